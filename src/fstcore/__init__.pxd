@@ -1,0 +1,1 @@
+# Makes fstcore a package for cimport.

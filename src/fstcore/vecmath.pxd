@@ -1,0 +1,72 @@
+# Arithmetic that compilers vectorise, and that gives the same bits at every vector width.
+#
+# The C library's log and exp are calls, so a loop over them stays scalar. These are branch-free
+# polynomials, good to about two units in the last place.
+
+from libc.stdint cimport int64_t, uint32_t, uint64_t
+
+cdef union Bits64:
+    double real
+    uint64_t raw
+
+cdef union Bits32:
+    float real
+    uint32_t raw
+
+
+cdef inline double vlog(double x) noexcept nogil:
+    """ln x, for a normal x > 0. With x = 2^e m and s = (m - 1) / (m + 1), ln m = 2 atanh s."""
+    cdef Bits64 m, e
+    m.real = x
+    m.raw += 0x00095F619980C433ULL  # carries into the exponent from sqrt(2) up
+    e.raw = (m.raw >> 52) | 0x4330000000000000ULL  # 2^52 + the biased exponent
+    m.raw = (m.raw & 0x000FFFFFFFFFFFFFULL) + 0x3FE6A09E667F3BCDULL
+    cdef double s = (m.real - 1.0) / (m.real + 1.0)
+    cdef double z = s * s
+    cdef double w = z * z
+    cdef double tail = (
+        z * (2.0 / 3 + w * (2.0 / 7 + w * (2.0 / 11 + w * (2.0 / 15 + w * (2.0 / 19)))))
+        + w * (2.0 / 5 + w * (2.0 / 9 + w * (2.0 / 13 + w * (2.0 / 17))))
+    )
+    return (e.real - 4503599627371519.0) * 0.6931471805599453 + (2.0 * s + s * tail)
+
+
+cdef inline double vexp(double x) noexcept nogil:
+    """e^x, for x <= 709. Below -708 it gives e^-708. With x = n ln 2 + r, e^x = 2^n e^r."""
+    cdef Bits64 power
+    x = x if x > -708.0 else -708.0
+    power.real = x * 1.4426950408889634 + 6755399441056767.0  # rounds; the low bits are n + 1023
+    cdef double n = power.real - 6755399441056767.0
+    cdef double r = x - n * 0.6931471803691238 - n * 1.9082149292705877e-10
+    cdef double z = r * r
+    cdef double even = 1.0 / 2 + z * (1.0 / 24 + z * (1.0 / 720 + z * (
+        1.0 / 40320 + z * (1.0 / 3628800 + z * (1.0 / 479001600)))))
+    cdef double odd = 1.0 / 6 + z * (1.0 / 120 + z * (1.0 / 5040 + z * (
+        1.0 / 362880 + z * (1.0 / 39916800))))
+    power.raw <<= 52
+    return (1.0 + (r + z * (even + r * odd))) * power.real
+
+
+cdef inline double vsum(const double* x, int64_t n) noexcept nogil:
+    """The sum of x, in eight fixed lanes."""
+    cdef double[8] lane
+    cdef int64_t i, j
+    for j in range(8):
+        lane[j] = 0.0
+    for i in range(n // 8):
+        for j in range(8):
+            lane[j] += x[8 * i + j]
+    for j in range(n % 8):
+        lane[j] += x[n - n % 8 + j]
+    for j in range(4):
+        lane[j] += lane[j + 4]
+    return (lane[0] + lane[2]) + (lane[1] + lane[3])
+
+
+cdef inline void accumulate(double* total, double* carry, double x) noexcept nogil:
+    """Add x to a sum kept in two doubles, so that a later -x leaves no rounding behind."""
+    cdef double rough = total[0] + x
+    cdef double seen = rough - total[0]
+    cdef double lost = carry[0] + ((total[0] - (rough - seen)) + (x - seen))
+    total[0] = rough + lost
+    carry[0] = lost - (total[0] - rough)

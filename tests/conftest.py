@@ -1,0 +1,32 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from fst import _threads
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of third-party corpora (data/) and sample files (formats/)."""
+    folder = os.environ.get("FST_DATA")
+    if not folder:
+        pytest.skip("FST_DATA does not name the folder of corpora and sample files")
+    return Path(folder)
+
+
+@pytest.fixture
+def eager_threads(monkeypatch):
+    """Use every thread asked for, however small the work."""
+    monkeypatch.setattr(_threads, "WORK_PER_THREAD", 1e-3)
