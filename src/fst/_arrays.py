@@ -28,8 +28,8 @@ def as_matrix(X: Matrix) -> Matrix:
     if not is_sparse:
         if np.ma.is_masked(X):
             raise ValueError("X has masked entries; fill them first")
-        X = X.sparse.to_coo() if hasattr(X, "sparse") else _values(np.asarray(X))
-        is_sparse = sparse.issparse(X)
+        is_sparse = hasattr(X, "sparse") and all(column.fill_value == 0 for column in X.dtypes)
+        X = X.sparse.to_coo() if is_sparse else _values(np.asarray(X))
     if X.ndim != 2:
         raise ValueError(f"X must have two dimensions, rows by features, but has shape {X.shape}")
     check_limit(X.shape[1], MAX_FEATURES, "features")

@@ -1,7 +1,41 @@
-# Sums of (weighted) counts in numbered slots. Clearing costs only the slots that were touched.
+# Class counts: the table that kernels read, and the accumulator that fills it.
 
+cimport cython
 from libc.stdint cimport int32_t, int64_t
 
+# One feature's cells, for the `size` classes that hold it, ascending.
+cdef struct Column:
+    int64_t size
+    const int32_t* classes
+    const double* tokens
+    const double* presence
+
+
+@cython.final
+cdef class Table:
+    cdef readonly int64_t n_features
+    cdef const int64_t[::1] indptr
+    cdef Column cells
+    cdef object owners
+
+
+cdef inline Column column(Table table, int64_t feature) noexcept nogil:
+    cdef int64_t at = table.indptr[feature]
+    cdef Column* cells = &table.cells
+    return Column(
+        table.indptr[feature + 1] - at, cells.classes + at, cells.tokens + at, cells.presence + at
+    )
+
+
+cdef inline double total(const double* values, int64_t size) noexcept nogil:
+    cdef double result = 0.0
+    cdef int64_t i
+    for i in range(size):
+        result += values[i]
+    return result
+
+
+# Sums of weighted counts in numbered slots. Clearing costs only the slots that were touched.
 cdef struct Slot:
     double tokens
     double presence

@@ -1,4 +1,4 @@
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,6 +6,18 @@ from numpy.typing import NDArray
 _Lines: TypeAlias = tuple[
     NDArray[np.int64], NDArray[np.int32], NDArray[np.float64], NDArray[np.float64]
 ]
+
+@final
+class Table:
+    def __init__(
+        self,
+        indptr: NDArray[np.int64],
+        classes: NDArray[np.int32],
+        tokens: NDArray[np.float64],
+        presence: NDArray[np.float64],
+    ) -> None: ...
+    @property
+    def n_features(self) -> int: ...
 
 def group_rows(
     codes: NDArray[np.int32], n_classes: int

@@ -16,6 +16,23 @@ from fstcore.types cimport index_t, value_t
 import numpy as np
 
 
+@cython.final
+cdef class Table:
+    """Counts by feature, as the arrays of a CSC matrix of classes x features. Not checked."""
+
+    def __init__(
+        self,
+        const int64_t[::1] indptr not None,
+        const int32_t[::1] classes not None,
+        const double[::1] tokens not None,
+        const double[::1] presence not None,
+    ):
+        self.n_features, self.indptr = indptr.shape[0] - 1, indptr
+        self.owners = classes, tokens, presence
+        with cython.boundscheck(False):  # there may be no cells
+            self.cells = Column(classes.shape[0], &classes[0], &tokens[0], &presence[0])
+
+
 cdef int64_t drain(
     Accumulator* sums, int32_t* slots, double* tokens, double* presence
 ) noexcept nogil:

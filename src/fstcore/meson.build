@@ -1,4 +1,4 @@
-kernels = ['counting', 'cpu', 'scanner', 'scores', 'subsets']
+kernels = ['counting', 'cpu', 'multinomial', 'scanner', 'scores', 'subsets']
 vector_kernels = ['bhattacharyya', 'likelihood', 'linear', 'tuning']
 
 libm = cc.find_library('m', required: false)

@@ -1,1 +1,169 @@
-"""The scores kernels."""
+"""Individual scores. Each costs in proportion to the classes that hold the feature.
+
+``rows`` is N_c, the weighted rows of each class. The model's own scores are in `multinomial`.
+"""
+
+from libc.math cimport fabs, log, log1p, sqrt
+from libc.stdint cimport int64_t
+
+from fstcore.counting cimport Column, Table, column, total
+from fstcore.interrupt cimport poll
+
+import numpy as np
+
+
+cdef class Score:
+    """Base class. An instance may hold scratch memory, so each thread makes its own."""
+
+    cdef double of(self, Column column) noexcept nogil:
+        return 0.0
+
+    def fill(self, Table table not None, int64_t first, double[::1] out not None):
+        """Write the scores of the features from `first` on into `out`."""
+        cdef int64_t i, done = 0
+        cdef Column cells
+        if not 0 <= first <= table.n_features - out.shape[0]:
+            raise ValueError("the range of features is outside the table")
+        with nogil:
+            for i in range(out.shape[0]):
+                cells = column(table, first + i)
+                out[i] = self.of(cells)
+                poll(&done, 16 * (1 + cells.size))
+
+
+cdef class DocumentFrequency(Score):
+    """sum_c m_cf."""
+
+    cdef double of(self, Column column) noexcept nogil:
+        return total(column.presence, column.size)
+
+
+cdef class RowScore(Score):
+    """A score that needs the rows of each class."""
+
+    cdef const double[::1] rows
+    cdef double n_rows
+    cdef int64_t n_filled
+
+    def __init__(self, const double[::1] rows not None):
+        self.rows, self.n_rows = rows, total(&rows[0], rows.shape[0])
+        self.n_filled = np.count_nonzero(rows)
+
+
+cdef class Chi2(RowScore):
+    """sum_c (n_cf - e_c)^2 / e_c, with e_c = P_c n_f. A class that lacks f adds just e_c."""
+
+    cdef double of(self, Column column) noexcept nogil:
+        cdef double per_row = total(column.tokens, column.size) / self.n_rows
+        cdef double rest = self.n_rows, result = 0.0, expected, excess
+        cdef int64_t j
+        if per_row == 0:
+            return 0.0
+        for j in range(column.size):
+            rest -= self.rows[column.classes[j]]
+            expected = per_row * self.rows[column.classes[j]]
+            excess = column.tokens[j] - expected
+            result += excess * (excess / expected)
+        if column.size < self.n_filled:
+            result += per_row * rest
+        return above_noise(result, 1e-15 * per_row * self.n_rows)
+
+
+cdef inline double entropy(double p) noexcept nogil:
+    return -p * log(p) - (1.0 - p) * log1p(-p) if 0.0 < p < 1.0 else 0.0
+
+
+cdef class InformationGain(RowScore):
+    """h(m_f / N) - sum_c P_c h(m_cf / N_c), where h is the entropy of a coin."""
+
+    cdef double of(self, Column column) noexcept nogil:
+        cdef double overall = entropy(total(column.presence, column.size) / self.n_rows)
+        cdef double within = 0.0, rows
+        cdef int64_t j
+        for j in range(column.size):
+            rows = self.rows[column.classes[j]]
+            within += rows * entropy(column.presence[j] / rows)
+        if overall < 1e-13:  # in no row or in all, but for the dust of fractional weights
+            return 0.0
+        return above_noise(overall - within / self.n_rows, overall)
+
+
+cdef double LEAST_RATE = 0.0005
+cdef double LEAST_QUANTILE = -3.2905267314918945
+
+
+cdef double quantile(double p) noexcept nogil:
+    """The normal quantile of the clipped rate p, with the coefficients of Wichura's AS 241."""
+    cdef double q = p - 0.5, tail = min(p, 1.0 - p), r, z
+    if fabs(q) <= 0.425:
+        r = 0.180625 - q * q
+        return q * (3.387132872796366608 + r * (133.14166789178437745 + r * (
+            1971.5909503065514427 + r * (13731.693765509461125 + r * (45921.953931549871457 + r * (
+                67265.770927008700853 + r * (33430.575583588128105 + r * 2509.0809287301226727))))))
+        ) / (1.0 + r * (42.313330701600911252 + r * (
+            687.1870074920579083 + r * (5394.1960214247511077 + r * (21213.794301586595867 + r * (
+                39307.89580009271061 + r * (28729.085735721942674 + r * 5226.495278852854561)))))))
+    if tail <= LEAST_RATE:
+        z = -LEAST_QUANTILE
+    else:
+        r = sqrt(-log(tail)) - 1.6
+        z = (1.4234371107496835773 + r * (4.6303378461565452959 + r * (5.7694972214606914055 + r * (
+            3.6478483247632046050 + r * (1.2704582524523683826 + r * (0.24178072517745061177 + r * (
+                0.022723844989269184583 + r * 7.7454501427834140764e-4))))))
+        ) / (1.0 + r * (2.0531916266377588219 + r * (1.6763848301838038494 + r * (
+            0.68976733498510000455 + r * (0.14810397642748007459 + r * (0.0151986665636164572 + r * (
+                5.475938084995344946e-4 + r * 1.0507500716444168432e-9)))))))
+    return z if q > 0 else -z
+
+
+cdef class BiNormalSeparation(RowScore):
+    """max_c |z(tpr_c) - z(fpr_c)|. Of the classes that lack f, only the largest can attain it."""
+
+    cdef const int64_t[::1] largest_first
+    cdef unsigned char[::1] holds
+
+    def __init__(self, const double[::1] rows not None):
+        RowScore.__init__(self, rows)
+        self.largest_first = np.argsort(rows)[::-1].astype(np.int64)
+        self.holds = np.zeros(rows.shape[0], np.uint8)
+
+    cdef double separation(self, int64_t c, double inside, double everywhere) noexcept nogil:
+        cdef double others = self.n_rows - self.rows[c]
+        if self.rows[c] == 0 or others <= 0:
+            return 0.0
+        return fabs(quantile(inside / self.rows[c]) - quantile((everywhere - inside) / others))
+
+    cdef double of(self, Column column) noexcept nogil:
+        cdef double everywhere = total(column.presence, column.size), best = 0.0, value
+        cdef int64_t j
+        for j in range(column.size):
+            value = self.separation(column.classes[j], column.presence[j], everywhere)
+            best = max(best, value)
+            self.holds[column.classes[j]] = True
+        for j in range(self.rows.shape[0]):
+            if not self.holds[self.largest_first[j]]:
+                value = self.separation(self.largest_first[j], 0.0, everywhere)
+                best = max(best, value)
+                break
+        for j in range(column.size):
+            self.holds[column.classes[j]] = False
+        return above_noise(best, 10.0)
+
+
+cdef class PointsTo(Score):
+    """Not a merit but a class: the first with the largest n_cf ln(n_cf / (Q_c n_f))."""
+
+    cdef const double[::1] shares
+
+    def __init__(self, const double[::1] shares not None):
+        self.shares = shares
+
+    cdef double of(self, Column column) noexcept nogil:
+        cdef double tokens = total(column.tokens, column.size), best = 0.0, value, n
+        cdef int64_t j, found = 0
+        for j in range(column.size):
+            n = column.tokens[j]
+            value = above_noise(n * log(n / (self.shares[column.classes[j]] * tokens)), n)
+            if value > best * (1 + 1e-12):
+                best, found = value, column.classes[j]
+        return found

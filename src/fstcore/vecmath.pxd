@@ -47,6 +47,19 @@ cdef inline double vexp(double x) noexcept nogil:
     return (1.0 + (r + z * (even + r * odd))) * power.real
 
 
+cdef inline float rough_exp(float x) noexcept nogil:
+    """e^x within 0.02%, with x clipped to [-60, 60]. For estimates, eight at a time."""
+    cdef Bits32 power
+    x = x if x > <float>-60 else <float>-60
+    x = (x if x < <float>60 else <float>60) * <float>1.442695
+    power.real = x + <float>12583039  # rounds; the low bits are n + 127
+    x -= power.real - <float>12583039
+    power.raw <<= 23
+    return power.real * (
+        <float>0.9999246 + x * (<float>0.6931210 + x * (<float>0.2426401 + x * <float>0.0559220))
+    )
+
+
 cdef inline double vsum(const double* x, int64_t n) noexcept nogil:
     """The sum of x, in eight fixed lanes."""
     cdef double[8] lane

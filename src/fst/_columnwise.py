@@ -1,0 +1,36 @@
+"""Runs a compiled score over every feature of some counts."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fst._counts import ClassCounts
+from fst._threads import ranges, run, thread_count
+from fst._types import Floats
+from fstcore.counting import Table
+from fstcore.scores import Score
+
+_STEPS_PER_CELL = 4
+
+
+def require_two_classes(counts: ClassCounts) -> None:
+    """Scores and selection compare classes, so refuse counts that hold fewer than two."""
+    if len(filled := counts.classes[counts.rows > 0].tolist()) < 2:
+        found = f"one class, {filled[0]!r}" if filled else "no rows, or none with weight"
+        raise ValueError(
+            f"scores and selection need at least two classes, but the data has {found}"
+        )
+
+
+def score_columns(counts: ClassCounts, kernel: Callable[[], Score], n_jobs: int | None) -> Floats:
+    """The value of a kernel, made anew for each thread, at each feature."""
+    require_two_classes(counts)
+    cells = counts._cells
+    table, values = Table(*cells), np.empty(counts.n_features)
+    threads = thread_count(n_jobs, _STEPS_PER_CELL * (len(cells.tokens) + counts.n_features))
+    run(
+        lambda part: kernel().fill(table, part[0], values[part[0] : part[1]]),
+        ranges(cells.indptr, threads),
+        threads,
+    )
+    return values

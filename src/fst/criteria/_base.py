@@ -1,0 +1,93 @@
+"""All that a search knows of a criterion."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fst._deadline import check_deadline
+from fst._subset import Subset, as_subset
+from fst._ties import ranked, winner
+from fst._types import Ints
+
+
+class Step(NamedTuple):
+    """A subset and its value."""
+
+    subset: Subset
+    value: float
+
+
+class Criterion(ABC):
+    """Gives a subset of `n_features` features a value; larger is better.
+
+    A subclass defines `value`. The other methods try every candidate, unless it knows better.
+    An instance may keep state between calls, so it serves one thread at a time.
+    """
+
+    name = "custom"
+    _grows_with_size = False  # then it cannot choose a size
+    _least_comparable = 1  # smaller subsets are on another scale
+
+    def __init__(self, n_features: int) -> None:
+        self.n_features = n_features
+
+    @abstractmethod
+    def value(self, subset: Subset) -> float:
+        """The value of a subset that is not empty."""
+
+    def ranking(self) -> Ints:
+        """Every feature, the best first."""
+        return ranked(np.array(self._try(Subset(self.n_features), range(self.n_features))))
+
+    def best_addition(self, subset: Subset, barred: Subset) -> Step:
+        """The best subset with one more feature, not from `barred`. A tie takes the lowest."""
+        candidates = list(~(subset | barred))
+        return best_step(subset, candidates, self._try(subset, candidates), min)
+
+    def best_removal(self, subset: Subset, keep: Subset) -> Step:
+        """The best subset with one feature fewer, not from `keep`. A tie drops the highest."""
+        candidates = list(subset - keep)
+        return best_step(subset, candidates, self._try(subset, candidates), max)
+
+    def _try(self, subset: Subset, features: Iterable[int]) -> list[float]:
+        values = []
+        for feature in features:
+            check_deadline()
+            values.append(self._step(subset._toggled(feature)).value)
+        return values
+
+    def _step(self, subset: Subset) -> Step:
+        if math.isnan(value := float(self.value(subset))):
+            raise ValueError(f"the criterion's value is NaN for {subset}")
+        return Step(subset, value)
+
+    def _checked(self, features: Iterable[int]) -> Subset:
+        if not (subset := as_subset(features, self.n_features)):
+            raise ValueError("the empty subset has no value")
+        return subset
+
+    def _add_next_ranked(self, subset: Subset, barred: Subset) -> Step:
+        ranking = self.ranking()[: len(subset) + len(barred) + 1]
+        free = ranking[~np.isin(ranking, (subset | barred)._members)]
+        require_candidates(free)
+        return self._step(subset._toggled(free[0]))
+
+
+def require_candidates(features: Sequence[int] | Ints) -> None:
+    if not len(features):
+        raise ValueError("no feature is free to be added or removed")
+
+
+def best_step(
+    subset: Subset,
+    features: Sequence[int],
+    values: Sequence[float],
+    prefer: Callable[..., tuple[int, float]],
+) -> Step:
+    """The best of the moves from `subset` that toggle one of `features`."""
+    require_candidates(features)
+    feature, value = winner(features, values, prefer)
+    return Step(subset._toggled(feature), value)

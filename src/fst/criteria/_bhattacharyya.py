@@ -1,0 +1,76 @@
+"""The Bhattacharyya distance as a criterion."""
+
+from functools import cached_property
+
+from numpy.typing import ArrayLike
+
+from fst._counts import ClassCounts
+from fst._model import MultinomialModel
+from fst._subset import Subset
+from fst._ties import ranked
+from fst._types import Floats, Ints
+from fst.criteria._base import Criterion, Step, best_step
+from fst.criteria._incremental import Follower, Masks
+from fstcore import bhattacharyya
+
+
+class _Scans:
+    """A subset's sums, with a scan for each direction that is made when first needed."""
+
+    def __init__(self, model: MultinomialModel) -> None:
+        self.distance = model._empty_distance()
+        self.toggle = self.distance.toggle
+
+    @cached_property
+    def additions(self) -> bhattacharyya.Additions:
+        return bhattacharyya.Additions(self.distance)
+
+    @cached_property
+    def removals(self) -> bhattacharyya.Removals:
+        return bhattacharyya.Removals(self.distance)
+
+
+class Bhattacharyya(Criterion):
+    """`MultinomialModel.bhattacharyya` of the subset. Its steps are exact, and need only counts."""
+
+    name = "bhattacharyya"
+    _grows_with_size = True
+    _least_comparable = 2
+
+    def __init__(
+        self,
+        counts: ClassCounts,
+        *,
+        alpha: float = 1.0,
+        priors: ArrayLike | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        model = MultinomialModel(counts, alpha=alpha, priors=priors, n_jobs=n_jobs)
+        super().__init__(model.n)
+        self._model = model
+        self._at = Follower(model.n, lambda: _Scans(model))
+        self._barred, self._keep = Masks(model.n), Masks(model.n)
+
+    @cached_property
+    def _singles(self) -> Floats:
+        return self._model.individual_bhattacharyya()
+
+    def value(self, subset: Subset) -> float:
+        subset = self._checked(subset)
+        if len(subset) == 1:
+            return float(self._singles[subset._members[0]])
+        return self._at(subset).distance.value()
+
+    def ranking(self) -> Ints:
+        return ranked(self._singles)
+
+    def best_addition(self, subset: Subset, barred: Subset) -> Step:
+        if not subset:
+            return self._add_next_ranked(subset, barred)
+        return best_step(subset, *self._at(subset).additions.scan(self._barred(barred)), min)
+
+    def best_removal(self, subset: Subset, keep: Subset) -> Step:
+        if len(subset) <= 2:
+            return super().best_removal(subset, keep)
+        finalists = self._at(subset).removals.scan(self._keep(keep), subset._members)
+        return best_step(subset, *finalists, max)

@@ -1,0 +1,38 @@
+"""The sum of an individual score as a criterion."""
+
+import numpy as np
+
+from fst._counts import ClassCounts
+from fst._scores import score
+from fst._subset import Subset
+from fst._ties import ranked
+from fst._types import Ints
+from fst.criteria._base import Criterion, Step, require_candidates
+
+
+class ScoreSum(Criterion):
+    """The sum over the subset of `fst.score(counts, name)`. Its steps follow the ranking."""
+
+    _grows_with_size = True
+
+    def __init__(self, counts: ClassCounts, name: str, *, n_jobs: int | None = None) -> None:
+        self._scores = score(counts, name, n_jobs=n_jobs)
+        super().__init__(counts.n_features)
+        self.name = name
+        self._ranking = ranked(self._scores)
+        self._places = np.empty_like(self._ranking)
+        self._places[self._ranking] = np.arange(self.n_features)
+
+    def value(self, subset: Subset) -> float:
+        return float(self._scores[self._checked(subset)._members].sum())
+
+    def ranking(self) -> Ints:
+        return self._ranking.copy()
+
+    def best_addition(self, subset: Subset, barred: Subset) -> Step:
+        return self._add_next_ranked(subset, barred)
+
+    def best_removal(self, subset: Subset, keep: Subset) -> Step:
+        free = subset._members[~np.isin(subset._members, keep._members)]
+        require_candidates(free)
+        return self._step(subset._toggled(free[self._places[free].argmax()]))

@@ -1,0 +1,82 @@
+"""Criteria that call the user's code for each subset."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from fst._arrays import as_labels, as_matrix, as_weights
+from fst._columnwise import require_two_classes
+from fst._counts import ClassCounts
+from fst._deadline import check_deadline
+from fst._subset import Subset
+from fst._types import Matrix
+from fst.criteria._base import Criterion
+
+
+class Function(Criterion):
+    """``function(subset)``, for subsets of `n_features` features."""
+
+    name = "function"
+
+    def __init__(self, function: Callable[[Subset], float], n_features: int) -> None:
+        super().__init__(n_features)
+        self._function = function
+
+    def value(self, subset: Subset) -> float:
+        result = self._function(self._checked(subset))
+        try:
+            return float(result)
+        except (TypeError, ValueError):
+            raise ValueError(f"the criterion must return a number, not {result!r}") from None
+
+
+class Estimator(Criterion):
+    """The mean cross-validated score of a scikit-learn classifier on the subset's columns.
+
+    `cv` and `scoring` are as for ``cross_val_score``. Every subset meets the same folds.
+    """
+
+    name = "estimator"
+
+    def __init__(
+        self,
+        estimator: Any,
+        X: Matrix,
+        y: ArrayLike,
+        *,
+        cv: Any = 5,
+        scoring: Any = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> None:
+        from sklearn.base import is_classifier
+        from sklearn.metrics import check_scoring
+        from sklearn.model_selection import check_cv
+
+        if not is_classifier(estimator):
+            raise ValueError(f"the criterion must be a classifier, but {estimator!r} is not")
+        X = as_matrix(X)
+        require_two_classes(ClassCounts.from_data(X, y, sample_weight=sample_weight))
+        super().__init__(X.shape[1])
+        classes, codes = as_labels(y, X.shape[0])
+        self._estimator, self._scorer = estimator, check_scoring(estimator, scoring)
+        self._X, self._y = X.tocsc() if sparse.issparse(X) else X, classes[codes]
+        self._folds = list(check_cv(cv, codes, classifier=True).split(X, codes))
+        self._weights = None if sample_weight is None else as_weights(sample_weight, len(codes))
+
+    def value(self, subset: Subset) -> float:
+        from sklearn.base import clone
+
+        X = self._X[:, self._checked(subset)._members]
+        X = X.tocsr() if sparse.issparse(X) else X
+        scores = []
+        for train, test in self._folds:
+            check_deadline()
+            fitted = clone(self._estimator).fit(X[train], self._y[train], **self._weigh(train))
+            scores.append(self._scorer(fitted, X[test], self._y[test], **self._weigh(test)))
+        return float(np.mean(scores))
+
+    def _weigh(self, rows: Any) -> dict[str, Any]:
+        return {} if self._weights is None else {"sample_weight": self._weights[rows]}
