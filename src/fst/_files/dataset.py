@@ -1,0 +1,52 @@
+"""`Dataset`: what `read` gives."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from fst._counts import ClassCounts
+from fst._names import spell
+from fst._tokeniser import Tokeniser
+from fst._types import Array, Floats, Ints, Sparse
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Rows read from a file. Make one with `read`."""
+
+    X: Sparse
+    """Rows x features: a CSR array of float64 counts."""
+    y: Array | None
+    """A label for each row. None only for a file without labels that was read with `like`."""
+    sample_weight: Floats | None
+    """A weight for each row, if the file has any."""
+    notes: tuple[str, ...]
+    """The choices made in reading, such as which column holds the labels."""
+    _names: Array
+    _tokeniser: Tokeniser | None = None
+    _ids: Ints | None = None
+    """Where a names file named numbered features, their numbers."""
+
+    @cached_property
+    def feature_names(self) -> Array:
+        """A string for each column of X."""
+        names = spell(self._names).view()
+        names.flags.writeable = False
+        return names
+
+    def _counts(self, n_jobs: int | None = None) -> ClassCounts:
+        """The class counts, with the names and the tokeniser."""
+        counts = ClassCounts.from_data(
+            self.X,
+            self.y,  # type: ignore[arg-type]  # None is refused there
+            sample_weight=self.sample_weight,
+            n_jobs=n_jobs,
+        )
+        return ClassCounts(counts.classes, counts.rows, counts._cells, self._names, self._tokeniser)
+
+    def _take(self, features: Ints) -> "Dataset":
+        """Some columns, in the order given."""
+        ids = None if self._ids is None else self._ids[features]
+        return replace(self, X=self.X[:, features], _names=self._names[features], _ids=ids)
+
+    def __repr__(self) -> str:
+        return "<Dataset of {} rows x {} features>".format(*self.X.shape)

@@ -1,0 +1,157 @@
+"""CSV and TSV. DuckDB finds the separator; the `csv` module streams the rows and their lines."""
+
+import csv
+import glob
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from fst._files.batch import Batch, groups
+from fst._files.columns import TEXT_NAMES
+from fst._files.duck import connection
+from fst._files.labels import LABEL_NAMES, clean, unquote
+from fst._files.numbers import Numbers
+from fst._files.options import Options, shown
+from fst._files.source import BLOCK, MAX_LINE, Source
+from fst._files.table import table_batches
+
+Lines = Iterator[tuple[int, str]]
+Row = tuple[int, list[str]]
+
+_SEPARATORS = ",\t;|"
+_TOP = 50  # lines or rows among which the separator and the header are sought
+_OPENS_QUOTE = re.compile(r'(?:^|\t)"(?:[^"\t]|"")*+$')
+
+
+def batches(source: Source, options: Options) -> Iterator[Batch]:
+    known = {*LABEL_NAMES, *TEXT_NAMES, *(n.lower() for n in (options.label, options.text) if n)}
+    lines = source.lines()
+    top = next(groups(lines, lambda line: max(len(line[1]), BLOCK // _TOP), 4 * BLOCK), [])
+    if top and (said := re.fullmatch(r'"?sep=([^"])"?\W*', top[0][1], re.IGNORECASE)):
+        separator, top = said[1], top[1:]
+    else:
+        separator = _separator([text for _, text in top if text.strip()], known, source, options)
+    lines = chain(top, lines)
+    rows = _tab_rows(lines) if separator == "\t" else _quoted_rows(lines, separator, source)
+    first = next(groups(rows, lambda row: max(len(row[1]), BLOCK // _TOP), BLOCK), [])
+    if not any(_filled(cells) for _, cells in first):
+        first = list(islice((row for row in rows if _filled(row[1])), _TOP))
+        if not first:
+            return
+    at = _header_row([cells for _, cells in first], known)
+    if any(_filled(cells) for _, cells in first[:at]):
+        source.note(f"The header is line {first[at][0]}; what is above it was left out.")
+    header = [clean(name) for name in first[at][1]]
+    if _has_row_names(header, [cells for _, cells in first[at + 1 :] if _filled(cells)]):
+        header.insert(0, "")
+    body = _body(chain(first[at + 1 :], rows), first[at][1], header, separator, source)
+    numbers = Numbers(source, doubt_points=separator == ";")
+    yield from table_batches(header, body, source, options, numbers)
+
+
+def _separator(lines: list[str], known: set[str], source: Source, options: Options) -> str:
+    is_tsv = (options.format or "").lower() == "tsv" or ".tsv" in source.name.lower()[-7:]
+    usual = "\t" if is_tsv else ","
+    if not lines or unquote(lines[0]).strip().lower() in known:  # a single column
+        return usual
+    # The header has the separator too, so marks that come only with the data are not it.
+    for line in lines[:1]:
+        marks = [mark for mark in _SEPARATORS if mark in line]
+        if len(marks) == 1 and 2 * sum(marks[0] in other for other in lines) > len(lines):
+            names = {unquote(name).strip().lower() for name in line.split(marks[0])}
+            if names & known or len(names) > _TOP:
+                return marks[0]
+    with TemporaryDirectory() as folder, suppress(ValueError), connection() as duck:
+        sample = Path(folder, "sample.csv")
+        sample.write_text("\n".join(lines) + "\n", "utf-8")
+        query = "SELECT Delimiter FROM sniff_csv(?, all_varchar = true, strict_mode = false)"
+        found = duck.execute(query, [glob.escape(str(sample))]).fetchone()[0]
+        if found in _SEPARATORS and any(found in line for line in lines):
+            return found
+    return usual  # reading it so will name the line at fault
+
+
+def _quoted_rows(lines: Lines, separator: str, source: Source) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    if (first := next(lines, None)) is None:
+        return
+    texts = (text + "\n" for _, text in chain([first], lines))
+    reader = csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True)
+    line = first[0]
+    try:
+        for cells in reader:
+            yield line, cells
+            line = first[0] + reader.line_num
+    except csv.Error as error:
+        cause = f'a quote does not close where its cell ends ({error}); write "" for one in a cell'
+        raise source.error(cause, line) from None
+
+
+def _tab_rows(lines: Lines) -> Iterator[Row]:
+    """A quote joins lines only while they have too few tabs to be rows of their own."""
+    held: list[str] = []
+    start = tabs = full = 0
+    is_open = False
+    for line, text in chain(lines, [(0, "\t")]):
+        if is_open and line and full and tabs + text.count("\t") <= full:
+            held.append(text)
+            tabs += text.count("\t")
+            is_open = bool(_OPENS_QUOTE.search('"' + text))
+            continue
+        if held:
+            whole = "\n".join(held)
+            cells = whole.split("\t")
+            if '"' in whole:
+                cells = [unquote(cell) for cell in cells]
+                if full and tabs > full:  # perhaps a tab within quotes
+                    with suppress(csv.Error):
+                        cells = next(csv.reader([whole], delimiter="\t", strict=True))
+            full = max(full, len(cells) - 1)
+            yield start, cells
+        held, start, tabs = [text], line, text.count("\t")
+        is_open = '"' in text and bool(_OPENS_QUOTE.search(text))
+
+
+def _filled(cells: list[str]) -> bool:
+    return any(map(str.strip, cells))
+
+
+def _header_row(rows: list[list[str]], known: set[str]) -> int:
+    """The first row that is more than half full, or a later one that plainly is the header."""
+    sizes = [sum(map(bool, map(str.strip, cells))) for cells in rows]
+    usual = Counter(filter(None, reversed(sizes))).most_common(1)[0][0]
+    first = next(i for i, size in enumerate(sizes) if 2 * size > usual)
+    for i, cells in enumerate(rows):
+        # Export details can look like rows. They end with an empty or a narrower row.
+        may_be = i == first or (i > first and sizes[i - 1] < min(sizes[i], usual / 2 + 1))
+        if may_be and any(cell.strip().lower() in known for cell in cells):
+            return i
+    return first
+
+
+def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
+    """Whether each row starts with a name that has no heading, as R writes tables."""
+    names = {cells[0] for cells in rows if len(cells) == len(header) + 1 and cells[-1].strip()}
+    return len(header) > 2 and len(names) == len(rows) > 1 and not any(" " in n for n in names)
+
+
+def _body(
+    rows: Iterator[Row], heading: list[str], header: list[str], separator: str, source: Source
+) -> Iterator[Row]:
+    """The rows of data, each as long as the header."""
+    width = len(header)
+    named = max(i for i, name in enumerate(header, 1) if name)
+    for line, cells in rows:
+        if not _filled(cells) or (cells == heading and named > 1):  # as where files were joined
+            continue
+        if len(cells) < named or _filled(cells[named:]):
+            raise source.error(
+                f"the row has {len(cells)} cells, but the header names {named}; "
+                f"a cell that holds {shown(separator)} or a line break must be in double quotes",
+                line,
+            )
+        yield line, cells if len(cells) == width else (cells + [""] * width)[:width]

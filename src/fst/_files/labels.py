@@ -1,0 +1,60 @@
+"""Labels that are text."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from fst._files.options import Options, shown
+from fst._files.source import Source
+from fst._types import Array
+
+LABEL_NAMES = frozenset(["label", "labels", "class", "category", "target", "y"])
+"""What a column of labels is usually called."""
+_QUOTED = re.compile(r'\s*"((?:[^"]|"")*+)"\s*')
+
+
+def clean(label: object) -> str:
+    """A label without what cannot be seen: spaces around it, and how its accents are stored."""
+    return "" if label is None else unicodedata.normalize("NFC", str(label).strip())
+
+
+def unquote(cell: str) -> str:
+    """A cell without its double quotes, if they enclose all of it."""
+    return quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell)) else cell
+
+
+def text_labels(
+    cells: Sequence[object],
+    lines: Sequence[int],
+    source: Source,
+    options: Options,
+    unit: str = "line",
+) -> Array | None:
+    """The labels in a column's cells. Equal labels share one string."""
+    cleaned = {cell: clean(cell) for cell in set(cells)}
+    labels = [cleaned[cell] for cell in cells]
+    if all(cleaned.values()):
+        return np.array(labels, object)
+    missing_label(lines[labels.index("")], source, options, unit)
+    return None
+
+
+def missing_label(line: int, source: Source, options: Options, unit: str = "line") -> None:
+    """Refuse a row without a label, unless the data is to be predicted."""
+    if options.like is None:
+        raise source.error("the label is missing", line, unit)
+    source.note("Rows lack a label, so the file counts as unlabelled.")
+
+
+def look_alikes(classes: Array) -> list[str]:
+    """A note on classes that may be one class typed in two ways."""
+    seen: dict[str, str] = {}
+    for label in classes.tolist() if classes.dtype.kind in "OU" else ():
+        first = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)
+        if first != label:
+            return [
+                f"The labels {shown(first)} and {shown(label)} look alike, but are two classes."
+            ]
+    return []
