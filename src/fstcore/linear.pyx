@@ -24,6 +24,7 @@ cdef enum:
     BATCH = 256  # entries of a row that are summed together
     STRIP = 24   # classes whose sums fit in registers
     SPREAD = 6   # weights are written out where one in this many classes has a cell
+    SMALL = 1 << 21  # and everywhere, if that takes no more than this many
 
 cdef enum Output:
     best_class
@@ -37,7 +38,7 @@ LABELS, SCORES, LOG_PROBA, PROBA, LOSS = (
 )
 
 cdef struct Batch:  # entries that wait to be summed
-    int32_t[BATCH] lines     # in the table of written-out weights
+    int32_t[BATCH + 1] lines  # in the table of written-out weights
     double[BATCH] line_counts
     int32_t[BATCH] features  # the others
     double[BATCH] feature_counts
@@ -75,10 +76,10 @@ cdef class Model:
         self.width = (self.n_classes + 3) // 4 * 4
         self.line_of = np.empty(self.n_features, np.int32)
         cdef int64_t f, n_lines = 0
-        cdef bint full
+        cdef bint full, small = self.n_features * self.width <= SMALL
         with nogil:
             for f in range(self.n_features):
-                full = SPREAD * (indptr[f + 1] - indptr[f]) >= self.width
+                full = small or SPREAD * (indptr[f + 1] - indptr[f]) >= self.width
                 self.line_of[f] = <int32_t>((n_lines + 1) * full - 1)
                 n_lines += full
         room = np.empty(n_lines * self.width + 8)
@@ -106,21 +107,22 @@ cdef class Model:
         cdef int64_t first = 0, i, j, f, left
         cdef const double* table
         cdef double x
+        batch.lines[n_lines] = -1
         while first < self.width:
             table, left = &self.table[0] + first, self.width - first
             # Each call has a constant size, and so is compiled to its own unrolled loop.
             if left >= STRIP:
-                add_strip(batch, n_lines, table, self.width, sums + first, STRIP)
+                add_strip(batch, table, self.width, sums + first, STRIP)
             elif left == 20:
-                add_strip(batch, n_lines, table, self.width, sums + first, 20)
+                add_strip(batch, table, self.width, sums + first, 20)
             elif left == 16:
-                add_strip(batch, n_lines, table, self.width, sums + first, 16)
+                add_strip(batch, table, self.width, sums + first, 16)
             elif left == 12:
-                add_strip(batch, n_lines, table, self.width, sums + first, 12)
+                add_strip(batch, table, self.width, sums + first, 12)
             elif left == 8:
-                add_strip(batch, n_lines, table, self.width, sums + first, 8)
+                add_strip(batch, table, self.width, sums + first, 8)
             else:
-                add_strip(batch, n_lines, table, self.width, sums + first, 4)
+                add_strip(batch, table, self.width, sums + first, 4)
             first += STRIP
         for i in range(n_features):
             f, x = batch.features[i], batch.feature_counts[i]
@@ -131,18 +133,19 @@ cdef class Model:
 
 
 cdef inline void add_strip(
-    const Batch* batch, int64_t n, const double* table, int64_t width, double* sums, int size
+    const Batch* batch, const double* table, int64_t width, double* sums, int size
 ) noexcept nogil:
     cdef double[STRIP] strip
     cdef const double* line
-    cdef int64_t i, c
+    cdef int64_t i = 0, c
     cdef double x
     for c in range(size):
         strip[c] = sums[c]
-    for i in range(n):
+    while batch.lines[i] >= 0:  # given a count, compilers vectorise this loop, not the next
         line, x = table + batch.lines[i] * width, batch.line_counts[i]
         for c in range(size):
             strip[c] += x * line[c]
+        i += 1
     for c in range(size):
         sums[c] = strip[c]
 
@@ -285,8 +288,10 @@ cdef class Job:
 cdef inline void put(
     Batch* batch, int64_t* n_lines, int64_t* n_features, int64_t f, int32_t line, double x
 ) noexcept nogil:
-    """Append an entry to the list that it belongs to, without a branch."""
-    batch.lines[n_lines[0]], batch.line_counts[n_lines[0]] = line, x
-    batch.features[n_features[0]], batch.feature_counts[n_features[0]] = <int32_t>f, x
-    n_lines[0] += line >= 0
-    n_features[0] += line < 0
+    """Append an entry to the list that it belongs to."""
+    if line >= 0:
+        batch.lines[n_lines[0]], batch.line_counts[n_lines[0]] = line, x
+        n_lines[0] += 1
+    else:
+        batch.features[n_features[0]], batch.feature_counts[n_features[0]] = <int32_t>f, x
+        n_features[0] += 1

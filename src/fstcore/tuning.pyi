@@ -13,12 +13,15 @@ def count_rows(
     indptr: NDArray[Any],
     indices: NDArray[Any],
     data: NDArray[Any],
+    n_features: int,
     binary: bool,
     rows: NDArray[np.int64],
     codes: NDArray[np.int32],
     weights: NDArray[np.float64],
-    places: NDArray[np.int32],
-    cell_indptr: NDArray[np.int64],
-    cell_classes: NDArray[np.int32],
-    n_classes: int,
+    starts: NDArray[np.int64],
+    features: NDArray[np.int64],
+    cells: NDArray[np.int64],
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+def less(
+    totals: NDArray[np.float64], amounts: NDArray[np.float64], dust: float
+) -> NDArray[np.float64]: ...

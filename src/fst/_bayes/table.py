@@ -7,6 +7,7 @@ import numpy as np
 
 from fst._counts import _DUST, ClassCounts
 from fst._types import Array, Codes, Floats, Ints
+from fstcore import tuning
 
 
 @dataclass
@@ -74,8 +75,4 @@ class Table:
 
 def less(totals: Floats, amounts: Array) -> Floats:
     """`totals` less `amounts`, at least 0, with what rounding leaves of nothing swept to 0."""
-    rest = totals - amounts
-    small = np.flatnonzero((rest <= _DUST * totals) & (rest != 0))
-    left = rest[small]
-    rest[small[(left < 0) | (left != np.rint(left)) | (totals[small] > 2**53)]] = 0
-    return rest
+    return tuning.less(totals, np.asarray(amounts, np.float64), _DUST)

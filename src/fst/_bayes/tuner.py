@@ -1,25 +1,21 @@
 """Choosing the smoothing by cross-validation."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from fst._bayes.golden import minimise
 from fst._bayes.rules import Rule
 from fst._bayes.table import Table, less
 from fst._counts import ClassCounts
 from fst._threads import run, shared_pool, thread_count
 from fst._types import Codes, Floats, Ints, Sparse
-from fstcore import linear, tuning
+from fstcore import counting, linear, tuning
 
-BOUNDS = 1e-4, 2.0
-_GRID_POINTS = 6
-_BRACKET = math.log(1.01)
-_GOLDEN = (3 - math.sqrt(5)) / 2
-_TIED = 1e-12
 _KEPT_CELLS = 2**24  # folds past this many cells, or past ten full tables, are made again each time
 
 
@@ -59,6 +55,9 @@ class CrossValidation:
         self._threads = thread_count(n_jobs, X.nnz + len(self._table.counts))
         size = len(self._table.counts) + counts.n_features + X.nnz
         self._room = max(_KEPT_CELLS, 10 * size)
+        self._by_size = np.argsort(np.diff(self._table.indptr).astype(np.uint16), kind="stable")
+        cells, starts = counting.group_rows(self._table.classes, len(counts.classes))
+        self._by_class = starts, counts._cells.features()[cells], cells
         self._kept: dict[int, _Fold] = {}
 
     def quality(self, smoothing: float) -> Quality:
@@ -94,25 +93,21 @@ class CrossValidation:
         return fold
 
     def _make_fold(self, left_out: Ints, lost: Floats, test: Ints) -> _Fold:
-        whole, X, rule, n_classes = self._table, self._X, self._rule, len(self._table.rows)
-        rows = less(whole.rows, np.bincount(self._codes[left_out], lost, n_classes))
-        test = test[rows[self._codes[test]] > 0]
+        whole, X, rule, codes = self._table, self._X, self._rule, self._codes
+        rows = less(whole.rows, np.bincount(codes[left_out], lost, len(whole.rows)))
+        test = test[rows[codes[test]] > 0]
         held_out = X[test]
         needed = np.full(whole.n_features, rule.reads_all_features)
         needed[held_out.indices] = True
-        features = np.flatnonzero(needed)
-        places = np.full(whole.n_features, -1, np.int32)
-        places[features] = np.arange(len(features))
+        # In order of their cells, the kernels' loops are predictable and common features adjacent.
+        features = self._by_size[needed[self._by_size]]
 
         def training(counts: Floats, binary: bool) -> tuple[Ints, Codes, Floats, Floats]:
-            indptr, classes, counts = tuning.take_cells(
-                whole.indptr, whole.classes, counts, features
-            )
-            own = left_out, self._codes[left_out], lost
-            by_cell, by_class = tuning.count_rows(
-                X.indptr, X.indices, X.data, binary, *own, places, indptr, classes, n_classes
-            )
-            return indptr, classes, less(counts, by_cell), by_class
+            matrix = X.indptr, X.indices, X.data, whole.n_features
+            own = left_out, codes[left_out], lost
+            by_cell, by_class = tuning.count_rows(*matrix, binary, *own, *self._by_class)
+            cells = tuning.take_cells(whole.indptr, whole.classes, less(counts, by_cell), features)
+            return *cells, by_class
 
         indptr, classes, counts, lost_lengths = training(whole.counts, rule.binary)
         presence = None
@@ -121,11 +116,11 @@ class CrossValidation:
             presence = counts if rule.binary else training(whole.presence, True)[2]
         lengths = less(whole.lengths, lost_lengths)
         table = Table(indptr, classes, counts, presence, rows, lengths, whole.n_features)
-        columns = places.take(held_out.indices).astype(held_out.indptr.dtype, copy=False)
-        local = sparse.csr_array(
-            (held_out.data, columns, held_out.indptr), (len(test), len(features))
-        )
-        return _Fold(table, local, self._codes[test], self._weights[test])
+        places = np.empty(whole.n_features, held_out.indptr.dtype)
+        places[features] = np.arange(len(features))
+        local = held_out.data, places.take(held_out.indices), held_out.indptr
+        shape = len(test), len(features)
+        return _Fold(table, sparse.csr_array(local, shape), codes[test], self._weights[test])
 
 
 def tune(validation: CrossValidation, scoring: str) -> float | None:
@@ -136,34 +131,3 @@ def tune(validation: CrossValidation, scoring: str) -> float | None:
     first = 0 if scoring == "accuracy" else 1
     with shared_pool():
         return minimise(lambda smoothing: validation.quality(smoothing)[first:])
-
-
-def minimise(cost: Callable[[float], tuple[float, ...]]) -> float | None:
-    """Search `BOUNDS` by a geometric grid, then by golden sections of the logarithm."""
-    grid = np.geomspace(*BOUNDS, _GRID_POINTS).tolist()
-    costs = [cost(point) for point in grid]
-    at = 0
-    for i in range(1, len(grid)):
-        if _is_lower(costs[i], costs[at]):
-            at = i
-    if not any(_is_lower(costs[at], other) for other in costs):
-        return None
-    low, best, high = grid[max(at - 1, 0)], grid[at], grid[min(at + 1, len(grid) - 1)]
-    least = costs[at]
-    while math.log(high / low) > _BRACKET:
-        far = high if high / best > best / low else low
-        trial = best * (far / best) ** _GOLDEN
-        if _is_lower(value := cost(trial), least):
-            low, high = (best, high) if trial > best else (low, best)
-            best, least = trial, value
-        else:
-            low, high = (low, trial) if trial > best else (trial, high)
-    return best
-
-
-def _is_lower(costs: tuple[float, ...], others: tuple[float, ...]) -> bool:
-    """Whether the first cost that is not tied with its counterpart is the lower one."""
-    for cost, other in zip(costs, others, strict=True):
-        if not math.isclose(cost, other, rel_tol=_TIED):
-            return cost < other
-    return False

@@ -13,8 +13,9 @@ from sklearn.utils.metaestimators import available_if
 
 from fst._arrays import as_labels, as_weights
 from fst._bayes.classifier import Classifier
+from fst._bayes.golden import BOUNDS
 from fst._bayes.rules import Rule, Smoothing
-from fst._bayes.tuner import BOUNDS, CrossValidation, tune
+from fst._bayes.tuner import CrossValidation, tune
 from fst._cells import Cells
 from fst._counts import ClassCounts
 from fst._estimators.inputs import (
