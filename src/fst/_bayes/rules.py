@@ -13,6 +13,7 @@ Smoothing = float | Floats
 """One number, or one for each feature."""
 
 
+@dataclass(frozen=True)
 class Rule(ABC):
     """A formula with its settings. The fields of each rule are a part of the saved format."""
 

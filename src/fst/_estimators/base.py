@@ -27,7 +27,7 @@ from fst._estimators.inputs import (
 )
 from fst._folds import splits
 from fst._tokeniser import Tokeniser
-from fst._types import Array, Codes, Floats, Matrix
+from fst._types import Array, Codes, Floats, Ints, Matrix
 from fstcore import linear
 
 
@@ -42,6 +42,8 @@ class NaiveBayes(ClassifierMixin, CountEstimator, ABC):
 
     _SMOOTHING: ClassVar[str]
     """The name of the parameter."""
+    _ids: Ints | None
+    """Where a names file named numbered features, their numbers."""
     cv: Any
     scoring: str
     n_jobs: int | None
@@ -107,7 +109,9 @@ class NaiveBayes(ClassifierMixin, CountEstimator, ABC):
             declared = as_labels(as_target(classes), np.size(classes))[0]
             if not set(declared.tolist()) <= set(counts.classes.tolist()):
                 counts = counts + _no_rows(declared, counts)
+        ids = None if is_first or isinstance(X, ClassCounts) else self._ids
         self._adopt(rule, counts)
+        self._ids = ids
         if is_first:
             self._note_columns(X)
         return self
@@ -141,6 +145,7 @@ class NaiveBayes(ClassifierMixin, CountEstimator, ABC):
         sample_weight: ArrayLike | None,
         names: Array | None,
         tokeniser: Tokeniser | None,
+        ids: Ints | None = None,
     ) -> Self:
         """`fit` on rows whose columns have `names`. Later input may come without them."""
         rule = self._rule()
@@ -151,6 +156,7 @@ class NaiveBayes(ClassifierMixin, CountEstimator, ABC):
             smoothing = self._tune(rule, counts, X, np.ravel(np.asarray(y)), sample_weight)
         self._adopt(rule, _named(counts, names, tokeniser), smoothing)
         self._note_columns(None)
+        self._ids = ids
         return self
 
     def _adopt(self, rule: Rule, counts: ClassCounts, smoothing: Smoothing | None = None) -> None:
@@ -159,7 +165,7 @@ class NaiveBayes(ClassifierMixin, CountEstimator, ABC):
         if smoothing is None:
             smoothing = self._checked_smoothing(getattr(self, self._SMOOTHING), counts.n_features)
         self._classifier = Classifier(rule, counts, smoothing)
-        self._names, self._tokeniser = counts._names, counts._tokeniser
+        self._names, self._tokeniser, self._ids = counts._names, counts._tokeniser, None
         self.classes_, self.class_count_ = counts.classes.copy(), counts.rows.copy()
         self.n_features_in_ = counts.n_features
         setattr(self, f"{self._SMOOTHING}_", smoothing)

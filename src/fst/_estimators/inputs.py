@@ -13,7 +13,8 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from fst._arrays import as_matrix
 from fst._names import as_names, column_names, spell
-from fst._types import Array, Matrix
+from fst._tokeniser import Tokeniser
+from fst._types import Array, Ints, Matrix
 
 
 class CountEstimator(BaseEstimator):
@@ -21,10 +22,11 @@ class CountEstimator(BaseEstimator):
 
     _names: Array | None
     """As in `fst._names`."""
+    _tokeniser: Tokeniser | None
     _from_frame: bool
     """Whether the names came from a data frame, so that later input should have them too."""
-    _numbered_columns: list[Any] | None = None
-    """A training frame's columns where they are not names."""
+    _numbered_columns: Ints | None = None
+    """A training frame's columns, where they are whole numbers."""
     n_features_in_: int
 
     @property
@@ -51,19 +53,17 @@ class CountEstimator(BaseEstimator):
     def _note_columns(self, X: Matrix) -> None:
         """Remember how the training input labelled its columns."""
         self._from_frame = column_names(X) is not None
-        numbered = hasattr(X, "columns") and not self._from_frame
-        self._numbered_columns = list(X.columns) if numbered else None
+        self._numbered_columns = _column_numbers(X)
 
     def _matching(self, X: Matrix) -> Matrix:
         """``as_input(X)``, which must have the features of the training data, in their order."""
         self._check_fitted()
-        is_frame = hasattr(X, "columns")
-        if is_frame and column_names(X) is None:
-            self._check_numbered(list(X.columns))
-        matrix = as_input(X)
-        named = column_names(X) is not None
-        if self._from_frame or named:
+        if hasattr(X, "columns"):
+            self._check_numbers(_column_numbers(X))
             validate_data(self, X, reset=False, skip_check_array=True)
+        matrix = as_input(X)
+        if self._from_frame and not hasattr(X, "columns"):
+            validate_data(self, matrix, reset=False, skip_check_array=True)  # it warns
         if matrix.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {matrix.shape[1]} features, but {type(self).__name__} is expecting "
@@ -71,16 +71,25 @@ class CountEstimator(BaseEstimator):
             )
         return matrix
 
-    def _check_numbered(self, columns: list[Any]) -> None:
-        """scikit-learn takes columns whose labels are not strings by position, even reordered."""
-        known = self._numbered_columns if self._names is None else self._names.tolist()
-        if known is not None and columns != known and set(columns) == set(known):
+    def _check_numbers(self, columns: Ints | None) -> None:
+        """scikit-learn takes numbered columns by position, even when they have been reordered."""
+        known = self._numbered_columns if self._names is None else self._names
+        if columns is None or known is None or known.dtype == object:
+            return
+        if not np.array_equal(columns, known) and set(columns) == set(known):
             raise ValueError("X has the columns of the training data in another order")
+
+
+def _column_numbers(X: Matrix) -> Ints | None:
+    columns = np.asarray(getattr(X, "columns", ()))
+    return columns.astype(np.int64) if columns.dtype.kind in "iu" else None
 
 
 def as_input(X: Matrix) -> Matrix:
     """``as_matrix(X)``, not empty. Unusual input gets scikit-learn's conversions and messages."""
     plain = (isinstance(X, np.ndarray) or sparse.issparse(X)) and X.dtype.kind in "biuf"
+    if hasattr(X, "sparse") and 0 not in X.shape:
+        return as_matrix(X)  # scikit-learn would take a sparse frame's fill value for 0
     if not plain or X.ndim != 2 or 0 in X.shape:
         X = check_array(X, accept_sparse=True, ensure_all_finite=False, input_name="X")
     return as_matrix(X)

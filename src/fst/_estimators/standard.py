@@ -1,7 +1,6 @@
 """`MultinomialNB`, `ComplementNB` and `BernoulliNB`, with scikit-learn's interfaces."""
 
 import warnings
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -185,7 +184,7 @@ class BernoulliNB(_StandardNB):
 
     def _rule(self) -> Bernoulli:
         threshold = self.binarize
-        if threshold is not None and not (isinstance(threshold, Real) and float(threshold) >= 0):
+        if threshold is not None and (_numbers(threshold) is None or np.ndim(threshold)):
             raise ValueError(f"binarize must be None or a number of at least 0, not {threshold!r}")
         return Bernoulli(*self._priors(), None if threshold is None else float(threshold))
 
@@ -216,7 +215,7 @@ def _above(X: Matrix, threshold: float) -> Matrix:
     """1 where ``as_matrix(X)``, whose values must be finite, is above the threshold, else 0."""
     if not sparse.issparse(X):
         check_entries(np.abs(X))
-        return (X > threshold).astype(np.int32)
+        return (threshold < X).astype(np.int32)
     X = X.copy()
     if X.dtype.kind == "i":
         X.data = X.data.astype(np.float64)  # repeated entries are summed, and must not overflow

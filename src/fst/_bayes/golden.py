@@ -1,0 +1,66 @@
+"""The search for the best smoothing: a geometric grid, then golden sections of the logarithm."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+Cost = tuple[float, ...]
+"""Lower is better. Each value after the first only breaks ties in those before it."""
+
+BOUNDS = 1e-4, 2.0
+_GRID_POINTS = 6
+_BRACKET = math.log(1.01)
+_LEAST_STEP = 0.49 * _BRACKET
+_GOLDEN = (3 - math.sqrt(5)) / 2
+_TIED = 1e-12
+
+
+def minimise(cost: Callable[[float], Cost]) -> float | None:
+    """The point within `BOUNDS` of least cost, bracketed to 1%. None if the grid finds no slope.
+
+    A cost of one value is taken to be smooth. Then, as in Brent's method, the vertex of a parabola
+    through the best points is tried in place of a section for as long as such steps keep shrinking.
+    """
+    grid = np.geomspace(*BOUNDS, _GRID_POINTS).tolist()
+    costs = {point: cost(point) for point in grid}
+    at = 0
+    for i in range(1, len(grid)):
+        if _is_lower(costs[grid[i]], costs[grid[at]]):
+            at = i
+    low, best, high = grid[max(at - 1, 0)], grid[at], grid[min(at + 1, len(grid) - 1)]
+    if not any(_is_lower(costs[best], other) for other in costs.values()):
+        return None
+    steps = [math.inf, math.inf]
+    while math.log(high / low) > _BRACKET:
+        down, up = math.log(low / best), math.log(high / best)
+        far = up if up > -down else down
+        step = _to_vertex(costs, best) if len(costs[best]) == 1 else math.nan
+        if abs(step) < _LEAST_STEP:  # near enough: close the bracket's longer side
+            step = math.copysign(_LEAST_STEP, far)
+        if not (down < step < up and abs(step) < steps[-2] / 2):
+            step = _GOLDEN * far
+        steps.append(abs(step))
+        trial = best * math.exp(step)
+        costs[trial] = cost(trial)
+        if _is_lower(costs[trial], costs[best]):
+            low, best, high = (best, trial, high) if step > 0 else (low, trial, best)
+        else:
+            low, high = (low, trial) if step > 0 else (trial, high)
+    return best
+
+
+def _to_vertex(costs: dict[float, Cost], best: float) -> float:
+    """The step in the logarithm from `best` to the parabola's low point; NaN if it has none."""
+    others = sorted(costs.keys() - {best}, key=lambda point: (costs[point], point))[:2]
+    a, b = (math.log(point / best) for point in others)
+    slope_a, slope_b = ((costs[p][0] - costs[best][0]) / math.log(p / best) for p in others)
+    curvature = (slope_a - slope_b) / (a - b)
+    return (a - slope_a / curvature) / 2 if curvature > 0 else math.nan
+
+
+def _is_lower(cost: Cost, other: Cost) -> bool:
+    for mine, theirs in zip(cost, other, strict=True):
+        if not math.isclose(mine, theirs, rel_tol=_TIED):
+            return mine < theirs
+    return False
