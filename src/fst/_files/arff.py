@@ -1,7 +1,8 @@
 """ARFF, dense or sparse. Numeric attributes are counts; nominal and string ones become counts."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, count
 
 import numpy as np
 from scipy import sparse
@@ -95,10 +96,13 @@ class _Reader:
         self.names = as_names(names + header.names[at:], int(widths.sum()))
         self.places = (widths.cumsum() - widths).astype(np.int32)
         """The first column of each attribute."""
+        self.shifts = bool((self.places != np.arange(len(widths)))[self.numeric > 0].any())
 
     def batch(self, rows: Rows) -> Batch:
         X, names, words = rows.X, self.names, _by_attribute(rows.words)
-        X = csr(X.data, self.places.take(X.indices), X.indptr, len(names))
+        X = csr(
+            X.data, self.places.take(X.indices) if self.shifts else X.indices, X.indptr, len(names)
+        )
         if nominal := [i for i in self.codes if i != self.label]:
             codes = np.column_stack([self._codes(rows, i, words.get(i)) for i in nominal])
             known = codes >= 0
@@ -120,14 +124,14 @@ class _Reader:
         self, rows: Rows, words: Ints | None, omitted: str
     ) -> tuple[list[str | None], Ints]:
         """An attribute's distinct values, None for ``?``, and which of them each row has."""
-        text, seen = rows.block.text, dict[bytes, int]()
+        text, seen = rows.block.text, defaultdict[bytes, int](count(1).__next__)
         which = np.zeros(rows.X.shape[0], np.int64)
         if words is not None:
             if (twice := np.diff(words[:, 0]) == 0).any():
                 row, index = words[twice.argmax(), :2]
                 raise self.source.error(f"the index {index} is repeated", rows.line(row))
             spans = zip(words[:, 2].tolist(), words[:, 3].tolist(), strict=True)
-            which[words[:, 0]] = [seen.setdefault(text[a:b], len(seen) + 1) for a, b in spans]
+            which[words[:, 0]] = [seen[text[a:b]] for a, b in spans]
         return [omitted, *(None if w == b"?" else unquote(w.decode()) for w in seen)], which
 
     def _codes(self, rows: Rows, i: int, words: Ints | None) -> Ints:
@@ -161,7 +165,7 @@ class _Reader:
         alone = not names and len(self.strings) == 1
         for i in self.strings:
             values, which = self._values(rows, words.get(i), "")
-            part, terms = count_terms([value or "" for value in values], self.options.tokeniser)
+            part, terms = count_terms((v or "" for v in values), self.source, self.options)
             parts.append(part[which])
             names += [term if alone else f"{self.header.names[i]}={term}" for term in terms]
         as_names(names, len(names))  # refuses a repeated name

@@ -41,7 +41,7 @@ def read_header(blocks: Iterator[Block], source: Source) -> tuple[Header, Block]
         at = 0
         while at < len(text):
             if run := _PLAIN.match(text, at):
-                names = run[0].decode().split()[1::3]
+                names = run[0].decode().split(" ")[1::2]
                 header.names.extend(names)
                 at, line = run.end(), line + len(names)
                 continue

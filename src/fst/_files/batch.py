@@ -43,8 +43,11 @@ def csr(values: Array, indices: Array, indptr: Array, width: int) -> Sparse:
 
 
 def moved(X: Sparse, places: Ints, width: int) -> Sparse:
-    """X with each column j at ``places[j]``, or dropped where that is -1."""
-    indices = places.astype(np.int32)[X.indices]
+    """X with each column j at ``places[j]``, or dropped where that is -1.
+
+    Columns past the end of `places` go as its last.
+    """
+    indices = places.astype(np.int32).take(X.indices, mode="clip")
     values, indptr = X.data, X.indptr
     if len(dropped := np.flatnonzero(indices < 0)):
         kept = indices >= 0

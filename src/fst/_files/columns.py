@@ -21,6 +21,7 @@ _ID_NAME = re.compile(
 )
 # Loose on purpose: a column of "1,5" or "3 kg" is to be refused, not passed over as words.
 _NUMBER = re.compile(r"\W{0,2}\d[\d.,'\s]*+(?:[eE][-+]?\d+|[^\d\s]{0,4})")
+_MISSING = ("na", "n/a", "nan", "?")
 
 
 class Roles(NamedTuple):
@@ -66,7 +67,7 @@ def choose(
         taken = {text, *(counts if options.like is not None and text is None else ())}
         label = _label([c for c in free if c not in taken], text is not None, header, options)
     counts = [] if text else [c for c in counts if c is not label]
-    _check_header(label, text, counts)
+    _check_header(label, None if options.text else text, counts)
     if not text and not counts:
         what = "counts" if options.like is None else "a feature of the training data"
         raise ValueError(f"no column holds text or {what}: {listed(header)}")
@@ -91,9 +92,13 @@ class _Column:
     @cached_property
     def is_numeric(self) -> bool:
         """Whether it is meant to hold numbers. Those it holds are checked later."""
+        if self.name.lower() in TEXT_NAMES:
+            return 2 * sum(bool(re.fullmatch(r"[\d.,]+", v)) for v in self.values) > len(
+                self.values
+            )
         if any(_NUMBER.fullmatch(v) or v.lower() in TRUTHS for v in map(clean, self._cells)):
             return not self.is_prose
-        return not self.values and self.name.lower() not in TEXT_NAMES
+        return all(value.lower() in _MISSING for value in self.values)
 
     @cached_property
     def is_prose(self) -> bool:
@@ -174,7 +179,7 @@ def _check_header(label: _Column | None, text: _Column | None, counts: list[_Col
     """Refuse a first row that is data."""
     if (
         (label and label.name in label.values and label.name.lower() not in LABEL_NAMES)
-        or (text and text.name.count(" ") > 4)
+        or (text and text.name.count(" ") > (2 if label else 0))
         or (counts and all(re.fullmatch(r"\d+\.\d+|0", c.name) for c in counts))
     ):
         raise ValueError(

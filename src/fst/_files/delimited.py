@@ -24,6 +24,9 @@ Row = tuple[int, list[str]]
 
 _SEPARATORS = ",\t;|"
 _TOP = 50  # lines or rows among which the separator and the header are sought
+_SNIFF = (
+    "SELECT Delimiter FROM sniff_csv(?, all_varchar=true, null_padding=true, strict_mode=false)"
+)
 _OPENS_QUOTE = re.compile(r'(?:^|\t)"(?:[^"\t]|"")*+$')
 
 
@@ -58,8 +61,7 @@ def _separator(lines: list[str], known: set[str], source: Source, options: Optio
     usual = "\t" if is_tsv else ","
     if not lines or unquote(lines[0]).strip().lower() in known:  # a single column
         return usual
-    # The header has the separator too, so marks that come only with the data are not it.
-    for line in lines[:1]:
+    for line in lines[:5]:  # a plain header spares DuckDB, which is slow on wide tables
         marks = [mark for mark in _SEPARATORS if mark in line]
         if len(marks) == 1 and 2 * sum(marks[0] in other for other in lines) > len(lines):
             names = {unquote(name).strip().lower() for name in line.split(marks[0])}
@@ -68,8 +70,7 @@ def _separator(lines: list[str], known: set[str], source: Source, options: Optio
     with TemporaryDirectory() as folder, suppress(ValueError), connection() as duck:
         sample = Path(folder, "sample.csv")
         sample.write_text("\n".join(lines) + "\n", "utf-8")
-        query = "SELECT Delimiter FROM sniff_csv(?, all_varchar = true, strict_mode = false)"
-        found = duck.execute(query, [glob.escape(str(sample))]).fetchone()[0]
+        [(found,)] = duck.execute(_SNIFF, [glob.escape(str(sample))]).fetchall()
         if found in _SEPARATORS and any(found in line for line in lines):
             return found
     return usual  # reading it so will name the line at fault
@@ -111,7 +112,7 @@ def _tab_rows(lines: Lines) -> Iterator[Row]:
                     with suppress(csv.Error):
                         cells = next(csv.reader([whole], delimiter="\t", strict=True))
             full = max(full, len(cells) - 1)
-            yield start, cells
+            yield start, cells if whole else []
         held, start, tabs = [text], line, text.count("\t")
         is_open = '"' in text and bool(_OPENS_QUOTE.search(text))
 
@@ -146,7 +147,8 @@ def _body(
     width = len(header)
     named = max(i for i, name in enumerate(header, 1) if name)
     for line, cells in rows:
-        if not _filled(cells) or (cells == heading and named > 1):  # as where files were joined
+        # In a single column, "" is an empty text. A header recurs where files were joined.
+        if not cells or (named > 1 and (not _filled(cells) or cells == heading)):
             continue
         if len(cells) < named or _filled(cells[named:]):
             raise source.error(

@@ -33,7 +33,7 @@ def batches(source: Source, options: Options) -> Iterator[Batch]:
     texts = ((label, _text(file, options.encoding)) for label, file in files)
     for group in groups(texts, lambda row: len(row[1]) + 100, CHARACTERS):
         y = np.array([label for label, _ in group], object) if classes else None
-        yield text_batch((text for _, text in group), y, options)
+        yield text_batch((text for _, text in group), y, source, options)
 
 
 def _entries(folder: Path) -> list[Path]:

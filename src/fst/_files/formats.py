@@ -8,6 +8,7 @@ from fst._files import arff, delimited, folder, jsonl, mtx, npz, parquet, svmlig
 from fst._files.batch import Batch
 from fst._files.options import Options, option
 from fst._files.source import Source
+from fst._limits import MAX_CLASSES, check_limit
 
 
 class Format(NamedTuple):
@@ -50,10 +51,12 @@ def batches(source: Source, options: Options) -> Iterator[Batch]:
             Options, other
         ):
             raise source.error(f"{option(other)} has no use with the format {name}")
-    empty = True
+    empty, classes = True, set()
     for batch in FORMATS[name].batches(source, options):
         if batch.X.shape[0]:
             empty = False
+            classes.update(() if batch.y is None else batch.y.tolist())
+            check_limit(len(classes), MAX_CLASSES, "classes")
             yield batch
     if empty:
         raise source.error("there are no rows of data")

@@ -44,7 +44,7 @@ def batches(source: Source, options: Options) -> Iterator[Batch]:
             X, names = _counts(group, others, numbers)
             yield Batch(X, y, names)
         else:
-            yield text_batch(_cells(group, keys[roles.text], source, True), y, options)
+            yield text_batch(_cells(group, keys[roles.text], source, True), y, source, options)
 
 
 def _records(source: Source) -> Iterator[Record]:

@@ -16,8 +16,8 @@ _QUOTED = re.compile(r'\s*"((?:[^"]|"")*+)"\s*')
 
 
 def clean(label: object) -> str:
-    """A label without what cannot be seen: spaces around it, and how its accents are stored."""
-    return "" if label is None else unicodedata.normalize("NFC", str(label).strip())
+    """A label without what cannot be seen: padding, and how its accents are stored."""
+    return "" if label is None else unicodedata.normalize("NFC", str(label).strip("\0").strip())
 
 
 def unquote(cell: str) -> str:

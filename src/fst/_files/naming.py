@@ -8,7 +8,7 @@ import numpy as np
 from fst._files.batch import Batch, Ids, csr, moved
 from fst._files.dataset import Dataset
 from fst._files.lists import read_names
-from fst._files.options import Options, option
+from fst._files.options import Options, option, shown
 from fst._files.source import Source
 from fst._names import positions, spell
 from fst._types import Array, Ints
@@ -62,15 +62,16 @@ class Namer:
         return np.arange(first, first + size), self._given
 
     def dataset(self, batch: Batch) -> Dataset:
-        """The batch with its final columns, and the notes made since the last."""
+        """The batch, which is used up, with its final columns and the notes since the last."""
         X, names, ids, like = batch.X, batch.names, None, self._like
         if isinstance(names, Ids) and self._training_ids is not None:
             places = self._by_id(names, X.shape[1])
         else:
             if isinstance(names, Ids):
                 ids, names = self.columns(names, X.shape[1])
-                indices = X.indices - int(ids[0]) if len(ids) and ids[0] else X.indices
-                X = csr(X.data, indices, X.indptr, len(ids))
+                if len(ids) and ids[0]:
+                    X.indices -= 1
+                X = csr(X.data, X.indices, X.indptr, len(ids))
             if like is None:
                 ids = None if ids is names else ids
                 return Dataset(X, batch.y, batch.weights, self.notes(), names, batch.tokeniser, ids)
@@ -112,8 +113,10 @@ class Namer:
             raise self._source.error(
                 f"there are {width:,} features, but the training data has a feature {known.max()}"
             )
-        places = np.full(width, -1)
-        places[known[known < width]] = np.flatnonzero(known < width)
+        width = min(width, known.max(initial=-1) + 1)
+        places = np.full(width + 1, -1)
+        held = (known >= ids.first) & (known < width)
+        places[known[held]] = np.flatnonzero(held)
         return places
 
     def _by_name(self, names: Array, batch: Batch, *, numbered: bool) -> Ints:
@@ -127,7 +130,13 @@ class Namer:
             raise self._source.error("this is text, but the training features are numbered")
         if self._places is None or self._places[0] is not names:
             found = map(self._positions.get, spell(names).tolist(), repeat(-1))
-            self._places = names, np.fromiter(found, np.int64, len(names))
+            places = np.fromiter(found, np.int64, len(names))
+            if self._places is None and not batch.tokeniser:
+                absent = np.setdiff1d(np.arange(len(self._positions)), places)
+                if len(absent):
+                    example = shown(self._like._names[absent[0]])
+                    self._source.note(f"Absent training features, such as {example}, count as 0.")
+            self._places = names, places
         return self._places[1]
 
     @cached_property

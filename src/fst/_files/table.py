@@ -58,7 +58,7 @@ class _Table:
         rows = (row for row in rows if row[1][at] or not self._left_out(row, _says_total(row[1])))
         for group in groups(rows, lambda row: sum(len(str(c)) + 30 for c in row[1]), CHARACTERS):
             texts = ("" if cells[at] is None else str(cells[at]) for _, cells in group)
-            yield text_batch(texts, self._labels(group), self.options)
+            yield text_batch(texts, self._labels(group), self.source, self.options)
 
     def counts(self, rows: Iterable[Row]) -> Iterator[Batch]:
         columns = np.array(self.roles.counts)

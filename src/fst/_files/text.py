@@ -3,25 +3,28 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import count
+from unicodedata import is_normalized
 
 import numpy as np
 
 from fst._files.batch import Batch, csr
 from fst._files.options import Options
-from fst._tokeniser import Tokeniser
+from fst._files.source import Source
 from fst._types import Array, Sparse
 
 CHARACTERS = 2**22
 """Of text in a batch."""
 
 
-def count_terms(texts: Iterable[str], tokeniser: Tokeniser) -> tuple[Sparse, Array]:
+def count_terms(texts: Iterable[str], source: Source, options: Options) -> tuple[Sparse, Array]:
     """Texts x terms, and the terms, sorted: what ``CountVectorizer`` gives."""
-    analyse = tokeniser.analyser()
+    analyse = options.tokeniser.analyser()
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
     tokens: list[int] = []
     indptr = [0]
     for text in texts:
+        if not is_normalized("NFC", text):
+            source.note("Some text stores accents apart from their letters, which splits words.")
         tokens.extend(map(numbers.__getitem__, analyse(text)))
         indptr.append(len(tokens))
     terms = sorted(numbers)
@@ -31,7 +34,7 @@ def count_terms(texts: Iterable[str], tokeniser: Tokeniser) -> tuple[Sparse, Arr
     return X, np.array(terms, object)
 
 
-def text_batch(texts: Iterable[str], y: Array | None, options: Options) -> Batch:
+def text_batch(texts: Iterable[str], y: Array | None, source: Source, options: Options) -> Batch:
     """The batch of some texts and their labels."""
-    X, terms = count_terms(texts, options.tokeniser)
+    X, terms = count_terms(texts, source, options)
     return Batch(X, y, terms, None, options.tokeniser)
