@@ -1,0 +1,65 @@
+"""Files that list features: what `select -o` writes, and --start, --keep and --barred read."""
+
+import csv
+import json
+from collections.abc import Callable
+
+import numpy as np
+
+from fst._cli.inputs import Training, load_saved
+from fst._cli.messages import note
+from fst._cli.output import Output, Report, save, suffix
+from fst._cli.text import cell, printable
+from fst._files.labels import unquote
+from fst._files.options import listed
+from fst._files.source import opened
+from fst._saved import is_saved
+from fst._selection import Selection
+from fst._subset import Subset, as_subset
+
+_UNFINISHED = "# unfinished"
+
+
+def write_features(path: str, found: Selection, report: Report) -> None:
+    """As the suffix says: JSON, CSV, one name a line, or else a saved `Selection`."""
+    if suffix(path) in ("json", "csv", "txt"):
+        lines = [_UNFINISHED] * (not found.finished) + report.json["names"]
+        Output(path=path).write(report._replace(text=lines))
+    else:
+        save(found, path)
+
+
+def read_features(path: str, training: Training, *, lenient: bool) -> Subset:
+    """The features that a file names. If `lenient`, the data need not have all of them."""
+    n = training.counts.n_features
+    if not is_saved(path):
+        names, spelling = _names(path)
+    elif (found := load_saved(path, "a selection")).names is None:
+        return as_subset(Subset(found.n_features, found.features), n)
+    else:
+        names, spelling = found.names, str
+    columns = {spelling(name): column for column, name in enumerate(training.names.tolist())}
+    if unknown := [name for name in names if name not in columns]:
+        if not lenient or len(unknown) == len(names):
+            raise ValueError(f"{path}: the data has no feature named {listed(unknown)}")
+        note(f"{path}: the data has no feature for {len(unknown):,} of the {len(names):,} names.")
+    return Subset(n, np.unique(np.array([columns[m] for m in names if m in columns], np.int64)))
+
+
+def _names(path: str) -> tuple[list[str], Callable[[str], str]]:
+    """The names in a text file, and how such a file spells a name."""
+    with opened(path, "utf-8") as source:
+        if path != "-" and source.path and source.path.is_dir():
+            raise ValueError("this is a folder, not a list of features")
+        lines = [line for _, line in source.lines()]
+        first = "".join(lines[:1])
+        if suffix(path) == "json" or first.startswith('{"'):
+            report = json.loads("\n".join(lines))
+            if not (isinstance(report, dict) and isinstance(report.get("names"), list)):
+                raise ValueError('JSON must be an object with a list of "names"')
+            return list(map(str, report["names"])), str
+        if first.startswith("feature,name,"):
+            rows = csv.DictReader(line + "\n" for line in lines)
+            return [row["name"] for row in rows if row["name"]], cell
+        names = (unquote(line.strip()) for line in lines[first == _UNFINISHED :])
+        return [name for name in names if name], printable

@@ -1,0 +1,102 @@
+"""What all commands have in common, and the checks of their files before any work starts."""
+
+import errno
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import fields
+from functools import wraps
+from typing import Any
+
+import click
+
+Decorator = Callable[[Any], Any]
+
+INPUT = click.Path(allow_dash=True, readable=False)
+OUTPUT = click.Path(readable=False)
+
+threads = click.option(
+    "-j",
+    "--threads",
+    type=click.IntRange(1),
+    metavar="N",
+    help="The most threads to use. [default: every CPU]",
+)
+
+
+def bundle(name: str, kind: Any, *options: Decorator) -> Decorator:
+    """Options that a command gets as one argument, `name`, of the dataclass `kind`."""
+
+    def decorate(function: Callable[..., None]) -> Any:
+        @wraps(function)
+        def bundled(**given: Any) -> None:
+            own = {f.name: given.pop(f.name) for f in fields(kind) if f.name in given}
+            function(**given, **{name: kind(**own)})
+
+        for option in reversed(options):
+            option(bundled)
+        return bundled
+
+    return decorate
+
+
+def refuse(options: dict[str, Any], reason: str) -> None:
+    """Refuse the first of these options that was given, since the run would not use it."""
+    for name, value in options.items():
+        if value is not None and value is not False:
+            raise click.UsageError(f"--{name.replace('_', '-')} has no use {reason}")
+
+
+class Command(click.Command):
+    """Has --quiet, and checks its `INPUT` and `OUTPUT` files first."""
+
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        self.params.append(
+            click.Option(["-q", "--quiet"], is_flag=True, help="Show no progress and no notes.")
+        )
+
+    def invoke(self, ctx: click.Context) -> Any:
+        ctx.meta["quiet"] = ctx.params.pop("quiet")
+        inputs, outputs = list(self._paths(ctx, INPUT)), list(self._paths(ctx, OUTPUT))
+        if inputs.count("-") > 1:
+            raise click.UsageError("standard input (-) can be read only once")
+        read = set(map(identity, inputs))
+        for path in outputs:
+            _check_writable(path)
+            if os.path.isfile(path) and identity(path) in read:
+                raise click.UsageError(f"{path} is an input of this run; write to another file")
+        if len(set(map(os.path.realpath, outputs))) < len(outputs):
+            raise click.UsageError(f"{outputs[-1]} is given for two outputs")
+        return super().invoke(ctx)
+
+    def _paths(self, ctx: click.Context, kind: click.Path) -> Iterator[str]:
+        for parameter in self.params:
+            if parameter.type is kind and (value := ctx.params[str(parameter.name)]) is not None:
+                yield from value if isinstance(value, tuple) else [value]
+
+
+def identity(path: str) -> object:
+    """Equal for two ways to one existing file."""
+    if path == "-":
+        with suppress(OSError):
+            return os.fstat(0)[1:3]
+        return path
+    status = os.stat(path)
+    return status[1:3] if status.st_ino else os.path.realpath(path)  # the inode and the device
+
+
+def _check_writable(path: str) -> None:
+    if path in ("", "-"):
+        raise click.UsageError(f"an output must be the name of a file, not {path!r}")
+    if os.path.isdir(path) or path.endswith(("/", os.sep)):
+        raise OSError(errno.EISDIR, os.strerror(errno.EISDIR), path)
+    if os.path.exists(path) and not os.access(path, os.W_OK):
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES), path)
+    if os.path.isfile(path) or not os.path.exists(path):  # not a device or a pipe
+        try:
+            tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(path))).close()
+        except OSError as error:
+            cause = "its folder does not exist" if error.errno == errno.ENOENT else error.strerror
+            raise ValueError(f"cannot write {path}: {cause}") from None

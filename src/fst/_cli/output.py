@@ -1,0 +1,146 @@
+"""Results, as text, CSV or JSON, on standard output or in a file."""
+
+import csv
+import json
+import math
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import click
+from rich.cells import cell_len
+
+from fst import _saved
+from fst._atomic import atomic_write
+from fst._cli.options import OUTPUT, Decorator, bundle
+from fst._cli.text import cell, printable
+
+Columns = dict[str, Sequence[Any]]
+
+
+class Report(NamedTuple):
+    """One result in each style."""
+
+    text: Iterable[str]
+    json: dict[str, Any]
+    csv: Columns | None = None
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where a result goes, and in which style."""
+
+    json: bool = False
+    csv: bool = False
+    path: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.json and self.csv:
+            raise click.UsageError("give --json or --csv, not both")
+
+    @property
+    def style(self) -> str:
+        """ "json", "csv" or "text": as asked, or else as the file's suffix says."""
+        asked = "json" if self.json else "csv" if self.csv else suffix(self.path or "")
+        return asked if asked in ("json", "csv") else "text"
+
+    def write(self, report: Report) -> None:
+        with self.opened() as file:
+            if self.style == "json":
+                print(as_json(report.json), file=file)
+            elif self.style == "csv" and report.csv:
+                write_csv(file, [list(report.csv), *zip(*report.csv.values(), strict=True)])
+            else:
+                file.writelines(printable(line) + "\n" for line in report.text)
+
+    @contextmanager
+    def opened(self) -> Iterator[IO[str]]:
+        """Standard output, or a file that appears only once it is whole."""
+        if self.path is not None:
+            with blaming(self.path), atomic_write(self.path, "w") as file:
+                yield file
+            return
+        try:
+            with blaming("standard output"):
+                yield sys.stdout
+                sys.stdout.flush()
+        except OSError:
+            sys.stdout = open(os.devnull, "w")  # noqa: SIM115  or Python would try again at exit
+            raise
+
+
+_JSON = click.option("--json", is_flag=True, help="Give the result as one JSON object.")
+_CSV = click.option("--csv", is_flag=True, help="Give the result as a CSV table.")
+_PATH = click.option(
+    "-o",
+    "--output",
+    "path",
+    type=OUTPUT,
+    metavar="FILE",
+    help="Write to this file, not to standard output. A .csv or .json suffix sets the style.",
+)
+as_summary = bundle("output", Output, _JSON)
+as_table = bundle("output", Output, _JSON, _CSV)
+as_table_or_file = bundle("output", Output, _JSON, _CSV, _PATH)
+
+
+def saved_to(metavar: str, help: str, *, required: bool = True) -> Decorator:
+    """-o, for a command that saves something besides what it prints."""
+    return click.option(
+        "-o", "--output", "target", type=OUTPUT, metavar=metavar, required=required, help=help
+    )
+
+
+def save(thing: Any, path: str) -> None:
+    with blaming(path):
+        _saved.save(thing, path)
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Name the output in an error that names no file, such as that of a full disk."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is not None:
+            raise
+        # Without its number, as click would end on a closed pipe and say nothing.
+        raise OSError(f"cannot write to {name}: {error.strerror or error}") from None
+
+
+def suffix(path: str) -> str:
+    return Path(path).suffix.lower().removeprefix(".")
+
+
+def as_json(value: Any) -> str:
+    """Strict JSON in ASCII. A number that is not finite becomes null."""
+    return json.dumps(_finite(value), allow_nan=False)
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def write_csv(file: IO[str], rows: Iterable[Iterable[Any]]) -> None:
+    cells = ([cell(item) if isinstance(item, str) else item for item in row] for row in rows)
+    csv.writer(file, lineterminator="\n").writerows(cells)
+
+
+def table(columns: dict[str, Sequence[str]], left: Sequence[str] = ()) -> Iterator[str]:
+    """Aligned lines under a heading. Columns are flush right, but for those named in `left`."""
+    padded = []
+    for heading, column in columns.items():
+        texts = [heading, *map(printable, column)]
+        widths = list(map(cell_len, texts))
+        width = min(max(widths), 48)  # one long name does not widen every line
+        pairs = ((text, " " * (width - own)) for text, own in zip(texts, widths, strict=True))
+        padded.append([text + pad if heading in left else pad + text for text, pad in pairs])
+    yield from ("  ".join(row).rstrip() for row in zip(*padded, strict=True))

@@ -1,0 +1,71 @@
+"""How a run ends: signals, one-line errors and the exit status."""
+
+import io
+import signal
+import sys
+import time
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+
+from fst._cli.messages import note, say
+
+_GRACE = 2.0
+"""Seconds in which further signals are ignored, so that the best subset so far gets written."""
+
+
+def run(group: click.Group, arguments: Sequence[str] | None) -> int:
+    """Run a command, and give its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    with _signals() as received, warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+        try:
+            return group.main(arguments, "fst", standalone_mode=False) or 0
+        except click.exceptions.NoArgsIsHelpError as error:
+            error.show()
+            return error.exit_code
+        except (Exception, KeyboardInterrupt) as error:
+            if received:  # libraries turn an interrupt into errors of their own
+                say(f"Stopped by {received[0].name}.")
+                if isinstance(error, OSError):
+                    say(f"Error: {_cause(error)}")
+                return 128 + received[0]
+            if (cause := _cause(error)) is None:
+                raise
+            say(f"Error: {cause}")
+            return 2 if isinstance(error, click.UsageError) else 1
+
+
+def _cause(error: BaseException) -> str | None:
+    """What to tell the user, or None for a fault of ours, which keeps its traceback."""
+    if isinstance(error, click.ClickException):
+        return " ".join(error.format_message().split())
+    if isinstance(error, MemoryError):
+        return "out of memory; `fst count` streams data that does not fit, and --min-df shrinks it"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error) if isinstance(error, ValueError | OSError | ImportError) else None
+
+
+@contextmanager
+def _signals() -> Iterator[list[signal.Signals]]:
+    """Make SIGTERM act as Ctrl-C does. The list collects the signals that took effect."""
+    received: list[signal.Signals] = []
+    deaf_until = 0.0
+
+    def interrupt(number: int, _frame: object) -> None:
+        nonlocal deaf_until
+        if time.monotonic() >= deaf_until:
+            deaf_until = time.monotonic() + _GRACE
+            received.append(signal.Signals(number))
+            raise KeyboardInterrupt
+
+    earlier = {s: signal.signal(s, interrupt) for s in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield received
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

@@ -1,0 +1,69 @@
+"""`fst select`."""
+
+from typing import Any
+
+import click
+
+from fst._cli import options
+from fst._cli.accuracy import HeldOut
+from fst._cli.feature_lists import write_features
+from fst._cli.inputs import Data, Reading, input_options, read_data
+from fst._cli.output import Output, as_table, saved_to
+from fst._cli.searching import Searching, search, search_options
+from fst._cli.terms import Terms
+from fst._selection import Interrupted, Selection
+
+TARGET = saved_to(
+    "FILE",
+    "Also save the selection: as .csv, .json or .txt, or else for fst.load.",
+    required=False,
+)
+
+
+@click.command("select", cls=options.Command)
+@click.argument("data", type=options.INPUT)
+@click.option("-k", type=click.IntRange(1), required=True, metavar="K", help="How many to choose.")
+@search_options()
+@input_options(test=True)
+@TARGET
+@as_table
+@options.threads
+def command(data: str, reading: Reading, threads: int | None, **rest: Any) -> None:
+    """Choose the K features that best tell the classes apart.
+
+    DATA is a file, a folder of texts, saved counts, or - for standard input. Ctrl-C or SIGTERM
+    ends the search with the best subset so far.
+    """
+    run(read_data(data, reading, threads), threads=threads, **rest)
+
+
+def run(
+    data: Data,
+    k: int,
+    searching: Searching,
+    target: str | None,
+    output: Output,
+    threads: int | None,
+) -> None:
+    """Select, test and report."""
+    training, test = data
+    terms = Terms(training, threads)
+    held_out = test and HeldOut(training.counts, test, threads)
+    found: Selection | None = None
+    accuracy = None
+    try:
+        found = search(training, k, searching.arguments(training, threads))
+        if not len(found.features):
+            raise ValueError("--time-limit ended the search before it had any subset")
+        accuracy = held_out.accuracy_with(found.features) if held_out else None
+    except Interrupted as stop:
+        found = stop.selection
+        raise
+    finally:
+        if found and len(found.features):
+            report = terms.report(found, accuracy)
+            try:
+                if target:
+                    write_features(target, found, report)
+            finally:  # a full disk must not cost the result
+                output.write(report)

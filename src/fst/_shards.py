@@ -1,0 +1,47 @@
+"""Counts made apart: joining them, and naming their numbered features afterwards."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from fst._counts import ClassCounts, merge
+from fst._files.batch import Ids
+from fst._files.naming import Namer
+from fst._files.options import Options, PathLike, option
+from fst._files.source import opened
+from fst._types import Ints
+
+
+def is_numbered(counts: ClassCounts) -> bool:
+    """Whether the features have only numbers, as those of an svmlight file or a matrix do."""
+    return counts._names is None or counts._names.dtype != object
+
+
+def join(shards: Sequence[ClassCounts]) -> ClassCounts:
+    """`merge`, but an id is never taken for the term that is spelled like it."""
+    if len({is_numbered(shard) for shard in shards if shard.n_features}) > 1:
+        raise ValueError(
+            "counts of numbered and of named features cannot be merged; "
+            f"count all of them with {option('feature_names')}, or none"
+        )
+    return merge(shards)
+
+
+def with_names(
+    counts: ClassCounts, path: PathLike, options: Options, notify: Callable[[str], object]
+) -> tuple[ClassCounts, Ints]:
+    """Numbered counts from the file `path`, named as `read` names them, and the features' ids."""
+    own = np.arange(counts.n_features) if counts._names is None else counts._names
+    extent = Ids(int(own.min(initial=1)), counts._names is None), int(own.max(initial=0)) + 1
+    with opened(path, options.encoding) as source:
+        namer = Namer(source, options)
+        if namer.unsettled:
+            namer.settle(*extent, assume=True)
+        ids, names = namer.columns(*extent)
+    for note in namer.notes():
+        notify(note)
+    if spare := ids[-1] + 1 - extent[1]:
+        notify(f"The counts have no feature for the last {spare:,} of the names; check the file.")
+    ends = own.searchsorted(np.append(ids, ids[-1] + 1))
+    cells = counts._cells._replace(indptr=counts._cells.indptr[ends])
+    return ClassCounts(counts.classes, counts.rows, cells, names), ids
