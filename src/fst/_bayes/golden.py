@@ -10,6 +10,7 @@ Cost = tuple[float, ...]
 
 BOUNDS = 1e-4, 2.0
 _GRID_POINTS = 6
+_INTERPOLATED = 5
 _BRACKET = math.log(1.01)
 _LEAST_STEP = 0.49 * _BRACKET
 _GOLDEN = (3 - math.sqrt(5)) / 2
@@ -19,8 +20,8 @@ _TIED = 1e-12
 def minimise(cost: Callable[[float], Cost]) -> float | None:
     """The point within `BOUNDS` of least cost, bracketed to 1%. None if the grid finds no slope.
 
-    A cost of one value is taken to be smooth. Then, as in Brent's method, the vertex of a parabola
-    through the best points is tried in place of a section for as long as such steps keep shrinking.
+    A cost of one value is taken to be smooth. Then, much as in Brent's method, the minimum of a
+    polynomial through the nearest points replaces a section for as long as such steps shrink.
     """
     grid = np.geomspace(*BOUNDS, _GRID_POINTS).tolist()
     costs = {point: cost(point) for point in grid}
@@ -35,7 +36,7 @@ def minimise(cost: Callable[[float], Cost]) -> float | None:
     while math.log(high / low) > _BRACKET:
         down, up = math.log(low / best), math.log(high / best)
         far = up if up > -down else down
-        step = _to_vertex(costs, best) if len(costs[best]) == 1 else math.nan
+        step = _to_minimum(costs, best) if len(costs[best]) == 1 else math.nan
         if abs(step) < _LEAST_STEP:  # near enough: close the bracket's longer side
             step = math.copysign(_LEAST_STEP, far)
         if not (down < step < up and abs(step) < steps[-2] / 2):
@@ -50,13 +51,14 @@ def minimise(cost: Callable[[float], Cost]) -> float | None:
     return best
 
 
-def _to_vertex(costs: dict[float, Cost], best: float) -> float:
-    """The step in the logarithm from `best` to the parabola's low point; NaN if it has none."""
-    others = sorted(costs.keys() - {best}, key=lambda point: (costs[point], point))[:2]
-    a, b = (math.log(point / best) for point in others)
-    slope_a, slope_b = ((costs[p][0] - costs[best][0]) / math.log(p / best) for p in others)
-    curvature = (slope_a - slope_b) / (a - b)
-    return (a - slope_a / curvature) / 2 if curvature > 0 else math.nan
+def _to_minimum(costs: dict[float, Cost], best: float) -> float:
+    """The step in the logarithm from `best` to the interpolant's nearest minimum, or NaN."""
+    points = sorted(costs, key=lambda point: abs(math.log(point / best)))[:_INTERPOLATED]
+    powers = np.vander(np.log(np.divide(points, best)))
+    slope = np.polyder(np.linalg.solve(powers, [costs[p][0] - costs[best][0] for p in points]))
+    level = [float(root.real) for root in np.roots(slope) if root.imag == 0]
+    minima = [step for step in level if np.polyval(np.polyder(slope), step) > 0]
+    return min(minima, key=abs, default=math.nan)
 
 
 def _is_lower(cost: Cost, other: Cost) -> bool:

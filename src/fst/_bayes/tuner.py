@@ -118,7 +118,8 @@ class CrossValidation:
         table = Table(indptr, classes, counts, presence, rows, lengths, whole.n_features)
         places = np.empty(whole.n_features, held_out.indptr.dtype)
         places[features] = np.arange(len(features))
-        local = held_out.data, places.take(held_out.indices), held_out.indptr
+        values = (held_out.data > 0).astype(np.int32) if rule.binary else held_out.data
+        local = values, places.take(held_out.indices), held_out.indptr
         shape = len(test), len(features)
         return _Fold(table, sparse.csr_array(local, shape), codes[test], self._weights[test])
 
