@@ -1,6 +1,7 @@
 """Counts made apart: joining them, and naming their numbered features afterwards."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from fst._counts import ClassCounts, merge
 from fst._files.batch import Ids
 from fst._files.naming import Namer
 from fst._files.options import Options, PathLike, option
-from fst._files.source import opened
+from fst._files.source import Source
 from fst._types import Ints
 
 
@@ -28,16 +29,23 @@ def join(shards: Sequence[ClassCounts]) -> ClassCounts:
 
 
 def with_names(
-    counts: ClassCounts, path: PathLike, options: Options, notify: Callable[[str], object]
+    counts: ClassCounts,
+    path: PathLike,
+    options: Options,
+    notify: Callable[[str], object],
+    *,
+    assume: bool,
 ) -> tuple[ClassCounts, Ints]:
-    """Numbered counts from the file `path`, named as `read` names them, and the features' ids."""
+    """Numbered counts, named as `read` names them, and the features' ids.
+
+    `path` is only for messages. `assume` is that of `Namer.settle`.
+    """
     own = np.arange(counts.n_features) if counts._names is None else counts._names
     extent = Ids(int(own.min(initial=1)), counts._names is None), int(own.max(initial=0)) + 1
-    with opened(path, options.encoding) as source:
-        namer = Namer(source, options)
-        if namer.unsettled:
-            namer.settle(*extent, assume=True)
-        ids, names = namer.columns(*extent)
+    namer = Namer(Source(path, options.encoding, ExitStack()), options)
+    if namer.unsettled:
+        namer.settle(*extent, assume=assume)
+    ids, names = namer.columns(*extent)
     for note in namer.notes():
         notify(note)
     if spare := ids[-1] + 1 - extent[1]:

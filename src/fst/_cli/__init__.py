@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import click
 
-from fst._cli import demo, score, select
+from fst._cli import count, demo, evaluate, merge, predict, score, select, train
 from fst._cli.running import run
 
 
@@ -16,7 +16,7 @@ def fst() -> None:
     """Feature selection and Naive Bayes for count data. Try `fst demo`."""
 
 
-for _module in (demo, select, score):
+for _module in (demo, select, score, evaluate, train, predict, count, merge):
     fst.add_command(_module.command)
 
 

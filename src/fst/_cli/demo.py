@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from fst._cli import options, select
+from fst._cli import options, plots, select
 from fst._cli.docstrings import corpus
 from fst._cli.inputs import Data, Training, described
 from fst._cli.messages import note, progress
@@ -22,6 +22,7 @@ from fst._cli.searching import search_options
 )
 @search_options()
 @select.TARGET
+@plots.option
 @as_table
 @options.threads
 def command(threads: int | None, **rest: Any) -> None:

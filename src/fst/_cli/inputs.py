@@ -161,7 +161,8 @@ def _read_counts(path: str, reading: Reading) -> Training:
         refuse(reading.given(*used), f"with the saved counts in {path}")
     refuse({"labels": reading.labels}, "with saved counts; for test data it is --test-labels")
     if naming:
-        counts, ids = with_names(counts, path, Options(**reading.given("min_df")), note)
+        options = Options(**reading.given("min_df"))
+        counts, ids = with_names(counts, path, options, note, assume=True)
     kept = drop_rare(counts, reading.min_df or 1)
     if ids is not None and kept is not counts:
         ids = ids[positions(kept._names, counts._names)]  # type: ignore[arg-type]

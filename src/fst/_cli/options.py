@@ -62,10 +62,10 @@ class Command(click.Command):
         inputs, outputs = list(self._paths(ctx, INPUT)), list(self._paths(ctx, OUTPUT))
         if inputs.count("-") > 1:
             raise click.UsageError("standard input (-) can be read only once")
-        read = set(map(identity, inputs))
+        read = set(map(_identity, inputs))
         for path in outputs:
             _check_writable(path)
-            if os.path.isfile(path) and identity(path) in read:
+            if os.path.isfile(path) and _identity(path) in read:
                 raise click.UsageError(f"{path} is an input of this run; write to another file")
         if len(set(map(os.path.realpath, outputs))) < len(outputs):
             raise click.UsageError(f"{outputs[-1]} is given for two outputs")
@@ -77,7 +77,16 @@ class Command(click.Command):
                 yield from value if isinstance(value, tuple) else [value]
 
 
-def identity(path: str) -> object:
+def refuse_repeats(paths: tuple[str, ...]) -> None:
+    """Refuse a file that is given twice, as its rows would count twice."""
+    seen = set()
+    for path in paths:
+        if _identity(path) in seen:
+            raise click.UsageError(f"{path} is given twice, so its rows would count twice")
+        seen.add(_identity(path))
+
+
+def _identity(path: str) -> object:
     """Equal for two ways to one existing file."""
     if path == "-":
         with suppress(OSError):

@@ -103,6 +103,13 @@ def search(training: Training, k: int, arguments: dict[str, Any]) -> Selection:
             update(f"size {size:,}, value {step.value:.6g}", share)
 
         if rows is None or arguments["criterion"] != "likelihood":
-            return select(training.counts, k=k, progress=show, **arguments)
-        arguments = arguments | {"sample_weight": rows.sample_weight, "feature_names": rows._names}
-        return select(rows.X, rows.y, k, progress=show, **arguments)
+            found = select(training.counts, k=k, progress=show, **arguments)
+        else:
+            known: dict[str, Any] = {
+                "sample_weight": rows.sample_weight,
+                "feature_names": rows._names,
+            }
+            found = select(rows.X, rows.y, k, progress=show, **known, **arguments)
+    if not len(found.features):
+        raise ValueError("--time-limit ended the search before it had any subset")
+    return found

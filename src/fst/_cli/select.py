@@ -3,15 +3,18 @@
 from typing import Any
 
 import click
+import numpy as np
 
-from fst._cli import options
+from fst._cli import options, plots
 from fst._cli.accuracy import HeldOut
 from fst._cli.feature_lists import write_features
 from fst._cli.inputs import Data, Reading, input_options, read_data
+from fst._cli.messages import note
 from fst._cli.output import Output, as_table, saved_to
 from fst._cli.searching import Searching, search, search_options
 from fst._cli.terms import Terms
 from fst._selection import Interrupted, Selection
+from fst._ties import ranked
 
 TARGET = saved_to(
     "FILE",
@@ -26,6 +29,7 @@ TARGET = saved_to(
 @search_options()
 @input_options(test=True)
 @TARGET
+@plots.option
 @as_table
 @options.threads
 def command(data: str, reading: Reading, threads: int | None, **rest: Any) -> None:
@@ -42,19 +46,18 @@ def run(
     k: int,
     searching: Searching,
     target: str | None,
+    plot: str | None,
     output: Output,
     threads: int | None,
 ) -> None:
     """Select, test and report."""
     training, test = data
     terms = Terms(training, threads)
-    held_out = test and HeldOut(training.counts, test, threads)
+    held_out = HeldOut(training.counts, test, threads) if test else None
     found: Selection | None = None
     accuracy = None
     try:
         found = search(training, k, searching.arguments(training, threads))
-        if not len(found.features):
-            raise ValueError("--time-limit ended the search before it had any subset")
         accuracy = held_out.accuracy_with(found.features) if held_out else None
     except Interrupted as stop:
         found = stop.selection
@@ -67,3 +70,21 @@ def run(
                     write_features(target, found, report)
             finally:  # a full disk must not cost the result
                 output.write(report)
+    if plot:
+        if not held_out:
+            note("The plot shows only the terms; with --test it shows accuracy too.")
+        plots.draw(plot, terms, found, _curves(found, terms, held_out) if held_out else None)
+
+
+def _curves(found: Selection, terms: Terms, held_out: HeldOut) -> plots.Curves:
+    """Accuracy at some of the sizes that the search visited, and with as many terms by chi2."""
+    k, by_chi2 = len(found.features), ranked(terms.chi2)
+    most = max(found.subsets, default=k) if "backward" in found.search else k
+    sizes = sorted({k, *np.geomspace(min(2, most), most, 20).round().astype(int).tolist()})
+    subsets = {size: np.asarray(found.subsets[size]) for size in sizes if size in found.subsets}
+    subsets[k] = found.features
+    return plots.Curves(
+        "Held-out accuracy",
+        {size: held_out.accuracy_with(subsets[size]) for size in sorted(subsets)},
+        {size: held_out.accuracy_with(np.sort(by_chi2[:size])) for size in sizes},
+    )
