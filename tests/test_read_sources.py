@@ -4,6 +4,7 @@ import gzip
 import io
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -173,3 +174,17 @@ def test_svmlight_is_read_without_importing_the_heavy_libraries():
     code = "import sys, fst._files as f; f.read('a.svm'); "
     code += "print({'duckdb', 'sklearn'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("set()\n")
+
+
+def test_a_damaged_npz_is_read_right_or_refused():
+    sparse.save_npz("a.npz", sparse.csr_array(X))
+    sound, labels = Path("a.npz").read_bytes(), write("y", "x\ny\n")
+    refused = 0
+    for at in range(0, len(sound), 5):
+        try:
+            data = read(write("b.npz", sound[:at] + b"\xff" + sound[at + 1 :]), labels=labels)
+        except ValueError:
+            refused += 1
+        else:
+            assert np.array_equal(data.X.toarray(), X)
+    assert refused

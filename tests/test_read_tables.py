@@ -218,3 +218,9 @@ def test_the_separator_is_found_under_unknown_headings(way):
 
 def test_accents_stored_apart_are_noted():
     assert "accents" in read(write("a.csv", "label,text\nx,cafe\u0301s\n")).notes[-1]
+
+
+def test_a_total_that_does_not_add_up_is_kept_with_a_note():
+    data = read(write("a.csv", COUNTS + "Total,9,1\n"))
+    assert data.y[-1] == "Total"
+    assert "not the sum" in data.notes[-1]

@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from scipy import sparse
@@ -10,22 +11,33 @@ from fst._files.batch import Batch
 from fst._files.matrix import matrix_batch
 from fst._files.options import Options, listed
 from fst._files.source import Source
+from fst._types import Sparse
 
 
 def batches(source: Source, options: Options) -> Iterator[Batch]:
     path = source.file()
     if not zipfile.is_zipfile(path):
         raise source.error("this is not an .npz file, or it is cut short")
+    with _intact(), np.load(path, allow_pickle=False) as arrays:
+        if not {"format", "shape", "data"} <= set(arrays):
+            raise source.error(
+                f"this holds {listed(arrays)}, not a matrix saved by scipy.sparse.save_npz"
+            )
+        shape = arrays["shape"]
+    if shape.shape != (2,):
+        raise source.error("the matrix must have two dimensions")
+
+    def load() -> Sparse:
+        with _intact():
+            return sparse.load_npz(path)
+
+    yield matrix_batch(tuple(shape.tolist()), load, source, options)
+
+
+@contextmanager
+def _intact() -> Iterator[None]:
+    """Word the many ways in which a damaged archive fails."""
     try:
-        with np.load(path, allow_pickle=False) as arrays:
-            if not {"format", "shape", "data"} <= set(arrays):
-                raise source.error(
-                    f"this holds {listed(arrays)}, not a matrix saved by scipy.sparse.save_npz"
-                )
-            shape = arrays["shape"]
-        if shape.shape != (2,):
-            raise source.error("the matrix must have two dimensions")
-        batch = matrix_batch(tuple(shape.tolist()), lambda: sparse.load_npz(path), source, options)
-    except (zipfile.BadZipFile, KeyError, NotImplementedError) as error:
-        raise source.error(f"the .npz file is damaged ({error})") from None
-    yield batch
+        yield
+    except (zipfile.BadZipFile, KeyError, OSError, RuntimeError) as error:
+        raise ValueError(f"the .npz file is damaged ({error})") from None

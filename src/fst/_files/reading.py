@@ -69,9 +69,7 @@ def read(
         namer.check_overlap()
         X, weights = data.X, data.sample_weight
         if not X.shape[1]:
-            raise file.error(
-                "there are no features" + " (no text has a term)" * bool(data._tokeniser)
-            )
+            raise file.error("no text has a term" if data._tokeniser else "there are no features")
         if data.y is not None:
             classes, _ = as_labels(data.y, X.shape[0])
             data = replace(data, notes=(*data.notes, *look_alikes(classes)))

@@ -92,7 +92,8 @@ class Source:
         """A plain file with this content, for readers that seek: itself, or a passing copy."""
         if self.path and self.path.is_file() and not self._zipped:
             return self.path.resolve()
-        copy = Path(self._stack.enter_context(TemporaryDirectory()), "input")
+        folder = self._stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
+        copy = Path(folder, "input")
         with copy.open("wb") as out:
             shutil.copyfileobj(self._stream, out)
         return copy

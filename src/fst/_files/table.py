@@ -55,7 +55,7 @@ class _Table:
     def texts(self, rows: Iterable[Row]) -> Iterator[Batch]:
         at = self.roles.text
         assert at is not None
-        rows = (row for row in rows if row[1][at] or not self._left_out(row, _says_total(row[1])))
+        rows = (r for r in rows if r[1][at] or not _says_total(r[1]) or not self._left_out(r, True))
         for group in groups(rows, lambda row: sum(len(str(c)) + 30 for c in row[1]), CHARACTERS):
             texts = ("" if cells[at] is None else str(cells[at]) for _, cells in group)
             yield text_batch(texts, self._labels(group), self.source, self.options)
@@ -88,8 +88,11 @@ class _Table:
         return X
 
     def _left_out(self, row: Row, is_total: bool) -> bool:
+        """Note the fate of a row that calls itself a total."""
         if is_total:
             self.source.note(f"The totals in {self.numbers.unit} {row[0]} were left out.")
+        else:
+            self.source.note("A row called a total is not the sum of those above, so it was kept.")
         return is_total
 
     def _labels(self, rows: list[Row]) -> Array | None:
