@@ -14,7 +14,7 @@ from fst._files.labels import LABEL_NAMES, clean, missing_label
 from fst._files.options import Options, listed, option, shown
 from fst._files.pairs import Rows, scanned
 from fst._files.source import Source
-from fst._files.text import count_terms
+from fst._files.text import count_terms, watched
 from fst._names import as_names, positions
 from fst._types import Array, Ints, Sparse
 from fstcore.scanner import scan_arff
@@ -165,7 +165,8 @@ class _Reader:
         alone = not names and len(self.strings) == 1
         for i in self.strings:
             values, which = self._values(rows, words.get(i), "")
-            part, terms = count_terms((v or "" for v in values), self.source, self.options)
+            texts = watched((value or "" for value in values), self.source)
+            part, terms = count_terms(texts, self.options.tokeniser)
             parts.append(part[which])
             names += [term if alone else f"{self.header.names[i]}={term}" for term in terms]
         as_names(names, len(names))  # refuses a repeated name

@@ -51,7 +51,7 @@ def batches(source: Source, options: Options) -> Iterator[Batch]:
             Options, other
         ):
             raise source.error(f"{option(other)} has no use with the format {name}")
-    empty, classes = True, set()
+    empty, classes = True, set[object]()
     for batch in FORMATS[name].batches(source, options):
         if batch.X.shape[0]:
             empty = False

@@ -1,7 +1,7 @@
 """Raw text to counts."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import count
 from unicodedata import is_normalized
 
@@ -10,21 +10,20 @@ import numpy as np
 from fst._files.batch import Batch, csr
 from fst._files.options import Options
 from fst._files.source import Source
+from fst._tokeniser import Tokeniser
 from fst._types import Array, Sparse
 
 CHARACTERS = 2**22
 """Of text in a batch."""
 
 
-def count_terms(texts: Iterable[str], source: Source, options: Options) -> tuple[Sparse, Array]:
+def count_terms(texts: Iterable[str], tokeniser: Tokeniser) -> tuple[Sparse, Array]:
     """Texts x terms, and the terms, sorted: what ``CountVectorizer`` gives."""
-    analyse = options.tokeniser.analyser()
+    analyse = tokeniser.analyser()
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
     tokens: list[int] = []
     indptr = [0]
     for text in texts:
-        if not is_normalized("NFC", text):
-            source.note("Some text stores accents apart from their letters, which splits words.")
         tokens.extend(map(numbers.__getitem__, analyse(text)))
         indptr.append(len(tokens))
     terms = sorted(numbers)
@@ -34,7 +33,15 @@ def count_terms(texts: Iterable[str], source: Source, options: Options) -> tuple
     return X, np.array(terms, object)
 
 
+def watched(texts: Iterable[str], source: Source) -> Iterator[str]:
+    """The texts, with a note on any that will not be cut as it looks."""
+    for text in texts:
+        if not is_normalized("NFC", text):
+            source.note("Some text stores accents apart from their letters, which splits words.")
+        yield text
+
+
 def text_batch(texts: Iterable[str], y: Array | None, source: Source, options: Options) -> Batch:
     """The batch of some texts and their labels."""
-    X, terms = count_terms(texts, source, options)
+    X, terms = count_terms(watched(texts, source), options.tokeniser)
     return Batch(X, y, terms, None, options.tokeniser)
