@@ -1,6 +1,6 @@
 """`Batch`, some rows as a format hands them over, and the joining of batches."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -56,36 +56,69 @@ def moved(X: Sparse, places: Ints, width: int) -> Sparse:
     return X if X.has_sorted_indices else X.sorted_indices()
 
 
-def stack(batches: Sequence[Batch]) -> Batch:
-    """The batches of one file as one."""
-    if len(batches) == 1:
-        return batches[0]
-    parts, names = [batch.X for batch in batches], batches[0].names
-    each: list[Array] = []
+class _Pile:
+    """Arrays end to end. Each is copied as it comes, so that its memory can serve the next."""
+
+    def __init__(self) -> None:
+        self._room: Array = np.empty(0)
+        self.size = 0
+
+    def add(self, part: Array) -> None:
+        end = self.size + len(part)
+        if not self.size:
+            self._room = part
+        else:
+            if end > len(self._room):  # pages never written cost nothing
+                room = 2 * end + min(12 * end, 2**21)
+                full, self._room = self._room, np.empty(room, part.dtype)
+                self._room[: self.size] = full[: self.size]
+            self._room[self.size : end] = part
+        self.size = end
+
+    def array(self) -> Array:
+        if len(self._room) > self.size:
+            self._room.resize(self.size, refcheck=False)
+        return self._room
+
+
+def stack(batches: Iterable[Batch]) -> Batch:
+    """The batches of one file as one. They are used up, and there is at least one."""
+    values, indices = _Pile(), _Pile()
+    ids, width = None, 0
+    ends, labels, weights, named = [], [], [], []
     for batch in batches:
-        if not isinstance(batch.names, Ids):
-            each.append(batch.names)
-        elif isinstance(names, Ids):
-            names = names.joined(batch.names)
-    if any(own is not names for own in each):
-        names = union(each)
-        parts = [
-            moved(X, positions(own, names), len(names)) for X, own in zip(parts, each, strict=True)
-        ]
-    X = csr(
-        np.concatenate([X.data for X in parts]),
-        np.concatenate([X.indices for X in parts]),
-        np.concatenate([[0], *(np.diff(X.indptr) for X in parts)]).cumsum(),
-        max(X.shape[1] for X in parts),
-    )
-    labels = [batch.y for batch in batches if batch.y is not None]
-    y = np.concatenate(labels) if len(labels) == len(batches) else None
-    weights = None
-    if any(batch.weights is not None for batch in batches):
-        weights = np.concatenate(
-            [np.ones(b.X.shape[0]) if b.weights is None else b.weights for b in batches]
-        )
-    return Batch(X, y, names, weights, batches[0].tokeniser)
+        X = batch.X
+        ends.append(X.indptr[1:].astype(np.int64) + values.size)
+        labels.append(batch.y)
+        weights.append(batch.weights)
+        if isinstance(batch.names, Ids):
+            ids, width = batch.names.joined(ids or batch.names), max(width, X.shape[1])
+        else:
+            named.append((batch.names, slice(values.size, values.size + X.nnz)))
+        values.add(X.data)
+        indices.add(X.indices)
+    columns = indices.array()
+    names = ids or _unite(named, columns)
+    width = width if ids else len(names)
+    X = csr(values.array(), columns, np.concatenate([[0], *ends]), width)
+    if any(own is not names for own, _ in named):
+        X.sort_indices()
+    given = [y for y in labels if y is not None]
+    y = np.concatenate(given) if len(given) == len(labels) else None
+    if all(shares is None for shares in weights):
+        return Batch(X, y, names, None, batch.tokeniser)
+    filled = [np.ones(len(e)) if w is None else w for w, e in zip(weights, ends, strict=True)]
+    return Batch(X, y, names, np.concatenate(filled), batch.tokeniser)
+
+
+def _unite(named: list[tuple[Array, slice]], columns: Array) -> Array:
+    """All the batches' names. Each batch's slice of `columns` is changed to count within them."""
+    names = named[0][0]
+    if any(own is not names for own, _ in named):
+        names = union([own for own, _ in named])
+        for own, entries in named:
+            columns[entries] = positions(own, names)[columns[entries]]
+    return names
 
 
 def groups(items: Iterable[Item], size: Callable[[Item], int], full: int) -> Iterator[list[Item]]:

@@ -54,7 +54,7 @@ def scanned(
         return Rows(block, X, extras, starts, words, lowest)
 
     threads = min(thread_count(n_jobs), _MAX_THREADS)
-    for group in groups(blocks, lambda _: 1, 4 * threads):
+    for group in groups(blocks, lambda _: 1, 2 * threads):
         for block, result in zip(group, run(rows, group, threads), strict=True):
             if isinstance(result, Fault):
                 kind, at = result.args

@@ -62,7 +62,7 @@ def read(
         raise ValueError(f"{option('min_df')} has no use where the training data sets the features")
     with opened(source, encoding) as file:
         namer = Namer(file, options)
-        whole = stack(list(batches(file, options)))
+        whole = stack(batches(file, options))
         if isinstance(whole.names, Ids) and namer.unsettled:
             namer.settle(whole.names, whole.X.shape[1], assume=like is None)
         data = namer.dataset(whole)
