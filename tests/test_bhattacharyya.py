@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
-import twins
 from hypothesis import given
 from hypothesis import strategies as st
-from support import corpus, tables
 
 import fst
+import twins
 from fst import ClassCounts, Subset
 from fst.criteria import Bhattacharyya, Criterion
+from support import corpus, tables
 
 
 def wander(counts, rng, steps, alpha=1.0):

@@ -3,14 +3,14 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-import twins
 from hypothesis import given
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from support import FORMS, arrays_of, corpus, tables
 
+import twins
 from fst import ClassCounts
 from fst._arrays import as_matrix
+from support import FORMS, arrays_of, corpus, tables
 
 count = ClassCounts.from_data
 

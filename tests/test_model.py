@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
-import twins
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from support import TOLERANCE, corpus, reference, tables
 
+import twins
 from fst import ClassCounts, MultinomialModel, Subset
+from support import TOLERANCE, corpus, reference, tables
 
 
 def assert_matches(model, expected, names):

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
-import twins
 from hypothesis import given
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import xlogy
 from sklearn.feature_selection import chi2, mutual_info_classif
-from support import TOLERANCE, corpus, tables
 
 import fst
+import twins
 from fst._scores import SCORES, points_to
+from support import TOLERANCE, corpus, tables
 
 count = fst.ClassCounts.from_data
 

@@ -9,12 +9,12 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.naive_bayes import MultinomialNB
-from support import FORMS, TOLERANCE, corpus, reference, tables
 
 import fst
 from fst._searches import SEARCHES
 from fst._ties import ranked
 from fst.criteria import Function
+from support import FORMS, TOLERANCE, corpus, reference, tables
 
 SIZED = [name for name in SEARCHES if name != "dynamic"]
 RUNS = [(case, run) for case in reference("searches") for run in case["results"]]
@@ -102,6 +102,8 @@ class TestEverySearch:
     def test_all_features(self, criterion, search):
         found = fst.select(SMALL[0][:, :3], SMALL[1], 3, criterion=criterion, search=search)
         assert found.features.tolist() == [0, 1, 2] or search == "dynamic"
+        found = fst.select(*SMALL, 8, criterion=criterion, search=search, barred=[8])
+        assert found.features.tolist() == list(range(8)) or search == "dynamic"
 
 
 @pytest.mark.parametrize("search", SEARCHES)

@@ -1,9 +1,9 @@
-"""Slow, plain versions of the formulas in docs/formulas.md, for the kernels to be tested against."""
+"""Slow, plain versions of the formulas in docs/formulas.md, to test the kernels against."""
 
 from itertools import combinations
 
 import numpy as np
-from scipy.special import ndtri, xlogy
+from scipy.special import ndtri, softmax, xlogy
 
 
 def counts(X, y, weights=None):
@@ -73,3 +73,13 @@ SCORES = {
     "bi-normal-separation": bi_normal_separation,
     "document-frequency": lambda rows, tokens, presence: presence.sum(axis=0),
 }
+
+
+def likelihood(X, y, weights, subset, alpha=1.0, beta=2.0, epsilon=0.1):
+    X, weights = X[:, list(subset)], np.ones(len(y)) if weights is None else weights
+    rows, merits = counts(X, y, weights)[0], []
+    for i, x in enumerate(X):
+        tokens = counts(X, y, weights * (np.arange(len(y)) != i))[1]
+        scores = np.log(rows) + beta / np.sqrt(2 + x.sum()) * (np.log(theta(tokens, alpha)) @ x)
+        merits.append(np.log(epsilon + softmax(scores)[np.unique(y) == y[i]][0]))
+    return np.average(merits, weights=weights)

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 
 from fst import criteria
 from fst._counts import ClassCounts
+from fst._files import Dataset, read
 from fst._model import MultinomialModel
+from fst._saved import load, save
 from fst._scores import score
 from fst._searches import search
 from fst._select import select

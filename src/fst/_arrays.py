@@ -71,9 +71,12 @@ def _compressed(X: Sparse) -> Sparse:
         raise ValueError("X is damaged: its indptr runs past its indices or values")
     if indptr.dtype != indices.dtype or indptr.dtype not in _INDEX_TYPES:
         indptr, indices = indptr.astype(np.int64), indices.astype(np.int64)
-    elif data is X.data and size == len(data) == len(indices):
-        if indptr.flags.c_contiguous and indices.flags.c_contiguous and data.flags.c_contiguous:
-            return X
+    elif (
+        data is X.data
+        and size == len(data) == len(indices)
+        and (indptr.flags.c_contiguous and indices.flags.c_contiguous and data.flags.c_contiguous)
+    ):
+        return X
     sound = type(X)(X.shape)
     sound.indptr, sound.indices, sound.data = map(
         np.ascontiguousarray, (indptr, indices[:size], data[:size])
@@ -186,4 +189,11 @@ def positive_number(value: Any, name: str) -> float:
     """The argument `name`, which must be finite and above 0."""
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
         raise ValueError(f"{name} must be a finite number above 0, not {value!r}")
+    return float(value)
+
+
+def moderate_number(value: Any, name: str) -> float:
+    """The argument `name`, small enough either way that products with counts stay in range."""
+    if not 1e-30 <= positive_number(value, name) <= 1e30:
+        raise ValueError(f"{name} must be between 1e-30 and 1e30, not {value!r}")
     return float(value)

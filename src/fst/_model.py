@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fst._arrays import positive_number
+from fst._arrays import moderate_number
 from fst._columnwise import require_two_classes, score_columns
 from fst._counts import ClassCounts
 from fst._limits import check_limit
@@ -41,7 +41,7 @@ class MultinomialModel:
             raise ValueError("a model is made from ClassCounts; for X and y, use learn(X, y)")
         if not counts.rows.any():
             raise ValueError("a model needs at least one row with weight")
-        self._alpha, self._n_jobs = positive_number(alpha, "alpha"), n_jobs
+        self._alpha, self._n_jobs = moderate_number(alpha, "alpha"), n_jobs
         self._priors = _as_priors(priors, counts.rows)
         if subset is None:
             self._learned, self._counts = ~Subset(counts.n_features), counts

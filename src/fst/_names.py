@@ -45,7 +45,7 @@ def spell(names: Array) -> Array:
 
 
 def union(parts: Sequence[Array]) -> Array:
-    """Every name in the parts: in their own order if all agree, else ids ascending, terms sorted."""
+    """Every name in the parts: in their order if all agree, else ids ascending, terms sorted."""
     parts = [part for part in parts if len(part)] or parts
     if all(part.dtype == parts[0].dtype and np.array_equal(part, parts[0]) for part in parts[1:]):
         return parts[0]

@@ -12,6 +12,7 @@ from fst._types import Array, Floats
 from fstcore import scores
 
 Scorer = Callable[[ClassCounts, int | None], Floats]
+Kernel = Callable[[ClassCounts], scores.Score]
 
 
 def _of_model(method: Callable[[MultinomialModel], Floats]) -> Scorer:
@@ -32,14 +33,17 @@ SCORES: dict[str, Scorer] = {
 }
 
 
-def score(counts: ClassCounts, name: str, *, n_jobs: int | None = None) -> Floats:
+def score(counts: ClassCounts, name: str | Kernel, *, n_jobs: int | None = None) -> Floats:
     """One finite value for each feature; larger is better.
 
     `name` is "chi2", "information-gain", "mutual-information", "bhattacharyya",
-    "bi-normal-separation" or "document-frequency".
+    "bi-normal-separation" or "document-frequency". It may also be your own compiled subclass of
+    ``fstcore.scores.Score``, which is then made from `counts`.
     """
     if not isinstance(counts, ClassCounts):
         raise ValueError("score takes ClassCounts; make them with ClassCounts.from_data(X, y)")
+    if callable(name):
+        return score_columns(counts, partial(name, counts), n_jobs)
     if name not in SCORES:
         raise ValueError(f"unknown score {name!r}; choose from {', '.join(SCORES)}")
     return SCORES[name](counts, n_jobs)

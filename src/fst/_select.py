@@ -140,7 +140,7 @@ def _columns(features: Any, names: Array | None) -> Iterable[int] | None:
         features = features.names
     if isinstance(features, Subset) or not isinstance(features, Iterable):
         return features
-    given = [features] if isinstance(features, str) else list(features)
+    given: list[Any] = [features] if isinstance(features, str) else list(features)
     if not any(isinstance(feature, str) for feature in given):
         return given
     if names is None:

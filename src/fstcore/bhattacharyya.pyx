@@ -255,7 +255,8 @@ cdef class Scan:
         cdef const double* priors = &self.state.priors[0]
         cdef const double* u = &self.state.u[0]
         cdef const double* inverse = &self.by_pair.now[0]
-        cdef double alpha = self.state.alpha, root = self.state.root_alpha, first, second, both, term
+        cdef double alpha = self.state.alpha, root = self.state.root_alpha
+        cdef double first, second, both, term
         cdef Moments result = Moments(0.0, 0.0)
         cdef int64_t i, j, a, b
         self.state.excess_roots(cells)
@@ -266,7 +267,8 @@ cdef class Scan:
                 b, both = cells.classes[j], u[i] * u[j]
                 term = priors[b] * both * inverse[packed(a) + b]
                 first += term
-                second += term * inverse[packed(a) + b] * (2 * (alpha + root * (u[i] + u[j])) + both)
+                term *= inverse[packed(a) + b]
+                second += term * (2 * (alpha + root * (u[i] + u[j])) + both)
             result.first += priors[a] * first
             result.second += priors[a] * second
         return result

@@ -1,158 +1,196 @@
-"""Experimental."""
+"""The leave-one-out likelihood of Naive Bayes on a subset, and estimates of what a move would gain.
+
+    value = mean_i ln(epsilon + p_i),     1 / p_i = 1 + sum_{c != y} odds_ic,
+    odds_ic = P_c / P_y exp(t_i margin_ic),                t_i = beta / sqrt(2 + l_i),
+    margin_ic = (Z_ic - l_i ln M_c) - (Z_iy - l_i ln M'_y),
+    Z_ic = sum_f x_if ln(alpha + n'_cf),   l_i = sum_f x_if,   M_c = alpha d + L_c,
+
+where y is the class of row i and a prime leaves that row out. Moving a feature changes Z and l only
+in the rows that hold it, but it changes M for all. Classes are padded to a multiple of LANES.
+"""
 
 cimport cython
-from libc.math cimport log
+from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 
 from fstcore.counting cimport Column, Table, column
 from fstcore.interrupt cimport poll
-from fstcore.vecmath cimport accumulate, rough_exp, vexp, vlog, vsum
+from fstcore.vecmath cimport accumulate, rough_exp, rough_sum, vexp, vlog, vsum
 
 import numpy as np
 
 cdef enum:
     LANES = 8
-    BLOCK = 256
+    BLOCK = 256  # rows that are summed together, whatever the number of threads
 
-cdef double NEVER = -1e30
+cdef double NEVER = -1e30  # the log odds of a class that takes no part
 
 cdef struct Row:
-    double length
+    double length  # l_i
     double weight
-    double merit
+    double merit   # ln(epsilon + p_i), as of the last evaluation
     int64_t label
 
 
 @cython.final
 cdef class LeaveOneOut:
+    """The sums of one subset, at first empty. They are compensated, so moves leave no trace.
+
+    `indptr`, `holders` and `counts` are X in CSC form without duplicates, and `table` its counts.
+    After `toggle`, run `evaluate` over all blocks and then `collect`, before any `estimate`.
+    """
+
     cdef Table table
     cdef const int64_t[::1] indptr
     cdef const int32_t[::1] holders
     cdef const double[::1] counts
-    cdef double alpha, beta, epsilon, weight, gamma, lam, kappa, z
-    cdef int64_t n_rows, n_classes, width, size, done
+    cdef double alpha, beta, epsilon, weight
+    cdef int64_t n_rows, n_classes, width, size
     cdef readonly int64_t n_blocks
     cdef unsigned char[::1] members
-    cdef double[:, ::1] L, Z, Z_carry, storage, block_slopes
-    cdef double[::1] length_carry, log_priors, M, log_M, slopes, block_values, logs
-    cdef float[::1] rough_priors
-    cdef float[:, ::1] margins
     cdef Row* rows
+    cdef double[:, ::1] row_storage, Z, Z_carry, block_slopes
+    cdef double[::1] length_carry, L, L_carry, M, log_M, log_priors, block_values, tokens, logs
+    # What evaluation leaves for estimates: the derivative of the weighted sum of merits by each
+    # ln M_c; and for each row, its margins and then its own part of those slopes.
+    cdef double[::1] slopes
+    cdef float[:, ::1] rough
+    cdef float[::1] rough_priors
 
-    def __init__(self, Table table not None, const int64_t[::1] indptr not None,
-        const int32_t[::1] holders not None, const double[::1] counts not None,
-        const int32_t[::1] codes not None, const double[::1] weights not None,
-        const double[::1] priors not None, double alpha, double beta, double epsilon,
-        double gamma, double lam, double kappa, double z):
-        cdef int64_t i, n = codes.shape[0]
+    def __init__(
+        self,
+        Table table not None,
+        const int64_t[::1] indptr not None,
+        const int32_t[::1] holders not None,
+        const double[::1] counts not None,
+        const int32_t[::1] codes not None,
+        const double[::1] weights not None,
+        const double[::1] priors not None,
+        double alpha,
+        double beta,
+        double epsilon,
+    ):
+        cdef int64_t i, n = codes.shape[0], width = (priors.shape[0] + LANES - 1) // LANES * LANES
         self.table, self.indptr, self.holders, self.counts = table, indptr, holders, counts
         self.alpha, self.beta, self.epsilon = alpha, beta, epsilon
-        self.gamma, self.lam, self.kappa, self.z = gamma, lam, kappa, z
-        self.n_rows, self.n_classes, self.n_blocks = n, priors.shape[0], (n + BLOCK - 1) // BLOCK
-        self.width = width = (self.n_classes + LANES - 1) // LANES * LANES
-        self.weight = vsum(&weights[0], n)
+        self.n_rows, self.n_classes, self.width = n, priors.shape[0], width
+        self.n_blocks, self.weight = (n + BLOCK - 1) // BLOCK, vsum(&weights[0], n)
         self.members = np.zeros(table.n_features, np.uint8)
-        self.L, self.Z, self.Z_carry = np.zeros((2, width)), np.zeros((n, width)), np.zeros((n, width))
-        self.margins, self.length_carry = np.zeros((n, width), np.float32), np.zeros(n)
-        self.M, self.log_M, self.slopes, self.logs = np.zeros((4, width))
-        self.block_values, self.block_slopes = np.zeros(self.n_blocks), np.zeros((self.n_blocks, width))
+        self.Z, self.Z_carry = np.zeros((2, n, width))
+        self.rough, self.length_carry = np.zeros((n, 2 * width), np.float32), np.zeros(n)
+        self.L, self.L_carry, self.M, self.log_M = np.zeros((4, width))
+        self.slopes, self.tokens, self.logs = np.zeros((3, width))
+        self.block_values = np.zeros(self.n_blocks)
+        self.block_slopes = np.zeros((self.n_blocks, width))
         self.log_priors = np.full(width, NEVER)
         for i in range(self.n_classes):
             if priors[i] > 0:
-                self.log_priors[i] = log(priors[i])
-        self.rough_priors = (self.log_priors.base * (1-kappa)).astype(np.float32)
-        self.storage = np.zeros((n, sizeof(Row) // sizeof(double)))
-        self.rows = <Row*>&self.storage[0, 0]
+                self.log_priors[i] = vlog(priors[i])
+        self.rough_priors = self.log_priors.base.astype(np.float32)
+        self.row_storage = np.zeros((n, sizeof(Row) // sizeof(double)))
+        self.rows = <Row*>&self.row_storage[0, 0]
         for i in range(n):
             self.rows[i].weight, self.rows[i].label = weights[i], codes[i]
 
+    cdef inline double temper(self, double length) noexcept nogil:
+        return self.beta / sqrt(2.0 + length)
+
+    cdef inline double without(self, double tokens, Row* row, double own) noexcept nogil:
+        """Tokens of a row's class less its `own`, which rounding must not take below 0."""
+        return max(tokens - row.weight * own, 0.0)
+
+    cdef void spread(self, int64_t f, double* tokens) noexcept nogil:
+        cdef Column cells = column(self.table, f)
+        cdef int64_t j
+        for j in range(self.width):
+            tokens[j] = 0.0
+        for j in range(cells.size):
+            tokens[cells.classes[j]] = cells.tokens[j]
+
     def toggle(self, features):
-        cdef int64_t f, c
+        """Add each of `features`, or remove it if it is in the subset."""
+        cdef int64_t f, c, done = 0
         for f in features:
+            if not 0 <= f < self.table.n_features:
+                raise ValueError(f"feature {f} is outside the table")
             with nogil:
-                self.move(f)
-            poll(&self.done, (1 + self.indptr[f + 1] - self.indptr[f]) * self.width)
-        for c in range(self.n_classes):
-            self.M[c] = self.alpha * max(self.size, 1) + self.L[0, c]
+                self.move(f, &done)
+        for c in range(self.width):
+            self.M[c] = self.alpha * max(self.size, 1) + self.L[c]
             self.log_M[c] = vlog(self.M[c])
 
-    cdef void move(self, int64_t f) noexcept nogil:
-        cdef Column cells = column(self.table, f)
+    cdef int move(self, int64_t f, int64_t* done) except -1 nogil:
         cdef int sign = -1 if self.members[f] else 1
-        cdef int64_t i, j, c, y, own_class = -1
-        cdef double x, held, tokens = 0.0
+        cdef int64_t i, j, c, y
+        cdef double x, held
         cdef double* logs = &self.logs[0]
         cdef double* Z
         cdef double* carry
         self.members[f] = sign > 0
         self.size += sign
-        for c in range(self.n_classes):
-            logs[c] = vlog(self.alpha)
-        for j in range(cells.size):
-            c = cells.classes[j]
-            logs[c] = vlog(self.alpha + cells.tokens[j])
-            accumulate(&self.L[0, c], &self.L[1, c], sign * cells.tokens[j])
+        self.spread(f, &self.tokens[0])
+        for c in range(self.width):
+            logs[c] = vlog(self.alpha + self.tokens[c])
+            accumulate(&self.L[c], &self.L_carry[c], sign * self.tokens[c])
         for j in range(self.indptr[f], self.indptr[f + 1]):
             i, x = self.holders[j], self.counts[j]
             y, Z, carry = self.rows[i].label, &self.Z[i, 0], &self.Z_carry[i, 0]
-            if y != own_class:
-                own_class, tokens = y, tokens_in(cells, y)
             held = logs[y]
-            logs[y] = vlog(self.alpha + max(tokens - self.rows[i].weight * x, 0.0))
+            logs[y] = vlog(self.alpha + self.without(self.tokens[y], self.rows + i, x))
             for c in range(self.width):
                 accumulate(Z + c, carry + c, sign * x * logs[c])
             logs[y] = held
             accumulate(&self.rows[i].length, &self.length_carry[i], sign * x)
-
-    cdef inline double temper(self, double length) noexcept nogil:
-        return self.beta * vexp(-self.gamma * vlog((self.lam + length) / (self.lam + 1)))
+            poll(done, self.width)
+        return 0
 
     def evaluate(self, int64_t first, int64_t last):
+        """Value the rows of a range of blocks. Threads may take different ranges."""
         cdef double[::1] odds = np.empty(self.width)
         cdef int64_t block, done = 0
         with nogil:
-            for block in range(first, last):
+            for block in range(max(first, 0), min(last, self.n_blocks)):
                 self.evaluate_block(block, &odds[0])
                 poll(&done, BLOCK * self.width)
 
     cdef void evaluate_block(self, int64_t block, double* odds) noexcept nogil:
-        cdef int64_t start = block * BLOCK, n = min(<int64_t>BLOCK, self.n_rows - start), i, c, y
-        cdef int64_t width = self.width
+        cdef int64_t start = block * BLOCK, n = min(<int64_t>BLOCK, self.n_rows - start)
+        cdef int64_t width = self.width, i, c, y
         cdef Row* rows = self.rows + start
-        cdef double[BLOCK] own, temper, merits
+        cdef double[BLOCK] log_own, merits
         cdef double* slopes = &self.block_slopes[block, 0]
         cdef const double* log_M = &self.log_M[0]
-        cdef const double* priors = &self.log_priors[0]
+        cdef const double* log_priors = &self.log_priors[0]
         cdef const double* Z
-        cdef float* margins
-        cdef double length, mine, margin, t, p, pull, kappa = self.kappa, py
+        cdef float* rough
+        cdef double length, t, own, own_prior, margin, against, p, pull
         for i in range(n):
-            own[i] = self.alpha * self.size + max(self.L[0, rows[i].label] - rows[i].weight * rows[i].length, 0.0)
-            temper[i] = rows[i].length
+            log_own[i] = self.without(self.L[rows[i].label], rows + i, rows[i].length)
         for i in range(n):
-            own[i] = vlog(own[i])
-            temper[i] = self.temper(temper[i])
+            log_own[i] = vlog(self.alpha * self.size + log_own[i])
         for c in range(width):
             slopes[c] = 0.0
         for i in range(n):
-            y, length, t = rows[i].label, rows[i].length, temper[i]
-            Z, margins = &self.Z[start + i, 0], &self.margins[start + i, 0]
-            mine = Z[y] - length * own[i] + kappa * priors[y]
-            py = priors[y]
+            y, length, t = rows[i].label, rows[i].length, self.temper(rows[i].length)
+            Z, rough = &self.Z[start + i, 0], &self.rough[start + i, 0]
+            own, own_prior = Z[y] - length * log_own[i], log_priors[y]
             for c in range(width):
-                margin = Z[c] - length * log_M[c] + kappa * priors[c] - mine
-                margins[c] = <float>margin
-                margin = t * margin + (1 - kappa) * (priors[c] - py)
-                margin = margin if margin < 300.0 else 300.0
-                odds[c] = vexp(margin if margin > -300.0 else -300.0)
-            margins[y], odds[y] = <float>NEVER, 0.0
-            mine = vsum(odds, width)
-            p = 1.0 / (1.0 + mine)
+                margin = Z[c] - length * log_M[c] - own
+                rough[c] = <float>margin
+                margin = t * margin + (log_priors[c] - own_prior)
+                odds[c] = min(max(margin, -200.0), 200.0)
+            odds[y] = -200.0
+            for c in range(width):
+                odds[c] = vexp(odds[c])
+            against = vsum(odds, width)
+            p = 1.0 / (1.0 + against)
             merits[i] = self.epsilon + p
             pull = rows[i].weight * t * length * p * p / merits[i]
             for c in range(width):
                 slopes[c] += pull * odds[c]
-            slopes[y] -= pull * mine
+                rough[width + c] = <float>(pull * odds[c] + 1e-30)  # denormals are slow
+            slopes[y] -= pull * against
+            rough[y], rough[width + y] = <float>NEVER, <float>(1e-30 - pull * against)
         for i in range(n):
             merits[i] = vlog(merits[i])
         for i in range(n):
@@ -161,6 +199,7 @@ cdef class LeaveOneOut:
         self.block_values[block] = vsum(merits, n)
 
     def collect(self):
+        """Join the blocks. Gives the value."""
         cdef int64_t block, c
         self.slopes[:] = 0.0
         for block in range(self.n_blocks):
@@ -168,77 +207,110 @@ cdef class LeaveOneOut:
                 self.slopes[c] += self.block_slopes[block, c]
         return vsum(&self.block_values[0], self.n_blocks) / self.weight
 
-    def estimate(self, const int64_t[::1] features not None, double[::1] out not None):
-        cdef double[:, ::1] scratch = np.zeros((3, self.width))
-        cdef float[:, ::1] log_theta = np.zeros((2, self.width), np.float32)
-        cdef int64_t i, done = 0
+    def estimate(self, const int64_t[::1] features not None):
+        """For each feature, about how much the value would rise if it were toggled."""
+        cdef Estimator estimator = Estimator(self)
+        cdef double[::1] gains = np.empty(features.shape[0])
+        cdef int64_t i
         with nogil:
             for i in range(features.shape[0]):
-                out[i] = self.gain(features[i], &scratch[0, 0], &scratch[1, 0], &scratch[2, 0], &log_theta[0, 0], &log_theta[1, 0])
-                poll(&done, (1 + self.indptr[features[i] + 1] - self.indptr[features[i]]) * self.width)
+                if not 0 <= features[i] < self.table.n_features:
+                    with gil:
+                        raise ValueError(f"feature {features[i]} is outside the table")
+                estimator.gain(features[i], &gains[i])
+        return gains.base
 
-    cdef double gain(self, int64_t f, double* tokens, double* masses, double* terms, float* log_theta, float* odds) noexcept nogil:
-        cdef Column cells = column(self.table, f)
-        cdef double sign = -1.0 if self.members[f] else 1.0, adding = sign > 0, alpha = self.alpha
-        cdef double result, x, moved, squares = 0.0
-        cdef int64_t c, j, i, n, start, width = self.width, lane
-        cdef const double* M = &self.M[0]
-        cdef const double* slopes = &self.slopes[0]
-        cdef double[BLOCK] own, temper, merits
-        cdef float[LANES] lanes
-        cdef const float* margins
-        cdef const float* priors = &self.rough_priors[0]
-        cdef float t, step, shift
+
+@cython.final
+@cython.internal
+cdef class Estimator:
+    """One thread's scratch for estimates.
+
+    The rows that hold the feature are scored again in full, in single precision. All others feel
+    only the shifts of ln M_c, which are taken to first order.
+    """
+
+    cdef LeaveOneOut state
+    cdef double sign
+    cdef int64_t done
+    cdef double[::1] tokens, shifts, log_theta
+    cdef float[::1] rough_shifts, rough_log_theta, holders_slopes, odds
+
+    def __init__(self, LeaveOneOut state not None):
+        self.state = state
+        self.tokens, self.shifts, self.log_theta = np.zeros((3, state.width))
+        self.rough_shifts, self.rough_log_theta, self.holders_slopes, self.odds = np.zeros(
+            (4, state.width), np.float32
+        )
+
+    cdef int gain(self, int64_t f, double* out) except -1 nogil:
+        cdef int64_t c, start = self.state.indptr[f], end = self.state.indptr[f + 1]
+        cdef int64_t width = self.state.width
+        cdef double sign = -1.0 if self.state.members[f] else 1.0, adding = sign > 0
+        cdef double alpha = self.state.alpha, result = 0.0
+        cdef const double* M = &self.state.M[0]
+        cdef double* tokens = &self.tokens[0]
+        cdef double* shifts = &self.shifts[0]
+        cdef double* log_theta = &self.log_theta[0]
+        self.sign = sign
+        self.state.spread(f, tokens)
+        for c in range(width):
+            shifts[c] = vlog(max(M[c] + sign * (alpha + tokens[c]), alpha) / M[c])
+        for c in range(width):  # in whichever of the two subsets has the feature
+            log_theta[c] = vlog((alpha + tokens[c]) / (M[c] + adding * (alpha + tokens[c])))
+        for c in range(width):
+            self.rough_shifts[c], self.rough_log_theta[c] = <float>shifts[c], <float>log_theta[c]
+            self.holders_slopes[c] = 0
+        while start < end:
+            result += self.rescore(start, min(<int64_t>BLOCK, end - start))
+            poll(&self.done, width * min(<int64_t>BLOCK, end - start))
+            start += BLOCK
+        for c in range(width):
+            shifts[c] *= self.state.slopes[c] - self.holders_slopes[c]
+        result += vsum(shifts, width)
+        out[0] = result / self.state.weight if result == result else NEVER  # past a float's range
+        return poll(&self.done, 8 * width)
+
+    cdef double rescore(self, int64_t start, int64_t n) noexcept nogil:
+        """The weighted rise in merit of the rows in `n` of a feature's entries."""
+        cdef const int32_t* holders = &self.state.holders[start]
+        cdef const double* counts = &self.state.counts[start]
+        cdef const float* log_priors = &self.state.rough_priors[0]
+        cdef const float* log_theta = &self.rough_log_theta[0]
+        cdef const float* shifts = &self.rough_shifts[0]
+        cdef float* holders_slopes = &self.holders_slopes[0]
+        cdef float* odds = &self.odds[0]
+        cdef const float* rough
+        cdef int64_t width = self.state.width, c, j
+        cdef double alpha = self.state.alpha, sign = self.sign, own, before, after
+        cdef double[BLOCK] own_theta, own_shift, temper, merits
+        cdef float t, step, reach, offset
         cdef Row* row
-        for c in range(self.n_classes):
-            tokens[c] = alpha
-        for j in range(cells.size):
-            tokens[cells.classes[j]] += cells.tokens[j]
-        for c in range(self.n_classes):
-            masses[c] = M[c] + adding * tokens[c]
-            log_theta[c] = <float>vlog(tokens[c] / masses[c])
-        for c in range(self.n_classes):
-            moved = M[c] + sign * tokens[c]
-            terms[c] = slopes[c] * vlog((moved if moved > alpha else alpha) / M[c])
-        result = vsum(terms, self.n_classes)
-        start = self.indptr[f]
-        while start < self.indptr[f + 1]:
-            n = min(<int64_t>BLOCK, self.indptr[f + 1] - start)
-            for j in range(n):
-                row, x = self.rows + self.holders[start + j], self.counts[start + j]
-                own[j] = max(tokens[row.label] - row.weight * x, alpha) / max(masses[row.label] - row.weight * (row.length + adding * x), alpha)
-                temper[j] = max(row.length + sign * x, 0.0)
-            for j in range(n):
-                own[j] = vlog(own[j])
-                temper[j] = self.temper(temper[j])
-            for j in range(n):
-                i = self.holders[start + j]
-                margins, t = &self.margins[i, 0], <float>temper[j]
-                step = <float>(temper[j] * sign * self.counts[start + j])
-                shift = step * <float>own[j] + priors[self.rows[i].label]
-                for c in range(width):
-                    odds[c] = rough_exp(t * margins[c] + step * log_theta[c] + priors[c] - shift)
-                for lane in range(LANES):
-                    lanes[lane] = 0
-                for c in range(width // LANES):
-                    for lane in range(LANES):
-                        lanes[lane] += odds[LANES * c + lane]
-                merits[j] = ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]))
-            for j in range(n):
-                merits[j] = vlog(self.epsilon + 1.0 / (1.0 + merits[j]))
-            for j in range(n):
-                row = self.rows + self.holders[start + j]
-                merits[j] = row.weight * (merits[j] - row.merit)
-                own[j] = merits[j] * merits[j]
-            result += vsum(merits, n)
-            squares += vsum(own, n)
-            start += n
-        return (result - self.z * squares ** 0.5) / self.weight
-
-
-cdef inline double tokens_in(Column cells, int64_t c) noexcept nogil:
-    cdef int64_t j
-    for j in range(cells.size):
-        if cells.classes[j] == c:
-            return cells.tokens[j]
-    return 0.0
+        for j in range(n):
+            row = self.state.rows + holders[j]
+            own = alpha + self.state.without(self.tokens[row.label], row, counts[j])
+            before = max(self.state.M[row.label] - row.weight * row.length, alpha)
+            after = max(before + sign * own, alpha)
+            own_theta[j], own_shift[j] = own / max(before, after), after / before
+            temper[j] = max(row.length + sign * counts[j], 0.0)
+        for j in range(n):
+            own_theta[j], own_shift[j] = vlog(own_theta[j]), vlog(own_shift[j])
+            temper[j] = self.state.temper(temper[j])
+        for j in range(n):
+            row, rough = self.state.rows + holders[j], &self.state.rough[holders[j], 0]
+            t, step = <float>temper[j], <float>(temper[j] * sign * counts[j])
+            reach = <float>(temper[j] * (row.length if sign > 0 else row.length - counts[j]))
+            offset = log_priors[row.label] + <float>(step * own_theta[j] - reach * own_shift[j])
+            for c in range(width):
+                odds[c] = rough_exp(
+                    t * rough[c] + step * log_theta[c] - reach * shifts[c] + log_priors[c] - offset
+                )
+            for c in range(width):
+                holders_slopes[c] += rough[width + c]
+            merits[j] = rough_sum(odds, width // LANES)
+        for j in range(n):
+            merits[j] = vlog(self.state.epsilon + 1.0 / (1.0 + merits[j]))
+        for j in range(n):
+            row = self.state.rows + holders[j]
+            merits[j] = row.weight * (merits[j] - row.merit)
+        return vsum(merits, n)

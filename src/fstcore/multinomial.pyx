@@ -27,16 +27,16 @@ cdef class Theta(Score):
         self.masses = masses = alpha * max(d, 1) + lengths
         self.floors = alpha / masses
 
-    cdef inline double theta(self, Column column, int64_t j) noexcept nogil:
-        return (self.alpha + column.tokens[j]) / self.masses[column.classes[j]]
+    cdef inline double theta(self, Column cells, int64_t j) noexcept nogil:
+        return (self.alpha + cells.tokens[j]) / self.masses[cells.classes[j]]
 
-    cdef void spread(self, Column column, double* out) noexcept nogil:
+    cdef void spread(self, Column cells, double* out) noexcept nogil:
         """Write theta for every class."""
         cdef int64_t j
         for j in range(self.n_classes):
             out[j] = self.floors[j]
-        for j in range(column.size):
-            out[column.classes[j]] = self.theta(column, j)
+        for j in range(cells.size):
+            out[cells.classes[j]] = self.theta(cells, j)
 
     def dense(self, Table table not None):
         """Theta as classes x features."""
@@ -65,21 +65,21 @@ cdef class MutualInformation(Theta):
             self.floor_sum += shares[c] * self.floors[c] * logs[c]
         self.floor_logs = logs
 
-    cdef double of(self, Column column) noexcept nogil:
+    cdef double of(self, Column cells) noexcept nogil:
         cdef double mass = self.floor_mass, logs = self.floor_sum, mean = 0.0, result, theta
         cdef int64_t j, c
-        for j in range(column.size):
-            c = column.classes[j]
+        for j in range(cells.size):
+            c = cells.classes[j]
             mass -= self.shares[c] * self.floors[c]
             logs -= self.shares[c] * self.floors[c] * self.floor_logs[c]
-            mean += self.shares[c] * self.theta(column, j)
-        if column.size == self.n_classes or mass < 0:
+            mean += self.shares[c] * self.theta(cells, j)
+        if cells.size == self.n_classes or mass < 0:
             mass = logs = 0.0
         mean += mass
         result = logs + mass * log(self.floor_mass / mean)
-        for j in range(column.size):
-            theta = self.theta(column, j)
-            result += self.shares[column.classes[j]] * theta * log(theta / mean)
+        for j in range(cells.size):
+            theta = self.theta(cells, j)
+            result += self.shares[cells.classes[j]] * theta * log(theta / mean)
         return above_noise(result, mean)
 
 
@@ -93,7 +93,7 @@ cdef class IndividualBhattacharyya(Theta):
     """The mean over pairs of -A Q_a Q_b ln(sqrt(theta_a theta_b) + sqrt((1-theta_a)(1-theta_b))).
 
     With t = sqrt(theta / (1 - theta)), a pair's -ln(...) is
-    ln(1 + t_a^2) / 2 + ln(1 + t_b^2) / 2 - ln(1 + t_a t_b) = sum_k (-1)^(k+1) (t_a^k - t_b^k)^2 / 2k.
+    ln((1 + t_a^2)(1 + t_b^2)) / 2 - ln(1 + t_a t_b) = sum_k (-1)^(k+1) (t_a^k - t_b^k)^2 / 2k.
     Summed over pairs with weights Q_a Q_b, each square becomes the variance of t^k under Q. So no
     pairs are needed, but for the few features where some theta is too large for the series.
     """
@@ -125,17 +125,17 @@ cdef class IndividualBhattacharyya(Theta):
                 self.deviations[c, k] -= self.means[k]
                 self.variances[k] += shares[c] * self.deviations[c, k] * self.deviations[c, k]
 
-    cdef double of(self, Column column) noexcept nogil:
+    cdef double of(self, Column cells) noexcept nogil:
         cdef double largest = self.largest_floor
         cdef int64_t j
-        for j in range(column.size):
-            self.sines[j] = self.theta(column, j)
+        for j in range(cells.size):
+            self.sines[j] = self.theta(cells, j)
             largest = max(largest, self.sines[j])
         if largest > SERIES_LIMIT:
-            return self.scale * above_noise(self.by_pairs(column), 1e-15)
-        return self.scale * above_noise(self.by_series(column, largest), 1e-15 * largest)
+            return self.scale * above_noise(self.by_pairs(cells), 1e-15)
+        return self.scale * above_noise(self.by_series(cells, largest), 1e-15 * largest)
 
-    cdef double by_series(self, Column column, double largest) noexcept nogil:
+    cdef double by_series(self, Column cells, double largest) noexcept nogil:
         """`sines` holds the column's thetas."""
         cdef double[MOST_TERMS] centre, first, second  # moments of t^k about a centre
         cdef double t, power, share, shift, floor, result = 0.0
@@ -143,18 +143,18 @@ cdef class IndividualBhattacharyya(Theta):
         cdef int64_t j, k, terms = 1
         while remainder > 1e-15 and terms < MOST_TERMS:
             terms, remainder = terms + 1, remainder * ratio
-        cdef bint everywhere = column.size == self.n_classes  # then no floor takes part
+        cdef bint everywhere = cells.size == self.n_classes  # then no floor takes part
         power = t = tangent(self.sines[0]) if everywhere else 0.0
         for k in range(terms):
             centre[k] = power if everywhere else self.means[k]
             first[k], second[k] = 0.0, 0.0 if everywhere else self.variances[k]
             power *= t
-        for j in range(column.size):
-            share = self.shares[column.classes[j]]
+        for j in range(cells.size):
+            share = self.shares[cells.classes[j]]
             power = t = tangent(self.sines[j])
             for k in range(terms):
                 shift = power - centre[k]
-                floor = 0.0 if everywhere else self.deviations[column.classes[j], k]
+                floor = 0.0 if everywhere else self.deviations[cells.classes[j], k]
                 first[k] += share * (shift - floor)
                 second[k] += share * (shift - floor) * (shift + floor)
                 power *= t
@@ -162,13 +162,13 @@ cdef class IndividualBhattacharyya(Theta):
             result = (second[k] - first[k] * first[k]) / (2 * k + 2) - result
         return result
 
-    cdef double by_pairs(self, Column column) noexcept nogil:
+    cdef double by_pairs(self, Column cells) noexcept nogil:
         cdef double result = 0.0, s, c, gap
         cdef int64_t a, b
-        self.spread(column, &self.sines[0])
+        self.spread(cells, &self.sines[0])
         self.cosines[:] = self.lengths  # 1 - theta from the other tokens, as theta may be near 1
-        for a in range(column.size):
-            self.cosines[column.classes[a]] -= column.tokens[a]
+        for a in range(cells.size):
+            self.cosines[cells.classes[a]] -= cells.tokens[a]
         for a in range(self.n_classes):
             self.cosines[a] = sqrt((self.alpha * (self.d - 1) + self.cosines[a]) / self.masses[a])
             self.sines[a] = sqrt(self.sines[a])

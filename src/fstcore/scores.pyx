@@ -15,7 +15,7 @@ import numpy as np
 cdef class Score:
     """Base class. An instance may hold scratch memory, so each thread makes its own."""
 
-    cdef double of(self, Column column) noexcept nogil:
+    cdef double of(self, Column cells) noexcept nogil:
         return 0.0
 
     def fill(self, Table table not None, int64_t first, double[::1] out not None):
@@ -34,8 +34,8 @@ cdef class Score:
 cdef class DocumentFrequency(Score):
     """sum_c m_cf."""
 
-    cdef double of(self, Column column) noexcept nogil:
-        return total(column.presence, column.size)
+    cdef double of(self, Column cells) noexcept nogil:
+        return total(cells.presence, cells.size)
 
 
 cdef class RowScore(Score):
@@ -53,18 +53,18 @@ cdef class RowScore(Score):
 cdef class Chi2(RowScore):
     """sum_c (n_cf - e_c)^2 / e_c, with e_c = P_c n_f. A class that lacks f adds just e_c."""
 
-    cdef double of(self, Column column) noexcept nogil:
-        cdef double per_row = total(column.tokens, column.size) / self.n_rows
+    cdef double of(self, Column cells) noexcept nogil:
+        cdef double per_row = total(cells.tokens, cells.size) / self.n_rows
         cdef double rest = self.n_rows, result = 0.0, expected, excess
         cdef int64_t j
         if per_row == 0:
             return 0.0
-        for j in range(column.size):
-            rest -= self.rows[column.classes[j]]
-            expected = per_row * self.rows[column.classes[j]]
-            excess = column.tokens[j] - expected
+        for j in range(cells.size):
+            rest -= self.rows[cells.classes[j]]
+            expected = per_row * self.rows[cells.classes[j]]
+            excess = cells.tokens[j] - expected
             result += excess * (excess / expected)
-        if column.size < self.n_filled:
+        if cells.size < self.n_filled:
             result += per_row * rest
         return above_noise(result, 1e-15 * per_row * self.n_rows)
 
@@ -76,43 +76,52 @@ cdef inline double entropy(double p) noexcept nogil:
 cdef class InformationGain(RowScore):
     """h(m_f / N) - sum_c P_c h(m_cf / N_c), where h is the entropy of a coin."""
 
-    cdef double of(self, Column column) noexcept nogil:
-        cdef double overall = entropy(total(column.presence, column.size) / self.n_rows)
+    cdef double of(self, Column cells) noexcept nogil:
+        cdef double overall = entropy(total(cells.presence, cells.size) / self.n_rows)
         cdef double within = 0.0, rows
         cdef int64_t j
-        for j in range(column.size):
-            rows = self.rows[column.classes[j]]
-            within += rows * entropy(column.presence[j] / rows)
+        for j in range(cells.size):
+            rows = self.rows[cells.classes[j]]
+            within += rows * entropy(cells.presence[j] / rows)
         if overall < 1e-13:  # in no row or in all, but for the dust of fractional weights
             return 0.0
         return above_noise(overall - within / self.n_rows, overall)
 
 
 cdef double LEAST_RATE = 0.0005
-cdef double LEAST_QUANTILE = -3.2905267314918945
+cdef double LARGEST_QUANTILE = 3.2905267314918945
+
+# Wichura's algorithm AS 241: numerators, then denominators, the highest power first.
+cdef double[16] CENTRE = [
+    2509.0809287301226727, 33430.575583588128105, 67265.770927008700853, 45921.953931549871457,
+    13731.693765509461125, 1971.5909503065514427, 133.14166789178437745, 3.387132872796366608,
+    5226.495278852854561, 28729.085735721942674, 39307.89580009271061, 21213.794301586595867,
+    5394.1960214247511077, 687.1870074920579083, 42.313330701600911252, 1.0,
+]
+cdef double[16] TAIL = [
+    7.7454501427834140764e-4, 0.0227238449892691845833, 0.24178072517745061177,
+    1.27045825245236838258, 3.64784832476320460504, 5.7694972214606914055,
+    4.6303378461565452959, 1.42343711074968357734,
+    1.05075007164441684324e-9, 5.475938084995344946e-4, 0.0151986665636164571966,
+    0.14810397642748007459, 0.68976733498510000455, 1.6763848301838038494,
+    2.05319162663775882187, 1.0,
+]
 
 
-cdef double quantile(double p) noexcept nogil:
-    """The normal quantile of the clipped rate p, with the coefficients of Wichura's AS 241."""
-    cdef double q = p - 0.5, tail = min(p, 1.0 - p), r, z
+cdef inline double rational(const double* coefficients, double x) noexcept nogil:
+    cdef double above = coefficients[0], below = coefficients[8]
+    cdef int i
+    for i in range(1, 8):
+        above, below = above * x + coefficients[i], below * x + coefficients[8 + i]
+    return above / below
+
+
+cdef inline double quantile(double p) noexcept nogil:
+    """The normal quantile of the clipped rate p."""
+    cdef double q = p - 0.5, tail = min(p, 1.0 - p), z
     if fabs(q) <= 0.425:
-        r = 0.180625 - q * q
-        return q * (3.387132872796366608 + r * (133.14166789178437745 + r * (
-            1971.5909503065514427 + r * (13731.693765509461125 + r * (45921.953931549871457 + r * (
-                67265.770927008700853 + r * (33430.575583588128105 + r * 2509.0809287301226727))))))
-        ) / (1.0 + r * (42.313330701600911252 + r * (
-            687.1870074920579083 + r * (5394.1960214247511077 + r * (21213.794301586595867 + r * (
-                39307.89580009271061 + r * (28729.085735721942674 + r * 5226.495278852854561)))))))
-    if tail <= LEAST_RATE:
-        z = -LEAST_QUANTILE
-    else:
-        r = sqrt(-log(tail)) - 1.6
-        z = (1.4234371107496835773 + r * (4.6303378461565452959 + r * (5.7694972214606914055 + r * (
-            3.6478483247632046050 + r * (1.2704582524523683826 + r * (0.24178072517745061177 + r * (
-                0.022723844989269184583 + r * 7.7454501427834140764e-4))))))
-        ) / (1.0 + r * (2.0531916266377588219 + r * (1.6763848301838038494 + r * (
-            0.68976733498510000455 + r * (0.14810397642748007459 + r * (0.0151986665636164572 + r * (
-                5.475938084995344946e-4 + r * 1.0507500716444168432e-9)))))))
+        return q * rational(CENTRE, 0.180625 - q * q)
+    z = LARGEST_QUANTILE if tail <= LEAST_RATE else rational(TAIL, sqrt(-log(tail)) - 1.6)
     return z if q > 0 else -z
 
 
@@ -133,20 +142,20 @@ cdef class BiNormalSeparation(RowScore):
             return 0.0
         return fabs(quantile(inside / self.rows[c]) - quantile((everywhere - inside) / others))
 
-    cdef double of(self, Column column) noexcept nogil:
-        cdef double everywhere = total(column.presence, column.size), best = 0.0, value
+    cdef double of(self, Column cells) noexcept nogil:
+        cdef double everywhere = total(cells.presence, cells.size), best = 0.0, value
         cdef int64_t j
-        for j in range(column.size):
-            value = self.separation(column.classes[j], column.presence[j], everywhere)
+        for j in range(cells.size):
+            value = self.separation(cells.classes[j], cells.presence[j], everywhere)
             best = max(best, value)
-            self.holds[column.classes[j]] = True
+            self.holds[cells.classes[j]] = True
         for j in range(self.rows.shape[0]):
             if not self.holds[self.largest_first[j]]:
                 value = self.separation(self.largest_first[j], 0.0, everywhere)
                 best = max(best, value)
                 break
-        for j in range(column.size):
-            self.holds[column.classes[j]] = False
+        for j in range(cells.size):
+            self.holds[cells.classes[j]] = False
         return above_noise(best, 10.0)
 
 
@@ -158,12 +167,12 @@ cdef class PointsTo(Score):
     def __init__(self, const double[::1] shares not None):
         self.shares = shares
 
-    cdef double of(self, Column column) noexcept nogil:
-        cdef double tokens = total(column.tokens, column.size), best = 0.0, value, n
+    cdef double of(self, Column cells) noexcept nogil:
+        cdef double tokens = total(cells.tokens, cells.size), best = 0.0, value, n
         cdef int64_t j, found = 0
-        for j in range(column.size):
-            n = column.tokens[j]
-            value = above_noise(n * log(n / (self.shares[column.classes[j]] * tokens)), n)
+        for j in range(cells.size):
+            n = cells.tokens[j]
+            value = above_noise(n * log(n / (self.shares[cells.classes[j]] * tokens)), n)
             if value > best * (1 + 1e-12):
-                best, found = value, column.classes[j]
+                best, found = value, cells.classes[j]
         return found

@@ -76,6 +76,20 @@ cdef inline double vsum(const double* x, int64_t n) noexcept nogil:
     return (lane[0] + lane[2]) + (lane[1] + lane[3])
 
 
+cdef inline float rough_sum(const float* x, int64_t eights) noexcept nogil:
+    """As `vsum`, for a whole number of eights."""
+    cdef float[8] lane
+    cdef int64_t i, j
+    for j in range(8):
+        lane[j] = x[j]
+    for i in range(1, eights):
+        for j in range(8):
+            lane[j] += x[8 * i + j]
+    for j in range(4):
+        lane[j] += lane[j + 4]
+    return (lane[0] + lane[2]) + (lane[1] + lane[3])
+
+
 cdef inline void accumulate(double* total, double* carry, double x) noexcept nogil:
     """Add x to a sum kept in two doubles, so that a later -x leaves no rounding behind."""
     cdef double rough = total[0] + x

@@ -44,7 +44,7 @@ class Records:
 
 
 class Walk:
-    """One run of a search toward size `k`. Each move is recorded, reported, and may stop the run."""
+    """One run of a search toward size `k`. Each move is recorded and reported, and may end it."""
 
     def __init__(
         self,

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Sized
 from typing import NamedTuple
 
 import numpy as np
@@ -76,7 +76,7 @@ class Criterion(ABC):
         return self._step(subset._toggled(free[0]))
 
 
-def require_candidates(features: Sequence[int] | Ints) -> None:
+def require_candidates(features: Sized) -> None:
     if not len(features):
         raise ValueError("no feature is free to be added or removed")
 

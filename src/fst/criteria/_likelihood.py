@@ -1,132 +1,140 @@
 """The leave-one-out likelihood of Naive Bayes as a criterion."""
 
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from fst._arrays import as_labels, as_matrix, as_weights
+from fst._arrays import as_labels, as_matrix, as_weights, moderate_number
 from fst._counts import ClassCounts
 from fst._scores import score
+from fst._subset import Subset, as_subset
+from fst._threads import ranges, run, thread_count
 from fst._ties import ranked
-from fst.criteria._base import Criterion, best_step
-from fst.criteria._incremental import Follower, Masks
-from fstcore import likelihood
+from fst._types import Floats, Ints, Matrix, Sparse
+from fst.criteria._base import Criterion, Step, best_step
+from fst.criteria._incremental import Follower
+from fst.criteria._shortlist import Shortlist
 from fstcore.counting import Table
+from fstcore.likelihood import LeaveOneOut
+
+MAX_ROWS_BY_CLASSES = 2**29
+"""The kernel keeps 24 bytes for each row and class, with the classes rounded up to eights."""
+
+_STEPS_PER_TASK = 2e7  # so that other threads stop soon after Ctrl-C
 
 
 class Likelihood(Criterion):
+    """How well multinomial Naive Bayes on the subset predicts each row from all the others.
+
+    `alpha` smooths the counts, `beta` says how far the classifier's scores are trusted, and
+    `epsilon` is a floor under a row's probability. Values are exact; steps shortlist by estimates.
+    """
+
     name = "likelihood"
 
     def __init__(
         self,
-        X,
-        y,
+        X: Matrix,
+        y: ArrayLike,
         *,
-        sample_weight=None,
-        n_jobs=None,
-        alpha=1.0,
-        beta=0.7,
-        epsilon=0.02,
-        gamma=0,
-        lam=1,
-        kappa=0,
-        z=0,
-        m=1,
-        seeds=3,
-        short=64,
-        sweep=25,
-        mu=0,
-        pool=0,
-        ratio=0,
-    ):
+        alpha: float = 1.0,
+        beta: float = 2.0,
+        epsilon: float = 0.1,
+        sample_weight: ArrayLike | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        if isinstance(X, ClassCounts):
+            raise ValueError("the likelihood needs rows, and counts hold none; use Bhattacharyya")
+        settings = map(moderate_number, (alpha, beta, epsilon), ("alpha", "beta", "epsilon"))
         X = as_matrix(X)
         counts = ClassCounts.from_data(X, y, sample_weight=sample_weight, n_jobs=n_jobs)
-        super().__init__(counts.n_features)
-        self.ig = score(counts, "information-gain")
-        self._ranking = ranked(self.ig)
-        _, codes = as_labels(y, X.shape[0])
-        weights = as_weights(sample_weight, len(codes))
-        order = np.argsort(codes, kind="stable")
-        C = sparse.csr_array(X)[order].astype(float).tocsc()
-        C.sum_duplicates()
-        self._at = Follower(
-            self.n_features,
-            lambda: likelihood.LeaveOneOut(
-                Table(*counts._cells),
-                C.indptr.astype(np.int64),
-                C.indices.astype(np.int32),
-                C.data,
-                codes[order],
-                weights[order],
-                counts.rows / counts.rows.sum(),
-                alpha,
-                beta,
-                epsilon,
-                gamma,
-                lam,
-                kappa,
-                z,
-            ),
-        )
-        self._valued = None
-        self.m, self.seeds, self.short, self.sweep, self.mu, self.pool, self.ratio = (
-            m,
-            seeds,
-            short,
-            sweep,
-            mu,
-            pool,
-            ratio,
-        )
-        self.gains = np.zeros(self.n_features)
-        self.n = 0
-        self.next = 0
-
-    def ranking(self):
-        return self._ranking
-
-    def value(self, subset):
-        s = self._at(subset)
-        if self._valued is not subset:
-            s.evaluate(0, s.n_blocks)
-            self._value, self._valued = s.collect(), subset
-        return self._value
-
-    def best_addition(self, subset, barred):
-        if len(subset) < self.seeds:
-            return self._add_next_ranked(subset, barred)
-        v = self.value(subset)
-        s = self._at(subset)
-
-        def est(f):
-            o = np.empty(len(f))
-            s.estimate(f, o)
-            self.gains[f] = o + self.mu * self.ig[f]
-
-        if self.n >= self.next:
-            self.next = (
-                self.n + min(self.sweep, 1 + len(subset) // 4)
-                if not self.ratio
-                else self.n + 1 + int(len(subset) * self.ratio)
+        self._width = -(-len(counts.classes) // 8) * 8
+        self._n_rows, self._n_jobs = X.shape[0], n_jobs
+        if self._n_rows * self._width > MAX_ROWS_BY_CLASSES:
+            raise ValueError(
+                f"{self._n_rows:,} rows by {len(counts.classes):,} classes are past the likelihood "
+                f"criterion's limit of {MAX_ROWS_BY_CLASSES:,}; use 'bhattacharyya', or fewer rows"
             )
-            f = self._ranking[: self.pool + 8 * len(subset)] if self.pool else self._ranking
-            f = np.sort(f[~np.isin(f, subset._members)])
-            est(f)
-            self.p = f[np.argsort(-self.gains[f], kind="stable")[:2048]]
-            top = self.p[: self.short]
-        else:
-            top = self.p[
-                np.argsort(-self.gains[self.p], kind="stable")[
-                    : self.short * (8 if self.n % 8 == 0 else 1)
-                ]
-            ]
-            est(top)
-        self.n += 1
-        top = top[np.argsort(-self.gains[top], kind="stable")][: self.m].tolist()
-        vals = []
-        for f in top:
-            if vals and self.gains[f] < max(vals) - v:
-                break
-            vals.append(self.value(subset._toggled(f)) + self.mu * self.ig[f])
-        f = top[int(np.argmax(vals))]
-        self.p = self.p[self.p != f]
-        return self._step(subset._toggled(f))
+        super().__init__(counts.n_features)
+        self._ranking = ranked(score(counts, "information-gain", n_jobs=n_jobs))
+        columns = _as_columns(X)
+        self._holders = np.diff(columns.indptr).astype(np.int64)
+        empty = partial(
+            LeaveOneOut,
+            Table(*counts._cells),
+            columns.indptr.astype(np.int64),
+            columns.indices.astype(np.int32, copy=False),
+            columns.data,
+            as_labels(y, self._n_rows)[1],
+            as_weights(sample_weight, self._n_rows).copy(),
+            counts.rows / counts.rows.sum(),
+            *settings,
+        )
+        self._at = Follower(self.n_features, empty)
+        self._valued: Step | None = None
+        fingerprints = np.random.default_rng(0).random(self._n_rows) @ columns
+        self._additions, self._removals = Shortlist(fingerprints, +1), Shortlist(fingerprints, -1)
+
+    def value(self, subset: Subset) -> float:
+        subset = self._checked(subset)
+        if self._valued is None or self._valued.subset != subset:
+            self._valued = None
+            sums = self._at(subset)
+            work = self._n_rows * self._width
+            threads = thread_count(self._n_jobs, work * 2)
+            tasks = max(threads, int(work / _STEPS_PER_TASK))
+            cuts = [sums.n_blocks * i // tasks for i in range(tasks + 1)]
+            run(lambda blocks: sums.evaluate(*blocks), list(pairwise(cuts)), threads)
+            self._valued = Step(subset, sums.collect())
+        return self._valued.value
+
+    def ranking(self) -> Ints:
+        """By information gain, since all one-feature subsets have the same value."""
+        return self._ranking.copy()
+
+    def best_addition(self, subset: Subset, barred: Subset) -> Step:
+        if not subset:
+            return self._add_next_ranked(subset, barred)
+        return self._best_move(self._additions, subset, barred, min)
+
+    def best_removal(self, subset: Subset, keep: Subset) -> Step:
+        if len(subset) <= 2:
+            return super().best_removal(subset, keep)
+        return self._best_move(self._removals, subset, keep, max)
+
+    def _best_move(
+        self,
+        shortlist: Shortlist,
+        subset: Subset,
+        closed: Subset,
+        prefer: Callable[..., tuple[int, float]],
+    ) -> Step:
+        before, values = self.value(subset), {}
+
+        def exact_gain(feature: int) -> float:
+            if feature not in values:
+                values[feature] = self.value(subset._toggled(feature))
+            return values[feature] - before
+
+        estimate = partial(self._estimate, self._at(subset))
+        shortlist.check(subset, as_subset(closed, self.n_features), estimate, exact_gain)
+        return best_step(subset, list(values), list(values.values()), prefer)
+
+    def _estimate(self, sums: LeaveOneOut, features: Ints) -> Floats:
+        work = np.append(0, (self._holders[features] + 4).cumsum()) * (self._width + 16)
+        threads = thread_count(self._n_jobs, work[-1])
+        parts = ranges(work, max(threads, int(work[-1] / _STEPS_PER_TASK)))
+        return np.concatenate(run(sums.estimate, [features[a:b] for a, b in parts], threads))
+
+
+def _as_columns(X: Matrix) -> Sparse:
+    """Our own float64 CSC copy of a checked matrix, without duplicates or stored zeros."""
+    columns = sparse.csc_array(X, copy=sparse.issparse(X) and X.format == "csc")
+    columns.data = columns.data.astype(np.float64, copy=False)
+    columns.sum_duplicates()
+    columns.eliminate_zeros()
+    return columns

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fst._counts import ClassCounts
-from fst._scores import score
+from fst._scores import Kernel, score
 from fst._subset import Subset
 from fst._ties import ranked
 from fst._types import Ints
@@ -15,10 +15,13 @@ class ScoreSum(Criterion):
 
     _grows_with_size = True
 
-    def __init__(self, counts: ClassCounts, name: str, *, n_jobs: int | None = None) -> None:
+    def __init__(
+        self, counts: ClassCounts, name: str | Kernel, *, n_jobs: int | None = None
+    ) -> None:
         self._scores = score(counts, name, n_jobs=n_jobs)
         super().__init__(counts.n_features)
-        self.name = name
+        if isinstance(name, str):
+            self.name = name
         self._ranking = ranked(self._scores)
         self._places = np.empty_like(self._ranking)
         self._places[self._ranking] = np.arange(self.n_features)

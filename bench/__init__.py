@@ -1,0 +1,1 @@
+"""Speed, memory and accuracy beside peers, in one run: ``python -m bench``."""

@@ -1,0 +1,101 @@
+"""Which candidates of a step are worth their exact value, where estimates cost less."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fst._subset import Subset
+from fst._types import Floats, Ints
+
+FRONT = 48  # estimated again at every step
+NEAR, NEAR_PERIOD = 384, 8  # ... every so many moves
+POOL, POOL_DRIFT = 3072, 1 / 8  # ... when the moves reach this share of the subset's size
+ALL_DRIFT = 1 / 2
+CHECKS, EARLY_CHECKS = 3, 300  # at most CHECKS + EARLY_CHECKS / size: small subsets estimate badly
+FEW = 12  # so few candidates are all valued exactly
+FORGETTING = 0.9  # of an estimate's last relative error, in a move
+
+
+class Shortlist:
+    """The estimated gains of additions (`direction` +1) or removals (-1), kept between steps.
+
+    Gains change slowly, so the nearer a candidate is to the top, the more often it is renewed.
+    Features with equal `fingerprints` are taken to be equal columns.
+    """
+
+    def __init__(self, fingerprints: Floats, direction: int) -> None:
+        self._fingerprints, self._direction, n_features = fingerprints, direction, len(fingerprints)
+        self._gains, self._errors, self._erred_at = np.zeros((3, n_features))
+        self._subset = Subset(n_features)
+        self._members = np.zeros(n_features, bool)
+        self._closed, self._closed_mask = self._subset, np.zeros(n_features, bool)
+        self._pool = np.zeros(0, np.int64)
+        self._moves = self._all_due = self._pool_due = self._near_due = 0
+
+    def check(
+        self,
+        subset: Subset,
+        closed: Subset,
+        estimate: Callable[[Ints], Floats],
+        exact: Callable[[int], float],
+    ) -> None:
+        """Call `exact`, the true gain, for the few best moves from `subset` outside `closed`."""
+        features = self._due(subset, closed)
+        estimates = estimate(features)
+        errors = self._errors[features] * FORGETTING ** (self._moves - self._erred_at[features])
+        self._gains[features] = gains = estimates + errors * abs(estimates)
+        is_few = len(features) <= FEW
+        most = FEW if is_few else CHECKS + EARLY_CHECKS // len(subset)
+        best = -np.inf
+        for i in np.lexsort((self._direction * features, -gains))[:most].tolist():
+            if gains[i] < best and not is_few:
+                break
+            feature, guess = features[i], estimates[i]
+            self._gains[feature] = gain = exact(self._preferred_twin(feature))
+            self._errors[feature] = (gain - guess) / max(abs(guess), abs(gain - guess), 1e-300)
+            self._erred_at[feature] = self._moves
+            best = max(best, gain)
+
+    def _preferred_twin(self, feature: int) -> int:
+        """Of the open columns equal to this one, the lowest to add or the highest to remove."""
+        twins = np.flatnonzero(self._fingerprints == self._fingerprints[feature])
+        return int(twins[self._is_open(twins)][:: self._direction][0])
+
+    def _due(self, subset: Subset, closed: Subset) -> Ints:
+        """The candidates to estimate now."""
+        if closed is not self._closed:
+            self._closed, self._closed_mask, self._all_due = closed, closed._mask() == 1, 0
+        self._follow(subset)
+        now = self._moves
+        if now >= self._all_due or len(self._pool) < FRONT:
+            self._pool = np.flatnonzero(self._is_open(slice(None)))
+            self._all_due, self._pool_due = now + int(ALL_DRIFT * len(subset)), now
+        if now >= self._pool_due:
+            self._pool_due, self._near_due = now + int(POOL_DRIFT * len(subset)), now + NEAR_PERIOD
+            return self._pool
+        if now >= self._near_due:
+            self._near_due = now + NEAR_PERIOD
+            return self._best(self._pool, NEAR)
+        return self._best(self._pool, FRONT)
+
+    def _follow(self, subset: Subset) -> None:
+        """Features that moved since the last step leave the pool, or enter it at the top."""
+        moved = np.array(self._subset._changes(subset), np.int64)
+        self._subset, self._members[moved] = subset, ~self._members[moved]
+        self._moves += len(moved)
+        self._gains[moved] = np.inf
+        pool = self._best(self._pool[self._is_open(self._pool)], POOL)
+        self._pool = np.append(pool, moved[self._is_open(moved)])
+
+    def _is_open(self, features: Ints | slice) -> NDArray[np.bool_]:
+        return (self._members[features] == (self._direction < 0)) & ~self._closed_mask[features]
+
+    def _best(self, features: Ints, size: int) -> Ints:
+        """The `size` features with the highest gains; in a tie, those that a step prefers."""
+        if len(features) <= size:
+            return features
+        gains = self._gains[features]
+        least = np.partition(gains, -size)[-size]
+        above, tied = features[gains > least], np.sort(features[gains == least])[:: self._direction]
+        return np.append(above, tied[: size - len(above)])

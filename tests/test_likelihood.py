@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.naive_bayes import MultinomialNB
+
+import fst
+import twins
+from fst import Subset
+from fst.criteria import Criterion, Likelihood
+from support import FORMS, arrays_of, corpus, tables
+
+settings = st.sampled_from([{}, {"alpha": 0.05, "beta": 9.0, "epsilon": 1e-6}])
+
+
+@given(tables(max_classes=11, scales=(1, 0.37, 500)), settings, st.integers(0, 99))
+def test_value_equals_twin_after_many_moves(table, options, seed):
+    X, y, weights = table
+    n, rng = X.shape[1], np.random.default_rng(seed)
+    criterion = Likelihood(X, y, sample_weight=weights, **options)
+    for _ in range(100):
+        subset = Subset(n, rng.integers(0, n, rng.integers(1, n)))
+        criterion.value(subset)
+    for reached, value in criterion.best_addition(subset, Subset(n)), criterion._step(subset):
+        assert value == pytest.approx(twins.likelihood(X, y, weights, reached, **options), 1e-9)
+
+
+def test_rounding_does_not_pile_up():
+    X, y = corpus()
+    criterion, small = Likelihood(X * np.geomspace(0.01, 1e12, 60), y), Subset(60, range(5))
+    fresh, rng = criterion.value(small), np.random.default_rng(0)
+    for _ in range(500):
+        criterion.value(Subset(60, rng.integers(0, 60, 20)))
+    assert criterion.value(small) == pytest.approx(fresh, rel=1e-13)
+
+
+def test_every_reported_value_is_exact():
+    X, y = corpus(rows=300, features=100)
+    found = fst.select(X, y, 20, search="floating")
+    for size in (1, 2, 9, 20, 25):
+        plain = twins.likelihood(X, y, None, found.subsets[size])
+        assert found.values[size] == pytest.approx(plain, 1e-12)
+
+
+def test_estimates_follow_the_true_gains():
+    X, y = corpus(rows=600, features=120, classes=10, length=40)
+    weights = np.random.default_rng(0).uniform(0.5, 2, 600)
+    criterion, subset = Likelihood(X, y, sample_weight=weights), Subset(120, range(0, 120, 2))
+    gains = np.array(criterion._try(subset, range(120))) - criterion.value(subset)
+    estimates = criterion._at(subset).estimate(np.arange(120))
+    rare = X.sum(axis=0) < 50  # these barely shift a class's length, so first order is enough
+    np.testing.assert_allclose(estimates[rare], gains[rare], rtol=0.05, atol=5e-5)
+    assert np.corrcoef(estimates, gains)[0, 1] > 0.98
+
+
+@pytest.mark.parametrize(
+    ("move", "start"), [("best_addition", range(3)), ("best_removal", range(70))]
+)
+def test_steps_lose_little_to_trying_every_candidate(move, start):
+    criterion, none = Likelihood(*corpus(rows=500, features=150, classes=6)), Subset(150)
+    subset, regret = Subset(150, start), 0
+    for _ in range(60):
+        best = getattr(Criterion, move)(criterion, subset, none)
+        subset, value = getattr(criterion, move)(subset, none)
+        regret += best.value - value
+    assert 0 <= regret < 0.02 * abs(value - criterion.value(Subset(150, start)))
+
+
+@given(tables(max_features=10))
+def test_few_candidates_are_all_tried(table):
+    X, y, weights = table
+    criterion, none = (
+        Likelihood(np.c_[X, X[:, :2]], y, sample_weight=weights),
+        Subset(X.shape[1] + 2),
+    )
+    subset = Subset(none.n_features, range(3))
+    assert criterion.best_addition(subset, none) == Criterion.best_addition(criterion, subset, none)
+    assert criterion.best_removal(subset, none) == Criterion.best_removal(criterion, subset, none)
+
+
+def test_a_row_of_weight_zero_is_no_row():
+    X, y = corpus()
+    kept = (y != 2) & (np.arange(200) % 5 > 0)
+    weighted, cut = fst.select(X, y, 8, sample_weight=kept), fst.select(X[kept], y[kept], 8)
+    assert weighted.features.tolist() == cut.features.tolist()
+    assert weighted.value == pytest.approx(cut.value)
+
+
+def test_beats_a_ranking_that_repeats_itself():
+    X, y = corpus(rows=2000, features=100, classes=6)
+    X = X.repeat(4, axis=1)
+
+    def accuracy(criterion):
+        chosen = X[:, fst.select(X[:1000], y[:1000], 12, criterion=criterion).features]
+        return MultinomialNB().fit(chosen[:1000], y[:1000]).score(chosen[1000:], y[1000:])
+
+    assert accuracy("likelihood") > accuracy("information-gain") + 0.05
+
+
+@pytest.mark.parametrize("form", ["untidy csr", "untidy csc"])
+def test_callers_arrays_are_left_alone(form):
+    X, y = corpus()
+    held, twin = FORMS[form](X.astype(float)), FORMS[form](X.astype(float))
+    fst.select(held, y, 3)
+    assert all(map(np.array_equal, arrays_of(held), arrays_of(twin)))
+
+
+def test_refusals():
+    with pytest.raises(ValueError, match=r"limit.*use 'bhattacharyya'"):
+        Likelihood(sparse.csr_array((30_000, 2)), range(30_000))
+    with pytest.raises(ValueError, match="epsilon"):
+        Likelihood(*corpus(), epsilon=0)
