@@ -3,12 +3,16 @@
 import ast
 import sysconfig
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
 
 from fst._files import Dataset
+from fst._files.counting import frequent
+from fst._files.options import Options
+from fst._files.source import Source
+from fst._files.text import count_terms
 
 _PACKAGES = ("asyncio", "email", "http", "importlib", "logging", "unittest", "urllib", "xml")
 _FEWEST_WORDS = 8
@@ -17,8 +21,6 @@ _HELD_OUT = 4  # one row in so many
 
 def corpus() -> tuple[Dataset, Dataset]:
     """Training and test rows, over the terms that are in two training rows or more."""
-    from sklearn.feature_extraction.text import CountVectorizer
-
     library = Path(sysconfig.get_path("stdlib"))
     labels = {  # by text, so that no docstring is in both parts
         text: package
@@ -28,15 +30,12 @@ def corpus() -> tuple[Dataset, Dataset]:
     }
     if len(set(labels.values())) < 2:
         raise ValueError(f"the demo needs the standard library's .py files, which {library} lacks")
-    texts, y = np.array(list(labels), object), np.array(list(labels.values()), object)
+    X, terms = count_terms(labels, Source(library, "utf-8", ExitStack()), Options())
+    y = np.array(list(labels.values()), object)
     held = np.arange(len(y)) % _HELD_OUT == 0
-    vectoriser = CountVectorizer(min_df=2, dtype=np.float64)
-    train, test = vectoriser.fit_transform(texts[~held]), vectoriser.transform(texts[held])
-    terms = vectoriser.get_feature_names_out()
-    return (
-        Dataset(sparse.csr_array(train), y[~held], None, (), terms),
-        Dataset(sparse.csr_array(test), y[held], None, (), terms),
-    )
+    train, test = (Dataset(X[rows], y[rows], None, (), terms) for rows in (~held, held))
+    kept = frequent(np.bincount(train.X.indices), 2)
+    return train._take(kept), test._take(kept)
 
 
 def _docstrings(package: Path) -> Iterator[str]:

@@ -14,7 +14,6 @@ from fst._cli.output import blaming, suffix
 from fst._cli.terms import Terms
 from fst._cli.text import counted, printable, spelled
 from fst._extras import require
-from fst._model import MultinomialModel
 from fst._selection import Selection
 
 _FORMATS = ("png", "svg", "pdf")
@@ -79,7 +78,7 @@ def _figure(terms: Terms, found: Selection, curves: Curves | None) -> Any:
     across = max(n, 2) if n <= 5 else 4 if n <= 16 else 5 if n <= 35 else 7
     deep = 15 if n <= 5 else 8 if n <= 20 else 5
     shown = {label: group[:deep] for label, group in shown.items()}
-    lines = max(map(len, shown.values())) + 2.1
+    lines = max(map(len, shown.values())) + 2.4
     width = max(8.0, 2.2 * across)
     top = max(_CURVES, 0.35 * width) if curves else 0.0
     panels = math.ceil(n / across) * lines * _LINE
@@ -102,7 +101,7 @@ def _figure(terms: Terms, found: Selection, curves: Curves | None) -> Any:
         heading(0, curves.title, f"Multinomial Naive Bayes on the chosen terms.{bands}")
         name = f"{found.criterion}, {found.search}{'' if found.finished else ' (unfinished)'}"
         _draw_curves(axes(_MARGIN + 0.5, _HEADING, top - _HEADING - 0.55), curves, name, k)
-    remark = "Highest chi2 first. Bar: the class's share of the term. Tick: its share of all terms."
+    remark = "Highest chi2 first. A bar is the class's share of the term's occurrences."
     classes = len(terms.counts.classes)
     which = "each class" if n == classes else f"{n:,} of the {classes:,} classes"
     heading(top, f"Top terms of {which}, from a selection of {counted(k, 'term')}", remark)
@@ -141,9 +140,8 @@ def _draw_terms(
     axes.set_axis_off()
     pitch = (axes.get_xlim()[1] + _GAP) / across
     wide, classes, bars = pitch - _GAP, terms.counts.classes.tolist(), []
-    usual = MultinomialModel(terms.counts).token_shares
     for place, (label, features) in enumerate(groups.items()):
-        x, y = place % across * pitch, place // across * lines
+        x, y = place % across * pitch, place // across * lines + 0.3
         title = spelled(label)
         parts = _folded(title if any(map(str.isalpha, title)) else f"class {title}", wide)
         for up, part in enumerate(reversed(parts)):
@@ -153,11 +151,10 @@ def _draw_terms(
         shares = tokens[[row]].toarray()[0] / tokens.sum(axis=0).clip(1e-300)
         for line, (feature, share) in enumerate(zip(features, shares, strict=True), 1):
             _write(axes, x + 0.04, y + line + 0.7, terms.names[feature], wide - 0.08)
-            bars.append((x, y + line + 0.7, share * wide, x + usual[row] * wide))
-    lefts, middles, lengths, ticks = np.transpose(bars)
-    axes.barh(middles, wide, 0.86, lefts, color=_TRACK)
-    axes.barh(middles, lengths, 0.86, lefts, color=_PALE)
-    axes.vlines(ticks, middles + 0.25, middles + 0.43, color=_BLUE, linewidth=1)
+            bars.append((x, y + line + 0.7, share * wide))
+    lefts, middles, lengths = np.transpose(bars)
+    for length, colour in ((wide, _TRACK), (lengths, _PALE)):
+        axes.hlines(middles, lefts, lefts + length, colour, linewidth=0.86 * _LINE * 72)
 
 
 def _folded(title: str, room: float) -> list[str]:

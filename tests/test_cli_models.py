@@ -1,0 +1,86 @@
+"""`fst train` and `predict`."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn import naive_bayes
+
+import fst
+from cli_support import TERMS, in_sample_folder, ok, refusal, report, run, table, write_csv
+from fst._cli import predict
+from fst._files import source
+from fst._saved import load
+
+sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")
+
+
+@pytest.mark.parametrize("name", ["Multinomial", "Complement", "Bernoulli"])
+def test_predictions_are_scikit_learn_s(sample, name):
+    expected = getattr(naive_bayes, f"{name}NB")(alpha=0.5).fit(sample.X, sample.y)
+    accuracy = pytest.approx(expected.score(sample.X_test, sample.y_test))
+    line = f"train train.svm --classifier {name} --alpha 0.5 --test test.svm -o model"
+    assert report(line)["accuracy"] == accuracy
+    labels = expected.predict(sample.X_test)
+    assert ok("predict model test.svm").out.split() == labels.astype(str).tolist()
+    heading, *rows = table(ok("predict model test.svm --probabilities").out)
+    assert heading == ["prediction", "0", "1", "2", "3"]
+    shares = expected.predict_proba(sample.X_test)
+    assert np.allclose(np.array(rows, float), np.column_stack([labels, shares]))
+    assert report("predict model test.svm")["accuracy"] == accuracy
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [("--classifier linear", fst.LinearNB()), ("--alpha AUTO", fst.MultinomialNB(alpha="auto"))],
+)
+def test_a_tuned_model_of_selected_terms_predicts_raw_text(sample, options, expected):
+    trained = report(f"train train.csv -k 30 --criterion chi2 {options} -o model")
+    columns = fst.select(sample.X, sample.y, 30, criterion="chi2").features
+    expected.fit(sample.X[:, columns], sample.y)
+    name = expected._SMOOTHING
+    assert trained[name] == getattr(expected, f"{name}_")
+    assert load("model").feature_names_in_.tolist() == trained["names"]
+    texts = [[" ".join(np.repeat(TERMS, row)).upper() + " unseen"] for row in sample.X_test]
+    write_csv("new.csv", [["text"], *texts])
+    found = report("predict model new.csv")
+    assert "accuracy" not in found
+    labels = expected.predict(sample.X_test[:, columns])
+    assert found["predictions"] == [{"label": f"c{c}"} for c in labels]
+
+
+def test_named_ids_are_remembered_by_a_model():
+    options = "--feature-names terms.txt --min-df 5 -k 10 --criterion chi2 --test test.svm"
+    ok("count train.svm -o counts")
+    for data in ("train.svm", "counts"):
+        accuracy = report(f"train {data} {options} -o model")["accuracy"]
+        assert report("predict model test.svm")["accuracy"] == accuracy
+
+
+@pytest.mark.parametrize("style", ["", "--json", "--probabilities", "--probabilities --json"])
+def test_batches_give_the_same_output_as_one_piece(monkeypatch, style):
+    ok("train train.svm -o model")
+    whole = ok(f"predict model test.svm {style}").out
+    monkeypatch.setattr(source, "BLOCK", 500)
+    monkeypatch.setattr(predict, "_CELLS", 12)
+    assert ok(f"predict model test.svm {style}").out == whole
+
+
+def test_rows_are_written_before_the_input_ends_but_a_file_only_when_whole(monkeypatch):
+    ok("train train.svm -o model")
+    monkeypatch.setattr(source, "BLOCK", 500)
+    Path("bad.svm").write_text(Path("test.svm").read_text() + "1 oops\n")
+    Path("labels").write_text("earlier")
+    assert "line 101" in refusal("predict model bad.svm -j 1 -o labels")
+    assert Path("labels").read_text() == "earlier"
+    result = run("predict model bad.svm -j 1")
+    assert result.status == 1
+    assert len(result.out.splitlines()) > 50
+
+
+def test_tuning_on_counts_asks_for_a_number():
+    ok("count train.csv -o counts")
+    assert "--sigma a number" in refusal("train counts --classifier linear -o model")
+    assert "--alpha a number" in refusal("train counts --alpha auto -o model")
+    line = "--classifier linear --sigma 0.3 --test test.csv -o model"
+    assert report(f"train counts {line}") == report(f"train train.csv {line}")

@@ -1,0 +1,124 @@
+"""`fst.dask`, on a real cluster of worker processes."""
+
+import os
+from pathlib import Path
+
+import dask.array as da
+import numpy as np
+import psutil
+import pytest
+from distributed import Client, LocalCluster
+from scipy import sparse
+
+import fst
+import fst.dask
+from cli_support import (
+    assert_same_counts,
+    in_sample_folder,
+    ok,
+    refusal,
+    write_svmlight,
+    write_texts,
+)
+from fst._files import count_files
+
+sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def client():
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    settings["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}  # its health route
+    with (
+        LocalCluster(n_workers=2, processes=True, **settings) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+@pytest.mark.parametrize("block", [np.asarray, sparse.csr_array, sparse.csc_matrix])
+@pytest.mark.parametrize("chunks", [(200, 60), (30, 25), ((0, 1, 199), (60,))])
+def test_counts_of_an_array_equal_one_pass(sample, block, chunks):
+    X, y = sample.X, np.array(list("abcd"))[np.sort(sample.y)]  # blocks lack classes
+    known = {
+        "sample_weight": np.arange(200) % 3 / 2,
+        "feature_names": [f"f{-i}" for i in range(60)],
+    }
+    lazy = da.from_array(X, chunks).map_blocks(block)
+    expected = fst.ClassCounts.from_data(X, y, **known)
+    for labels in (y.tolist(), da.from_array(y, 77)):
+        assert_same_counts(fst.dask.count(lazy, labels, **known), expected)
+
+
+def test_blocks_of_unknown_size(sample):
+    X, y = da.from_array(sample.X, (50, 60)), da.from_array(sample.y, 50)
+    expected = fst.ClassCounts.from_data(sample.X[sample.y > 0], sample.y[sample.y > 0])
+    assert_same_counts(fst.dask.count(X[y > 0], y[y > 0]), expected)
+    with pytest.raises(ValueError, match="compute_chunk_sizes"):
+        fst.dask.count(X[y > 0], sample.y[sample.y > 0])
+
+
+def test_bad_arrays_are_refused(sample):
+    X = da.from_array(sample.X, (50, 60))
+    with pytest.raises(ValueError, match="length 199"):
+        fst.dask.count(X, sample.y[1:])
+    with pytest.raises(ValueError, match=r"in row block \d, X has a negative"):
+        fst.dask.count(-X, sample.y)
+    with pytest.raises(ValueError, match="Dask array"):
+        fst.dask.count(sample.X, sample.y)
+    with pytest.raises(ValueError, match="59 features"):
+        fst.dask.predict(fst.MultinomialNB().fit(sample.X, sample.y), X[:, 1:])
+
+
+def shards(sample, write, suffix, **more):
+    """Files of which the first has one row, without the first and last feature."""
+    inner = np.flatnonzero(~sample.X[:, [0, -1]].any(axis=1))[0]
+    parts = [[inner], *np.array_split(np.delete(np.arange(200), inner), 6)]
+    paths = [f"{i}.{suffix}" for i in range(len(parts))]
+    for path, rows in zip(paths, parts, strict=True):
+        write(path, sample.X[rows], sample.y[rows], **more)
+    return paths
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_counts_of_numbered_files_equal_one_pass(sample, first):
+    paths = shards(sample, write_svmlight, "svm", first=first)
+    for options in ({}, {"feature_names": "terms.txt"}):
+        assert_same_counts(fst.dask.count_files(paths, **options), count_files(paths, **options))
+
+
+def test_the_command_line_counts_on_a_scheduler(sample, client):
+    paths, address = shards(sample, write_texts, "csv"), client.scheduler.address
+    result = ok(f"count --scheduler {address} -o there", *paths)
+    assert "7 files on 2 workers" in result.err
+    assert result.err.count("'label'") == 1
+    ok("count train.csv -o here")
+    assert Path("there").read_bytes() == Path("here").read_bytes()
+    Path("bad.svm").write_text("1 1:1\n1 oops\n")
+    assert "bad.svm, line 2" in refusal(f"count train.svm bad.svm --scheduler {address} -o out")
+    assert "numbered" in refusal(f"count train.svm train.csv --scheduler {address} -o out")
+
+
+@pytest.mark.parametrize("block", [np.asarray, sparse.csr_array])
+def test_prediction_by_block(sample, block):
+    model = fst.MultinomialNB().fit(sample.X, np.array(list("abcd"))[sample.y])
+    X = da.from_array(sample.X_test, ((40, 0, 60), (25, 35))).map_blocks(block)
+    assert np.array_equal(fst.dask.predict(model, X).compute(), model.predict(sample.X_test))
+    shares = fst.dask.predict_proba(model, X)
+    assert shares.shape == (100, 4)
+    assert np.array_equal(shares.compute(), model.predict_proba(sample.X_test))
+
+
+def test_counts_survive_a_worker_that_is_killed_mid_run(sample, client, tmp_path):
+    workers, marker = set(client.run(os.getpid).values()), tmp_path / "killed"
+
+    def kill_own_worker_once(block, block_id):
+        if block_id[0] == 10 and not marker.exists():
+            marker.write_text(str(os.getpid()))
+            assert os.getpid() in workers
+            psutil.Process().kill()
+        return block
+
+    X = da.from_array(sample.X, (10, 60)).map_blocks(kill_own_worker_once, meta=sample.X[:0])
+    assert_same_counts(fst.dask.count(X, sample.y), fst.ClassCounts.from_data(sample.X, sample.y))
+    assert int(marker.read_text()) in workers - set(client.run(os.getpid).values())
