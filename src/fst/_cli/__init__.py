@@ -10,7 +10,15 @@ from fst._cli import count, demo, evaluate, merge, predict, score, select, train
 from fst._cli.running import run
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of use, not of the alphabet
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="fst-select", message="fst %(version)s")
 def fst() -> None:
     """Feature selection and Naive Bayes for count data. Try `fst demo`."""

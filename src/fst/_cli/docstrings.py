@@ -3,16 +3,14 @@
 import ast
 import sysconfig
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
 from fst._files import Dataset
 from fst._files.counting import frequent
-from fst._files.options import Options
-from fst._files.source import Source
 from fst._files.text import count_terms
+from fst._tokeniser import Tokeniser
 
 _PACKAGES = ("asyncio", "email", "http", "importlib", "logging", "unittest", "urllib", "xml")
 _FEWEST_WORDS = 8
@@ -30,7 +28,7 @@ def corpus() -> tuple[Dataset, Dataset]:
     }
     if len(set(labels.values())) < 2:
         raise ValueError(f"the demo needs the standard library's .py files, which {library} lacks")
-    X, terms = count_terms(labels, Source(library, "utf-8", ExitStack()), Options())
+    X, terms = count_terms(labels, Tokeniser())
     y = np.array(list(labels.values()), object)
     held = np.arange(len(y)) % _HELD_OUT == 0
     train, test = (Dataset(X[rows], y[rows], None, (), terms) for rows in (~held, held))

@@ -76,14 +76,15 @@ def command(
     baseline = _evaluate("Evaluating chi2", training.rows, [e.k for e in ours], cv, by_chi2)
     output.write(_report(ours, baseline, training.counts, arguments))
     if plot:
-        found = search(training, smallest_good_size(ours), arguments)
+        best = smallest_good_size(ours)
         curves = plots.Curves(
             "Cross-validated accuracy",
+            best,
             {e.k: e.accuracy for e in ours},
             {e.k: e.accuracy for e in baseline},
             ([e.standard_error for e in ours], [e.standard_error for e in baseline]),
         )
-        plots.draw(plot, Terms(training, threads), found, curves)
+        plots.draw(plot, Terms(training, threads), search(training, best, arguments), curves)
 
 
 def _evaluate(

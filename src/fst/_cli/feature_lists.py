@@ -49,7 +49,7 @@ def read_features(path: str, training: Training, *, lenient: bool) -> Subset:
 def _names(path: str) -> tuple[list[str], Callable[[str], str]]:
     """The names in a text file, and how such a file spells a name."""
     with opened(path, "utf-8") as source:
-        if path != "-" and source.path and source.path.is_dir():
+        if source.path and source.path.is_dir():
             raise ValueError("this is a folder, not a list of features")
         lines = [line for _, line in source.lines()]
         first = "".join(lines[:1])

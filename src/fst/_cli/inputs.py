@@ -1,5 +1,8 @@
 """The input options, and reading training data, test data and saved files with them."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -105,19 +108,34 @@ def read_data(path: str, reading: Reading, threads: int | None) -> Data:
     if is_saved(path):
         training = _read_counts(path, reading)
     else:
-        rows = read_rows(path, reading.given())
+        rows = _read_rows(path, reading.given(), threads)
         training = Training(rows._counts(threads), rows, rows._ids)
     note(f"{path if path != '-' else 'Standard input'}: {described(training.counts)}.")
-    return Data(training, None if reading.test is None else _read_test(reading, training))
+    return Data(training, None if reading.test is None else _read_test(reading, training, threads))
 
 
-def read_rows(path: str, options: dict[str, Any]) -> Dataset:
+def _read_rows(path: str, options: dict[str, Any], threads: int | None) -> Dataset:
     require_rows(path)
-    with progress("Reading"):
+    with progress("Reading"), _at_most(threads):
         rows = read(path, **options)
     for line in rows.notes:
         note(line)
     return rows
+
+
+@contextmanager
+def _at_most(threads: int | None) -> Iterator[None]:
+    """`read` takes no thread count, but the default one follows this variable."""
+    name = "OMP_NUM_THREADS"
+    earlier = os.environ.get(name)
+    if threads:
+        os.environ[name] = str(threads)
+    try:
+        yield
+    finally:
+        os.environ.pop(name, None)
+        if earlier is not None:
+            os.environ[name] = earlier
 
 
 def require_rows(path: str) -> None:
@@ -169,7 +187,7 @@ def _read_counts(path: str, reading: Reading) -> Training:
     return Training(kept, None, ids)
 
 
-def _read_test(reading: Reading, training: Training) -> Dataset:
+def _read_test(reading: Reading, training: Training, threads: int | None) -> Dataset:
     assert reading.test is not None
     if reading.labels is not None and reading.test_labels is None:
         raise click.UsageError("--labels is for the training data; give --test-labels too")
@@ -185,7 +203,7 @@ def _read_test(reading: Reading, training: Training) -> Dataset:
     )
     known = () if training.ids is None else ("feature_names", "first_id")
     options = replace(reading, labels=reading.test_labels).given("min_df", *known)
-    test = read_rows(reading.test, options | {"like": like})
+    test = _read_rows(reading.test, options | {"like": like}, threads)
     if test.y is None:
         raise ValueError(
             f"{reading.test}: test data needs a label in every row; "

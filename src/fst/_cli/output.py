@@ -44,7 +44,7 @@ class Output:
 
     @property
     def style(self) -> str:
-        """ "json", "csv" or "text": as asked, or else as the file's suffix says."""
+        """One of json, csv and text: as asked, or else as the file's suffix says."""
         asked = "json" if self.json else "csv" if self.csv else suffix(self.path or "")
         return asked if asked in ("json", "csv") else "text"
 

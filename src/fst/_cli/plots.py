@@ -12,7 +12,7 @@ from fst._cli.messages import note, progress
 from fst._cli.options import OUTPUT
 from fst._cli.output import blaming, suffix
 from fst._cli.terms import Terms
-from fst._cli.text import counted, printable, spelled
+from fst._cli.text import printable, spelled
 from fst._extras import require
 from fst._selection import Selection
 
@@ -34,6 +34,8 @@ class Curves(NamedTuple):
     """Accuracy by size, ascending, with the standard errors of both curves if they are known."""
 
     title: str
+    k: int
+    """The size to mark."""
     ours: dict[int, float]
     chi2: dict[int, float]
     errors: tuple[list[float], list[float]] | None = None
@@ -95,25 +97,25 @@ def _figure(terms: Terms, found: Selection, curves: Curves | None) -> Any:
         figure.text(x, 1 - (down + 0.35) / height, title, size=13, weight="bold")
         figure.text(x, 1 - (down + 0.57) / height, remark, color=_GREY)
 
-    k = len(found.features)
     if curves:
         bands = " Bands are one standard error." if curves.errors else ""
         heading(0, curves.title, f"Multinomial Naive Bayes on the chosen terms.{bands}")
         name = f"{found.criterion}, {found.search}{'' if found.finished else ' (unfinished)'}"
-        _draw_curves(axes(_MARGIN + 0.5, _HEADING, top - _HEADING - 0.55), curves, name, k)
+        _draw_curves(axes(_MARGIN + 0.5, _HEADING, top - _HEADING - 0.55), curves, name)
     remark = "Highest chi2 first. A bar is the class's share of the term's occurrences."
     classes = len(terms.counts.classes)
     which = "each class" if n == classes else f"{n:,} of the {classes:,} classes"
-    heading(top, f"Top terms of {which}, from a selection of {counted(k, 'term')}", remark)
+    heading(top, f"Top terms of {which}, from a selection of {len(found.features):,}", remark)
     grid = axes(_MARGIN, top + _HEADING, panels)
     grid.set(xlim=(0, width - 2 * _MARGIN), ylim=(panels / _LINE, 0))
     _draw_terms(grid, terms, shown, across, lines)
     return figure
 
 
-def _draw_curves(axes: Any, curves: Curves, name: str, k: int) -> None:
+def _draw_curves(axes: Any, curves: Curves, name: str) -> None:
     from matplotlib import ticker
 
+    k = curves.k
     looks = (
         {"color": _BLUE, "marker": "o", "zorder": 3},
         {"color": _GREY, "ls": "--", "marker": "s"},

@@ -1,6 +1,7 @@
 """How a run ends: signals, one-line errors and the exit status."""
 
 import io
+import os
 import signal
 import sys
 import time
@@ -18,6 +19,9 @@ _GRACE = 2.0
 
 def run(group: click.Group, arguments: Sequence[str] | None) -> int:
     """Run a command, and give its exit status."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # closed by the caller
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     with _signals() as received, warnings.catch_warnings():

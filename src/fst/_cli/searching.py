@@ -112,4 +112,6 @@ def search(training: Training, k: int, arguments: dict[str, Any]) -> Selection:
             found = select(rows.X, rows.y, k, progress=show, **known, **arguments)
     if not len(found.features):
         raise ValueError("--time-limit ended the search before it had any subset")
+    if not found.finished:
+        note("The time limit ended the search, so this is the best subset so far.")
     return found

@@ -85,6 +85,7 @@ def _curves(found: Selection, terms: Terms, held_out: HeldOut) -> plots.Curves:
     subsets[k] = found.features
     return plots.Curves(
         "Held-out accuracy",
+        k,
         {size: held_out.accuracy_with(subsets[size]) for size in sorted(subsets)},
         {size: held_out.accuracy_with(np.sort(by_chi2[:size])) for size in sizes},
     )
