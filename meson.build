@@ -16,7 +16,7 @@ add_project_arguments(
 checked = get_option('boundscheck') ? 'True' : 'False'
 add_project_arguments(
   '-Xlanguage_level=3', '-Xcdivision=True', '-Xwraparound=False', '-Xauto_pickle=False',
-  '-Xboundscheck=' + checked, '-Xinitializedcheck=' + checked,
+  '-Xautotestdict=False', '-Xboundscheck=' + checked, '-Xinitializedcheck=' + checked,
   language: 'cython',
 )
 

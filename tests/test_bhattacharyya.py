@@ -9,6 +9,8 @@ from fst import ClassCounts, Subset
 from fst.criteria import Bhattacharyya, Criterion
 from support import corpus, tables
 
+pytestmark = pytest.mark.kernel
+
 
 def wander(counts, rng, steps, alpha=1.0):
     """Move at random, checking that each pruned scan equals trying every candidate."""

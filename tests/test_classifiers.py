@@ -17,6 +17,8 @@ import bayes_twins
 import fst
 from support import FORMS, TOLERANCE, arrays_of, corpus, reference, tables
 
+pytestmark = pytest.mark.kernel
+
 STANDARD = [
     fst.MultinomialNB(),
     fst.MultinomialNB(alpha=0.01, fit_prior=False),

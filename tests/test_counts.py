@@ -12,6 +12,8 @@ from fst import ClassCounts
 from fst._arrays import as_matrix
 from support import FORMS, arrays_of, corpus, tables
 
+pytestmark = pytest.mark.kernel
+
 count = ClassCounts.from_data
 
 

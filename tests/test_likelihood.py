@@ -11,6 +11,8 @@ from fst import Subset
 from fst.criteria import Criterion, Likelihood
 from support import FORMS, arrays_of, corpus, tables
 
+pytestmark = pytest.mark.kernel
+
 settings = st.sampled_from([{}, {"alpha": 0.05, "beta": 9.0, "epsilon": 1e-6}])
 
 

@@ -16,6 +16,8 @@ import fstcore
 from fstcore import linear
 from support import TOLERANCE
 
+pytestmark = pytest.mark.kernel
+
 
 def random_model(rng, n_classes, n_features):
     """A model, with its dense weights and its intercepts. Some features have many cells."""

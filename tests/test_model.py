@@ -8,6 +8,8 @@ import twins
 from fst import ClassCounts, MultinomialModel, Subset
 from support import TOLERANCE, corpus, reference, tables
 
+pytestmark = pytest.mark.kernel
+
 
 def assert_matches(model, expected, names):
     for name in names:

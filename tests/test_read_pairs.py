@@ -7,6 +7,8 @@ import pytest
 from fst._files import read
 from read_support import empty_folder, shrink_batches, table, write  # noqa: F401
 
+pytestmark = pytest.mark.kernel
+
 HEAD = "@relation r\n@attribute a numeric\n@attribute class {x, y}\n@data\n"
 TRN = "#datafile\n#title three rows\n; a comment\n#features 3\n#classes 2 2,1\n"
 

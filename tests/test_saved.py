@@ -24,6 +24,8 @@ from fst._saved import is_saved, load, save
 from fst._tokeniser import Tokeniser
 from support import TOLERANCE, corpus
 
+pytestmark = pytest.mark.kernel
+
 KEPT = Path(__file__).parent / "saved"
 X = np.array([[3, 0, 1, 0], [2, 1, 0, 0], [0, 4, 1, 1], [1, 2, 0, 3], [0, 0, 5, 1], [1, 0, 2, 2]])
 Y = ["ant", "ant", "bee", "bee", "cöw", "cöw"]

@@ -11,6 +11,8 @@ import pytest
 
 from fstcore import scanner
 
+pytestmark = pytest.mark.kernel
+
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 WORD = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^'", \t}%][^, \t}%]*"""
 END = r"(?=[, \t}%]|\Z)"

@@ -10,6 +10,8 @@ import twins
 from fst._scores import SCORES, points_to
 from support import TOLERANCE, corpus, tables
 
+pytestmark = pytest.mark.kernel
+
 count = fst.ClassCounts.from_data
 
 

@@ -16,6 +16,8 @@ from fst._ties import ranked
 from fst.criteria import Function
 from support import FORMS, TOLERANCE, corpus, reference, tables
 
+pytestmark = pytest.mark.kernel
+
 SIZED = [name for name in SEARCHES if name != "dynamic"]
 RUNS = [(case, run) for case in reference("searches") for run in case["results"]]
 SMALL = corpus(rows=60, features=9)

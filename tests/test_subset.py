@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 from fst import Subset
 
+pytestmark = pytest.mark.kernel
+
 sets = st.sets(st.integers(0, 299)) | st.sets(st.integers(0, 299)).map(set(range(300)).difference)
 
 

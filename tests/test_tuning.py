@@ -18,6 +18,8 @@ from fst._bayes.golden import BOUNDS, minimise
 from fst._folds import splits
 from support import corpus, tables
 
+pytestmark = pytest.mark.kernel
+
 MODELS = [
     fst.MultinomialNB(alpha="auto"),
     fst.ComplementNB(alpha="auto"),

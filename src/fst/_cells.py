@@ -10,6 +10,9 @@ from fst._threads import ranges, run, thread_count
 from fst._types import Array, Codes, Floats, Ints, Matrix
 from fstcore import counting
 
+DUST = 1e-10
+"""Relative; what subtracting a fractional sum may leave of nothing."""
+
 
 class Cells(NamedTuple):
     """Feature f has the cells ``indptr[f]:indptr[f + 1]``, whose classes ascend."""
@@ -37,11 +40,12 @@ class Cells(NamedTuple):
 
     def take(self, features: Array) -> "Cells":
         """The cells of some features, in the order given."""
-        starts = self.indptr[features]
-        sizes = self.indptr[features + 1] - starts
-        indptr = np.concatenate(([0], sizes.cumsum()))
-        at = np.repeat(starts - indptr[:-1], sizes) + np.arange(indptr[-1])
-        return Cells(indptr, self.classes[at], self.tokens[at], self.presence[at])
+        features = features.astype(np.int64, copy=False)
+        indptr, classes, tokens = counting.take_cells(
+            self.indptr, self.classes, self.tokens, features
+        )
+        presence = counting.take_cells(self.indptr, self.classes, self.presence, features)[2]
+        return Cells(indptr, classes, tokens, presence)
 
 
 def count_cells(
@@ -95,3 +99,8 @@ def gather_cells(
         table.data.real.copy(),
         table.data.imag.copy(),
     )
+
+
+def less(totals: Floats, amounts: Array) -> Floats:
+    """`totals` less `amounts`, at least 0, with what rounding leaves of nothing swept to 0."""
+    return counting.less(totals, np.asarray(amounts, np.float64), DUST)

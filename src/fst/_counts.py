@@ -9,14 +9,11 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from fst._arrays import as_labels, as_matrix, as_weights
-from fst._cells import Cells, count_cells, gather_cells
-from fst._limits import MAX_CLASSES, check_limit
+from fst._cells import Cells, count_cells, gather_cells, less
+from fst._limits import MAX_CLASSES, MAX_COUNT, check_limit
 from fst._names import as_names, column_names, positions, spell, union
 from fst._tokeniser import Tokeniser
 from fst._types import Array, Floats, Ints, Matrix, Sparse
-
-_MAX_COUNT = 1e100  # sums and products of such counts stay finite
-_DUST = 1e-10  # relative; what subtracting a fractional sum may leave of nothing
 
 
 class ClassCounts:
@@ -34,8 +31,8 @@ class ClassCounts:
         _tokeniser: Tokeniser | None = None,
         /,
     ) -> None:
-        if not max(_cells.tokens.max(initial=0), _rows.max(initial=0)) <= _MAX_COUNT:
-            raise ValueError(f"a class's summed counts are past the limit of {_MAX_COUNT:g}")
+        if not max(_cells.tokens.max(initial=0), _rows.max(initial=0)) <= MAX_COUNT:
+            raise ValueError(f"a class's summed counts are past the limit of {MAX_COUNT:g}")
         self._classes, self._rows, self._cells = _classes, _rows, _cells
         self._names, self._tokeniser = _names, _tokeniser
         for array in (_classes, _rows, *_cells):
@@ -206,11 +203,8 @@ def _subtract(whole: ClassCounts, part: ClassCounts) -> ClassCounts:
 
 
 def _less(totals: Floats, at: Ints, amounts: Floats) -> Floats:
-    """`totals` less `amounts` at the positions `at`, with rounding dust swept to 0."""
-    rest = totals[at] - amounts
-    rest[(np.abs(rest) <= _DUST * amounts) & ((rest != np.rint(rest)) | (amounts > 2**53))] = 0
-    if (rest < 0).any():
+    """`totals` less `amounts` at the positions `at`."""
+    taken = np.bincount(at, amounts, len(totals))
+    if less(taken.astype(np.float64), totals).any():
         raise ValueError("cannot subtract counts that are larger than these")
-    result = totals.copy()
-    result[at] = rest
-    return result
+    return less(totals, taken)

@@ -2,6 +2,7 @@
 
 MAX_FEATURES = 2**26
 MAX_CLASSES = 2**16
+MAX_COUNT = 1e100  # sums and products of such counts stay finite
 
 
 def check_limit(size: int, limit: int, what: str) -> None:

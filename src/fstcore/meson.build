@@ -1,5 +1,5 @@
 kernels = ['counting', 'cpu', 'multinomial', 'scanner', 'scores', 'subsets']
-vector_kernels = ['bhattacharyya', 'likelihood', 'linear', 'tuning']
+vector_kernels = ['bhattacharyya', 'likelihood', 'linear', 'pruning', 'tuning']
 
 libm = cc.find_library('m', required: false)
 foreach name : kernels + vector_kernels
@@ -12,7 +12,8 @@ endforeach
 
 py.install_sources(
   '__init__.py', 'py.typed',
-  '__init__.pxd', 'counting.pxd', 'interrupt.pxd', 'scores.pxd', 'types.pxd', 'vecmath.pxd',
+  '__init__.pxd', 'bhattacharyya.pxd', 'counting.pxd', 'interrupt.pxd', 'scores.pxd',
+  'types.pxd', 'vecmath.pxd',
   subdir: 'fstcore',
 )
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fst._bayes.table import Table, less
+from fst._bayes.table import Table
 from fst._bayes.weights import Weights, smoothed_log
+from fst._cells import less
 from fst._types import Array, Floats
 
 Smoothing = float | Floats

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from fst._counts import _DUST, ClassCounts
+from fst._cells import less
+from fst._counts import ClassCounts
 from fst._types import Array, Codes, Floats, Ints
-from fstcore import tuning
 
 
 @dataclass
@@ -71,8 +71,3 @@ class Table:
         dense = np.zeros((len(self.rows), len(self.indptr) - 1), values.dtype)
         dense[self.classes, self.for_cells(np.arange(dense.shape[1]))] = values  # type: ignore[index]
         return dense
-
-
-def less(totals: Floats, amounts: Array) -> Floats:
-    """`totals` less `amounts`, at least 0, with what rounding leaves of nothing swept to 0."""
-    return tuning.less(totals, np.asarray(amounts, np.float64), _DUST)

@@ -10,7 +10,8 @@ from scipy import sparse
 
 from fst._bayes.golden import minimise
 from fst._bayes.rules import Rule
-from fst._bayes.table import Table, less
+from fst._bayes.table import Table
+from fst._cells import less
 from fst._counts import ClassCounts
 from fst._threads import run, shared_pool, thread_count
 from fst._types import Codes, Floats, Ints, Sparse
@@ -106,7 +107,9 @@ class CrossValidation:
             matrix = X.indptr, X.indices, X.data, whole.n_features
             own = left_out, codes[left_out], lost
             by_cell, by_class = tuning.count_rows(*matrix, binary, *own, *self._by_class)
-            cells = tuning.take_cells(whole.indptr, whole.classes, less(counts, by_cell), features)
+            cells = counting.take_cells(
+                whole.indptr, whole.classes, less(counts, by_cell), features
+            )
             return *cells, by_class
 
         indptr, classes, counts, lost_lengths = training(whole.counts, rule.binary)

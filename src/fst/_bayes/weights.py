@@ -15,7 +15,7 @@ from scipy.special import log_softmax
 
 from fst._arrays import check_entries
 from fst._bayes.table import Table
-from fst._counts import _MAX_COUNT
+from fst._limits import MAX_COUNT
 from fst._threads import ranges, run, thread_count
 from fst._types import Array, Codes, Floats, Matrix
 from fstcore import linear
@@ -63,7 +63,7 @@ class Weights:
 
         def score(rows: tuple[int, int]) -> bool:
             at = slice(*rows)
-            job = linear.Job(model, binary, _MAX_COUNT, output, labels[at], out[at], truth[at])
+            job = linear.Job(model, binary, MAX_COUNT, output, labels[at], out[at], truth[at])
             if is_sparse:
                 return job.score_csr(X.indptr[rows[0] : rows[1] + 1], X.indices, X.data)
             return job.score_dense(X[at])
@@ -75,7 +75,7 @@ class Weights:
             tasks = ranges(np.arange(n_rows + 1) + (X.indptr if is_sparse else 0), 4 * threads)
         if not all(run(score, tasks, threads)):
             check_entries(X)
-            raise ValueError(f"X has a count past the limit of {_MAX_COUNT:g}")
+            raise ValueError(f"X has a count past the limit of {MAX_COUNT:g}")
         return labels, out
 
     @cached_property

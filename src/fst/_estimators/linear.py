@@ -4,9 +4,9 @@ from typing import Any
 
 from fst._arrays import positive_number
 from fst._bayes.rules import Linear
-from fst._counts import _MAX_COUNT
 from fst._estimators.base import NaiveBayes
 from fst._estimators.inputs import flag
+from fst._limits import MAX_COUNT
 from fst._types import Floats
 
 
@@ -63,6 +63,6 @@ class LinearNB(NaiveBayes):
 
     def _checked_smoothing(self, value: Any, n_features: int) -> float:
         sigma = positive_number(value, 'sigma, unless "auto",')
-        if sigma > _MAX_COUNT:
-            raise ValueError(f"sigma is past the limit of {_MAX_COUNT:g}")
+        if sigma > MAX_COUNT:
+            raise ValueError(f"sigma is past the limit of {MAX_COUNT:g}")
         return sigma

@@ -9,10 +9,11 @@ from scipy import sparse
 
 from fst._arrays import check_entries
 from fst._bayes.rules import Bernoulli, Complement, Multinomial, Rule, Smoothing, WithPrior
-from fst._bayes.table import less
-from fst._counts import _MAX_COUNT, ClassCounts
+from fst._cells import less
+from fst._counts import ClassCounts
 from fst._estimators.base import NaiveBayes
 from fst._estimators.inputs import flag
+from fst._limits import MAX_COUNT
 from fst._types import Floats, Matrix
 
 _LEAST_UNFORCED_ALPHA = 1e-10
@@ -75,7 +76,7 @@ class _StandardNB(NaiveBayes):
         alpha = _numbers(value)
         if alpha is None:
             raise ValueError(
-                f'alpha must be "auto", a number from 0 to {_MAX_COUNT:g}, or one such number for '
+                f'alpha must be "auto", a number from 0 to {MAX_COUNT:g}, or one such number for '
                 f"each feature, not {value!r}"
             )
         if alpha.shape not in ((), (n_features,)):
@@ -236,4 +237,4 @@ def _numbers(value: Any) -> Floats | None:
     if numbers.dtype.kind not in "iuf":
         return None
     numbers = numbers.astype(np.float64)
-    return numbers if ((numbers >= 0) & (numbers <= _MAX_COUNT)).all() else None
+    return numbers if ((numbers >= 0) & (numbers <= MAX_COUNT)).all() else None

@@ -11,7 +11,7 @@ from fst._ties import ranked
 from fst._types import Floats, Ints
 from fst.criteria._base import Criterion, Step, best_step
 from fst.criteria._incremental import Follower, Masks
-from fstcore import bhattacharyya
+from fstcore import pruning
 
 
 class _Scans:
@@ -22,12 +22,12 @@ class _Scans:
         self.toggle = self.distance.toggle
 
     @cached_property
-    def additions(self) -> bhattacharyya.Additions:
-        return bhattacharyya.Additions(self.distance)
+    def additions(self) -> pruning.Additions:
+        return pruning.Additions(self.distance)
 
     @cached_property
-    def removals(self) -> bhattacharyya.Removals:
-        return bhattacharyya.Removals(self.distance)
+    def removals(self) -> pruning.Removals:
+        return pruning.Removals(self.distance)
 
 
 class Bhattacharyya(Criterion):
