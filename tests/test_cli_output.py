@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import threading
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -22,6 +23,7 @@ from cli_support import (
 from fst._cli import inputs, messages
 from fst._cli.output import as_json
 from fst._cli.text import cell, printable
+from fst._files import source
 from support import corpus
 
 sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")
@@ -110,6 +112,32 @@ def test_out_of_memory_is_one_line(monkeypatch):
 def test_a_missing_extra_is_named(monkeypatch, package, line):
     monkeypatch.setitem(sys.modules, package, None)
     assert f"pip install {package}" in refusal(line)
+
+
+def test_a_refused_thread_is_one_line_and_one_thread_needs_none(monkeypatch, eager_threads):
+    def refuse(_thread):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    monkeypatch.setattr(source, "BLOCK", 500)
+    assert "--threads 1" in refusal("select train.svm -k 5 -j 2")
+    for line in ("select train.svm --test test.svm -k 5", "train train.svm -o model --alpha auto"):
+        ok(f"{line} -j 1")
+    ok("predict model test.svm -j 1")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("list.txt", b"caf\xe9", "UTF-8"),
+        ("list.txt", b"term01, term02", "no feature named 'term01, term02'"),
+        ("list.json", b"[", "not valid JSON"),
+        ("list.json", b'{"features": [1]}', '"names"'),
+    ],
+)
+def test_an_unusable_list_of_features_is_refused(name, content, cause):
+    Path(name).write_bytes(content)
+    assert cause in refusal(f"select train.csv -k 3 --barred {name}")
 
 
 def test_json_has_no_nan():

@@ -1,9 +1,11 @@
 """Files that list features: what `select -o` writes, and --start, --keep and --barred read."""
 
 import csv
+import io
 import json
 from collections.abc import Callable
 
+import click
 import numpy as np
 
 from fst._cli.inputs import Training, load_saved
@@ -12,7 +14,6 @@ from fst._cli.output import Output, Report, save, suffix
 from fst._cli.text import cell, printable
 from fst._files.labels import unquote
 from fst._files.options import listed
-from fst._files.source import opened
 from fst._saved import is_saved
 from fst._selection import Selection
 from fst._subset import Subset, as_subset
@@ -22,7 +23,7 @@ _UNFINISHED = "# unfinished"
 
 def write_features(path: str, found: Selection, report: Report) -> None:
     """As the suffix says: JSON, CSV, one name a line, or else a saved `Selection`."""
-    if suffix(path) in ("json", "csv", "txt"):
+    if suffix(path) in ("json", "csv", "txt", "tsv"):
         lines = [_UNFINISHED] * (not found.finished) + report.json["names"]
         Output(path=path).write(report._replace(text=lines))
     else:
@@ -48,18 +49,21 @@ def read_features(path: str, training: Training, *, lenient: bool) -> Subset:
 
 def _names(path: str) -> tuple[list[str], Callable[[str], str]]:
     """The names in a text file, and how such a file spells a name."""
-    with opened(path, "utf-8") as source:
-        if source.path and source.path.is_dir():
-            raise ValueError("this is a folder, not a list of features")
-        lines = [line for _, line in source.lines()]
-        first = "".join(lines[:1])
-        if suffix(path) == "json" or first.startswith('{"'):
-            report = json.loads("\n".join(lines))
-            if not (isinstance(report, dict) and isinstance(report.get("names"), list)):
-                raise ValueError('JSON must be an object with a list of "names"')
-            return list(map(str, report["names"])), str
-        if first.startswith("feature,name,"):
-            rows = csv.DictReader(line + "\n" for line in lines)
-            return [row["name"] for row in rows if row["name"]], cell
-        names = (unquote(line.strip()) for line in lines[first == _UNFINISHED :])
-        return [name for name in names if name], printable
+    try:
+        with click.open_file(path, encoding="utf-8-sig") as file:
+            text = file.read()
+        report = json.loads(text) if suffix(path) == "json" or text.startswith('{"') else None
+    except UnicodeError:
+        raise ValueError(f"{path}: a list of features must be UTF-8 text") from None
+    except json.JSONDecodeError as error:
+        raise ValueError(f"{path}: this is not valid JSON: {error}") from None
+    if report is not None:
+        if not isinstance(
+            names := report.get("names") if isinstance(report, dict) else report, list
+        ):
+            raise ValueError(f'{path}: JSON must be a list of names, or have one as "names"')
+        return list(map(str, names)), str
+    if text.startswith("feature,name,"):
+        return [row["name"] for row in csv.DictReader(io.StringIO(text)) if row["name"]], cell
+    lines = text.removeprefix(_UNFINISHED + "\n").split("\n")
+    return [name for line in lines if (name := unquote(line.strip()))], printable

@@ -49,6 +49,8 @@ def _cause(error: BaseException) -> str | None:
         return " ".join(error.format_message().split())
     if isinstance(error, MemoryError):
         return "out of memory; `fst count` streams data that does not fit, and --min-df shrinks it"
+    if isinstance(error, RuntimeError) and "start new thread" in str(error):
+        return "no memory or process is left for another thread; try --threads 1"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error) if isinstance(error, ValueError | OSError | ImportError) else None

@@ -58,7 +58,8 @@ def command(
             points_to(counts, threads)[order],
         )
     )
-    text = {"term": names, name: [f"{v:.6g}" for v in scores], "class": list(map(spelled, classes))}
+    rounded = [f"{value:.6g}" if value < 1e5 else f"{value:.0f}" for value in scores]
+    text = {"term": names, name: rounded, "class": list(map(spelled, classes))}
     fields = {"features": features, "names": names, "scores": scores, "points_to": classes}
     output.write(
         Report(
