@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 Job = Callable[[], object]
 
+TURN = 0.15  # seconds for which a job is repeated
+PAUSE = 0.15  # after a BLAS call, OpenBLAS's threads spin for a while and take a core from the next job
+
 
 class Cost(NamedTuple):
     seconds: float
@@ -15,16 +18,19 @@ class Cost(NamedTuple):
     """Bytes allocated through Python and NumPy, above the inputs."""
 
 
-def measure(*jobs: Job, budget: float = 2.0) -> list[Cost]:
-    """The jobs take turns for about `budget` seconds, and at least three; times are medians."""
+def measure(*jobs: Job, budget: float = 3.0) -> list[Cost]:
+    """Median times of jobs that take turns: at least three each, and `budget` seconds in all."""
     peaks = [_peak(job) for job in jobs]  # also warms up
     times: list[list[float]] = [[] for _ in jobs]
-    deadline = time.perf_counter() + budget
-    while len(times[0]) < 3 or (time.perf_counter() < deadline and len(times[0]) < 2000):
+    turns, deadline = 0, time.perf_counter() + budget
+    while turns < 3 or time.perf_counter() < deadline:
+        turns += 1
         for job, taken in zip(jobs, times, strict=True):
-            start = time.perf_counter()
-            job()
-            taken.append(time.perf_counter() - start)
+            time.sleep(PAUSE)
+            end = time.perf_counter() + TURN
+            while (start := time.perf_counter()) < end:
+                job()
+                taken.append(time.perf_counter() - start)
     return [Cost(statistics.median(taken), peak) for taken, peak in zip(times, peaks, strict=True)]
 
 

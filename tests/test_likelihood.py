@@ -49,7 +49,7 @@ def test_estimates_follow_the_true_gains():
     X, y = corpus(rows=600, features=120, classes=10, length=40)
     weights = np.random.default_rng(0).uniform(0.5, 2, 600)
     criterion, subset = Likelihood(X, y, sample_weight=weights), Subset(120, range(0, 120, 2))
-    gains = np.array(criterion._try(subset, range(120))) - criterion.value(subset)
+    gains = np.array(criterion._try(subset, range(120))) - criterion._evaluate(subset, prepare=True)
     estimates = criterion._at(subset).estimate(np.arange(120))
     rare = X.sum(axis=0) < 50  # these barely shift a class's length, so first order is enough
     np.testing.assert_allclose(estimates[rare], gains[rare], rtol=0.05, atol=5e-5)

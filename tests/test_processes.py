@@ -36,7 +36,7 @@ def python(code, check=True, **variables):
         env=os.environ | variables,
         capture_output=True,
         text=True,
-        timeout=300,
+        timeout=120,
     )
     assert not check or done.returncode == 0, done.stderr
     return done.stdout.split() if check else done.stderr
@@ -78,7 +78,7 @@ else:
 )
 def test_ctrl_c_reaches_into_a_long_kernel(call):
     code = f"""
-import signal, traceback, numpy as np, fst
+import signal, numpy as np, fst
 signal.signal(signal.SIGALRM, signal.default_int_handler)
 signal.alarm(2)
 try:

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from fst._arrays import check_entries
-from fst._threads import ranges, run, thread_count
+from fst._threads import ranges, run, shared_pool, thread_count
 from fst._types import Array, Codes, Floats, Ints, Matrix
-from fstcore import counting
+from fstcore import cells, counting
 
 DUST = 1e-10
 """Relative; what subtracting a fractional sum may leave of nothing."""
@@ -41,10 +41,10 @@ class Cells(NamedTuple):
     def take(self, features: Array) -> "Cells":
         """The cells of some features, in the order given."""
         features = features.astype(np.int64, copy=False)
-        indptr, classes, tokens = counting.take_cells(
+        indptr, classes, tokens = cells.take_cells(
             self.indptr, self.classes, self.tokens, features
         )
-        presence = counting.take_cells(self.indptr, self.classes, self.presence, features)[2]
+        presence = cells.take_cells(self.indptr, self.classes, self.presence, features)[2]
         return Cells(indptr, classes, tokens, presence)
 
 
@@ -63,7 +63,7 @@ def count_cells(
         if layout == "csr" and threads > 1:
             offsets = np.append(0, np.bincount(codes, np.diff(X.indptr), n_classes).cumsum())
 
-    def count(lines: tuple[int, int]) -> tuple[Ints, Codes, Floats, Floats]:
+    def count(lines: tuple[int, int]) -> counting.Lines:
         ends = slice(lines[0], lines[1] + 1)
         if layout == "csc":
             part = counting.count_csc(X.indptr[ends], X.indices, X.data, n_classes, weights, codes)
@@ -78,14 +78,20 @@ def count_cells(
             raise ValueError("X changed while it was being counted")
         return part
 
-    parts = run(count, ranges(offsets, threads), threads)
-    if layout == "csc":  # by class and back again, which sorts each feature's classes
-        parts = [counting.transpose(parts, n_classes)]
-    return Cells(*counting.transpose(parts, n_features))
+    with shared_pool():
+        parts = run(count, ranges(offsets, threads), threads)
+        table = counting.Transposed(parts, n_classes if layout == "csc" else n_features)
+        slots = ranges(table.arrays[0], threads if table.is_sorted else 1)
+        run(lambda part: table.fill(*part), slots, threads)
+    if layout != "csc":
+        return Cells(*table.arrays)
+    indptr, features, tokens, presence = table.arrays
+    classes = np.repeat(np.arange(n_classes), np.diff(indptr))
+    return gather_cells(features, classes, tokens, presence, (n_classes, n_features))
 
 
 def gather_cells(
-    features: Ints, classes: Array, tokens: Floats, presence: Floats, shape: tuple[int, int]
+    features: Array, classes: Array, tokens: Floats, presence: Floats, shape: tuple[int, int]
 ) -> Cells:
     """Cells from loose entries of a table of `shape`. Entries for the same cell are summed."""
     # One complex number carries both sums through SciPy's conversion.
@@ -103,4 +109,4 @@ def gather_cells(
 
 def less(totals: Floats, amounts: Array) -> Floats:
     """`totals` less `amounts`, at least 0, with what rounding leaves of nothing swept to 0."""
-    return counting.less(totals, np.asarray(amounts, np.float64), DUST)
+    return cells.less(totals, np.asarray(amounts, np.float64), DUST)

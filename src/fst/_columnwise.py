@@ -10,8 +10,6 @@ from fst._types import Floats
 from fstcore.counting import Table
 from fstcore.scores import Score
 
-_STEPS_PER_CELL = 4
-
 
 def require_two_classes(counts: ClassCounts) -> None:
     """Scores and selection compare classes, so refuse counts that hold fewer than two."""
@@ -22,12 +20,12 @@ def require_two_classes(counts: ClassCounts) -> None:
         )
 
 
-def score_columns(counts: ClassCounts, kernel: Callable[[], Score], n_jobs: int | None) -> Floats:
-    """The value of a kernel, made anew for each thread, at each feature."""
+def score_columns(counts: ClassCounts, kernel: Callable[[], Score], n_jobs: int | None, cost: int = 4) -> Floats:
+    """The value of a kernel, made anew for each thread, at each feature. `cost` is steps a cell."""
     require_two_classes(counts)
     cells = counts._cells
     table, values = Table(*cells), np.empty(counts.n_features)
-    threads = thread_count(n_jobs, _STEPS_PER_CELL * (len(cells.tokens) + counts.n_features))
+    threads = thread_count(n_jobs, cost * (len(cells.tokens) + counts.n_features))
     run(
         lambda part: kernel().fill(table, part[0], values[part[0] : part[1]]),
         ranges(cells.indptr, threads),

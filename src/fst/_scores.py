@@ -19,17 +19,17 @@ def _of_model(method: Callable[[MultinomialModel], Floats]) -> Scorer:
     return lambda counts, n_jobs: method(MultinomialModel(counts, n_jobs=n_jobs))
 
 
-def _of_rows(kernel: type[scores.RowScore]) -> Scorer:
-    return lambda counts, n_jobs: score_columns(counts, partial(kernel, counts.rows), n_jobs)
+def _of_rows(kernel: type[scores.RowScore], cost: int = 4) -> Scorer:
+    return lambda counts, n_jobs: score_columns(counts, partial(kernel, counts.rows), n_jobs, cost)
 
 
 SCORES: dict[str, Scorer] = {
-    "chi2": _of_rows(scores.Chi2),
+    "chi2": _of_rows(scores.Chi2, cost=1),
     "information-gain": _of_rows(scores.InformationGain),
     "mutual-information": _of_model(MultinomialModel.mutual_information),
     "bhattacharyya": _of_model(MultinomialModel.individual_bhattacharyya),
     "bi-normal-separation": _of_rows(scores.BiNormalSeparation),
-    "document-frequency": lambda counts, n: score_columns(counts, scores.DocumentFrequency, n),
+    "document-frequency": lambda counts, n: score_columns(counts, scores.DocumentFrequency, n, cost=1),
 }
 
 

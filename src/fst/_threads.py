@@ -13,11 +13,13 @@ from functools import cache
 from itertools import pairwise
 from numbers import Integral
 from pathlib import Path
+from threading import Event
 from typing import TypeVar
 
 import numpy as np
 
 from fst._types import Array
+from fstcore import interrupt
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -64,7 +66,8 @@ def ranges(offsets: Array, parts: int) -> list[tuple[int, int]]:
     n = len(offsets) - 1
     if parts == 1 or n < 2:
         return [(0, n)]
-    cuts = np.searchsorted(offsets, np.linspace(offsets[0], offsets[n], parts + 1)[1:-1])
+    first, span = int(offsets[0]), int(offsets[n] - offsets[0])
+    cuts = offsets.searchsorted([first + span * i // parts for i in range(1, parts)])
     return list(pairwise(sorted({0, *cuts.tolist(), n})))
 
 
@@ -74,15 +77,12 @@ def shared_pool() -> Iterator[ThreadPoolExecutor]:
     if pool := _pool.get():
         yield pool
         return
-    pool = ThreadPoolExecutor(_MAX_THREADS, "fst")
-    token = _pool.set(pool)
-    interrupted = True
-    try:
-        yield pool
-        interrupted = False
-    finally:
-        _pool.reset(token)
-        pool.shutdown(wait=not interrupted)
+    with ThreadPoolExecutor(_MAX_THREADS, "fst") as pool:
+        token = _pool.set(pool)
+        try:
+            yield pool
+        finally:
+            _pool.reset(token)
 
 
 def run(work: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> list[Result]:
@@ -94,7 +94,7 @@ def run(work: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> 
     if threads == 1 or len(tasks) < 2:
         return [work(task) for task in tasks]
     results: dict[int, Result] = {}
-    waiting = list(range(len(tasks)))[::-1]
+    waiting, abandoned = list(range(len(tasks)))[::-1], Event()
 
     def take_tasks() -> None:
         try:
@@ -107,10 +107,17 @@ def run(work: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> 
         finally:
             waiting.clear()  # after an error or Ctrl-C, no further task starts
 
-    with shared_pool() as pool:
-        helpers = [pool.submit(take_tasks) for _ in range(min(threads, len(tasks)) - 1)]
+    def help_out() -> None:
+        interrupt.abandoned.set(abandoned)
         take_tasks()
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+
+    with shared_pool() as pool:
+        try:
+            helpers = [pool.submit(help_out) for _ in range(min(threads, len(tasks)) - 1)]
+            take_tasks()
+            for helper in helpers:
+                if not helper.cancel():
+                    helper.result()
+        finally:
+            abandoned.set()
     return [results[i] for i in range(len(tasks))]

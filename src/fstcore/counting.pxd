@@ -41,10 +41,16 @@ cdef struct Slot:
     double presence
     int64_t mark  # of the last row that added here; 0 while the slot is empty
 
+cdef struct Entry:
+    double tokens
+    double presence
+    int64_t slot
+
 cdef struct Accumulator:
     Slot* slots       # zeroed by the owner
     int32_t* touched  # room for one more than there are slots
     int64_t n_touched
+    bint lists        # if not, the owner fills `touched` before each `drain`
 
 
 cdef inline void add(
@@ -53,14 +59,13 @@ cdef inline void add(
     """Add a count x > 0. A row's entries come together, and repeated ones are present once."""
     cdef Slot* s = sums.slots + slot
     cdef int64_t mark = s.mark
-    sums.touched[sums.n_touched] = <int32_t>slot
-    sums.n_touched += mark == 0
+    if sums.lists:
+        sums.touched[sums.n_touched] = <int32_t>slot
+        sums.n_touched += mark == 0
     s.tokens += weight * x
     if mark != row + 1:
         s.presence += weight
     s.mark = row + 1
 
 
-cdef int64_t drain(
-    Accumulator* sums, int32_t* slots, double* tokens, double* presence
-) noexcept nogil
+cdef int64_t drain(Accumulator* sums, Entry* out) noexcept nogil

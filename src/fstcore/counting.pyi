@@ -1,11 +1,11 @@
-from typing import Any, TypeAlias, final
+from typing import Any, final
 
 import numpy as np
 from numpy.typing import NDArray
 
-_Lines: TypeAlias = tuple[
-    NDArray[np.int64], NDArray[np.int32], NDArray[np.float64], NDArray[np.float64]
-]
+@final
+class Lines:
+    def __init__(self, n_lines: int, n_slots: int, n_entries: int) -> None: ...
 
 @final
 class Table:
@@ -30,13 +30,13 @@ def count_csr(
     weights: NDArray[np.float64],
     rows: NDArray[np.int64],
     starts: NDArray[np.int64],
-) -> _Lines | None: ...
+) -> Lines | None: ...
 def count_dense(
     X: NDArray[Any],
     weights: NDArray[np.float64],
     rows: NDArray[np.int64],
     starts: NDArray[np.int64],
-) -> _Lines | None: ...
+) -> Lines | None: ...
 def count_csc(
     indptr: NDArray[Any],
     indices: NDArray[Any],
@@ -44,14 +44,12 @@ def count_csc(
     n_classes: int,
     weights: NDArray[np.float64],
     codes: NDArray[np.int32],
-) -> _Lines | None: ...
-def transpose(parts: list[_Lines], n_slots: int) -> _Lines: ...
-def take_cells(
-    indptr: NDArray[np.int64],
-    classes: NDArray[np.int32],
-    counts: NDArray[np.float64],
-    features: NDArray[np.int64],
-) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float64]]: ...
-def less(
-    totals: NDArray[np.float64], amounts: NDArray[np.float64], dust: float
-) -> NDArray[np.float64]: ...
+) -> Lines | None: ...
+@final
+class Transposed:
+    def __init__(self, parts: list[Lines], n_slots: int) -> None: ...
+    @property
+    def arrays(self) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float64], NDArray[np.float64]]: ...
+    @property
+    def is_sorted(self) -> bool: ...
+    def fill(self, first: int, last: int) -> None: ...

@@ -1,20 +1,23 @@
 """Class counts from a matrix: for each class and feature, the tokens and the rows that hold it.
 
-A kernel sums a range of *lines* (classes for row-major input, features for CSC) and returns
-``(indptr, slots, tokens, presence)`` for them, or None at the first entry that is not a count or
-lies outside the matrix. One line is summed by one thread in row order, so the result does not
-depend on how the lines are shared out. The caller has checked ``indptr``.
+A kernel sums a range of *lines* (classes for row-major input, features for CSC) and returns them,
+or None at the first entry that is not a count or lies outside the matrix. One line is summed by one
+thread in row order, so the result does not depend on how the lines are shared out. The caller has
+checked ``indptr``.
 """
 
 cimport cython
 from libc.float cimport DBL_MAX
-from libc.math cimport rint
 from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.string cimport memset
 
 from fstcore.interrupt cimport poll
 from fstcore.types cimport index_t, value_t
 
 import numpy as np
+
+cdef enum:
+    BAND = 4096
 
 
 @cython.final
@@ -34,48 +37,64 @@ cdef class Table:
             self.cells = Column(classes.shape[0], &classes[0], &tokens[0], &presence[0])
 
 
-cdef int64_t drain(
-    Accumulator* sums, int32_t* slots, double* tokens, double* presence
-) noexcept nogil:
-    """Write out the touched slots, in the order first touched, and clear them. Gives how many."""
+cdef int64_t drain(Accumulator* sums, Entry* out) noexcept nogil:
+    """Write out the touched slots, in the order of `touched`, and clear them. Gives how many."""
     cdef int64_t i, n = sums.n_touched
     cdef Slot* s
     for i in range(n):
         s = sums.slots + sums.touched[i]
-        slots[i], tokens[i], presence[i] = sums.touched[i], s.tokens, s.presence
+        out[i] = Entry(s.tokens, s.presence, sums.touched[i])
         s.tokens, s.presence, s.mark = 0.0, 0.0, 0
     sums.n_touched = 0
     return n
 
 
+cdef list carve(list sizes):
+    """Empty byte arrays in one block. A large one starts on a huge page, and is long enough for
+    NumPy to ask for those: faulting small pages in would take longer than the counting."""
+    cdef int64_t size, start, page = 2**21 if sum(sizes) > 2**20 else 64
+    cdef unsigned char[::1] block = np.empty(sum(sizes) + 64 * len(sizes) + 2 * page, np.uint8)
+    start, arrays = page - <size_t>&block[0] % page, []
+    for size in sizes:
+        arrays.append(block.base[start:start + size])
+        start += (size + 63) // 64 * 64
+    return arrays
+
+
 @cython.final
-@cython.internal
 cdef class Lines:
-    """An accumulator, and the compressed lines that it has been drained into."""
+    """An accumulator, and the lines that it has been drained into."""
 
     cdef Accumulator sums
+    cdef int64_t n_slots
     cdef int64_t[::1] indptr
-    cdef int32_t[::1] slots, touched
-    cdef double[::1] tokens, presence, scratch
+    cdef int32_t[::1] sizes  # how many lines have each slot
+    cdef Entry* entries
+    cdef list memory
 
     def __init__(self, int64_t n_lines, int64_t n_slots, int64_t n_entries):
+        cdef unsigned char[::1] slots, touched, entries
         room = min(n_entries, n_lines * n_slots) + 1  # pages never written cost nothing
-        self.indptr = np.zeros(n_lines + 1, np.int64)
-        self.slots = np.empty(room, np.int32)
-        self.tokens, self.presence = np.empty(room), np.empty(room)
-        self.scratch = np.zeros((n_slots + 1) * (sizeof(Slot) // sizeof(double)))
-        self.touched = np.empty(n_slots + 1, np.int32)
-        self.sums = Accumulator(<Slot*>&self.scratch[0], &self.touched[0], 0)
+        slots, touched, entries = self.memory = carve(
+            [(n_slots + 1) * sizeof(Slot), (n_slots + 1) * sizeof(int32_t), room * sizeof(Entry)]
+        )
+        memset(&slots[0], 0, slots.shape[0])
+        lists = n_lines * n_slots > n_entries  # else it is cheaper to look at every slot
+        self.sums = Accumulator(<Slot*>&slots[0], <int32_t*>&touched[0], 0, lists)
+        self.n_slots, self.indptr = n_slots, np.zeros(n_lines + 1, np.int64)
+        self.entries, self.sizes = <Entry*>&entries[0], np.zeros(n_slots, np.int32)
 
     cdef void close(self, int64_t line) noexcept nogil:
-        cdef int64_t at = self.indptr[line]
-        self.indptr[line + 1] = at + drain(
-            &self.sums, &self.slots[at], &self.tokens[at], &self.presence[at]
-        )
-
-    cdef tuple arrays(self):
-        n = self.indptr[self.indptr.shape[0] - 1]
-        return self.indptr.base, self.slots.base[:n], self.tokens.base[:n], self.presence.base[:n]
+        cdef int64_t i, n = 0, at = self.indptr[line]
+        cdef Accumulator sums = self.sums
+        if not sums.lists:
+            for i in range(self.n_slots):
+                sums.touched[n] = <int32_t>i
+                n += sums.slots[i].mark != 0
+            self.sums.n_touched = n
+        self.indptr[line + 1] = at + drain(&self.sums, self.entries + at)
+        for i in range(at, self.indptr[line + 1]):
+            self.sizes[self.entries[i].slot] += 1
 
 
 cdef inline bint is_positive(value_t x) noexcept nogil:
@@ -108,13 +127,15 @@ def count_csr(
     const int64_t[::1] starts not None,
 ):
     """Sum the classes that `starts` delimits within `rows`."""
-    cdef Lines out = Lines(starts.shape[0] - 1, n_features, data.shape[0])
+    cdef int64_t c, r, i, j, f, n_lines = starts.shape[0] - 1, n_entries = 0, done = 0
+    for r in range(starts[0], starts[n_lines]):
+        n_entries += indptr[rows[r] + 1] - indptr[rows[r]]
+    cdef Lines out = Lines(n_lines, n_features, n_entries)
     cdef Accumulator sums
-    cdef int64_t c, r, i, j, f, done = 0
     cdef double weight
     cdef value_t x
     with nogil:
-        for c in range(starts.shape[0] - 1):
+        for c in range(n_lines):
             sums = out.sums
             for r in range(starts[c], starts[c + 1]):
                 i = rows[r]
@@ -129,7 +150,7 @@ def count_csr(
                 poll(&done, indptr[i + 1] - indptr[i])
             out.sums = sums
             out.close(c)
-    return out.arrays()
+    return out
 
 
 def count_dense(
@@ -157,7 +178,7 @@ def count_dense(
                         add(&out.sums, f, i, x, weights[i])
                 poll(&done, X.shape[1])
             out.close(c)
-    return out.arrays()
+    return out
 
 
 def count_csc(
@@ -190,71 +211,76 @@ def count_csc(
                     add(&out.sums, codes[i], i, x, weights[i])
             out.close(f)
             poll(&done, indptr[f + 1] - indptr[f])
-    return out.arrays()
+    return out
 
 
-def transpose(list parts not None, int64_t n_slots):
-    """Join kernels' results for consecutive ranges, swapping lines and slots. Slots ascend."""
-    cdef int64_t[::1] cursor = np.zeros(n_slots + 2, np.int64)
-    cdef const int64_t[::1] indptr
-    cdef const int32_t[::1] slots
-    cdef const double[::1] tokens, presence
-    cdef int64_t i, j, at, first = 0, done = 0
-    for _, slots, _, _ in parts:
-        with nogil:
-            for j in range(slots.shape[0]):
-                cursor[slots[j] + 2] += 1
-    with nogil:
+@cython.final
+cdef class Transposed:
+    """``arrays`` is ``(indptr, lines, tokens, presence)`` by slot, of the `Lines` of consecutive
+    ranges, once `fill` has covered every slot. Threads may share that where `is_sorted`."""
+
+    cdef readonly tuple arrays
+    cdef readonly bint is_sorted
+    cdef list parts
+    cdef int64_t[::1] cursor
+    cdef int32_t[::1] lines
+    cdef double[::1] tokens, presence
+
+    def __init__(self, list parts not None, int64_t n_slots):
+        cdef Lines part
+        cdef int64_t i, size = 0
+        self.parts, self.is_sorted = parts, True
+        for part in parts:
+            size += part.indptr[part.indptr.shape[0] - 1]
+            self.is_sorted &= not part.sums.lists
+        block = carve([8 * (n_slots + 1), 4 * size, 8 * size, 8 * size])
+        self.arrays = tuple(map(np.ndarray.view, block, (np.int64, np.int32, float, float)))
+        cdef int64_t[::1] indptr = self.arrays[0]
+        self.lines, self.tokens, self.presence = self.arrays[1:]
+        indptr[:] = 0
+        for part in parts:
+            for i in range(n_slots):
+                indptr[i + 1] += part.sizes[i]
         for i in range(n_slots):
-            cursor[i + 2] += cursor[i + 1]
-    cdef int32_t[::1] out_lines = np.empty(cursor[n_slots + 1], np.int32)
-    cdef double[::1] out_tokens = np.empty(cursor[n_slots + 1])
-    cdef double[::1] out_presence = np.empty(cursor[n_slots + 1])
-    for indptr, slots, tokens, presence in parts:
-        with nogil:
-            for i in range(indptr.shape[0] - 1):
-                for j in range(indptr[i], indptr[i + 1]):
-                    at = cursor[slots[j] + 1]
-                    cursor[slots[j] + 1] = at + 1
-                    out_lines[at] = <int32_t>(first + i)
-                    out_tokens[at], out_presence[at] = tokens[j], presence[j]
-                poll(&done, indptr[i + 1] - indptr[i])
-        first += indptr.shape[0] - 1
-    return cursor.base[:n_slots + 1], out_lines.base, out_tokens.base, out_presence.base
+            indptr[i + 1] += indptr[i]
+        self.cursor = self.arrays[0].copy()
+
+    def fill(self, int64_t first, int64_t last):
+        """Write a range of slots. Sorted lines go a band at a time, so that writes stay in cache."""
+        cdef Lines part
+        cdef int64_t[::1] reached
+        cdef int64_t i, end, line = 0, done = 0
+        for part in self.parts:
+            reached, end = part.indptr.copy(), first
+            with nogil:
+                for i in range(reached.shape[0] - 1):
+                    reached[i] = seek(part.entries, reached[i], reached[i + 1], first)
+                while end < last:
+                    end = last if part.sums.lists else min(end + BAND, last)
+                    for i in range(reached.shape[0] - 1):
+                        poll(&done, self.copy(part, &reached[i], part.indptr[i + 1], end, line + i))
+            line += reached.shape[0] - 1
+
+    cdef int64_t copy(
+        self, Lines part, int64_t* reached, int64_t stop, int64_t end, int64_t line
+    ) noexcept nogil:
+        """Copy a line's entries from `reached` on, while their slots are below `end`."""
+        cdef const Entry* entries = part.entries
+        cdef int64_t at, start = reached[0], j = start
+        while j < stop and entries[j].slot < end:
+            at = self.cursor[entries[j].slot]
+            self.cursor[entries[j].slot] = at + 1
+            self.lines[at] = <int32_t>line
+            self.tokens[at], self.presence[at] = entries[j].tokens, entries[j].presence
+            j += 1
+        reached[0] = j
+        return j - start
 
 
-def take_cells(
-    const int64_t[::1] indptr not None,
-    const int32_t[::1] classes not None,
-    const double[::1] counts not None,
-    const int64_t[::1] features not None,
-):
-    """``(indptr, classes, counts)`` for the cells of some features."""
-    cdef int64_t[::1] starts = np.zeros(features.shape[0] + 1, np.int64)
-    cdef int64_t i, j, first
-    with nogil:
-        for i in range(features.shape[0]):
-            starts[i + 1] = starts[i] + indptr[features[i] + 1] - indptr[features[i]]
-    cdef int32_t[::1] out_classes = np.empty(starts[features.shape[0]], np.int32)
-    cdef double[::1] out_counts = np.empty(starts[features.shape[0]])
-    with nogil:
-        for i in range(features.shape[0]):
-            first = indptr[features[i]] - starts[i]
-            for j in range(starts[i], starts[i + 1]):
-                out_classes[j], out_counts[j] = classes[first + j], counts[first + j]
-    return starts.base, out_classes.base, out_counts.base
-
-
-def less(const double[::1] totals not None, const double[::1] amounts not None, double dust):
-    """`totals` less `amounts`, at least 0. An inexact rest below `dust` times its total is 0."""
-    cdef double[::1] rests = np.empty(totals.shape[0])
-    cdef double rest
-    cdef int64_t i
-    with nogil:
-        for i in range(totals.shape[0]):
-            rest = totals[i] - amounts[i]
-            if (rest > 0) & (rest <= dust * totals[i]):
-                if rest != rint(rest) or totals[i] > 2.0**53:
-                    rest = 0.0
-            rests[i] = rest if rest > 0 else 0.0
-    return rests.base
+cdef inline int64_t seek(const Entry* entries, int64_t low, int64_t high, int64_t slot) noexcept nogil:
+    while low < high:
+        if entries[(low + high) // 2].slot < slot:
+            low = (low + high) // 2 + 1
+        else:
+            high = (low + high) // 2
+    return low

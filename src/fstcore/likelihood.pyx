@@ -12,15 +12,17 @@ in the rows that hold it, but it changes M for all. Classes are padded to a mult
 cimport cython
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memset
 
 from fstcore.counting cimport Column, Table, column
 from fstcore.interrupt cimport poll
-from fstcore.vecmath cimport accumulate, rough_exp, rough_sum, vexp, vlog, vsum
+from fstcore.vecmath cimport accumulate, rough_exp, vexp, vlog, vsum, vsum_eights
 
 import numpy as np
 
 cdef enum:
     LANES = 8
+    GROUP = 16
     BLOCK = 256  # rows that are summed together, whatever the number of threads
 
 cdef double NEVER = -1e30  # the log odds of a class that takes no part
@@ -28,7 +30,7 @@ cdef double NEVER = -1e30  # the log odds of a class that takes no part
 cdef struct Row:
     double length  # l_i
     double weight
-    double merit   # ln(epsilon + p_i), as of the last evaluation
+    double merit   # ln(epsilon + p_i), as last prepared
     int64_t label
 
 
@@ -37,13 +39,14 @@ cdef class LeaveOneOut:
     """The sums of one subset, at first empty. They are compensated, so moves leave no trace.
 
     `indptr`, `holders` and `counts` are X in CSC form without duplicates, and `table` its counts.
-    After `toggle`, run `evaluate` over all blocks and then `collect`, before any `estimate`.
+    A value takes `evaluate` over all blocks, then `collect`. `estimate` needs the subset to be the
+    last one that was valued with `prepare`.
     """
 
     cdef Table table
     cdef const int64_t[::1] indptr
     cdef const int32_t[::1] holders
-    cdef const double[::1] counts
+    cdef const double[::1] counts, priors
     cdef double alpha, beta, epsilon, weight
     cdef int64_t n_rows, n_classes, width, size
     cdef readonly int64_t n_blocks
@@ -51,7 +54,7 @@ cdef class LeaveOneOut:
     cdef Row* rows
     cdef double[:, ::1] row_storage, Z, Z_carry, block_slopes
     cdef double[::1] length_carry, L, L_carry, M, log_M, log_priors, block_values, tokens, logs
-    # What evaluation leaves for estimates: the derivative of the weighted sum of merits by each
+    # What is prepared for estimates: the derivative of the weighted sum of merits by each
     # ln M_c; and for each row, its margins and then its own part of those slopes.
     cdef double[::1] slopes
     cdef float[:, ::1] rough
@@ -72,7 +75,7 @@ cdef class LeaveOneOut:
     ):
         cdef int64_t i, n = codes.shape[0], width = (priors.shape[0] + LANES - 1) // LANES * LANES
         self.table, self.indptr, self.holders, self.counts = table, indptr, holders, counts
-        self.alpha, self.beta, self.epsilon = alpha, beta, epsilon
+        self.priors, self.alpha, self.beta, self.epsilon = priors, alpha, beta, epsilon
         self.n_rows, self.n_classes, self.width = n, priors.shape[0], width
         self.n_blocks, self.weight = (n + BLOCK - 1) // BLOCK, vsum(&weights[0], n)
         self.members = np.zeros(table.n_features, np.uint8)
@@ -144,59 +147,88 @@ cdef class LeaveOneOut:
             poll(done, self.width)
         return 0
 
-    def evaluate(self, int64_t first, int64_t last):
+    def evaluate(self, int64_t first, int64_t last, bint prepare):
         """Value the rows of a range of blocks. Threads may take different ranges."""
-        cdef double[::1] odds = np.empty(self.width)
+        cdef double[:, ::1] odds = np.empty((GROUP, self.width))
         cdef int64_t block, done = 0
         with nogil:
             for block in range(max(first, 0), min(last, self.n_blocks)):
-                self.evaluate_block(block, &odds[0])
+                self.evaluate_block(block, &odds[0, 0], prepare)
                 poll(&done, BLOCK * self.width)
 
-    cdef void evaluate_block(self, int64_t block, double* odds) noexcept nogil:
+    cdef void evaluate_block(self, int64_t block, double* odds, bint prepare) noexcept nogil:
         cdef int64_t start = block * BLOCK, n = min(<int64_t>BLOCK, self.n_rows - start)
-        cdef int64_t width = self.width, i, c, y
+        cdef int64_t width = self.width, i, j, size, n_held = 0
         cdef Row* rows = self.rows + start
-        cdef double[BLOCK] log_own, merits
-        cdef double* slopes = &self.block_slopes[block, 0]
+        cdef int64_t[BLOCK] held  # the rows that have any of the features
+        cdef double[BLOCK] log_own, temper, merits
+        for i in range(n):
+            held[n_held] = i
+            n_held += rows[i].length != 0
+            log_own[i] = self.without(self.L[rows[i].label], rows + i, rows[i].length)
+            temper[i], merits[i] = rows[i].length, self.priors[rows[i].label]
+        for i in range(n):
+            log_own[i], temper[i] = vlog(self.alpha * self.size + log_own[i]), self.temper(temper[i])
+        if prepare:
+            memset(&self.block_slopes[block, 0], 0, width * sizeof(double))
+            for i in range(n):
+                if rows[i].length == 0:
+                    self.prepare_empty(start + i)
+        for j in range((n_held + GROUP - 1) // GROUP):
+            size = min(<int64_t>GROUP, n_held - j * GROUP)
+            self.score(start, held + j * GROUP, size, log_own, temper, odds, merits, prepare)
+        for i in range(n):
+            merits[i] = vlog(self.epsilon + merits[i])
+        for i in range(n):
+            if prepare:
+                rows[i].merit = merits[i]
+            merits[i] *= rows[i].weight
+        self.block_values[block] = vsum(merits, n)
+
+    cdef inline void score(
+        self, int64_t start, const int64_t* group, int64_t size, const double* log_own,
+        const double* temper, double* odds, double* p, bint prepare,
+    ) noexcept nogil:
+        """Set p for a group of a block's rows. Their exponentials make one long loop."""
+        cdef int64_t width = self.width, i, j, c, y
         cdef const double* log_M = &self.log_M[0]
         cdef const double* log_priors = &self.log_priors[0]
+        cdef double* slopes = &self.block_slopes[start // BLOCK, 0]
         cdef const double* Z
+        cdef double* line
         cdef float* rough
-        cdef double length, t, own, own_prior, margin, against, p, pull
-        for i in range(n):
-            log_own[i] = self.without(self.L[rows[i].label], rows + i, rows[i].length)
-        for i in range(n):
-            log_own[i] = vlog(self.alpha * self.size + log_own[i])
-        for c in range(width):
-            slopes[c] = 0.0
-        for i in range(n):
-            y, length, t = rows[i].label, rows[i].length, self.temper(rows[i].length)
+        cdef double length, t, own, own_prior, against, pull
+        for j in range(size):
+            i, line = group[j], odds + j * width
+            y, length, t = self.rows[start + i].label, self.rows[start + i].length, temper[i]
             Z, rough = &self.Z[start + i, 0], &self.rough[start + i, 0]
             own, own_prior = Z[y] - length * log_own[i], log_priors[y]
             for c in range(width):
-                margin = Z[c] - length * log_M[c] - own
-                rough[c] = <float>margin
-                margin = t * margin + (log_priors[c] - own_prior)
-                odds[c] = min(max(margin, -200.0), 200.0)
-            odds[y] = -200.0
-            for c in range(width):
-                odds[c] = vexp(odds[c])
-            against = vsum(odds, width)
-            p = 1.0 / (1.0 + against)
-            merits[i] = self.epsilon + p
-            pull = rows[i].weight * t * length * p * p / merits[i]
-            for c in range(width):
-                slopes[c] += pull * odds[c]
-                rough[width + c] = <float>(pull * odds[c] + 1e-30)  # denormals are slow
-            slopes[y] -= pull * against
-            rough[y], rough[width + y] = <float>NEVER, <float>(1e-30 - pull * against)
-        for i in range(n):
-            merits[i] = vlog(merits[i])
-        for i in range(n):
-            rows[i].merit = merits[i]
-            merits[i] *= rows[i].weight
-        self.block_values[block] = vsum(merits, n)
+                line[c] = t * (Z[c] - length * log_M[c] - own) + (log_priors[c] - own_prior)
+            line[y] = NEVER
+            if prepare:
+                for c in range(width):
+                    rough[c] = <float>(Z[c] - length * log_M[c] - own)
+                rough[y] = <float>NEVER
+        for c in range(size * width):
+            odds[c] = vexp(min(max(odds[c], -200.0), 200.0))
+        for j in range(size):
+            i, line = group[j], odds + j * width
+            against = vsum_eights(line, width // LANES)
+            p[i] = 1.0 / (1.0 + against)
+            if prepare:
+                y, rough = self.rows[start + i].label, &self.rough[start + i, width]
+                pull = self.rows[start + i].weight * self.rows[start + i].length * temper[i]
+                pull *= p[i] * p[i] / (self.epsilon + p[i])
+                for c in range(width):
+                    slopes[c] += pull * line[c]
+                    rough[c] = <float>(pull * line[c] + 1e-30)  # denormals are slow
+                slopes[y] -= pull * against
+                rough[y] = <float>(1e-30 - pull * against)
+
+    cdef inline void prepare_empty(self, int64_t i) noexcept nogil:
+        memset(&self.rough[i, 0], 0, 2 * self.width * sizeof(float))
+        self.rough[i, self.rows[i].label] = <float>NEVER
 
     def collect(self):
         """Join the blocks. Gives the value."""
@@ -307,7 +339,7 @@ cdef class Estimator:
                 )
             for c in range(width):
                 holders_slopes[c] += rough[width + c]
-            merits[j] = rough_sum(odds, width // LANES)
+            merits[j] = vsum_eights(odds, width // LANES)
         for j in range(n):
             merits[j] = vlog(self.state.epsilon + 1.0 / (1.0 + merits[j]))
         for j in range(n):

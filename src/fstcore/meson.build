@@ -1,4 +1,4 @@
-kernels = ['counting', 'cpu', 'multinomial', 'scanner', 'scores', 'subsets']
+kernels = ['cells', 'counting', 'cpu', 'multinomial', 'scanner', 'scores', 'subsets']
 vector_kernels = ['bhattacharyya', 'likelihood', 'linear', 'pruning', 'tuning']
 
 libm = cc.find_library('m', required: false)
@@ -11,7 +11,7 @@ foreach name : kernels + vector_kernels
 endforeach
 
 py.install_sources(
-  '__init__.py', 'py.typed',
+  '__init__.py', 'interrupt.py', 'py.typed',
   '__init__.pxd', 'bhattacharyya.pxd', 'counting.pxd', 'interrupt.pxd', 'scores.pxd',
   'types.pxd', 'vecmath.pxd',
   subdir: 'fstcore',

@@ -53,12 +53,26 @@ cdef class RowScore(Score):
 cdef class Chi2(RowScore):
     """sum_c (n_cf - e_c)^2 / e_c, with e_c = P_c n_f. A class that lacks f adds just e_c."""
 
+    cdef const double[::1] inverse_priors
+
+    def __init__(self, const double[::1] rows not None):
+        RowScore.__init__(self, rows)
+        self.inverse_priors = self.n_rows / np.where(rows, rows, np.inf)
+
     cdef double of(self, Column cells) noexcept nogil:
-        cdef double per_row = total(cells.tokens, cells.size) / self.n_rows
+        """Multiplied out, it takes one loop. That serves unless much cancels, or it underflows."""
+        cdef double tokens = 0.0, squares = 0.0
+        cdef int64_t j
+        for j in range(cells.size):
+            tokens += cells.tokens[j]
+            squares += cells.tokens[j] * cells.tokens[j] * self.inverse_priors[cells.classes[j]]
+        if squares > 1.01 * tokens * tokens > 1e-200:
+            return squares / tokens - tokens
+        return self.by_terms(cells, tokens / self.n_rows) if tokens > 0 else 0.0
+
+    cdef double by_terms(self, Column cells, double per_row) noexcept nogil:
         cdef double rest = self.n_rows, result = 0.0, expected, excess
         cdef int64_t j
-        if per_row == 0:
-            return 0.0
         for j in range(cells.size):
             rest -= self.rows[cells.classes[j]]
             expected = per_row * self.rows[cells.classes[j]]

@@ -1,8 +1,9 @@
 # Arithmetic that compilers vectorise, and that gives the same bits at every vector width.
 #
 # The C library's log and exp are calls, so a loop over them stays scalar. These are branch-free
-# polynomials, good to about two units in the last place.
+# approximations, good to about two units in the last place.
 
+from cython cimport floating
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 cdef union Bits64:
@@ -39,12 +40,11 @@ cdef inline double vexp(double x) noexcept nogil:
     cdef double n = power.real - 6755399441056767.0
     cdef double r = x - n * 0.6931471803691238 - n * 1.9082149292705877e-10
     cdef double z = r * r
-    cdef double even = 1.0 / 2 + z * (1.0 / 24 + z * (1.0 / 720 + z * (
-        1.0 / 40320 + z * (1.0 / 3628800 + z * (1.0 / 479001600)))))
-    cdef double odd = 1.0 / 6 + z * (1.0 / 120 + z * (1.0 / 5040 + z * (
-        1.0 / 362880 + z * (1.0 / 39916800))))
+    # e^r = (even + odd) / (even - odd), the Pade approximant of degree 6
+    cdef double even = (1.0 + z * (5.0 / 44)) + z * z * (1.0 / 792 + z * (1.0 / 665280))
+    cdef double odd = r * (0.5 + z * (1.0 / 66 + z * (1.0 / 15840)))
     power.raw <<= 52
-    return (1.0 + (r + z * (even + r * odd))) * power.real
+    return (even + odd) / (even - odd) * power.real
 
 
 cdef inline float rough_exp(float x) noexcept nogil:
@@ -76,15 +76,17 @@ cdef inline double vsum(const double* x, int64_t n) noexcept nogil:
     return (lane[0] + lane[2]) + (lane[1] + lane[3])
 
 
-cdef inline float rough_sum(const float* x, int64_t eights) noexcept nogil:
+cdef inline floating vsum_eights(const floating* x, int64_t eights) noexcept nogil:
     """As `vsum`, for a whole number of eights."""
-    cdef float[8] lane
-    cdef int64_t i, j
+    cdef floating[8] lane
+    cdef const floating* end = x + 8 * eights
+    cdef int64_t j
     for j in range(8):
         lane[j] = x[j]
-    for i in range(1, eights):
+    while x + 8 != end:
+        x += 8
         for j in range(8):
-            lane[j] += x[8 * i + j]
+            lane[j] += x[j]
     for j in range(4):
         lane[j] += lane[j + 4]
     return (lane[0] + lane[2]) + (lane[1] + lane[3])

@@ -16,6 +16,7 @@ from fst._counts import ClassCounts
 from fst._threads import run, shared_pool, thread_count
 from fst._types import Codes, Floats, Ints, Sparse
 from fstcore import counting, linear, tuning
+from fstcore.cells import take_cells
 
 _KEPT_CELLS = 2**24  # folds past this many cells, or past ten full tables, are made again each time
 
@@ -107,7 +108,7 @@ class CrossValidation:
             matrix = X.indptr, X.indices, X.data, whole.n_features
             own = left_out, codes[left_out], lost
             by_cell, by_class = tuning.count_rows(*matrix, binary, *own, *self._by_class)
-            cells = counting.take_cells(
+            cells = take_cells(
                 whole.indptr, whole.classes, less(counts, by_cell), features
             )
             return *cells, by_class

@@ -24,7 +24,7 @@ from fstcore.likelihood import LeaveOneOut
 MAX_ROWS_BY_CLASSES = 2**29
 """The kernel keeps 24 bytes for each row and class, with the classes rounded up to eights."""
 
-_STEPS_PER_TASK = 2e7  # so that other threads stop soon after Ctrl-C
+_REMEMBERED = 16  # values; a search that steps back often meets a subset again
 
 
 class Likelihood(Criterion):
@@ -75,22 +75,30 @@ class Likelihood(Criterion):
             *settings,
         )
         self._at = Follower(self.n_features, empty)
-        self._valued: Step | None = None
+        self._recent: dict[Subset, float] = {}
+        self._prepared: tuple[Subset, LeaveOneOut] | None = None
         fingerprints = np.random.default_rng(0).random(self._n_rows) @ columns
         self._additions, self._removals = Shortlist(fingerprints, +1), Shortlist(fingerprints, -1)
 
     def value(self, subset: Subset) -> float:
-        subset = self._checked(subset)
-        if self._valued is None or self._valued.subset != subset:
-            self._valued = None
-            sums = self._at(subset)
-            work = self._n_rows * self._width
-            threads = thread_count(self._n_jobs, work * 2)
-            tasks = max(threads, int(work / _STEPS_PER_TASK))
-            cuts = [sums.n_blocks * i // tasks for i in range(tasks + 1)]
-            run(lambda blocks: sums.evaluate(*blocks), list(pairwise(cuts)), threads)
-            self._valued = Step(subset, sums.collect())
-        return self._valued.value
+        return self._evaluate(self._checked(subset), prepare=False)
+
+    def _evaluate(self, subset: Subset, *, prepare: bool) -> float:
+        """The value. With `prepare`, the sums are also made ready for estimates from `subset`."""
+        if subset in self._recent and (not prepare or (subset, self._at(subset)) == self._prepared):
+            return self._recent[subset]
+        sums = self._at(subset)
+        threads = thread_count(self._n_jobs, 2 * self._n_rows * self._width)
+        cuts = [sums.n_blocks * i // threads for i in range(threads + 1)]
+        if prepare:
+            self._prepared = None
+        run(lambda blocks: sums.evaluate(blocks[0], blocks[1], prepare), list(pairwise(cuts)), threads)
+        if len(self._recent) >= _REMEMBERED:
+            del self._recent[next(iter(self._recent))]
+        self._recent[subset] = sums.collect()
+        if prepare:
+            self._prepared = subset, sums
+        return self._recent[subset]
 
     def ranking(self) -> Ints:
         """By information gain, since all one-feature subsets have the same value."""
@@ -113,11 +121,12 @@ class Likelihood(Criterion):
         closed: Subset,
         prefer: Callable[..., tuple[int, float]],
     ) -> Step:
-        before, values = self.value(subset), {}
+        before = self._evaluate(self._checked(subset), prepare=True)
+        values: dict[int, float] = {}
 
         def exact_gain(feature: int) -> float:
-            if feature not in values:
-                values[feature] = self.value(subset._toggled(feature))
+            is_next = prefer is min and not values  # the first addition tried is usually taken
+            values[feature] = self._evaluate(subset._toggled(feature), prepare=is_next)
             return values[feature] - before
 
         estimate = partial(self._estimate, self._at(subset))
@@ -127,7 +136,7 @@ class Likelihood(Criterion):
     def _estimate(self, sums: LeaveOneOut, features: Ints) -> Floats:
         work = np.append(0, (self._holders[features] + 4).cumsum()) * (self._width + 16)
         threads = thread_count(self._n_jobs, work[-1])
-        parts = ranges(work, max(threads, int(work[-1] / _STEPS_PER_TASK)))
+        parts = ranges(work, threads)
         return np.concatenate(run(sums.estimate, [features[a:b] for a, b in parts], threads))
 
 

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from fst._subset import Subset
 from fst._types import Floats, Ints
 
-FRONT = 48  # estimated again at every step
-NEAR, NEAR_PERIOD = 384, 8  # ... every so many moves
-POOL, POOL_DRIFT = 3072, 1 / 8  # ... when the moves reach this share of the subset's size
-ALL_DRIFT = 1 / 2
-CHECKS, EARLY_CHECKS = 3, 300  # at most CHECKS + EARLY_CHECKS / size: small subsets estimate badly
+FRONT = 24  # estimated again at every step
+NEAR, NEAR_PERIOD = 192, 8  # ... every so many moves
+POOL, POOL_DRIFT = 1536, 1 / 5  # ... when the moves reach this share of the subset's size
+ALL_DRIFT = 1
+CHECKS, EARLY_CHECKS = 3, 200  # at most CHECKS + EARLY_CHECKS / size: small subsets estimate badly
+MARGIN = 0.05  # by which an estimate must beat the best exact gain to be checked too
 FEW = 12  # so few candidates are all valued exactly
 FORGETTING = 0.9  # of an estimate's last relative error, in a move
 
@@ -49,7 +50,7 @@ class Shortlist:
         most = FEW if is_few else CHECKS + EARLY_CHECKS // len(subset)
         best = -np.inf
         for i in np.lexsort((self._direction * features, -gains))[:most].tolist():
-            if gains[i] < best and not is_few:
+            if gains[i] - MARGIN * abs(gains[i]) < best and not is_few:
                 break
             feature, guess = features[i], estimates[i]
             self._gains[feature] = gain = exact(self._preferred_twin(feature))
