@@ -16,13 +16,14 @@ from libc.string cimport memset
 
 from fstcore.counting cimport Column, Table, column
 from fstcore.interrupt cimport poll
-from fstcore.vecmath cimport accumulate, rough_exp, vexp, vlog, vsum, vsum_eights
+from fstcore.vecmath cimport accumulate, bounded_exp, clip, rough_exp, vlog, vsum, vsum_eights
 
 import numpy as np
 
 cdef enum:
     LANES = 8
-    GROUP = 16
+    GROUP = 16  # rows whose odds are held at a time
+    BATCH = 64  # the same, for estimates
     BLOCK = 256  # rows that are summed together, whatever the number of threads
 
 cdef double NEVER = -1e30  # the log odds of a class that takes no part
@@ -48,6 +49,7 @@ cdef class LeaveOneOut:
     cdef const int32_t[::1] holders
     cdef const double[::1] counts, priors
     cdef double alpha, beta, epsilon, weight
+    cdef double limit  # of the log odds; beyond it, p is 0 or 1 as far as the value can tell
     cdef int64_t n_rows, n_classes, width, size
     cdef readonly int64_t n_blocks
     cdef unsigned char[::1] members
@@ -78,6 +80,7 @@ cdef class LeaveOneOut:
         self.priors, self.alpha, self.beta, self.epsilon = priors, alpha, beta, epsilon
         self.n_rows, self.n_classes, self.width = n, priors.shape[0], width
         self.n_blocks, self.weight = (n + BLOCK - 1) // BLOCK, vsum(&weights[0], n)
+        self.limit = 200.0
         self.members = np.zeros(table.n_features, np.uint8)
         self.Z, self.Z_carry = np.zeros((2, n, width))
         self.rough, self.length_carry = np.zeros((n, 2 * width), np.float32), np.zeros(n)
@@ -197,21 +200,22 @@ cdef class LeaveOneOut:
         cdef const double* Z
         cdef double* line
         cdef float* rough
-        cdef double length, t, own, own_prior, against, pull
+        cdef double length, t, own, own_prior, margin, against, pull, limit = self.limit
         for j in range(size):
             i, line = group[j], odds + j * width
             y, length, t = self.rows[start + i].label, self.rows[start + i].length, temper[i]
             Z, rough = &self.Z[start + i, 0], &self.rough[start + i, 0]
             own, own_prior = Z[y] - length * log_own[i], log_priors[y]
             for c in range(width):
-                line[c] = t * (Z[c] - length * log_M[c] - own) + (log_priors[c] - own_prior)
-            line[y] = NEVER
+                margin = Z[c] - length * log_M[c] - own
+                line[c] = clip(t * margin + (log_priors[c] - own_prior), limit)
+            line[y] = -limit
             if prepare:
                 for c in range(width):
                     rough[c] = <float>(Z[c] - length * log_M[c] - own)
                 rough[y] = <float>NEVER
         for c in range(size * width):
-            odds[c] = vexp(min(max(odds[c], -200.0), 200.0))
+            odds[c] = bounded_exp(odds[c])
         for j in range(size):
             i, line = group[j], odds + j * width
             against = vsum_eights(line, width // LANES)
@@ -271,9 +275,10 @@ cdef class Estimator:
     def __init__(self, LeaveOneOut state not None):
         self.state = state
         self.tokens, self.shifts, self.log_theta = np.zeros((3, state.width))
-        self.rough_shifts, self.rough_log_theta, self.holders_slopes, self.odds = np.zeros(
-            (4, state.width), np.float32
+        self.rough_shifts, self.rough_log_theta, self.holders_slopes = np.zeros(
+            (3, state.width), np.float32
         )
+        self.odds = np.empty(BATCH * state.width, np.float32)
 
     cdef int gain(self, int64_t f, double* out) except -1 nogil:
         cdef int64_t c, start = self.state.indptr[f], end = self.state.indptr[f + 1]
@@ -294,9 +299,9 @@ cdef class Estimator:
             self.rough_shifts[c], self.rough_log_theta[c] = <float>shifts[c], <float>log_theta[c]
             self.holders_slopes[c] = 0
         while start < end:
-            result += self.rescore(start, min(<int64_t>BLOCK, end - start))
-            poll(&self.done, width * min(<int64_t>BLOCK, end - start))
-            start += BLOCK
+            result += self.rescore(start, min(<int64_t>BATCH, end - start))
+            poll(&self.done, width * min(<int64_t>BATCH, end - start))
+            start += BATCH
         for c in range(width):
             shifts[c] *= self.state.slopes[c] - self.holders_slopes[c]
         result += vsum(shifts, width)
@@ -312,11 +317,12 @@ cdef class Estimator:
         cdef const float* shifts = &self.rough_shifts[0]
         cdef float* holders_slopes = &self.holders_slopes[0]
         cdef float* odds = &self.odds[0]
+        cdef float* line
         cdef const float* rough
         cdef int64_t width = self.state.width, c, j
         cdef double alpha = self.state.alpha, sign = self.sign, own, before, after
-        cdef double[BLOCK] own_theta, own_shift, temper, merits
-        cdef float t, step, reach, offset
+        cdef double[BATCH] own_theta, own_shift, temper, merits
+        cdef float t, step, reach, offset, limit = <float>(self.state.limit / 4)
         cdef Row* row
         for j in range(n):
             row = self.state.rows + holders[j]
@@ -333,13 +339,16 @@ cdef class Estimator:
             t, step = <float>temper[j], <float>(temper[j] * sign * counts[j])
             reach = <float>(temper[j] * (row.length if sign > 0 else row.length - counts[j]))
             offset = log_priors[row.label] + <float>(step * own_theta[j] - reach * own_shift[j])
+            line = odds + j * width
             for c in range(width):
-                odds[c] = rough_exp(
-                    t * rough[c] + step * log_theta[c] - reach * shifts[c] + log_priors[c] - offset
-                )
+                line[c] = (t * rough[c] - offset) + (step * log_theta[c] - reach * shifts[c])
+                line[c] = clip(line[c] + log_priors[c], limit)
             for c in range(width):
                 holders_slopes[c] += rough[width + c]
-            merits[j] = vsum_eights(odds, width // LANES)
+        for c in range(n * width):
+            odds[c] = rough_exp(odds[c])
+        for j in range(n):
+            merits[j] = vsum_eights(odds + j * width, width // LANES)
         for j in range(n):
             merits[j] = vlog(self.state.epsilon + 1.0 / (1.0 + merits[j]))
         for j in range(n):

@@ -33,9 +33,13 @@ cdef inline double vlog(double x) noexcept nogil:
 
 
 cdef inline double vexp(double x) noexcept nogil:
-    """e^x, for x <= 709. Below -708 it gives e^-708. With x = n ln 2 + r, e^x = 2^n e^r."""
+    """e^x, for x <= 709. Below -708 it gives e^-708."""
+    return bounded_exp(x if x > -708.0 else -708.0)
+
+
+cdef inline double bounded_exp(double x) noexcept nogil:
+    """e^x, for x from -708 to 709. With x = n ln 2 + r, e^x = 2^n e^r."""
     cdef Bits64 power
-    x = x if x > -708.0 else -708.0
     power.real = x * 1.4426950408889634 + 6755399441056767.0  # rounds; the low bits are n + 1023
     cdef double n = power.real - 6755399441056767.0
     cdef double r = x - n * 0.6931471803691238 - n * 1.9082149292705877e-10
@@ -48,16 +52,21 @@ cdef inline double vexp(double x) noexcept nogil:
 
 
 cdef inline float rough_exp(float x) noexcept nogil:
-    """e^x within 0.02%, with x clipped to [-60, 60]. For estimates, eight at a time."""
+    """e^x within 0.02%, for x from -87 to 87. For estimates, eight at a time."""
     cdef Bits32 power
-    x = x if x > <float>-60 else <float>-60
-    x = (x if x < <float>60 else <float>60) * <float>1.442695
+    x *= <float>1.442695
     power.real = x + <float>12583039  # rounds; the low bits are n + 127
     x -= power.real - <float>12583039
     power.raw <<= 23
     return power.real * (
         <float>0.9999246 + x * (<float>0.6931210 + x * (<float>0.2426401 + x * <float>0.0559220))
     )
+
+
+cdef inline floating clip(floating x, floating limit) noexcept nogil:
+    """x within [-limit, limit]; NaN gives -limit. Two instructions, if `limit` is no constant."""
+    x = x if x > -limit else -limit
+    return x if x < limit else limit
 
 
 cdef inline double vsum(const double* x, int64_t n) noexcept nogil:

@@ -125,8 +125,10 @@ class Likelihood(Criterion):
         values: dict[int, float] = {}
 
         def exact_gain(feature: int) -> float:
-            is_next = prefer is min and not values  # the first addition tried is usually taken
-            values[feature] = self._evaluate(subset._toggled(feature), prepare=is_next)
+            moved = subset._toggled(feature)
+            # A search usually goes on from the first move tried, unless that only steps back.
+            is_next = not values and moved not in self._recent
+            values[feature] = self._evaluate(moved, prepare=is_next)
             return values[feature] - before
 
         estimate = partial(self._estimate, self._at(subset))

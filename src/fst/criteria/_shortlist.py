@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from fst._subset import Subset
 from fst._types import Floats, Ints
 
-FRONT = 24  # estimated again at every step
+FRONT = 24  # candidates estimated again at every step
 NEAR, NEAR_PERIOD = 192, 8  # ... every so many moves
-POOL, POOL_DRIFT = 1536, 1 / 5  # ... when the moves reach this share of the subset's size
+POOL, POOL_DRIFT = 1536, 1 / 5  # ... once the subset has changed by this share of its size
 ALL_DRIFT = 1
-CHECKS, EARLY_CHECKS = 3, 200  # at most CHECKS + EARLY_CHECKS / size: small subsets estimate badly
+EARLY_CHECKS = 300  # a step checks at most 1 + this / size, since small subsets estimate badly
 MARGIN = 0.05  # by which an estimate must beat the best exact gain to be checked too
 FEW = 12  # so few candidates are all valued exactly
 FORGETTING = 0.9  # of an estimate's last relative error, in a move
@@ -28,11 +28,11 @@ class Shortlist:
     def __init__(self, fingerprints: Floats, direction: int) -> None:
         self._fingerprints, self._direction, n_features = fingerprints, direction, len(fingerprints)
         self._gains, self._errors, self._erred_at = np.zeros((3, n_features))
-        self._subset = Subset(n_features)
+        self._subset = self._all_at = self._pool_at = Subset(n_features)
         self._members = np.zeros(n_features, bool)
         self._closed, self._closed_mask = self._subset, np.zeros(n_features, bool)
         self._pool = np.zeros(0, np.int64)
-        self._moves = self._all_due = self._pool_due = self._near_due = 0
+        self._moves = self._near_due = 0
 
     def check(
         self,
@@ -47,7 +47,7 @@ class Shortlist:
         errors = self._errors[features] * FORGETTING ** (self._moves - self._erred_at[features])
         self._gains[features] = gains = estimates + errors * abs(estimates)
         is_few = len(features) <= FEW
-        most = FEW if is_few else CHECKS + EARLY_CHECKS // len(subset)
+        most = FEW if is_few else 1 + EARLY_CHECKS // len(subset)
         best = -np.inf
         for i in np.lexsort((self._direction * features, -gains))[:most].tolist():
             if gains[i] - MARGIN * abs(gains[i]) < best and not is_few:
@@ -65,20 +65,18 @@ class Shortlist:
 
     def _due(self, subset: Subset, closed: Subset) -> Ints:
         """The candidates to estimate now."""
-        if closed is not self._closed:
-            self._closed, self._closed_mask, self._all_due = closed, closed._mask() == 1, 0
+        if is_new := closed is not self._closed:
+            self._closed, self._closed_mask = closed, closed._mask() == 1
         self._follow(subset)
-        now = self._moves
-        if now >= self._all_due or len(self._pool) < FRONT:
-            self._pool = np.flatnonzero(self._is_open(slice(None)))
-            self._all_due, self._pool_due = now + int(ALL_DRIFT * len(subset)), now
-        if now >= self._pool_due:
-            self._pool_due, self._near_due = now + int(POOL_DRIFT * len(subset)), now + NEAR_PERIOD
-            return self._pool
-        if now >= self._near_due:
-            self._near_due = now + NEAR_PERIOD
+        if is_new or len(self._pool) < FRONT or _drifted(self._all_at, subset, ALL_DRIFT):
+            self._all_at, self._pool = subset, np.flatnonzero(self._is_open(slice(None)))
+        elif not _drifted(self._pool_at, subset, POOL_DRIFT):
+            if self._moves < self._near_due:
+                return self._best(self._pool, FRONT)
+            self._near_due = self._moves + NEAR_PERIOD
             return self._best(self._pool, NEAR)
-        return self._best(self._pool, FRONT)
+        self._pool_at, self._near_due = subset, self._moves + NEAR_PERIOD
+        return self._pool
 
     def _follow(self, subset: Subset) -> None:
         """Features that moved since the last step leave the pool, or enter it at the top."""
@@ -100,3 +98,7 @@ class Shortlist:
         least = np.partition(gains, -size)[-size]
         above, tied = features[gains > least], np.sort(features[gains == least])[:: self._direction]
         return np.append(above, tied[: size - len(above)])
+
+
+def _drifted(then: Subset, now: Subset, share: float) -> bool:
+    return len(then._changes(now)) >= share * min(len(then), len(now))
