@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn import naive_bayes
 
 import fst
@@ -84,3 +85,16 @@ def test_tuning_on_counts_asks_for_a_number():
     assert "--alpha a number" in refusal("train counts --alpha auto -o model")
     line = "--classifier linear --sigma 0.3 --test test.csv -o model"
     assert report(f"train counts {line}") == report(f"train train.csv {line}")
+
+
+@pytest.mark.parametrize("names", ["", "--feature-names genes.txt"])
+def test_a_matrix_of_another_width_is_not_matched_by_position(names):
+    sparse.save_npz("train.npz", sparse.csr_array([[5, 0, 1], [0, 5, 1]]))
+    sparse.save_npz("wide.npz", sparse.csr_array([[9, 5, 0, 1], [9, 0, 5, 1]]))
+    Path("types.txt").write_text("a\nb\n")
+    Path("genes.txt").write_text("x\ny\nz\n")
+    train = f"train train.npz --labels types.txt {names} -k 2 -o model"
+    assert "matrix had 3" in refusal(f"{train} --test wide.npz --test-labels types.txt")
+    ok(train)
+    assert "matrix had 3" in refusal("predict model wide.npz")
+    assert ok("predict model train.npz").out.split() == ["a", "b"]

@@ -41,9 +41,7 @@ class Cells(NamedTuple):
     def take(self, features: Array) -> "Cells":
         """The cells of some features, in the order given."""
         features = features.astype(np.int64, copy=False)
-        indptr, classes, tokens = cells.take_cells(
-            self.indptr, self.classes, self.tokens, features
-        )
+        indptr, classes, tokens = cells.take_cells(self.indptr, self.classes, self.tokens, features)
         presence = cells.take_cells(self.indptr, self.classes, self.presence, features)[2]
         return Cells(indptr, classes, tokens, presence)
 

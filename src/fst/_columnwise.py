@@ -20,7 +20,9 @@ def require_two_classes(counts: ClassCounts) -> None:
         )
 
 
-def score_columns(counts: ClassCounts, kernel: Callable[[], Score], n_jobs: int | None, cost: int = 4) -> Floats:
+def score_columns(
+    counts: ClassCounts, kernel: Callable[[], Score], n_jobs: int | None, cost: int = 4
+) -> Floats:
     """The value of a kernel, made anew for each thread, at each feature. `cost` is steps a cell."""
     require_two_classes(counts)
     cells = counts._cells

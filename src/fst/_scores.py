@@ -29,7 +29,9 @@ SCORES: dict[str, Scorer] = {
     "mutual-information": _of_model(MultinomialModel.mutual_information),
     "bhattacharyya": _of_model(MultinomialModel.individual_bhattacharyya),
     "bi-normal-separation": _of_rows(scores.BiNormalSeparation),
-    "document-frequency": lambda counts, n: score_columns(counts, scores.DocumentFrequency, n, cost=1),
+    "document-frequency": lambda counts, n: score_columns(
+        counts, scores.DocumentFrequency, n, cost=1
+    ),
 }
 
 

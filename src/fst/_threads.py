@@ -16,8 +16,6 @@ from pathlib import Path
 from threading import Event
 from typing import TypeVar
 
-import numpy as np
-
 from fst._types import Array
 from fstcore import interrupt
 

@@ -1,7 +1,8 @@
 """How raw text becomes terms. Counts and models carry this, so that later text is cut alike."""
 
+import re
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,5 @@ class Tokeniser:
 
     def analyser(self) -> Callable[[str], list[str]]:
         """A function from a text to its terms."""
-        from sklearn.feature_extraction.text import CountVectorizer
-
-        return CountVectorizer(**asdict(self)).build_analyzer()
+        terms = re.compile(self.token_pattern).findall  # spares importing scikit-learn
+        return (lambda text: terms(text.lower())) if self.lowercase else terms

@@ -246,7 +246,7 @@ cdef class Transposed:
         self.cursor = self.arrays[0].copy()
 
     def fill(self, int64_t first, int64_t last):
-        """Write a range of slots. Sorted lines go a band at a time, so that writes stay in cache."""
+        """Write a range of slots. Sorted lines go a band at a time, to keep writes in cache."""
         cdef Lines part
         cdef int64_t[::1] reached
         cdef int64_t i, end, line = 0, done = 0
@@ -277,7 +277,9 @@ cdef class Transposed:
         return j - start
 
 
-cdef inline int64_t seek(const Entry* entries, int64_t low, int64_t high, int64_t slot) noexcept nogil:
+cdef inline int64_t seek(
+    const Entry* entries, int64_t low, int64_t high, int64_t slot
+) noexcept nogil:
     while low < high:
         if entries[(low + high) // 2].slot < slot:
             low = (low + high) // 2 + 1

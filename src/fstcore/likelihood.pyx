@@ -171,7 +171,8 @@ cdef class LeaveOneOut:
             log_own[i] = self.without(self.L[rows[i].label], rows + i, rows[i].length)
             temper[i], merits[i] = rows[i].length, self.priors[rows[i].label]
         for i in range(n):
-            log_own[i], temper[i] = vlog(self.alpha * self.size + log_own[i]), self.temper(temper[i])
+            log_own[i] = vlog(self.alpha * self.size + log_own[i])
+            temper[i] = self.temper(temper[i])
         if prepare:
             memset(&self.block_slopes[block, 0], 0, width * sizeof(double))
             for i in range(n):

@@ -16,6 +16,7 @@ class RowScore(Score):
 
 @disjoint_base
 class Chi2(RowScore): ...
+
 class InformationGain(RowScore): ...
 
 @disjoint_base

@@ -108,9 +108,7 @@ class CrossValidation:
             matrix = X.indptr, X.indices, X.data, whole.n_features
             own = left_out, codes[left_out], lost
             by_cell, by_class = tuning.count_rows(*matrix, binary, *own, *self._by_class)
-            cells = take_cells(
-                whole.indptr, whole.classes, less(counts, by_cell), features
-            )
+            cells = take_cells(whole.indptr, whole.classes, less(counts, by_cell), features)
             return *cells, by_class
 
         indptr, classes, counts, lost_lengths = training(whole.counts, rule.binary)

@@ -1,8 +1,5 @@
 """The input options, and reading training data, test data and saved files with them."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -116,26 +113,11 @@ def read_data(path: str, reading: Reading, threads: int | None) -> Data:
 
 def _read_rows(path: str, options: dict[str, Any], threads: int | None) -> Dataset:
     require_rows(path)
-    with progress("Reading"), _at_most(threads):
-        rows = read(path, **options)
+    with progress("Reading"):
+        rows = read(path, **options, n_jobs=threads)
     for line in rows.notes:
         note(line)
     return rows
-
-
-@contextmanager
-def _at_most(threads: int | None) -> Iterator[None]:
-    """`read` takes no thread count, but the default one follows this variable."""
-    name = "OMP_NUM_THREADS"
-    earlier = os.environ.get(name)
-    if threads:
-        os.environ[name] = str(threads)
-    try:
-        yield
-    finally:
-        os.environ.pop(name, None)
-        if earlier is not None:
-            os.environ[name] = earlier
 
 
 def require_rows(path: str) -> None:

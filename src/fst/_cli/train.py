@@ -141,4 +141,5 @@ def _fit(model: Any, training: Training, features: Ints | None) -> None:
     else:
         model.fit(counts)
         model._ids = ids
+    model._width = rows._width if rows else None
     model.n_jobs = None  # the machine that predicts may be another

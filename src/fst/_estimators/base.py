@@ -44,6 +44,8 @@ class NaiveBayes(ClassifierMixin, CountEstimator, ABC):
     """The name of the parameter."""
     _ids: Ints | None
     """Where a names file named numbered features, their numbers."""
+    _width: int | None = None
+    """The columns of the training file, if it was a matrix."""
     cv: Any
     scoring: str
     n_jobs: int | None
@@ -81,6 +83,7 @@ class NaiveBayes(ClassifierMixin, CountEstimator, ABC):
             rule = self._rule()
             self._adopt(rule, self._given(rule, X, y, sample_weight))
         self._note_columns(X)
+        self._width = None
         return self
 
     @available_if(_has_fixed_smoothing)

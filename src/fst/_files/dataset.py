@@ -25,6 +25,8 @@ class Dataset:
     _tokeniser: Tokeniser | None = None
     _ids: Ints | None = None
     """Where a names file named numbered features, their numbers."""
+    _width: int | None = None
+    """The columns of the file, if it was a matrix: another must have as many to line up."""
 
     @cached_property
     def feature_names(self) -> Array:

@@ -64,6 +64,7 @@ class Namer:
     def dataset(self, batch: Batch) -> Dataset:
         """The batch, which is used up, with its final columns and the notes since the last."""
         X, names, ids, like = batch.X, batch.names, None, self._like
+        width = X.shape[1] if isinstance(names, Ids) and names.complete else None
         if isinstance(names, Ids) and self._training_ids is not None:
             places = self._by_id(names, X.shape[1])
         else:
@@ -74,12 +75,23 @@ class Namer:
                 X = csr(X.data, X.indices, X.indptr, len(ids))
             if like is None:
                 ids = None if ids is names else ids
-                return Dataset(X, batch.y, batch.weights, self.notes(), names, batch.tokeniser, ids)
+                return Dataset(
+                    X, batch.y, batch.weights, self.notes(), names, batch.tokeniser, ids, width
+                )
             places = self._by_name(names, batch, numbered=ids is names)
         self._overlaps = self._overlaps or bool((places >= 0).any())
         X, ids = moved(X, places, len(like._names)), getattr(like, "_ids", None)
         tokeniser = batch.tokeniser or like._tokeniser
-        return Dataset(X, batch.y, batch.weights, self.notes(), like._names, tokeniser, ids)
+        return Dataset(
+            X,
+            batch.y,
+            batch.weights,
+            self.notes(),
+            like._names,
+            tokeniser,
+            ids,
+            self._training_width,
+        )
 
     def notes(self) -> tuple[str, ...]:
         """The notes not yet handed out."""
@@ -90,6 +102,10 @@ class Namer:
         """Refuse a file whose batches so far had no training feature."""
         if self._like is not None and not self._overlaps:
             raise self._source.error("none of the features is among those of the training data")
+
+    @property
+    def _training_width(self) -> int | None:
+        return getattr(self._like, "_width", None)
 
     @cached_property
     def _training_ids(self) -> Ints | None:
@@ -113,6 +129,12 @@ class Namer:
             raise self._source.error(
                 f"there are {width:,} features, but the training data has a feature {known.max()}"
             )
+        if ids.complete and self._training_width not in (None, width):
+            raise self._source.error(
+                f"it has {width:,} features, but the training matrix had {self._training_width:,}"
+            )
+        if ids.complete and self._training_width is None and width > known.max(initial=-1) + 1:
+            self._source.note("The columns are matched by position; the last ones go unused.")
         width = min(width, known.max(initial=-1) + 1)
         places = np.full(width + 1, -1)
         held = (known >= ids.first) & (known < width)

@@ -30,6 +30,7 @@ def read(
     format: str | None = None,
     encoding: str = "utf-8",
     like: Any = None,
+    n_jobs: int | None = None,
 ) -> Dataset:
     """Read labelled counts or texts from a file, a folder or standard input ("-").
 
@@ -54,9 +55,11 @@ def read(
     like
         Training data, counts or a fitted estimator. The result has its features, matched by name,
         and the file need not have labels.
+    n_jobs
+        The most threads to use; by default every CPU.
     """
     options = Options(
-        label, text, labels, feature_names, first_id, transpose, format, encoding, like
+        label, text, labels, feature_names, first_id, transpose, format, encoding, like, n_jobs
     )
     if whole_number(min_df, option("min_df"), 1) > 1 and like is not None:
         raise ValueError(f"{option('min_df')} has no use where the training data sets the features")

@@ -60,6 +60,7 @@ def _pack_classifier(estimator: NaiveBayes) -> Content:
         "smoothing": np.atleast_1d(classifier.smoothing),
         "counts": pack_counts(classifier.counts),
         "ids": estimator._ids,
+        "width": estimator._width,
     }
 
 
@@ -72,6 +73,8 @@ def _unpack_classifier(estimator: NaiveBayes, record: Record) -> None:
     estimator._adopt(as_fitted._rule(), counts, smoothing)
     if record.has("ids"):
         estimator._ids = unpack_ids(record, "ids", counts.n_features)
+    if record.has("width"):
+        estimator._width = record.get("width", int)
 
 
 def _pack_selector(selector: FeatureSelector) -> Content:

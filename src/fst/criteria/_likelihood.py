@@ -92,7 +92,11 @@ class Likelihood(Criterion):
         cuts = [sums.n_blocks * i // threads for i in range(threads + 1)]
         if prepare:
             self._prepared = None
-        run(lambda blocks: sums.evaluate(blocks[0], blocks[1], prepare), list(pairwise(cuts)), threads)
+        run(
+            lambda blocks: sums.evaluate(blocks[0], blocks[1], prepare),
+            list(pairwise(cuts)),
+            threads,
+        )
         if len(self._recent) >= _REMEMBERED:
             del self._recent[next(iter(self._recent))]
         self._recent[subset] = sums.collect()
