@@ -18,7 +18,8 @@ def write(name, content):
 
 
 def parquet(name, query):
-    duckdb.connect().sql(query).write_parquet("written.parquet")
+    with duckdb.connect() as connection:
+        connection.sql(query).write_parquet("written.parquet")
     return write(name, Path("written.parquet").read_bytes())
 
 

@@ -1,9 +1,5 @@
 """The prediction kernel against a dense product, in every build."""
 
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -12,7 +8,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import log_softmax, softmax
 
-import fstcore
 from fstcore import linear
 from support import TOLERANCE
 
@@ -74,20 +69,3 @@ def test_stops_at_a_bad_entry(index, value):
     labels = np.zeros(1, np.int32)
     job = linear.Job(model, False, 10, linear.LABELS, labels, np.empty((1, 0)), labels)
     assert not job.score_csr(np.array([0, 1]), np.array([index]), np.array([value], float))
-
-
-def test_every_build_gives_the_same_bits():
-    script = (
-        "import fst, hashlib, support; X, y = support.corpus(features=300, classes=29);"
-        "m = fst.LinearNB().fit(X, y);"
-        "print(m.sigma_.hex(), hashlib.sha256(m.predict_proba(X)).hexdigest())"
-    )
-    outputs = {
-        subprocess.check_output(
-            [sys.executable, "-c", script],
-            cwd=os.path.dirname(__file__),
-            env=os.environ | {"FST_CPU": build},
-        )
-        for build in fstcore.BUILDS
-    }
-    assert len(outputs) == 1

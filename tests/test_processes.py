@@ -15,7 +15,7 @@ import hashlib, pickle, warnings
 import fst, fstcore, support
 from fstcore import likelihood
 warnings.simplefilter("ignore")
-X, y = support.corpus(rows=900, features=300, classes=11)
+X, y = support.corpus(rows=900, features=300, classes=29)
 X = X * 0.7
 def work():
     results = [fst.score(fst.ClassCounts.from_data(X, y), name) for name in fst._scores.SCORES]

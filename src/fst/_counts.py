@@ -167,9 +167,10 @@ def _merged_names(parts: Sequence[ClassCounts]) -> Array | None:
 
 def _places(part: ClassCounts, classes: Array, names: Array | None) -> tuple[Ints, Ints]:
     """Where a part's features and classes stand in a table that has them all."""
-    same = part._names is None or names is None or np.array_equal(part._names, names)
-    features = np.arange(part.n_features) if same else positions(part._names, names)  # type: ignore[arg-type]
-    return features, np.searchsorted(classes, part.classes)
+    codes = np.searchsorted(classes, part.classes)
+    if part._names is None or names is None or np.array_equal(part._names, names):
+        return np.arange(part.n_features), codes
+    return positions(part._names, names), codes
 
 
 def _subtract(whole: ClassCounts, part: ClassCounts) -> ClassCounts:

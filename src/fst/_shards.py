@@ -7,6 +7,7 @@ import numpy as np
 
 from fst._counts import ClassCounts, merge
 from fst._files.batch import Ids
+from fst._files.counting import renamed
 from fst._files.naming import Namer
 from fst._files.options import Options, PathLike, option
 from fst._files.source import Source
@@ -50,6 +51,4 @@ def with_names(
         notify(note)
     if spare := ids[-1] + 1 - extent[1]:
         notify(f"The counts have no feature for the last {spare:,} of the names; check the file.")
-    ends = own.searchsorted(np.append(ids, ids[-1] + 1))
-    cells = counts._cells._replace(indptr=counts._cells.indptr[ends])
-    return ClassCounts(counts.classes, counts.rows, cells, names), ids
+    return renamed(counts, own, ids, names), ids

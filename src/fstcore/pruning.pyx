@@ -286,8 +286,6 @@ cdef class Additions(Scan):
             for i in range(self.features.shape[0]):
                 memo = &self.memos[i]
                 tokens = self.tokens + memo.tokens
-                if tokens * (self.base + memo.gain * rise - memo.loss * fall) < self.cut and i % 64:
-                    continue
                 if tokens * (self.base + steepest * memo.tokens) < self.cut:
                     break
                 if not (

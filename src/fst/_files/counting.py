@@ -55,7 +55,8 @@ def count_files(
     if total.ids is not None:
         if namer.unsettled:  # these counts may be merged with others, so nothing is assumed
             namer.settle(total.ids, counts.n_features, assume=False)
-        counts = _named(counts, *namer.columns(total.ids, counts.n_features))
+        own = np.arange(counts.n_features)
+        counts = renamed(counts, own, *namer.columns(total.ids, len(own)))
     if notify:
         for note in (*notes, *look_alikes(counts.classes)):
             notify(note)
@@ -94,9 +95,9 @@ def _size(counts: ClassCounts) -> int:
     return len(counts._cells.tokens) + counts.n_features + len(counts.classes)
 
 
-def _named(counts: ClassCounts, ids: Ints, names: Array) -> ClassCounts:
-    """Counts whose feature j has the id j, cut or padded to the consecutive `ids`, and named."""
-    ends = np.append(ids, ids[-1] + 1 if len(ids) else 0).clip(max=counts.n_features)
+def renamed(counts: ClassCounts, own: Ints, ids: Ints, names: Array) -> ClassCounts:
+    """Counts whose features have the ids `own`, cut or padded to the consecutive `ids`; named."""
+    ends = own.searchsorted(np.append(ids, ids[-1] + 1 if len(ids) else 0))
     cells = counts._cells._replace(indptr=counts._cells.indptr[ends])
     return ClassCounts(counts.classes, counts.rows, cells, names)
 
