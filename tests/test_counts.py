@@ -141,6 +141,7 @@ def test_damaged_structure(layout, array, at, value, message):
         ({"X": np.ones((3, 2), complex)}, "real numbers"),
         ({"X": np.full((3, 2), 1e308)}, "past the limit"),
         ({"X": sparse.csr_array((3, 2**40))}, "features are past the limit"),
+        ({"X": np.broadcast_to(1.0, (2**31 + 1, 2))}, "rows are past the limit"),
         ({"sample_weight": [1, -1, 1]}, "at row 1"),
         ({"sample_weight": [1, 1]}, "shape"),
         ({"feature_names": ["a", "a"]}, "'a' is repeated"),

@@ -11,7 +11,7 @@ cdef class Purity(Score):
     def __init__(self, counts):
         """Each thread makes its own instance from the ClassCounts. This one needs nothing more."""
 
-    cdef double of(self, Column cells) noexcept nogil:
+    cdef double of(self, const Column* cells) noexcept nogil:
         cdef double rows = total(cells.presence, cells.size) + 1, result = 0
         cdef Py_ssize_t j
         for j in range(cells.size):

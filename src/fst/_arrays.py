@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from fst._limits import MAX_CLASSES, MAX_FEATURES, check_limit
+from fst._limits import MAX_CLASSES, MAX_FEATURES, MAX_ROWS, check_limit
 from fst._types import Array, Codes, Floats, Matrix, Sparse
 
 _VALUE_TYPES = frozenset(map(np.dtype, (np.int32, np.int64, np.float32, np.float64)))
@@ -32,6 +32,7 @@ def as_matrix(X: Matrix) -> Matrix:
         X = X.sparse.to_coo() if is_sparse else _values(np.asarray(X))
     if X.ndim != 2:
         raise ValueError(f"X must have two dimensions, rows by features, but has shape {X.shape}")
+    check_limit(X.shape[0], MAX_ROWS, "rows")
     check_limit(X.shape[1], MAX_FEATURES, "features")
     if not is_sparse:
         return X

@@ -1,5 +1,6 @@
 """The sizes past which input is refused, before anything is allocated for it."""
 
+MAX_ROWS = 2**31  # of one matrix; counts may add up to more
 MAX_FEATURES = 2**26
 MAX_CLASSES = 2**16
 MAX_COUNT = 1e100  # sums and products of such counts stay finite

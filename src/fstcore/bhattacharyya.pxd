@@ -26,4 +26,4 @@ cdef class Distance:
     cdef double tokens(self) noexcept nogil
     cdef double spread(self, int64_t d) noexcept nogil
     cdef void overlaps(self, int64_t d, int64_t a, double* out) noexcept nogil
-    cdef void excess_roots(self, Column cells) noexcept nogil
+    cdef void excess_roots(self, const Column* cells) noexcept nogil

@@ -48,7 +48,7 @@ cdef class Distance:
             result = self.current()
         return result
 
-    cdef void excess_roots(self, Column cells) noexcept nogil:
+    cdef void excess_roots(self, const Column* cells) noexcept nogil:
         cdef int64_t j
         for j in range(cells.size):
             self.u[j] = cells.tokens[j] / (sqrt(self.alpha + cells.tokens[j]) + self.root_alpha)
@@ -59,7 +59,7 @@ cdef class Distance:
         cdef int64_t i, j, a, at
         self.members[f] = sign > 0
         self.size += sign
-        self.excess_roots(cells)
+        self.excess_roots(&cells)
         for i in range(cells.size):
             a = cells.classes[i]
             accumulate(&self.L[0, a], &self.L[1, a], sign * cells.tokens[i])

@@ -1,7 +1,7 @@
 # Class counts: the table that kernels read, and the accumulator that fills it.
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t
 
 # One feature's cells, for the `size` classes that hold it, ascending.
 cdef struct Column:
@@ -36,10 +36,10 @@ cdef inline double total(const double* values, int64_t size) noexcept nogil:
 
 
 # Sums of weighted counts in numbered slots. Clearing costs only the slots that were touched.
-cdef struct Slot:
+cdef struct Slot:  # small, since cache misses here are most of the cost of counting
     double tokens
-    double presence
-    int64_t mark  # of the last row that added here; 0 while the slot is empty
+    uint32_t rows  # that added here, unless they have weights
+    uint32_t mark  # of the last row that added here; 0 while the slot is empty
 
 cdef struct Entry:
     double tokens
@@ -48,6 +48,7 @@ cdef struct Entry:
 
 cdef struct Accumulator:
     Slot* slots       # zeroed by the owner
+    double* weights   # the same, of the rows in each slot; NULL if every weight is 1
     int32_t* touched  # room for one more than there are slots
     int64_t n_touched
     bint lists        # if not, the owner fills `touched` before each `drain`
@@ -56,16 +57,22 @@ cdef struct Accumulator:
 cdef inline void add(
     Accumulator* sums, int64_t slot, int64_t row, double x, double weight
 ) noexcept nogil:
-    """Add a count x > 0. A row's entries come together, and repeated ones are present once."""
+    """Add a count x > 0. A row's entries come together, and repeated ones are present once.
+
+    `row` is below 2^31.
+    """
     cdef Slot* s = sums.slots + slot
-    cdef int64_t mark = s.mark
+    cdef uint32_t mark = <uint32_t>(row + 1)
     if sums.lists:
         sums.touched[sums.n_touched] = <int32_t>slot
-        sums.n_touched += mark == 0
+        sums.n_touched += s.mark == 0
     s.tokens += weight * x
-    if mark != row + 1:
-        s.presence += weight
-    s.mark = row + 1
+    if s.mark != mark:
+        s.mark = mark
+        if sums.weights:
+            sums.weights[slot] += weight
+        else:
+            s.rows += 1
 
 
 cdef int64_t drain(Accumulator* sums, Entry* out) noexcept nogil

@@ -16,8 +16,16 @@ from fstcore.types cimport index_t, value_t
 
 import numpy as np
 
+cdef extern from *:  # Cython's own hints to the compiler
+    bint likely(bint) nogil
+    bint unlikely(bint) nogil
+
 cdef enum:
-    BAND = 4096
+    BAND = 512
+
+cdef struct Run:
+    const Entry* next
+    const Entry* stop
 
 
 @cython.final
@@ -39,12 +47,15 @@ cdef class Table:
 
 cdef int64_t drain(Accumulator* sums, Entry* out) noexcept nogil:
     """Write out the touched slots, in the order of `touched`, and clear them. Gives how many."""
-    cdef int64_t i, n = sums.n_touched
+    cdef int64_t i, slot, n = sums.n_touched
     cdef Slot* s
     for i in range(n):
-        s = sums.slots + sums.touched[i]
-        out[i] = Entry(s.tokens, s.presence, sums.touched[i])
-        s.tokens, s.presence, s.mark = 0.0, 0.0, 0
+        slot = sums.touched[i]
+        s = sums.slots + slot
+        out[i].tokens, out[i].presence, out[i].slot = s.tokens, s.rows, slot
+        s.tokens, s.rows, s.mark = 0.0, 0, 0
+        if sums.weights:
+            out[i].presence, sums.weights[slot] = sums.weights[slot], 0.0
     sums.n_touched = 0
     return n
 
@@ -72,29 +83,42 @@ cdef class Lines:
     cdef Entry* entries
     cdef list memory
 
-    def __init__(self, int64_t n_lines, int64_t n_slots, int64_t n_entries):
-        cdef unsigned char[::1] slots, touched, entries
+    def __init__(self, int64_t n_lines, int64_t n_slots, int64_t n_entries, bint is_weighted):
+        cdef unsigned char[::1] slots, weights, touched, entries
         room = min(n_entries, n_lines * n_slots) + 1  # pages never written cost nothing
-        slots, touched, entries = self.memory = carve(
-            [(n_slots + 1) * sizeof(Slot), (n_slots + 1) * sizeof(int32_t), room * sizeof(Entry)]
-        )
+        slots, weights, touched, entries = self.memory = carve([
+            (n_slots + 1) * sizeof(Slot),
+            (n_slots * is_weighted + 1) * sizeof(double),
+            (n_slots + 1) * sizeof(int32_t),
+            room * sizeof(Entry),
+        ])
         memset(&slots[0], 0, slots.shape[0])
-        lists = n_lines * n_slots > n_entries  # else it is cheaper to look at every slot
-        self.sums = Accumulator(<Slot*>&slots[0], <int32_t*>&touched[0], 0, lists)
+        memset(&weights[0], 0, weights.shape[0])
+        self.sums.slots, self.sums.touched = <Slot*>&slots[0], <int32_t*>&touched[0]
+        self.sums.weights = <double*>&weights[0] if is_weighted else NULL
+        self.sums.lists = n_lines * n_slots > n_entries  # else it is cheaper to look at every slot
         self.n_slots, self.indptr = n_slots, np.zeros(n_lines + 1, np.int64)
         self.entries, self.sizes = <Entry*>&entries[0], np.zeros(n_slots, np.int32)
 
     cdef void close(self, int64_t line) noexcept nogil:
-        cdef int64_t i, n = 0, at = self.indptr[line]
+        cdef int64_t i, n = 0, at = self.indptr[line], n_slots = self.n_slots
         cdef Accumulator sums = self.sums
         if not sums.lists:
-            for i in range(self.n_slots):
+            for i in range(n_slots):
                 sums.touched[n] = <int32_t>i
                 n += sums.slots[i].mark != 0
             self.sums.n_touched = n
         self.indptr[line + 1] = at + drain(&self.sums, self.entries + at)
-        for i in range(at, self.indptr[line + 1]):
-            self.sizes[self.entries[i].slot] += 1
+        for i in range(self.indptr[line + 1] - at):
+            self.sizes[sums.touched[i]] += 1
+
+
+cdef bint any_weight(const double[::1] weights) noexcept:
+    cdef int64_t i
+    for i in range(weights.shape[0]):
+        if weights[i] != 1:
+            return True
+    return False
 
 
 cdef inline bint is_positive(value_t x) noexcept nogil:
@@ -127,30 +151,48 @@ def count_csr(
     const int64_t[::1] starts not None,
 ):
     """Sum the classes that `starts` delimits within `rows`."""
-    cdef int64_t c, r, i, j, f, n_lines = starts.shape[0] - 1, n_entries = 0, done = 0
+    cdef int64_t c, r, i, at, size, n_lines = starts.shape[0] - 1, n_entries = 0, done = 0
     for r in range(starts[0], starts[n_lines]):
         n_entries += indptr[rows[r] + 1] - indptr[rows[r]]
-    cdef Lines out = Lines(n_lines, n_features, n_entries)
-    cdef Accumulator sums
-    cdef double weight
-    cdef value_t x
+    cdef Lines out = Lines(n_lines, n_features, n_entries, any_weight(weights))
     with nogil:
         for c in range(n_lines):
-            sums = out.sums
             for r in range(starts[c], starts[c + 1]):
                 i = rows[r]
-                weight = weights[i]
-                for j in range(indptr[i], indptr[i + 1]):
-                    f, x = indices[j], data[j]
-                    if <uint64_t>f >= <uint64_t>n_features or not (is_positive(x) or x == 0):
-                        with gil:
-                            return None
-                    if x != 0 and weight > 0:
-                        add(&sums, f, i, x, weight)
-                poll(&done, indptr[i + 1] - indptr[i])
-            out.sums = sums
+                at, size = indptr[i], indptr[i + 1] - indptr[i]
+                if size and not add_row(out, &indices[at], &data[at], size, i, weights[i]):
+                    with gil:
+                        return None
+                poll(&done, size)
             out.close(c)
     return out
+
+
+cdef bint add_row(
+    Lines out, const index_t* indices, const value_t* data, int64_t size, int64_t row, double weight
+) noexcept nogil:
+    """False at a faulty entry. The usual case gets a loop of its own, compiled without branches
+    for what it does not need."""
+    cdef Accumulator plain = Accumulator(out.sums.slots, NULL, NULL, 0, False)
+    if out.sums.lists or out.sums.weights:
+        return add_entries(&out.sums, out.n_slots, indices, data, size, row, weight)
+    return add_entries(&plain, out.n_slots, indices, data, size, row, 1.0)
+
+
+cdef inline bint add_entries(
+    Accumulator* sums, uint64_t n_slots, const index_t* indices, const value_t* data, int64_t size,
+    int64_t row, double weight,
+) noexcept nogil:
+    cdef int64_t j
+    for j in range(size):
+        if unlikely(<uint64_t>indices[j] >= n_slots):
+            return False
+        if likely(is_positive(data[j])):
+            if weight > 0:
+                add(sums, indices[j], row, data[j], weight)
+        elif data[j] != 0:
+            return False
+    return True
 
 
 def count_dense(
@@ -160,11 +202,11 @@ def count_dense(
     const int64_t[::1] starts not None,
 ):
     """As `count_csr`, for an array with any strides."""
-    cdef Lines out = Lines(starts.shape[0] - 1, X.shape[1], X.shape[0] * X.shape[1])
-    cdef int64_t c, r, i, f, done = 0
+    cdef int64_t c, r, i, f, n_lines = starts.shape[0] - 1, done = 0
+    cdef Lines out = Lines(n_lines, X.shape[1], X.shape[0] * X.shape[1], any_weight(weights))
     cdef value_t x
     with nogil:
-        for c in range(starts.shape[0] - 1):
+        for c in range(n_lines):
             for r in range(starts[c], starts[c + 1]):
                 i = rows[r]
                 for f in range(X.shape[1]):
@@ -191,7 +233,7 @@ def count_csc(
 ):
     """Sum the features that `indptr`, a slice of the matrix's own, delimits."""
     cdef int64_t n_lines = indptr.shape[0] - 1
-    cdef Lines out = Lines(n_lines, n_classes, indptr[n_lines] - indptr[0])
+    cdef Lines out = Lines(n_lines, n_classes, indptr[n_lines] - indptr[0], any_weight(weights))
     cdef int64_t[::1] seen_in = np.full(codes.shape[0], -1, np.int64)
     cdef int64_t f, i, j, done = 0
     cdef value_t x
@@ -222,6 +264,7 @@ cdef class Transposed:
     cdef readonly tuple arrays
     cdef readonly bint is_sorted
     cdef list parts
+    cdef int64_t n_lines
     cdef int64_t[::1] cursor
     cdef int32_t[::1] lines
     cdef double[::1] tokens, presence
@@ -232,6 +275,7 @@ cdef class Transposed:
         self.parts, self.is_sorted = parts, True
         for part in parts:
             size += part.indptr[part.indptr.shape[0] - 1]
+            self.n_lines += part.indptr.shape[0] - 1
             self.is_sorted &= not part.sums.lists
         block = carve([8 * (n_slots + 1), 4 * size, 8 * size, 8 * size])
         self.arrays = tuple(map(np.ndarray.view, block, (np.int64, np.int32, float, float)))
@@ -247,42 +291,46 @@ cdef class Transposed:
 
     def fill(self, int64_t first, int64_t last):
         """Write a range of slots. Sorted lines go a band at a time, to keep writes in cache."""
+        cdef int64_t[:, ::1] storage = np.empty((self.n_lines + 1, 2), np.int64)
+        cdef Run* runs = <Run*>&storage[0, 0]
         cdef Lines part
-        cdef int64_t[::1] reached
-        cdef int64_t i, end, line = 0, done = 0
+        cdef int64_t i, line = 0, end = first, done = 0
         for part in self.parts:
-            reached, end = part.indptr.copy(), first
-            with nogil:
-                for i in range(reached.shape[0] - 1):
-                    reached[i] = seek(part.entries, reached[i], reached[i + 1], first)
-                while end < last:
-                    end = last if part.sums.lists else min(end + BAND, last)
-                    for i in range(reached.shape[0] - 1):
-                        poll(&done, self.copy(part, &reached[i], part.indptr[i + 1], end, line + i))
-            line += reached.shape[0] - 1
+            for i in range(part.indptr.shape[0] - 1):
+                runs[line] = Run(part.entries + part.indptr[i], part.entries + part.indptr[i + 1])
+                skip(runs + line, first)
+                line += 1
+        with nogil:
+            while end < last:
+                end = min(end + BAND, last) if self.is_sorted else last
+                for line in range(self.n_lines):
+                    poll(&done, self.copy(runs + line, end, line))
 
-    cdef int64_t copy(
-        self, Lines part, int64_t* reached, int64_t stop, int64_t end, int64_t line
-    ) noexcept nogil:
-        """Copy a line's entries from `reached` on, while their slots are below `end`."""
-        cdef const Entry* entries = part.entries
-        cdef int64_t at, start = reached[0], j = start
-        while j < stop and entries[j].slot < end:
-            at = self.cursor[entries[j].slot]
-            self.cursor[entries[j].slot] = at + 1
-            self.lines[at] = <int32_t>line
-            self.tokens[at], self.presence[at] = entries[j].tokens, entries[j].presence
-            j += 1
-        reached[0] = j
-        return j - start
+    @cython.boundscheck(False)  # there may be no cells
+    cdef inline int64_t copy(self, Run* run, int64_t end, int64_t line) noexcept nogil:
+        """Move a line's entries out of `run`, while their slots are below `end`. Gives how many."""
+        cdef int64_t* cursor = &self.cursor[0]
+        cdef int32_t* lines = &self.lines[0]
+        cdef double* tokens = &self.tokens[0]
+        cdef double* presence = &self.presence[0]
+        cdef Run rest = run[0]
+        cdef int64_t at
+        while rest.next < rest.stop and rest.next.slot < end:
+            at = cursor[rest.next.slot]
+            cursor[rest.next.slot] = at + 1
+            lines[at] = <int32_t>line
+            tokens[at], presence[at] = rest.next.tokens, rest.next.presence
+            rest.next += 1
+        at, run[0] = rest.next - run.next, rest
+        return at
 
 
-cdef inline int64_t seek(
-    const Entry* entries, int64_t low, int64_t high, int64_t slot
-) noexcept nogil:
-    while low < high:
-        if entries[(low + high) // 2].slot < slot:
-            low = (low + high) // 2 + 1
+cdef inline void skip(Run* run, int64_t slot) noexcept nogil:
+    """Pass over the entries below `slot`. Unless that is 0, they must be sorted."""
+    cdef int64_t half, n = run.stop - run.next
+    while n > 0:
+        half = n // 2
+        if run.next[half].slot < slot:
+            run.next, n = run.next + half + 1, n - half - 1
         else:
-            high = (low + high) // 2
-    return low
+            n = half

@@ -27,10 +27,10 @@ cdef class Theta(Score):
         self.masses = masses = alpha * max(d, 1) + lengths
         self.floors = alpha / masses
 
-    cdef inline double theta(self, Column cells, int64_t j) noexcept nogil:
+    cdef inline double theta(self, const Column* cells, int64_t j) noexcept nogil:
         return (self.alpha + cells.tokens[j]) / self.masses[cells.classes[j]]
 
-    cdef void spread(self, Column cells, double* out) noexcept nogil:
+    cdef void spread(self, const Column* cells, double* out) noexcept nogil:
         """Write theta for every class."""
         cdef int64_t j
         for j in range(self.n_classes):
@@ -41,10 +41,12 @@ cdef class Theta(Score):
     def dense(self, Table table not None):
         """Theta as classes x features."""
         cdef double[:, ::1] out = np.empty((table.n_features, self.n_classes))
+        cdef Column cells
         cdef int64_t f
         with nogil:
             for f in range(table.n_features):
-                self.spread(column(table, f), &out[f, 0])
+                cells = column(table, f)
+                self.spread(&cells, &out[f, 0])
         return out.base.T
 
 
@@ -65,7 +67,7 @@ cdef class MutualInformation(Theta):
             self.floor_sum += shares[c] * self.floors[c] * logs[c]
         self.floor_logs = logs
 
-    cdef double of(self, Column cells) noexcept nogil:
+    cdef double of(self, const Column* cells) noexcept nogil:
         cdef double mass = self.floor_mass, logs = self.floor_sum, mean = 0.0, result, theta
         cdef int64_t j, c
         for j in range(cells.size):
@@ -125,7 +127,7 @@ cdef class IndividualBhattacharyya(Theta):
                 self.deviations[c, k] -= self.means[k]
                 self.variances[k] += shares[c] * self.deviations[c, k] * self.deviations[c, k]
 
-    cdef double of(self, Column cells) noexcept nogil:
+    cdef double of(self, const Column* cells) noexcept nogil:
         cdef double largest = self.largest_floor
         cdef int64_t j
         for j in range(cells.size):
@@ -135,7 +137,7 @@ cdef class IndividualBhattacharyya(Theta):
             return self.scale * above_noise(self.by_pairs(cells), 1e-15)
         return self.scale * above_noise(self.by_series(cells, largest), 1e-15 * largest)
 
-    cdef double by_series(self, Column cells, double largest) noexcept nogil:
+    cdef double by_series(self, const Column* cells, double largest) noexcept nogil:
         """`sines` holds the column's thetas."""
         cdef double[MOST_TERMS] centre, first, second  # moments of t^k about a centre
         cdef double t, power, share, shift, floor, result = 0.0
@@ -162,7 +164,7 @@ cdef class IndividualBhattacharyya(Theta):
             result = (second[k] - first[k] * first[k]) / (2 * k + 2) - result
         return result
 
-    cdef double by_pairs(self, Column cells) noexcept nogil:
+    cdef double by_pairs(self, const Column* cells) noexcept nogil:
         cdef double result = 0.0, s, c, gap
         cdef int64_t a, b
         self.spread(cells, &self.sines[0])

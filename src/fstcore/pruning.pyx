@@ -148,7 +148,7 @@ cdef class Scan:
         self.n_tried = 0
         return poll(&self.state.done, 8 * packed(n))
 
-    cdef Moments moments(self, Column cells) noexcept nogil:
+    cdef Moments moments(self, const Column* cells) noexcept nogil:
         """As if each class held the feature alone, then corrected for the pairs that hold it."""
         cdef const double* priors = &self.state.priors[0]
         cdef const double* u = &self.state.u[0]
@@ -171,7 +171,7 @@ cdef class Scan:
             result.second += priors[a] * second
         return result
 
-    cdef double bound(self, Column cells, Memo* memo) noexcept nogil:
+    cdef double bound(self, const Column* cells, Memo* memo) noexcept nogil:
         """An upper bound on gain - loss. Renews the memo."""
         return INFINITY
 
@@ -180,7 +180,7 @@ cdef class Scan:
             return 0
         cdef Column cells = column(self.state.table, f)
         cdef double tokens = self.tokens * (1 + 1e-14) + self.sign * self.memos[slot].tokens
-        cdef double bound = tokens * (self.base + self.bound(cells, &self.memos[slot])), value
+        cdef double bound = tokens * (self.base + self.bound(&cells, &self.memos[slot])), value
         self.note_seed(slot, bound)
         poll(&self.state.done, 16 + cells.size * cells.size)
         if bound < self.cut:
@@ -255,7 +255,7 @@ cdef class Additions(Scan):
         self.features = order = np.argsort(-totals).astype(np.int32)
         totals[:] = totals[order]
 
-    cdef double bound(self, Column cells, Memo* memo) noexcept nogil:
+    cdef double bound(self, const Column* cells, Memo* memo) noexcept nogil:
         cdef double gain = 0.0, loss = 0.0, x
         cdef int64_t j
         for j in range(cells.size):
@@ -310,7 +310,7 @@ cdef class Removals(Scan):
         self.sign = -1
         self.steepest = np.zeros(state.n_classes)
 
-    cdef double bound(self, Column cells, Memo* memo) noexcept nogil:
+    cdef double bound(self, const Column* cells, Memo* memo) noexcept nogil:
         cdef Moments m = self.moments(cells)
         cdef double linear = 0.0, curved = 0.0, peak = 0.0, top = 0.0, root = self.state.root_alpha
         cdef double x

@@ -5,7 +5,7 @@ from fstcore.counting cimport Column
 
 
 cdef class Score:
-    cdef double of(self, Column cells) noexcept nogil
+    cdef double of(self, const Column* cells) noexcept nogil
 
 
 cdef inline double above_noise(double value, double scale) noexcept nogil:

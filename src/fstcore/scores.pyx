@@ -15,7 +15,7 @@ import numpy as np
 cdef class Score:
     """Base class. An instance may hold scratch memory, so each thread makes its own."""
 
-    cdef double of(self, Column cells) noexcept nogil:
+    cdef double of(self, const Column* cells) noexcept nogil:
         return 0.0
 
     def fill(self, Table table not None, int64_t first, double[::1] out not None):
@@ -27,14 +27,14 @@ cdef class Score:
         with nogil:
             for i in range(out.shape[0]):
                 cells = column(table, first + i)
-                out[i] = self.of(cells)
+                out[i] = self.of(&cells)
                 poll(&done, 16 * (1 + cells.size))
 
 
 cdef class DocumentFrequency(Score):
     """sum_c m_cf."""
 
-    cdef double of(self, Column cells) noexcept nogil:
+    cdef double of(self, const Column* cells) noexcept nogil:
         return total(cells.presence, cells.size)
 
 
@@ -59,7 +59,7 @@ cdef class Chi2(RowScore):
         RowScore.__init__(self, rows)
         self.inverse_priors = self.n_rows / np.where(rows, rows, np.inf)
 
-    cdef double of(self, Column cells) noexcept nogil:
+    cdef double of(self, const Column* cells) noexcept nogil:
         """Multiplied out, it takes one loop. That serves unless much cancels, or it underflows."""
         cdef double tokens = 0.0, squares = 0.0
         cdef int64_t j
@@ -70,7 +70,7 @@ cdef class Chi2(RowScore):
             return squares / tokens - tokens
         return self.by_terms(cells, tokens / self.n_rows) if tokens > 0 else 0.0
 
-    cdef double by_terms(self, Column cells, double per_row) noexcept nogil:
+    cdef double by_terms(self, const Column* cells, double per_row) noexcept nogil:
         cdef double rest = self.n_rows, result = 0.0, expected, excess
         cdef int64_t j
         for j in range(cells.size):
@@ -90,7 +90,7 @@ cdef inline double entropy(double p) noexcept nogil:
 cdef class InformationGain(RowScore):
     """h(m_f / N) - sum_c P_c h(m_cf / N_c), where h is the entropy of a coin."""
 
-    cdef double of(self, Column cells) noexcept nogil:
+    cdef double of(self, const Column* cells) noexcept nogil:
         cdef double overall = entropy(total(cells.presence, cells.size) / self.n_rows)
         cdef double within = 0.0, rows
         cdef int64_t j
@@ -156,7 +156,7 @@ cdef class BiNormalSeparation(RowScore):
             return 0.0
         return fabs(quantile(inside / self.rows[c]) - quantile((everywhere - inside) / others))
 
-    cdef double of(self, Column cells) noexcept nogil:
+    cdef double of(self, const Column* cells) noexcept nogil:
         cdef double everywhere = total(cells.presence, cells.size), best = 0.0, value
         cdef int64_t j
         for j in range(cells.size):
@@ -181,7 +181,7 @@ cdef class PointsTo(Score):
     def __init__(self, const double[::1] shares not None):
         self.shares = shares
 
-    cdef double of(self, Column cells) noexcept nogil:
+    cdef double of(self, const Column* cells) noexcept nogil:
         cdef double tokens = total(cells.tokens, cells.size), best = 0.0, value, n
         cdef int64_t j, found = 0
         for j in range(cells.size):
