@@ -94,7 +94,38 @@ def test_a_matrix_of_another_width_is_not_matched_by_position(names):
     Path("types.txt").write_text("a\nb\n")
     Path("genes.txt").write_text("x\ny\nz\n")
     train = f"train train.npz --labels types.txt {names} -k 2 -o model"
-    assert "matrix had 3" in refusal(f"{train} --test wide.npz --test-labels types.txt")
+    cause = "has 3 names" if names else "matrix had 3"
+    assert cause in refusal(f"{train} --test wide.npz --test-labels types.txt")
     ok(train)
     assert "matrix had 3" in refusal("predict model wide.npz")
     assert ok("predict model train.npz").out.split() == ["a", "b"]
+    ok(f"count train.npz --labels types.txt {names} -o narrow")
+    assert "matrix had 3" in refusal("select narrow -k 2 --test wide.npz --test-labels types.txt")
+    ok("count wide.npz --labels types.txt -o wide")
+    assert ("named" if names else "3 and 4 features") in refusal("merge narrow wide -o both")
+
+
+def test_the_test_data_may_have_another_format(sample):
+    sparse.save_npz("train.npz", sparse.csr_array(sample.X.T))
+    Path("y.txt").write_text("\n".join(map(str, sample.y)))
+    options = "-k 9 --feature-names terms.txt --test test.svm"
+    expected = report(f"select train.svm {options}")["accuracy"]
+    assert report(f"select train.npz --transpose --labels y.txt {options}")["accuracy"] == expected
+
+
+def test_a_text_without_any_selected_term_is_predicted():
+    ok("train train.csv -k 5 -o model")
+    Path("new.csv").write_text("text,language\nunseen words,en\nand more,en\n")
+    found = report("predict model new.csv")
+    assert len(found["predictions"]) == 2
+    assert "accuracy" not in found
+
+
+def test_an_output_has_the_format_that_its_suffix_promises():
+    assert "does not write .json" in refusal("train train.csv -o model.json")
+    assert "does not write .xlsx" in refusal("score train.csv -o scores.xlsx")
+    ok("score train.csv -k 3 -o top.tsv")
+    heading, *rows = (line.split("\t") for line in Path("top.tsv").read_text().splitlines())
+    assert heading == ["feature", "name", "chi2", "class"]
+    kept = report("select train.csv -k 3 --keep top.tsv")["names"]
+    assert kept == sorted(row[1] for row in rows)

@@ -91,14 +91,14 @@ def test_a_user_s_error_is_one_line(line, cause):
 )
 def test_files_are_checked_before_any_is_read(monkeypatch, line, cause):
     os.link("train.csv", "link.csv")
-    monkeypatch.setattr(inputs, "read", lambda *_, **__: pytest.fail("the work began"))
+    monkeypatch.setattr(inputs, "read_with", lambda *_, **__: pytest.fail("the work began"))
     before = {file: file.read_bytes() for file in Path().iterdir()}
     assert cause in refusal(line)
     assert {file: file.read_bytes() for file in Path().iterdir()} == before
 
 
 def test_out_of_memory_is_one_line(monkeypatch):
-    monkeypatch.setattr(inputs, "read", lambda *_, **__: bytearray(2**60))
+    monkeypatch.setattr(inputs, "read_with", lambda *_, **__: bytearray(2**60))
     assert "out of memory" in refusal("score train.csv")
 
 

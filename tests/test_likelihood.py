@@ -89,6 +89,14 @@ def test_a_row_of_weight_zero_is_no_row():
     assert weighted.value == pytest.approx(cut.value)
 
 
+def test_empty_columns_share_one_estimate():
+    X, y = corpus()
+    criterion, subset = Likelihood(np.c_[X[:, :9], 0 * X, X[:, 9:]], y), Subset(120, range(5))
+    criterion._evaluate(subset, prepare=True)
+    sums, features = criterion._at(subset), np.arange(5, 120)
+    assert criterion._estimate(sums, features).tolist() == sums.estimate(features).tolist()
+
+
 def test_beats_a_ranking_that_repeats_itself():
     X, y = corpus(rows=2000, features=100, classes=6)
     X = X.repeat(4, axis=1)

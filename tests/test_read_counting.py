@@ -53,7 +53,7 @@ def save(name, rows, prefix=""):
 
 def facts(counts):
     arrays = counts.classes, counts.rows, counts._names, *counts._cells
-    return [array.tolist() for array in arrays], counts._tokeniser
+    return [array.tolist() for array in arrays], counts._origin.tokeniser
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fst._files import count_files, read, read_batches
-from fst._tokeniser import Tokeniser
+from fst._origin import Origin, Tokeniser
 from read_support import empty_folder, shrink_batches, table, write  # noqa: F401
 
 
@@ -37,13 +37,14 @@ def test_svmlight_is_matched_by_the_id_as_written(rows):
 def test_names_stay_with_their_ids(rows, again, min_df):
     names = write("names", "a\nb\nc\nd\n")
     train = read(write("train.svm", "0 0:1 2:1\n1 2:1\n"), feature_names=names, min_df=min_df)
-    test = write("test.svm", "1 2:7\n")
+    test = write("test.svm", "1 2:7 4:1 9:1\n")
     assert rows(test, like=train, feature_names=names if again else None) == [(1, {"c": 7})]
 
 
 def test_a_model_that_knows_only_names_is_never_shifted(rows):
     names = write("names", "a\n2\nc\n")
     model = read(write("train.svm", "0 0:1 2:1\n"), feature_names=names)._counts()
+    model = model._named(model._names)
     options = {"like": model, "feature_names": names}
     test = write("test.svm", "1 2:7\n")
     with pytest.raises(ValueError, match=r"numbered, .* give feature_names \(--feature-names\)"):
@@ -85,7 +86,9 @@ def test_columns_are_matched_by_name(rows):
 
 
 def test_text_is_cut_by_the_training_tokeniser(rows):
-    like = SimpleNamespace(_names=np.array(["b", "A"], object), _tokeniser=Tokeniser(r"\w", False))
+    like = SimpleNamespace(
+        _names=np.array(["b", "A"], object), _origin=Origin(Tokeniser(r"\w", False))
+    )
     test = write("a.csv", 'query\nAAb\n""\n"a, b"\n')
     assert rows(test, like=like) == [(None, {"A": 2, "b": 1}), (None, {}), (None, {"b": 1})]
     with pytest.raises(ValueError, match="must be a header"):
@@ -115,8 +118,7 @@ def test_a_matrix_is_matched_by_its_names_or_else_by_position(rows):
 @pytest.mark.parametrize(
     ("train", "test", "cause"),
     [
-        ("1 0:1", "1 2:1", "none of the features"),
-        ("label,text\nx,aa", "label,text\nx,bb", "none of the features"),
+        ("label,aa\nx,1", "label,text\nx,bb", "none of the features"),
         ("label,aa\nx,1", "label,bb\nx,1", "no column holds .* a feature of the training data"),
         ("1 10:1", "label,text\nx,10 aa", "the training features are numbered"),
     ],
@@ -126,9 +128,54 @@ def test_data_that_has_nothing_in_common_is_refused(rows, train, test, cause):
         rows(write("test", test), like=read(write("train", train)))
 
 
+@pytest.mark.parametrize(
+    ("train", "test"), [("1 0:1", "1 2:1"), ("label,text\nx,aa", "label,text\nx,bb")]
+)
+def test_sparse_rows_may_lack_every_training_feature(rows, train, test):
+    like, path = read(write("train", train)), write("test", test)
+    assert [counts for _, counts in rows(path, like=like)] == [{}]
+    assert "none of the training features" in read(path, like=like).notes[-1]
+
+
+def test_a_matrix_and_svmlight_are_matched_by_their_names(rows):
+    names, expected = write("names", "a\nb\nc"), {"a": 3, "c": 4}
+    matrix = write("a.mtx", "%%MatrixMarket matrix array real general\n1 3\n3\n0\n4\n")
+    pairs = write("a.svm", "1 1:3 3:4\n")
+    of_matrix = read(matrix, labels=write("y", "x"), feature_names=names)
+    assert rows(pairs, like=of_matrix, feature_names=names) == [(1, expected)]
+    of_pairs = read(pairs, feature_names=names)
+    assert rows(matrix, like=of_pairs, feature_names=names) == [(None, expected)]
+    wider = write("b.mtx", "%%MatrixMarket matrix array real general\n1 4\n3\n0\n4\n9\n")
+    more = write("more", "a\nb\nc\nd")
+    assert rows(wider, like=of_matrix, feature_names=more) == [(None, expected)]
+    with pytest.raises(ValueError, match="the id 3, but the training matrix had 3"):
+        rows(pairs, like=of_matrix)
+    with pytest.raises(ValueError, match="--first-id"):
+        rows(write("b.svm", "1 2:1\n"), like=of_matrix, feature_names=names)
+    assert "count from 0" in read("b.svm", like=of_matrix).notes[-1]
+
+
+def test_the_training_columns_are_the_default(rows):
+    path = write("a.csv", "my title,text,kind,label\naa bb,cc dd,x,y\n")
+    train = read(path, text="my title", label="kind")
+    for like in (train, train._counts(), count_files(path, text="my title", label="kind")):
+        assert rows(path, like=like) == [("x", {"aa": 1, "bb": 1})]
+    assert rows(write("b.csv", "My Title\naa\n"), like=train) == [(None, {"aa": 1})]
+    assert rows(write("c.csv", "ticket text\nbb\n"), like=train) == [(None, {"bb": 1})]
+    path = write("a.arff", "@attribute aa real\n@attribute class real\n@data\n2,1\n")
+    assert rows(path, like=read(path)) == [("1", {"aa": 2})]
+
+
+def test_a_heading_that_is_a_term_does_not_displace_the_text(rows):
+    like = read(write("a.csv", "text,label\nthe label of the year was red,1\n"))._counts()
+    like = like._named(like._names)  # as if made in Python, with no tokeniser
+    path = write("b.csv", "text,year,label\nred red wine,2019,1\n")
+    assert rows(path, like=like) == [("1", {"red": 2})]
+
+
 def test_like_needs_names_and_excludes_min_df():
     path = write("a.svm", "1 1:1")
     with pytest.raises(ValueError, match="no feature names"):
-        read(path, like=SimpleNamespace(_names=None, _tokeniser=None))
+        read(path, like=SimpleNamespace(_names=None))
     with pytest.raises(ValueError, match=r"min_df .* no use"):
         read(path, like=read(path), min_df=2)

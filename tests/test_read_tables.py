@@ -34,6 +34,8 @@ ANY_TABLE = {
     "title": lambda t: "My data\n" + t,
     "padded title": lambda t: "My data;\n;\n" + t.replace(",", ";"),
     "export details": lambda t: "Exported,2024-01-31\nBy,me\n\n" + t,
+    "title with a comma": lambda t: "Tickets, March 2024\n" + t,
+    "details with no gap": lambda t: "Exported on:,2024-01-31\nBy,me\n" + t,
     "header again": lambda t: t + t.partition("\n")[0],
 }
 
@@ -59,6 +61,10 @@ def test_a_table_saved_another_way_reads_the_same(way):
         ('"label" "aa" "bb"\n"1" "x" 1 2.5\n"2" "y" 0 3\n"3" "x" 4 0\n'.replace(" ", "\t"), "left"),
         (COUNTS + "Total,5,5.5\n", "totals in line 5 were left out"),
         ("id,label,aa,bb\n1,x,1,2.5\n2,y,0,3\n3,x,4,0\nSum,,5,5.5\n", "totals in line 5"),
+        ("label,aa,bb,All\nx,1,2.5,3.5\ny,0,3,3\nx,4,0,4\nAll,5,5.5,10.5\n", "'All' is the sum"),
+        (COUNTS + "Total (n=3),5,5.5\n", "totals in line 5 were left out"),
+        ("label,aa,bb,PatientID\nx,1,2.5,71\ny,0,3,72\nx,4,0,73\n", "left out: 'PatientID'"),
+        (COUNTS.replace("\ny", "\n\ny"), "such as line 3, were left out"),
         ("Counts\n" + COUNTS, "header is line 2"),
     ],
 )
@@ -184,6 +190,8 @@ def test_parquet_text_and_faults():
         ("a.csv", "aa,bb\n1,2\n", r"plainly the label; .*\(--label\): 'aa', 'bb'"),
         ("a.csv", "kind,class,aa\nx,1,2\nx,0,1\n", "plainly the label"),
         ("a.csv", "label,p,q\nx,aa bb,cc dd\n", r"plainly the text; .*\(--text\)"),
+        ("a.csv", "document,aa,bb,label\nd1,1,2,x\nd2,0,1,y\n", "leave out 'document' with ignore"),
+        ("a.xlsx", b"PK\x03\x04\0\0", "save its sheet as CSV"),
         ("a.csv", "x,1,2\ny,3,4\nx,5,6\n", "must be a header"),
         ("a.tsv", "x\tsee you at the gate\ny\twin a prize\n", "must be a header"),
         ("a.csv", "label,aa\n", "no rows"),
@@ -224,3 +232,68 @@ def test_a_total_that_does_not_add_up_is_kept_with_a_note():
     data = read(write("a.csv", COUNTS + "Total,9,1\n"))
     assert data.y[-1] == "Total"
     assert "not the sum" in data.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        (COUNTS + "Yhteensä,5,5.5\n", "line 5 is the sum of those above"),
+        (COUNTS + "x Total,5,2.5\n", "line 5 is called a total"),
+        (TEXTS + "Total,3\n", "line 6 is called a total"),
+        ("label,aa,bb,cc\nx,1,2,3\ny,0,3,3\nx,4,0,4\n", "'cc' is the sum of the others"),
+        ("label,aa,label_id\nx,1,0\ny,0,1\nx,4,0\n", "perhaps ids or codes: 'label_id'"),
+        ("label,aa,bb,key\n" + "".join(f"x,1,2,{i * i}\n" for i in range(20)), "codes: 'key'"),
+        ("label\taa\nx\t1.234\ny\t12\n", "The point in '1.234'"),
+        ("label,aa\n1,1\n1.0,2\n", "'1' and '1.0' look alike"),
+    ],
+)
+def test_doubtful_data_is_read_with_a_note(text, note):
+    assert note in read(write("a.csv", text)).notes[-1]
+
+
+@pytest.mark.parametrize("gap", ["\n", ",\n", "\r\r\n"])
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["aa,bb,outcome", "5,0,n", "4,1,n", "1,3,y", "0,4,n"],
+        ["aa,bb,outcome", "5,0,n", "1,3,y", "0,4,y"],
+        ["post,kind", "red wine,ad", "old wine,ad", "blue sky,review", "red sky,ad"],
+        ["post,kind", "red wine,review", "blue sky,review", "red sky,review"],
+    ],
+)
+def test_a_row_after_an_empty_one_is_not_the_header(lines, gap):
+    clean = table(read(write("a.csv", "\n".join(lines))))
+    assert len(clean) == len(lines) - 1
+    for at in range(1, len(lines)):
+        text = "\n".join(lines[:at]) + "\n" + gap + "\n".join(lines[at:])
+        assert table(read(write("b.csv", text))) == clean
+
+
+@pytest.mark.parametrize(("one", "zero"), [("1.0e+00", "0.0e+00"), ("True", "false")])
+def test_counts_called_like_a_text_are_counts_however_spelled(one, zero):
+    text = f"label,message,aa\nx,{one},{zero}\ny,{zero},{one}\n"
+    assert table(read(write("a.csv", text))) == [("x", {"message": 1}), ("y", {"aa": 1})]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "label,key,aa,document,bb\nx,7,1,d1,2.5\ny,9,0,d2,3\nx,7,4,d3,0\n"),
+        (
+            "a.jsonl",
+            "\n".join(json.dumps({"label": y, "key": 7, "document": "d"} | x) for y, x in ROWS),
+        ),
+        (
+            "a.arff",
+            "@attribute key real\n@attribute aa real\n@attribute document {d, e}\n"
+            "@attribute bb real\n@attribute c {x, y}\n@data\n-7,1,d,2.5,x\n{3 3,4 y}\n?,4,e,0,x\n",
+        ),
+    ],
+)
+def test_columns_can_be_ignored(name, text):
+    data = read(write(name, text), ignore=["KEY", "document"])
+    assert table(data) == ROWS
+    assert data.feature_names.tolist() == ["aa", "bb"]
+    assert table(read(write("b.csv", COUNTS), ignore="key", like=data)) == ROWS
+    with pytest.raises(ValueError, match=r"ignore \(--ignore\) is 'z', but no column"):
+        read(name, ignore="z")

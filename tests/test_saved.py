@@ -20,8 +20,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import KFold
 
 import fst
+from fst._origin import Origin, Tokeniser
 from fst._saved import is_saved, load, save
-from fst._tokeniser import Tokeniser
 from support import TOLERANCE, corpus
 
 pytestmark = pytest.mark.kernel
@@ -31,14 +31,15 @@ X = np.array([[3, 0, 1, 0], [2, 1, 0, 0], [0, 4, 1, 1], [1, 2, 0, 3], [0, 0, 5, 
 Y = ["ant", "ant", "bee", "bee", "cöw", "cöw"]
 NAMES = np.array(["=1+1", "two words", "naïve", "007"], object)
 FRAME = pd.DataFrame(X, columns=NAMES)
-TOKENISER = Tokeniser(r"\S+", lowercase=False)
+OF_TEXT = Origin(Tokeniser(r"\S+", lowercase=False), label="kind", text="post")
+OF_MATRIX = Origin(ids=np.arange(1, 5), width=7)
 
 
 def examples():
     """What each file of tests/saved holds."""
     counts = fst.ClassCounts.from_data(X, Y, sample_weight=[0.5, 1, 1, 2, 1, 1])
     return {
-        "counts": fst.ClassCounts(counts.classes, counts.rows, counts._cells, NAMES, TOKENISER),
+        "counts": counts._named(NAMES, OF_TEXT),
         "counts-numbered": fst.ClassCounts.from_data(
             X, [-1, -1, 1, 1, 1, 1], feature_names=[1, 2, 5, 9]
         ),
@@ -48,9 +49,7 @@ def examples():
         ),
         "complement": fst.ComplementNB(norm=True).fit(pd.DataFrame(X), Y),
         "bernoulli": fst.BernoulliNB(binarize=1.0, fit_prior=False).fit(X, [True, False] * 3),
-        "linear": fst.LinearNB(sigma=0.25, binarize=False)._fit_named(
-            X, Y, None, NAMES, TOKENISER, np.arange(1, 5)
-        ),
+        "linear": fst.LinearNB(sigma=0.25, binarize=False)._fit_named(X, Y, None, NAMES, OF_MATRIX),
         "selector": fst.FeatureSelector(criterion="chi2", barred=["007"], cv=2).fit(FRAME, Y),
     }
 
@@ -64,7 +63,7 @@ def facts(thing):
             "values": list(thing.values),
         }
         return exact, [thing.value, *thing.values.values()]
-    exact = [type(thing), thing._names, getattr(thing._names, "dtype", 0), thing._tokeniser]
+    exact = [type(thing), thing._names, getattr(thing._names, "dtype", 0), vars(thing._origin)]
     if isinstance(thing, fst.ClassCounts):
         return [*exact, thing.classes, thing.classes.dtype, thing.rows, *thing._cells], []
     exact += [thing._from_frame, thing._numbered_columns]
@@ -75,7 +74,7 @@ def facts(thing):
         return [*exact, selection, thing.transform(data), list(results)], np.hstack(
             [values, *results.values()]
         )
-    return [*exact, thing._ids, thing.predict(data)], thing.predict_proba(data)
+    return [*exact, thing.predict(data)], thing.predict_proba(data)
 
 
 def assert_same(loaded, original):

@@ -26,6 +26,8 @@ def as_matrix(X: Matrix) -> Matrix:
     """
     is_sparse = sparse.issparse(X)
     if not is_sparse:
+        if hasattr(X, "X") and not hasattr(X, "columns"):  # a Dataset, or AnnData
+            raise ValueError(f"X must be a matrix; pass the X of this {type(X).__name__}, and y")
         if np.ma.is_masked(X):
             raise ValueError("X has masked entries; fill them first")
         is_sparse = hasattr(X, "sparse") and all(column.fill_value == 0 for column in X.dtypes)
@@ -167,7 +169,7 @@ def as_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
     """One finite weight of at least 0 for each row; 1 by default."""
     if sample_weight is None:
         return np.ones(n_rows)
-    weights = np.asarray(sample_weight, np.float64)
+    weights = as_floats(sample_weight, "sample_weight")
     if weights.ndim and weights.shape != (n_rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows")
     weights = np.ascontiguousarray(np.broadcast_to(weights, n_rows))
@@ -177,6 +179,14 @@ def as_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
             f"sample_weight is {weights[row]} at row {row}; it must be finite and >= 0"
         )
     return weights
+
+
+def as_floats(values: Any, name: str) -> Floats:
+    """The argument `name`, which must be a number or an array of them."""
+    try:
+        return np.asarray(values, np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must hold numbers, not {type(values).__name__}") from None
 
 
 def whole_number(value: Any, name: str, least: int) -> int:

@@ -12,12 +12,16 @@ from fstcore.scores import Score
 
 
 def require_two_classes(counts: ClassCounts) -> None:
-    """Scores and selection compare classes, so refuse counts that hold fewer than two."""
+    """Scores and selection compare classes, so refuse counts that do not hold two or more."""
     if len(filled := counts.classes[counts.rows > 0].tolist()) < 2:
         found = f"one class, {filled[0]!r}" if filled else "no rows, or none with weight"
         raise ValueError(
             f"scores and selection need at least two classes, but the data has {found}"
         )
+    labels = counts.classes
+    is_measured = labels.dtype.kind == "f" and len(labels) > 20 and (labels % 1 > 0).any()
+    if is_measured and np.median(counts.rows) <= 1:
+        raise ValueError(f"the labels are {len(labels):,} different measurements, not classes")
 
 
 def score_columns(

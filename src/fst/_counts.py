@@ -11,8 +11,8 @@ from scipy import sparse
 from fst._arrays import as_labels, as_matrix, as_weights
 from fst._cells import Cells, count_cells, gather_cells, less
 from fst._limits import MAX_CLASSES, MAX_COUNT, check_limit
-from fst._names import as_names, column_names, positions, spell, union
-from fst._tokeniser import Tokeniser
+from fst._names import as_names, column_names, positions, shown_names, union
+from fst._origin import UNKNOWN, Origin, common_origin
 from fst._types import Array, Floats, Ints, Matrix, Sparse
 
 
@@ -28,13 +28,13 @@ class ClassCounts:
         _rows: Floats,
         _cells: Cells,
         _names: Array | None = None,
-        _tokeniser: Tokeniser | None = None,
+        _origin: Origin = UNKNOWN,
         /,
     ) -> None:
         if not max(_cells.tokens.max(initial=0), _rows.max(initial=0)) <= MAX_COUNT:
             raise ValueError(f"a class's summed counts are past the limit of {MAX_COUNT:g}")
         self._classes, self._rows, self._cells = _classes, _rows, _cells
-        self._names, self._tokeniser = _names, _tokeniser
+        self._names, self._origin = _names, _origin
         for array in (_classes, _rows, *_cells):
             array.flags.writeable = False
 
@@ -91,9 +91,7 @@ class ClassCounts:
     @cached_property
     def _spelled(self) -> Array:
         assert self._names is not None
-        names = spell(self._names).view()
-        names.flags.writeable = False
-        return names
+        return shown_names(self._names)
 
     @cached_property
     def _lengths(self) -> Floats:
@@ -108,7 +106,11 @@ class ClassCounts:
         """The counts of some features, in the order given."""
         names = None if self._names is None else self._names[features]
         cells = self._cells.take(features)
-        return ClassCounts(self._classes, self._rows, cells, names, self._tokeniser)
+        return ClassCounts(self._classes, self._rows, cells, names, self._origin.take(features))
+
+    def _named(self, names: Array | None, origin: Origin = UNKNOWN) -> "ClassCounts":
+        """The same counts with other names, as in `fst._names`."""
+        return ClassCounts(self._classes, self._rows, self._cells, names, origin)
 
     def __add__(self, other: "ClassCounts") -> "ClassCounts":
         return merge([self, other]) if isinstance(other, ClassCounts) else NotImplemented
@@ -117,7 +119,7 @@ class ClassCounts:
         return _subtract(self, other) if isinstance(other, ClassCounts) else NotImplemented
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ClassCounts, (self._classes, self._rows, self._cells, self._names, self._tokeniser)
+        return ClassCounts, (self._classes, self._rows, self._cells, self._names, self._origin)
 
     def __repr__(self) -> str:
         return (
@@ -133,10 +135,9 @@ def merge(parts: Sequence[ClassCounts]) -> ClassCounts:
         raise ValueError("cannot combine counts whose labels are numbers with ones that are text")
     classes = np.unique(np.concatenate(labelled))
     check_limit(len(classes), MAX_CLASSES, "classes")
-    tokenisers = {part._tokeniser for part in parts} - {None}
-    if len(tokenisers) > 1:
-        raise ValueError("cannot combine counts of texts that were tokenised in different ways")
     names = _merged_names(parts)
+    same = all(part._names is names or np.array_equal(part._names, names) for part in parts)  # type: ignore[arg-type]
+    origin = common_origin([part._origin for part in parts], same_features=same)
     rows = np.zeros(len(classes))
     entries = []
     for part in parts:
@@ -149,20 +150,25 @@ def merge(parts: Sequence[ClassCounts]) -> ClassCounts:
     features, codes, tokens, presence = map(np.concatenate, zip(*entries, strict=True))
     shape = len(classes), parts[0].n_features if names is None else len(names)
     cells = gather_cells(features, codes, tokens, presence, shape)
-    return ClassCounts(classes, rows, cells, names, tokenisers.pop() if tokenisers else None)
+    return ClassCounts(classes, rows, cells, names, origin)
 
 
 def _merged_names(parts: Sequence[ClassCounts]) -> Array | None:
     named = [part._names for part in parts if part._names is not None]
     if len(named) == len(parts):
+        _require_one_width(p._origin.width for p in parts if p._origin.ids is None)
         return union(named)
     if named:
         raise ValueError("cannot combine counts that have feature names with counts that do not")
-    if len(widths := sorted({part.n_features for part in parts})) > 1:
+    _require_one_width(part.n_features for part in parts)
+    return None
+
+
+def _require_one_width(matrices: Iterable[int | None]) -> None:
+    if len(widths := sorted({width for width in matrices if width is not None})) > 1:
         raise ValueError(
             f"cannot combine counts of {widths[0]} and {widths[-1]} features without feature names"
         )
-    return None
 
 
 def _places(part: ClassCounts, classes: Array, names: Array | None) -> tuple[Ints, Ints]:
@@ -200,7 +206,7 @@ def _subtract(whole: ClassCounts, part: ClassCounts) -> ClassCounts:
         tokens[held],
         presence[held],
     )
-    return ClassCounts(whole.classes[stays], rows[stays], cells, whole._names, whole._tokeniser)
+    return ClassCounts(whole.classes[stays], rows[stays], cells, whole._names, whole._origin)
 
 
 def _less(totals: Floats, at: Ints, amounts: Floats) -> Floats:

@@ -94,7 +94,7 @@ def evaluate(
     X, n_jobs = as_rows(X), options.get("n_jobs")
     (classes, codes), weights = as_labels(y, X.shape[0]), as_weights(sample_weight, X.shape[0])
     require_two_classes(ClassCounts.from_data(X[:, :0], classes[codes], sample_weight=weights))
-    _refuse_leak(options.get("criterion"))
+    refuse_leak(options.get("criterion"))
     tallies = {whole_number(size, "k", 1): _Tally(len(classes)) for size in sizes}
     folds = [fold for fold in splits(cv, X, classes, codes, weights) if len(fold[1])]
     if not tallies or not folds:
@@ -148,9 +148,10 @@ def _subsets(
         raise KeyboardInterrupt from None  # a fold's subset is no answer for the whole
 
 
-def _refuse_leak(criterion: Any) -> None:
+def refuse_leak(criterion: Any) -> None:
+    """Refuse a criterion that would select on its own rows, whatever rows it is to be fitted to."""
     if isinstance(criterion, criteria.Criterion) and not isinstance(criterion, criteria.Function):
         raise ValueError(
-            "a criterion made from the data has seen the held-out rows; "
-            "for cross-validation give its name, or a classifier"
+            "a criterion made from the data has seen the held-out rows of any cross-validation; "
+            "give its name or a classifier here, or run it with fst.search"
         )

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fst._arrays import moderate_number
+from fst._arrays import as_floats, moderate_number
 from fst._columnwise import require_two_classes, score_columns
 from fst._counts import ClassCounts
 from fst._limits import check_limit
@@ -178,7 +178,7 @@ def _some(features: Iterable[int], n_features: int) -> Subset:
 def _as_priors(priors: ArrayLike | None, rows: Floats) -> Floats:
     if priors is None:
         return rows / rows.sum()
-    given = np.array(priors, np.float64)
+    given = as_floats(priors, "priors").copy()
     if given.shape != rows.shape or not (given >= 0).all() or not np.isclose(given.sum(), 1):
         raise ValueError(f"priors must be {len(rows)} numbers of at least 0 that sum to 1")
     return given

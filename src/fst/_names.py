@@ -17,8 +17,8 @@ from fst._types import Array, Ints, Matrix
 
 def as_names(names: Iterable[Any], n_features: int) -> Array:
     """A caller's names, checked. Ascending whole numbers, as numbers or spelled out, are ids."""
-    if isinstance(names, str):
-        raise ValueError("feature names must be a list of names, not one string")
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        raise ValueError(f"feature names must be a list of names, not {names!r}")
     terms = [str(name) for name in (names.tolist() if isinstance(names, np.ndarray) else names)]
     if len(terms) != n_features:
         raise ValueError(f"there are {len(terms)} feature names for {n_features} features")
@@ -42,6 +42,13 @@ def column_names(X: Matrix) -> list[str] | None:
 def spell(names: Array) -> Array:
     """The names as str objects."""
     return names if names.dtype == object else np.array(list(map(str, names.tolist())), object)
+
+
+def shown_names(names: Array) -> Array:
+    """The names as users get them: strings, read-only."""
+    view = spell(names).view()
+    view.flags.writeable = False
+    return view
 
 
 def union(parts: Sequence[Array]) -> Array:

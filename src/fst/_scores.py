@@ -44,9 +44,9 @@ def score(counts: ClassCounts, name: str | Kernel, *, n_jobs: int | None = None)
     """
     if not isinstance(counts, ClassCounts):
         raise ValueError("score takes ClassCounts; make them with ClassCounts.from_data(X, y)")
-    if callable(name):
+    if callable(name) and scores.Score in getattr(name, "__mro__", ()):
         return score_columns(counts, partial(name, counts), n_jobs)
-    if name not in SCORES:
+    if not isinstance(name, str) or name not in SCORES:
         raise ValueError(f"unknown score {name!r}; choose from {', '.join(SCORES)}")
     return SCORES[name](counts, n_jobs)
 

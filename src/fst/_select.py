@@ -56,7 +56,7 @@ def select(
         dynamic one swings (2).
     start, keep, barred
         The subset to start from, features that must stay, and features that may not be chosen:
-        columns, names, or an earlier `Selection`.
+        columns, names, or an earlier `Selection`. Barred names may be absent, as in a stop list.
     time_limit
         Seconds of searching, after which the best so far is returned, marked as unfinished.
     progress
@@ -70,7 +70,9 @@ def select(
         On Ctrl-C: a KeyboardInterrupt whose `selection` is the best so far.
     """
     if k is None:
-        raise ValueError("k is missing: say how many features to choose")
+        raise ValueError("k is missing: say how many features to choose, as in k=100")
+    if sample_weight is not None and _is_ready_made(criterion):
+        raise ValueError("sample_weight has no use with a function or a criterion object")
     if isinstance(X, ClassCounts):
         if y is not None or sample_weight is not None:
             raise ValueError("ClassCounts already hold the labels and weights; pass neither")
@@ -90,13 +92,18 @@ def select(
             delta=delta,
             start=_columns(start, names),
             keep=_columns(keep, names),
-            barred=_columns(barred, names),
+            barred=_columns(barred, names, lenient=True),
             time_limit=time_limit,
             progress=progress,
         )
     except Interrupted as stop:
         raise Interrupted(_named(stop.selection, names)) from None
     return _named(found, names)
+
+
+def _is_ready_made(criterion: Any) -> bool:
+    is_function = callable(criterion) and not hasattr(criterion, "fit")
+    return is_function or isinstance(criterion, criteria.Criterion)
 
 
 def _of_rows(
@@ -132,8 +139,11 @@ def _of_counts(counts: ClassCounts, criterion: Any, n_jobs: int | None) -> crite
     return criteria.ScoreSum(counts, criterion, n_jobs=n_jobs)
 
 
-def _columns(features: Any, names: Array | None) -> Iterable[int] | None:
-    """Features given as columns, as names or as a selection, as columns."""
+def _columns(features: Any, names: Array | None, *, lenient: bool = False) -> Iterable[int] | None:
+    """Features given as columns, as names or as a selection, as columns.
+
+    If `lenient`, the data need not have all the names.
+    """
     if isinstance(features, Selection):
         if names is None or features.names is None:
             return Subset(features.n_features, features.features)
@@ -144,12 +154,14 @@ def _columns(features: Any, names: Array | None) -> Iterable[int] | None:
     if not any(isinstance(feature, str) for feature in given):
         return given
     if names is None:
-        raise ValueError("features are given by name, but the data has no feature names")
+        raise ValueError(
+            "features are given by name, but the data has no feature names; give their columns"
+        )
     given = list(dict.fromkeys(given))
     columns = positions(as_names(given, len(given)), names)
-    if (columns < 0).any():
+    if (columns < 0).all() if lenient else (columns < 0).any():
         raise ValueError(f"the data has no feature named {given[columns.argmin()]!r}")
-    return columns
+    return columns[columns >= 0]
 
 
 def _named(found: Selection, names: Array | None) -> Selection:

@@ -17,20 +17,20 @@ class SubsetsBySize(Mapping[int, Subset]):
     """
 
     def __init__(self, n_features: int, log: Ints, ends: dict[int, int]) -> None:
-        self.n_features, self.log, self.ends = n_features, log, ends
+        self._n_features, self._log, self._ends = n_features, log, ends
 
     def __getitem__(self, size: int) -> Subset:
-        features, times = np.unique(self.log[: self.ends[size]], return_counts=True)
-        return Subset(self.n_features, features[times % 2 == 1])
+        features, times = np.unique(self._log[: self._ends[size]], return_counts=True)
+        return Subset(self._n_features, features[times % 2 == 1])
 
     def __contains__(self, size: object) -> bool:
-        return size in self.ends
+        return size in self._ends
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self.ends)
+        return iter(self._ends)
 
     def __len__(self) -> int:
-        return len(self.ends)
+        return len(self._ends)
 
     def __repr__(self) -> str:
         return f"<subsets of {len(self)} sizes>"

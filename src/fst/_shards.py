@@ -11,7 +11,6 @@ from fst._files.counting import renamed
 from fst._files.naming import Namer
 from fst._files.options import Options, PathLike, option
 from fst._files.source import Source
-from fst._types import Ints
 
 
 def is_numbered(counts: ClassCounts) -> bool:
@@ -36,19 +35,20 @@ def with_names(
     notify: Callable[[str], object],
     *,
     assume: bool,
-) -> tuple[ClassCounts, Ints]:
-    """Numbered counts, named as `read` names them, and the features' ids.
+) -> ClassCounts:
+    """Numbered counts, named as `read` names them.
 
     `path` is only for messages. `assume` is that of `Namer.settle`.
     """
     own = np.arange(counts.n_features) if counts._names is None else counts._names
-    extent = Ids(int(own.min(initial=1)), counts._names is None), int(own.max(initial=0)) + 1
+    is_matrix = counts._names is None or counts._origin.width is not None
+    extent = Ids(int(own.min(initial=1)), is_matrix), int(own.max(initial=0)) + 1
     namer = Namer(Source(path, options.encoding, ExitStack()), options)
     if namer.unsettled:
         namer.settle(*extent, assume=assume)
-    ids, names = namer.columns(*extent)
+    ids, _ = namer.columns(*extent)
     for note in namer.notes():
         notify(note)
     if spare := ids[-1] + 1 - extent[1]:
         notify(f"The counts have no feature for the last {spare:,} of the names; check the file.")
-    return renamed(counts, own, ids, names), ids
+    return renamed(counts, own, namer, *extent)

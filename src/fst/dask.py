@@ -16,7 +16,7 @@ from scipy import sparse
 from fst import _files
 from fst._counts import ClassCounts
 from fst._extras import require
-from fst._files.labels import look_alikes
+from fst._files.counting import merge_notes, paths_to_count
 from fst._files.options import Options, PathLike, option
 from fst._names import as_names
 from fst._shards import is_numbered, join, with_names
@@ -53,7 +53,7 @@ def count(
         weights = _cut_like(X, sample_weight, "sample_weight")
     parts = zip(blocks, labels, weights, range(len(blocks)), strict=True)
     counts, _ = _reduce([delayed(_count_block)(*part) for part in parts])
-    return ClassCounts(counts.classes, counts.rows, counts._cells, names)
+    return counts._named(names)
 
 
 def count_files(
@@ -67,12 +67,10 @@ def count_files(
     The options are those of `fst.read`, but for `min_df` and `like`. `notify` is called with each
     of the reader's notes.
     """
-    paths = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
+    if "min_df" in options:
+        raise ValueError("min_df has no use in counting, as later counts may be added to these")
     chosen, notify = Options(**options), notify or (lambda note: None)
-    if not paths:
-        raise ValueError("there are no files to count")
-    if chosen.labels is not None and len(paths) > 1:
-        raise ValueError(f"{option('labels')} is for one matrix; count each, then merge the counts")
+    paths = paths_to_count(sources, chosen)
     # Which id has the first name shows only in all the files together.
     name_later = chosen.feature_names is not None and len(paths) > 1
     if name_later:
@@ -80,11 +78,11 @@ def count_files(
     for name in ("labels", "feature_names"):
         options[name] = options.get(name) and _for_workers(options[name])
     counts, notes = _reduce([delayed(_count_file)(_for_workers(path), options) for path in paths])
-    for note in dict.fromkeys([*notes, *look_alikes(counts.classes)]):
+    for note in dict.fromkeys([*notes, *merge_notes(counts)]):
         notify(note)
     if name_later and not is_numbered(counts):
         raise ValueError(f"{option('feature_names')} has no use: the files name their features")
-    return with_names(counts, paths[0], chosen, notify, assume=False)[0] if name_later else counts
+    return with_names(counts, paths[0], chosen, notify, assume=False) if name_later else counts
 
 
 def predict(model: Any, X: da.Array) -> da.Array:
@@ -140,7 +138,8 @@ def _count_block(X: Matrix, y: Array, weights: Array | None, number: int) -> _Co
 
 def _count_file(path: str, options: dict[str, Any]) -> _Counted:
     notes: list[str] = []
-    return _files.count_files(path, n_jobs=1, notify=notes.append, **options), notes
+    options = options | {"n_jobs": options.get("n_jobs") or 1}
+    return _files.count_files(path, notify=notes.append, **options), notes
 
 
 def _reduce(parts: list[Delayed]) -> _Counted:

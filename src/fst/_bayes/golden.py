@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from fst._ties import TIE
+
 Cost = tuple[float, ...]
 """Lower is better. Each value after the first only breaks ties in those before it."""
 
@@ -14,7 +16,6 @@ _INTERPOLATED = 5
 _BRACKET = math.log(1.01)
 _LEAST_STEP = 0.49 * _BRACKET
 _GOLDEN = (3 - math.sqrt(5)) / 2
-_TIED = 1e-12
 
 
 def minimise(cost: Callable[[float], Cost]) -> float | None:
@@ -63,6 +64,6 @@ def _to_minimum(costs: dict[float, Cost], best: float) -> float:
 
 def _is_lower(cost: Cost, other: Cost) -> bool:
     for mine, theirs in zip(cost, other, strict=True):
-        if not math.isclose(mine, theirs, rel_tol=_TIED):
+        if not math.isclose(mine, theirs, rel_tol=TIE):
             return mine < theirs
     return False

@@ -10,7 +10,7 @@ import numpy as np
 from fst._files import Dataset
 from fst._files.counting import frequent
 from fst._files.text import count_terms
-from fst._tokeniser import Tokeniser
+from fst._origin import Tokeniser
 
 _PACKAGES = ("asyncio", "email", "http", "importlib", "logging", "unittest", "urllib", "xml")
 _FEWEST_WORDS = 8

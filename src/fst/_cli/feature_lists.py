@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Callable
 
 import click
@@ -10,7 +11,7 @@ import numpy as np
 
 from fst._cli.inputs import Training, load_saved
 from fst._cli.messages import note
-from fst._cli.output import Output, Report, save, suffix
+from fst._cli.output import STYLES, Output, Report, save, suffix
 from fst._cli.text import cell, printable
 from fst._files.labels import unquote
 from fst._files.options import listed
@@ -22,8 +23,8 @@ _UNFINISHED = "# unfinished"
 
 
 def write_features(path: str, found: Selection, report: Report) -> None:
-    """As the suffix says: JSON, CSV, one name a line, or else a saved `Selection`."""
-    if suffix(path) in ("json", "csv", "txt", "tsv"):
+    """As the suffix says: JSON, a table, one name a line, or else a saved `Selection`."""
+    if suffix(path) in (*STYLES, "txt"):
         lines = [_UNFINISHED] * (not found.finished) + report.json["names"]
         Output(path=path).write(report._replace(text=lines))
     else:
@@ -39,7 +40,7 @@ def read_features(path: str, training: Training, *, lenient: bool) -> Subset:
         return as_subset(Subset(found.n_features, found.features), n)
     else:
         names, spelling = found.names, str
-    columns = {spelling(name): column for column, name in enumerate(training.names.tolist())}
+    columns = {spelling(name): column for column, name in enumerate(training.names(np.arange(n)))}
     if unknown := [name for name in names if name not in columns]:
         if not lenient or len(unknown) == len(names):
             raise ValueError(f"{path}: the data has no feature named {listed(unknown)}")
@@ -63,7 +64,8 @@ def _names(path: str) -> tuple[list[str], Callable[[str], str]]:
         ):
             raise ValueError(f'{path}: JSON must be a list of names, or have one as "names"')
         return list(map(str, names)), str
-    if text.startswith("feature,name,"):
-        return [row["name"] for row in csv.DictReader(io.StringIO(text)) if row["name"]], cell
+    if heading := re.match(r"feature([,\t])name\1", text):
+        rows = csv.DictReader(io.StringIO(text), delimiter=heading[1])
+        return [row["name"] for row in rows if row["name"]], cell
     lines = text.removeprefix(_UNFINISHED + "\n").split("\n")
     return [name for line in lines if (name := unquote(line.strip()))], printable

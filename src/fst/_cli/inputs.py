@@ -1,24 +1,21 @@
 """The input options, and reading training data, test data and saved files with them."""
 
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import click
-import numpy as np
-from scipy import sparse
 
 from fst._cli.messages import note, progress
 from fst._cli.options import INPUT, Decorator, bundle, refuse
 from fst._cli.text import counted
 from fst._counts import ClassCounts
-from fst._files import FORMATS, Dataset, drop_rare, read
+from fst._files import FORMATS, Dataset, drop_rare, read_with
 from fst._files.options import Options
-from fst._names import positions
+from fst._names import spell
 from fst._saved import is_saved, load
 from fst._selection import Selection
 from fst._shards import is_numbered, with_names
-from fst._types import Array, Ints
+from fst._types import Ints
 
 
 @dataclass(frozen=True)
@@ -27,6 +24,7 @@ class Reading:
 
     label: str | None = None
     text: str | None = None
+    ignore: tuple[str, ...] = ()
     min_df: int | None = None
     labels: str | None = None
     feature_names: str | None = None
@@ -46,7 +44,7 @@ class Reading:
         return {
             name: value
             for name, value in asdict(self).items()
-            if value is not None and name not in ("test", "test_labels", *but)
+            if value not in (None, ()) and name not in ("test", "test_labels", *but)
         }
 
 
@@ -62,6 +60,7 @@ def input_options(*, test: bool = False, min_df: bool = True) -> Decorator:
     ] * test + [
         _option("--label", "COLUMN", "The column of labels. [default: found, if plain]"),
         _option("--text", "COLUMN", "The column of raw text. [default: found, if plain]"),
+        _option("--ignore", "COLUMN", "A column to leave out. May be repeated.", multiple=True),
         _option(
             "--min-df",
             "N",
@@ -79,20 +78,16 @@ def input_options(*, test: bool = False, min_df: bool = True) -> Decorator:
     return bundle("reading", Reading, *options)
 
 
-@dataclass(frozen=True)
-class Training:
+class Training(NamedTuple):
     """What a command learns from. Saved counts come without `rows`."""
 
     counts: ClassCounts
     rows: Dataset | None
-    ids: Ints | None = None
-    """Where a names file named numbered features, their numbers."""
 
-    @cached_property
-    def names(self) -> Array:
-        """A string for each feature; where counts have no names, its column."""
-        names = self.counts.feature_names
-        return names if names is not None else np.arange(self.counts.n_features).astype(str)
+    def names(self, features: Ints) -> list[str]:
+        """Those of some features; where counts have no names, their columns."""
+        names = self.counts._names
+        return spell(features if names is None else names[features]).tolist()
 
 
 class Data(NamedTuple):
@@ -105,16 +100,17 @@ def read_data(path: str, reading: Reading, threads: int | None) -> Data:
     if is_saved(path):
         training = _read_counts(path, reading)
     else:
-        rows = _read_rows(path, reading.given(), threads)
-        training = Training(rows._counts(threads), rows, rows._ids)
+        options = Options(**reading.given("min_df"), n_jobs=threads)
+        rows = _read_rows(path, options, reading.min_df or 1)
+        training = Training(rows._counts(threads), rows)
     note(f"{path if path != '-' else 'Standard input'}: {described(training.counts)}.")
     return Data(training, None if reading.test is None else _read_test(reading, training, threads))
 
 
-def _read_rows(path: str, options: dict[str, Any], threads: int | None) -> Dataset:
+def _read_rows(path: str, options: Options, min_df: int = 1) -> Dataset:
     require_rows(path)
     with progress("Reading"):
-        rows = read(path, **options, n_jobs=threads)
+        rows = read_with(path, options, min_df)
     for line in rows.notes:
         note(line)
     return rows
@@ -154,7 +150,7 @@ def _kind(thing: Any) -> str:
 
 
 def _read_counts(path: str, reading: Reading) -> Training:
-    counts, ids = load_saved(path, "counts"), None
+    counts = load_saved(path, "counts")
     naming = reading.feature_names is not None and is_numbered(counts)
     used = ("min_df", "feature_names", "first_id", "encoding") if naming else ("min_df",)
     if reading.test is None:
@@ -162,30 +158,17 @@ def _read_counts(path: str, reading: Reading) -> Training:
     refuse({"labels": reading.labels}, "with saved counts; for test data it is --test-labels")
     if naming:
         options = Options(**reading.given("min_df"))
-        counts, ids = with_names(counts, path, options, note, assume=True)
-    kept = drop_rare(counts, reading.min_df or 1)
-    if ids is not None and kept is not counts:
-        ids = ids[positions(kept._names, counts._names)]  # type: ignore[arg-type]
-    return Training(kept, None, ids)
+        counts = with_names(counts, path, options, note, assume=True)
+    return Training(drop_rare(counts, reading.min_df or 1), None)
 
 
 def _read_test(reading: Reading, training: Training, threads: int | None) -> Dataset:
     assert reading.test is not None
-    if reading.labels is not None and reading.test_labels is None:
-        raise click.UsageError("--labels is for the training data; give --test-labels too")
-    counts = training.counts
-    like = training.rows or Dataset(
-        sparse.csr_array((0, counts.n_features)),
-        None,
-        None,
-        (),
-        counts._names,  # type: ignore[arg-type]  # None is refused by the reader
-        counts._tokeniser,
-        training.ids,
+    given = replace(reading, labels=reading.test_labels).given("min_df")
+    shared = training.rows is not None or training.counts._origin.ids is not None
+    test = _read_rows(
+        reading.test, Options(**given, like=training.counts, n_jobs=threads, shared=shared)
     )
-    known = () if training.ids is None else ("feature_names", "first_id")
-    options = replace(reading, labels=reading.test_labels).given("min_df", *known)
-    test = _read_rows(reading.test, options | {"like": like}, threads)
     if test.y is None:
         raise ValueError(
             f"{reading.test}: test data needs a label in every row; "

@@ -7,7 +7,7 @@ from fst._cli.inputs import load_saved
 from fst._cli.messages import note, progress
 from fst._cli.output import Output, as_summary
 from fst._counts import ClassCounts
-from fst._files.labels import look_alikes
+from fst._files.counting import merge_notes
 from fst._shards import join
 
 _AT_ONCE = 8
@@ -29,6 +29,6 @@ def command(shards: tuple[str, ...], target: str, output: Output) -> None:
             update(f"{done:,} of {len(shards):,} files", done / len(shards))
             parts = [load_saved(path, "counts") for path in shards[done : done + _AT_ONCE]]
             total = [join(total + parts)]
-    for line in look_alikes(total[0].classes):
+    for line in merge_notes(total[0]):
         note(line)
     count.finish(total[0], target, output)

@@ -5,7 +5,7 @@ import json
 import math
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +18,9 @@ from fst import _saved
 from fst._atomic import atomic_write
 from fst._cli.options import OUTPUT, Decorator, bundle
 from fst._cli.text import cell, printable
+
+STYLES = ("json", "csv", "tsv")
+_FOREIGN = ("xlsx", "xls", "ods", "parquet", "npz", "pkl", "joblib", "gz")
 
 Columns = dict[str, Sequence[Any]]
 
@@ -44,16 +47,17 @@ class Output:
 
     @property
     def style(self) -> str:
-        """One of json, csv and text: as asked, or else as the file's suffix says."""
+        """One of `STYLES`, or text: as asked, or else as the file's suffix says."""
         asked = "json" if self.json else "csv" if self.csv else suffix(self.path or "")
-        return asked if asked in ("json", "csv") else "text"
+        return asked if asked in STYLES else "text"
 
     def write(self, report: Report) -> None:
         with self.opened() as file:
             if self.style == "json":
                 print(as_json(report.json), file=file)
-            elif self.style == "csv" and report.csv:
-                write_csv(file, [list(report.csv), *zip(*report.csv.values(), strict=True)])
+            elif self.style != "text" and report.csv:
+                rows = [list(report.csv), *zip(*report.csv.values(), strict=True)]
+                write_csv(file, rows, self.style)
             else:
                 file.writelines(printable(line) + "\n" for line in report.text)
 
@@ -73,6 +77,17 @@ class Output:
             raise
 
 
+def _refusing(suffixes: Sequence[str]) -> Callable[[Any, Any, str | None], str | None]:
+    """A check that a file's name does not promise a format that it would not have."""
+
+    def check(_context: Any, _option: Any, path: str | None) -> str | None:
+        if path is not None and suffix(path) in suffixes:
+            raise click.BadParameter(f"this command does not write .{suffix(path)} files")
+        return path
+
+    return check
+
+
 _JSON = click.option("--json", is_flag=True, help="Give the result as one JSON object.")
 _CSV = click.option("--csv", is_flag=True, help="Give the result as a CSV table.")
 _PATH = click.option(
@@ -81,17 +96,25 @@ _PATH = click.option(
     "path",
     type=OUTPUT,
     metavar="FILE",
-    help="Write to this file, not to standard output. A .csv or .json suffix sets the style.",
+    callback=_refusing(_FOREIGN),
+    help="Write to this file, not to standard output. A .csv, .tsv or .json suffix sets the style.",
 )
 as_summary = bundle("output", Output, _JSON)
 as_table = bundle("output", Output, _JSON, _CSV)
 as_table_or_file = bundle("output", Output, _JSON, _CSV, _PATH)
 
 
-def saved_to(metavar: str, help: str, *, required: bool = True) -> Decorator:
-    """-o, for a command that saves something besides what it prints."""
+def saved_to(metavar: str, help: str, *, or_text: bool = False) -> Decorator:
+    """-o, for a command that saves something. With `or_text`, it is optional and may be text."""
     return click.option(
-        "-o", "--output", "target", type=OUTPUT, metavar=metavar, required=required, help=help
+        "-o",
+        "--output",
+        "target",
+        type=OUTPUT,
+        metavar=metavar,
+        required=not or_text,
+        callback=_refusing(_FOREIGN if or_text else (*_FOREIGN, *STYLES, "txt")),
+        help=help,
     )
 
 
@@ -129,12 +152,14 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def write_csv(file: IO[str], rows: Iterable[Iterable[Any]]) -> None:
+def write_csv(file: IO[str], rows: Iterable[Iterable[Any]], style: str) -> None:
     cells = ([cell(item) if isinstance(item, str) else item for item in row] for row in rows)
-    csv.writer(file, lineterminator="\n").writerows(cells)
+    csv.writer(file, delimiter="\t" if style == "tsv" else ",", lineterminator="\n").writerows(
+        cells
+    )
 
 
-def table(columns: dict[str, Sequence[str]], left: Sequence[str] = ()) -> Iterator[str]:
+def table(columns: Mapping[str, Sequence[str]], left: Sequence[str] = ()) -> Iterator[str]:
     """Aligned lines under a heading. Columns are flush right, but for those named in `left`."""
     padded = []
     for heading, column in columns.items():

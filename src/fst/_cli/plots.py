@@ -151,8 +151,9 @@ def _draw_terms(
         row = classes.index(label)
         tokens = terms.counts._take(np.array(features)).tokens.tocsr()
         shares = tokens[[row]].toarray()[0] / tokens.sum(axis=0).clip(1e-300)
-        for line, (feature, share) in enumerate(zip(features, shares, strict=True), 1):
-            _write(axes, x + 0.04, y + line + 0.7, terms.names[feature], wide - 0.08)
+        names = terms.names(np.array(features))
+        for line, (name, share) in enumerate(zip(names, shares, strict=True), 1):
+            _write(axes, x + 0.04, y + line + 0.7, name, wide - 0.08)
             bars.append((x, y + line + 0.7, share * wide))
     lefts, middles, lengths = np.transpose(bars)
     for length, colour in ((wide, _TRACK), (lengths, _PALE)):

@@ -44,14 +44,16 @@ def command(
     options.refuse({"min_df": reading.min_df}, "where the model sets the features")
     require_rows(data)
     model = load_saved(model_path, "a classifier").set_params(n_jobs=threads)
+    model._from_frame = False  # the reader lines up the names
     tally = _Tally()
     batches = read_batches(data, like=model, n_jobs=threads, **reading.given())
     with output.opened() as file, progress("Predicting", bar=not file.isatty()) as update:
         chunks = _predicted(model, batches, probabilities, tally, update)
         if output.style == "json":
             _write_json(file, chunks, model.classes_.tolist(), tally)
-        elif output.style == "csv" or probabilities:
-            _write_table(file, chunks, model.classes_.tolist() if probabilities else [])
+        elif output.style != "text" or probabilities:
+            classes = model.classes_.tolist() if probabilities else []
+            _write_table(file, chunks, classes, output.style)
         else:
             for rows in chunks:
                 file.write("".join(printable(spelled(row[0])) + "\n" for row in rows))
@@ -65,11 +67,13 @@ class _Tally:
     labelled: int = 0
     weight: float = 0.0
     right: float = 0.0
+    any_known: bool = False
 
     @property
     def accuracy(self) -> float | None:
-        """Known if every row had a label."""
-        return self.right / self.weight if self.labelled == self.rows and self.weight else None
+        """Known if every row had a label, and those are not all strange to the model."""
+        is_known = self.labelled == self.rows and self.weight and self.any_known
+        return self.right / self.weight if is_known else None
 
 
 def _predicted(
@@ -89,17 +93,19 @@ def _predicted(
         tally.rows += len(labels)
         if batch.y is not None:
             weights = np.ones(len(labels)) if batch.sample_weight is None else batch.sample_weight
-            right = true_codes(model.classes_, batch.y) == model.classes_.searchsorted(labels)
+            truth = true_codes(model.classes_, batch.y)
+            right = truth == model.classes_.searchsorted(labels)
+            tally.any_known |= bool((truth >= 0).any())
             tally.labelled += len(labels)
             tally.weight += float(weights.sum())
             tally.right += float(weights[right].sum())
         update(counted(tally.rows, "row"), None)
 
 
-def _write_table(file: IO[str], chunks: Iterator[Rows], classes: list[Any]) -> None:
+def _write_table(file: IO[str], chunks: Iterator[Rows], classes: list[Any], style: str) -> None:
     heading = [["prediction", *map(spelled, classes)]]
     for rows in chunks:  # nothing is written until the data has proved readable
-        write_csv(file, heading + rows)
+        write_csv(file, heading + rows, style)
         heading = []
 
 

@@ -49,15 +49,8 @@ def command(
         k = _SCREENFUL
         note(f"These are the best {k}; -k lists more, and a file or pipe gets all.")
     order = ranked(values)[:k]
-    features, names, scores, classes = (
-        column.tolist()
-        for column in (
-            order,
-            training.names[order],
-            values[order],
-            points_to(counts, threads)[order],
-        )
-    )
+    features, names, scores = order.tolist(), training.names(order), values[order].tolist()
+    classes = points_to(counts, threads)[order].tolist()
     rounded = [f"{value:.6g}" if value < 1e5 else f"{value:.0f}" for value in scores]
     text = {"term": names, name: rounded, "class": list(map(spelled, classes))}
     fields = {"features": features, "names": names, "scores": scores, "points_to": classes}

@@ -18,8 +18,8 @@ from fst._ties import ranked
 
 TARGET = saved_to(
     "FILE",
-    "Also save the selection: as .csv, .json or .txt, or else for fst.load.",
-    required=False,
+    "Also save the selection: as .csv, .tsv, .json or .txt, or else for fst.load.",
+    or_text=True,
 )
 
 

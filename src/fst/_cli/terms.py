@@ -35,7 +35,7 @@ class Terms:
 
     def report(self, found: Selection, accuracy: float | None = None) -> Report:
         features = found.features.tolist()
-        names, classes = self.names[found.features].tolist(), self.classes[found.features].tolist()
+        names, classes = self.names(found.features), self.classes[found.features].tolist()
         fields = {
             "features": features,
             "names": names,
@@ -63,7 +63,7 @@ class Terms:
         room = width - max(map(cell_len, ["class", *labels])) - 3
         left, right = [], []
         for label, group in zip(labels, groups.values(), strict=True):
-            lines = _wrapped(list(map(printable, self.names[group].tolist())), room)
+            lines = _wrapped(list(map(printable, self.names(np.array(group)))), room)
             left += [label] + [""] * (len(lines) - 1)
             right += lines
         return table({"class": left, "terms": right}, left=("class", "terms"))

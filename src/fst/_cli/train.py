@@ -96,7 +96,7 @@ def command(
         f"{name} {value:.4g} in {target}"
     ]
     if found:
-        names = training.names[features].tolist()
+        names = training.names(found.features)
         fields |= {"features": found.features.tolist(), "names": names}
         fields |= {"value": found.value, "finished": found.finished}
         text.insert(0, summary(found))
@@ -132,14 +132,12 @@ def _select(
 
 
 def _fit(model: Any, training: Training, features: Ints | None) -> None:
-    counts, rows, ids = training.counts, training.rows, training.ids
+    counts, rows = training
     if features is not None:
-        counts, ids = counts._take(features), None if ids is None else ids[features]
+        counts = counts._take(features)
     if rows and model._tunes():
         X = rows.X if features is None else rows.X[:, features]
-        model._fit_named(X, rows.y, rows.sample_weight, counts._names, counts._tokeniser, ids)
+        model._fit_named(X, rows.y, rows.sample_weight, counts._names, counts._origin)
     else:
         model.fit(counts)
-        model._ids = ids
-    model._width = rows._width if rows else None
     model.n_jobs = None  # the machine that predicts may be another

@@ -26,8 +26,8 @@ from fst._estimators.inputs import (
     sklearn_wording,
 )
 from fst._folds import splits
-from fst._tokeniser import Tokeniser
-from fst._types import Array, Codes, Floats, Ints, Matrix
+from fst._origin import UNKNOWN, Origin
+from fst._types import Array, Codes, Floats, Matrix
 from fstcore import linear
 
 
@@ -42,10 +42,6 @@ class NaiveBayes(ClassifierMixin, CountEstimator, ABC):
 
     _SMOOTHING: ClassVar[str]
     """The name of the parameter."""
-    _ids: Ints | None
-    """Where a names file named numbered features, their numbers."""
-    _width: int | None = None
-    """The columns of the training file, if it was a matrix."""
     cv: Any
     scoring: str
     n_jobs: int | None
@@ -74,7 +70,7 @@ class NaiveBayes(ClassifierMixin, CountEstimator, ABC):
     ) -> Self:
         """Learn from the rows X and their labels y, or from a `ClassCounts` given as X."""
         if not isinstance(X, ClassCounts):
-            self._fit_named(X, y, sample_weight, frame_names(X), None)
+            self._fit_named(X, y, sample_weight, frame_names(X), UNKNOWN)
         elif self._tunes():
             raise ValueError(
                 f"tuning needs rows, which counts do not hold: give {self._SMOOTHING} a number"
@@ -83,7 +79,6 @@ class NaiveBayes(ClassifierMixin, CountEstimator, ABC):
             rule = self._rule()
             self._adopt(rule, self._given(rule, X, y, sample_weight))
         self._note_columns(X)
-        self._width = None
         return self
 
     @available_if(_has_fixed_smoothing)
@@ -103,18 +98,17 @@ class NaiveBayes(ClassifierMixin, CountEstimator, ABC):
         if isinstance(X, ClassCounts):
             counts = self._given(rule, X, y, sample_weight)
         elif is_first:
-            counts = _named(self._count(rule, as_input(X), y, sample_weight)[1], frame_names(X))
+            counts = self._count(rule, as_input(X), y, sample_weight)[1]._named(frame_names(X))
         else:
-            counts = _named(self._count(rule, self._matching(X), y, sample_weight)[1], self._names)
+            counts = self._count(rule, self._matching(X), y, sample_weight)[1]
+            counts = counts._named(self._names, self._origin)
         if not is_first:
             counts = self._classifier.counts + counts
         if classes is not None:
             declared = as_labels(as_target(classes), np.size(classes))[0]
             if not set(declared.tolist()) <= set(counts.classes.tolist()):
                 counts = counts + _no_rows(declared, counts)
-        ids = None if is_first or isinstance(X, ClassCounts) else self._ids
         self._adopt(rule, counts)
-        self._ids = ids
         if is_first:
             self._note_columns(X)
         return self
@@ -147,8 +141,7 @@ class NaiveBayes(ClassifierMixin, CountEstimator, ABC):
         y: ArrayLike | None,
         sample_weight: ArrayLike | None,
         names: Array | None,
-        tokeniser: Tokeniser | None,
-        ids: Ints | None = None,
+        origin: Origin,
     ) -> Self:
         """`fit` on rows whose columns have `names`. Later input may come without them."""
         rule = self._rule()
@@ -157,9 +150,8 @@ class NaiveBayes(ClassifierMixin, CountEstimator, ABC):
         if self._tunes():
             self._check_counts(rule, counts)
             smoothing = self._tune(rule, counts, X, np.ravel(np.asarray(y)), sample_weight)
-        self._adopt(rule, _named(counts, names, tokeniser), smoothing)
+        self._adopt(rule, counts._named(names, origin), smoothing)
         self._note_columns(None)
-        self._ids = ids
         return self
 
     def _adopt(self, rule: Rule, counts: ClassCounts, smoothing: Smoothing | None = None) -> None:
@@ -168,7 +160,7 @@ class NaiveBayes(ClassifierMixin, CountEstimator, ABC):
         if smoothing is None:
             smoothing = self._checked_smoothing(getattr(self, self._SMOOTHING), counts.n_features)
         self._classifier = Classifier(rule, counts, smoothing)
-        self._names, self._tokeniser, self._ids = counts._names, counts._tokeniser, None
+        self._names, self._origin = counts._names, counts._origin
         self.classes_, self.class_count_ = counts.classes.copy(), counts.rows.copy()
         self.n_features_in_ = counts.n_features
         setattr(self, f"{self._SMOOTHING}_", smoothing)
@@ -222,18 +214,8 @@ class NaiveBayes(ClassifierMixin, CountEstimator, ABC):
             return classifier.predict(self._as_counts(classifier.rule, X), output, self.n_jobs)
 
 
-def _named(
-    counts: ClassCounts, names: Array | None, tokeniser: Tokeniser | None = None
-) -> ClassCounts:
-    if names is None and tokeniser is None:
-        return counts
-    if names is not None and len(names) != counts.n_features:
-        raise ValueError(f"there are {len(names)} feature names for {counts.n_features} features")
-    return ClassCounts(counts.classes, counts.rows, counts._cells, names, tokeniser)
-
-
 def _no_rows(classes: Array, like: ClassCounts) -> ClassCounts:
     """Counts that have these classes, and the features of `like`, but nothing in them."""
     indptr = np.zeros(like.n_features + 1, np.int64)
     cells = Cells(indptr, np.empty(0, np.int32), np.empty(0), np.empty(0))
-    return ClassCounts(classes, np.zeros(len(classes)), cells, like._names)
+    return ClassCounts(classes, np.zeros(len(classes)), cells, like._names, like._origin)

@@ -12,8 +12,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from fst._arrays import as_matrix
-from fst._names import as_names, column_names, spell
-from fst._tokeniser import Tokeniser
+from fst._names import as_names, column_names, shown_names
+from fst._origin import Origin
 from fst._types import Array, Ints, Matrix
 
 
@@ -22,7 +22,7 @@ class CountEstimator(BaseEstimator):
 
     _names: Array | None
     """As in `fst._names`."""
-    _tokeniser: Tokeniser | None
+    _origin: Origin
     _from_frame: bool
     """Whether the names came from a data frame, so that later input should have them too."""
     _numbered_columns: Ints | None = None
@@ -35,7 +35,7 @@ class CountEstimator(BaseEstimator):
         self._check_fitted()
         if self._names is None:
             raise AttributeError(f"this {type(self).__name__} was fitted without feature names")
-        return spell(self._names)
+        return shown_names(self._names)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "n_features_in_" in vars(self)

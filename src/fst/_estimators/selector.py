@@ -10,12 +10,12 @@ from sklearn.feature_selection import SelectorMixin
 from fst._arrays import as_weights, check_entries, whole_number
 from fst._counts import ClassCounts
 from fst._estimators.inputs import CountEstimator, as_input, as_target, frame_names, sklearn_wording
-from fst._evaluation import Evaluation, evaluate, smallest_good_size, usual_sizes
+from fst._evaluation import Evaluation, evaluate, refuse_leak, smallest_good_size, usual_sizes
+from fst._origin import UNKNOWN, Origin
 from fst._searches import Progress
 from fst._select import Features, _columns, select
 from fst._selection import Selection
 from fst._subset import Subset, as_subset
-from fst._tokeniser import Tokeniser
 from fst._types import Array, Matrix
 
 
@@ -29,7 +29,7 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         smallest of 10, 20, 50 ... 2,000 whose cross-validated accuracy is within one standard
         error of the best, selecting anew inside each fold.
     criterion, search, delta, start, keep, barred, time_limit, progress, n_jobs
-        As for `fst.select`.
+        As for `fst.select`, but a criterion object, which holds data of its own, is refused.
     cv : int, splitter or iterable of (train, test) rows
         The folds for ``k="auto"``.
 
@@ -71,10 +71,11 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         `row_weight` is the `sample_weight` of `fst.select`. To scikit-learn that name promises
         that weight 2 equals a repeated row, which fails where a criterion holds rows out whole.
         """
+        refuse_leak(self.criterion)
         if isinstance(X, ClassCounts):
-            data, n_features, names, tokeniser = X, X.n_features, X._names, X._tokeniser
+            data, n_features, names, origin = X, X.n_features, X._names, X._origin
         else:
-            data, y, names, tokeniser = as_input(X), as_target(y), frame_names(X), None
+            data, y, names, origin = as_input(X), as_target(y), frame_names(X), UNKNOWN
             n_features = data.shape[1]
             if not as_weights(row_weight, data.shape[0]).any():
                 raise ValueError("there is nothing to select on: the weights of all rows are zero")
@@ -95,7 +96,7 @@ class FeatureSelector(SelectorMixin, CountEstimator):
                     warnings.warn(message, stacklevel=2)
             options.update(sample_weight=row_weight, feature_names=names, progress=self.progress)
             found = select(data, y, min(k, len(allowed)) or k, **options)
-        self._adopt(found, names, tokeniser, results)
+        self._adopt(found, names, origin, results)
         self._note_columns(X)
         return self
 
@@ -122,7 +123,7 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         plain = "criterion", "search", "delta", "time_limit", "n_jobs"
         options = {name: getattr(self, name) for name in plain}
         for name in ("start", "keep", "barred"):
-            columns = _columns(getattr(self, name), names)
+            columns = _columns(getattr(self, name), names, lenient=name == "barred")
             options[name] = as_subset(() if columns is None else columns, n_features)
         return options
 
@@ -131,6 +132,11 @@ class FeatureSelector(SelectorMixin, CountEstimator):
     ) -> list[Evaluation]:
         if isinstance(X, ClassCounts):
             raise ValueError('k="auto" needs rows, which counts do not hold: give k a number')
+        if isinstance(self.start, Selection) or isinstance(self.keep, Selection):
+            raise ValueError(
+                'with k="auto", a Selection as start or keep may have seen the held-out rows; '
+                "if it was made on other data, pass its features or names"
+            )
         start: Subset = options["start"] and options["start"] | options["keep"]
         least, most = len(options["keep"]), len(~options["barred"])
         if start and self.search in ("backward", "floating-backward"):
@@ -144,11 +150,11 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         self,
         found: Selection,
         names: Array | None,
-        tokeniser: Tokeniser | None,
+        origin: Origin,
         results: dict[str, Array] | None,
     ) -> None:
         self.selection_, self.k_, self.n_features_in_ = found, len(found.features), found.n_features
-        self._names, self._tokeniser = names, tokeniser
+        self._names, self._origin = names, origin
         if results is not None:
             self.cv_results_ = results
         elif hasattr(self, "cv_results_"):

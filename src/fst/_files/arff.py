@@ -9,7 +9,7 @@ from scipy import sparse
 
 from fst._files.arff_header import Header, read_header, unquote
 from fst._files.batch import Batch, csr, moved
-from fst._files.columns import find
+from fst._files.columns import named
 from fst._files.labels import LABEL_NAMES, clean, missing_label
 from fst._files.options import Options, listed, option, shown
 from fst._files.pairs import Rows, scanned
@@ -44,18 +44,17 @@ def batches(source: Source, options: Options) -> Iterator[Batch]:
         yield reader.batch(rows)
 
 
-def _label(header: Header, options: Options) -> int | None:
-    """The attribute named, or else the one that is plainly the class."""
+def _label(header: Header, ignored: set[int], options: Options) -> int | None:
+    """The attribute that is plainly the class."""
     names, last = header.names, len(header.names) - 1
-    if options.label is not None:
-        return find(options.label, names, "label")
-    nominal = list(header.nominal)
+    nominal = [i for i in header.nominal if i not in ignored]
     if options.like is not None and nominal:  # a training feature is not the class
         firsts = np.array([f"{names[i]}={header.nominal[i][0]}" for i in nominal], object)
         nominal = np.array(nominal)[positions(firsts, options.like._names) < 0].tolist()
     others = [] if nominal or options.like is not None else [last]
-    named = [i for i in {*nominal, *header.strings, *others} if names[i].lower() in LABEL_NAMES]
-    for candidates in (named, [last] if last in nominal else nominal):
+    free = {*nominal, *header.strings, *others} - ignored
+    usual = [i for i in free if names[i].lower() in LABEL_NAMES]
+    for candidates in (usual, [last] if last in nominal else nominal):
         if len(candidates) == 1:
             return candidates[0]
     if options.like is not None:
@@ -70,27 +69,32 @@ class _Reader:
 
     def __init__(self, header: Header, source: Source, options: Options) -> None:
         self.header, self.source, self.options = header, source, options
-        self.label = label = _label(header, options)
-        self.strings = [i for i in header.strings if i != label]
-        if options.text is not None:
-            text = find(options.text, header.names, "text")
-            if text not in self.strings:
-                raise ValueError(f"{option('text')} must name a string attribute but the label")
+        label, text, ignored = named(header.names, options)
+        self.label = label = _label(header, ignored, options) if label is None else label
+        self.strings = [i for i in header.strings if i != label and i not in ignored]
+        if text in self.strings:
             self.strings = [text]
+        elif options.text is not None:
+            raise ValueError(f"{option('text')} must name a string attribute but the label")
         if label is not None:
-            source.note(f"Labels are the attribute {shown(header.names[label])}.")
+            source.label = header.names[label]
+            source.note(f"Labels are the attribute {shown(source.label)}.")
         if self.strings:
+            source.text = header.names[self.strings[0]] if len(self.strings) == 1 else None
             source.note(f"Text is from {listed(header.names[i] for i in self.strings)}.")
         self.numeric = np.ones(len(header.names), np.uint8)
-        self.numeric[[*header.nominal, *header.strings, *([] if label is None else [label])]] = 0
+        self.numeric[[*header.nominal, *header.strings, *ignored]] = 0
+        if label is not None:
+            self.numeric[label] = 0
         self.codes = {
             i: {value: code for code, value in enumerate(values)}
             for i, values in header.nominal.items()
+            if i not in ignored
         }
         widths = self.numeric.astype(np.int64)
         names, at = [], 0
         for i in np.flatnonzero(self.numeric == 0).tolist():
-            values = header.nominal.get(i, []) if i != label else []
+            values = header.nominal[i] if i in self.codes and i != label else []
             names += header.names[at:i] + [f"{header.names[i]}={value}" for value in values]
             widths[i], at = len(values), i + 1
         self.names = as_names(names + header.names[at:], int(widths.sum()))

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from fst._names import positions, union
-from fst._tokeniser import Tokeniser
+from fst._origin import Tokeniser
 from fst._types import Array, Floats, Ints, Sparse
 
 Item = TypeVar("Item")

@@ -13,7 +13,8 @@ from fst._files.formats import batches
 from fst._files.labels import look_alikes
 from fst._files.naming import Namer
 from fst._files.options import Options, PathLike, option
-from fst._files.source import opened
+from fst._files.source import Source, opened
+from fst._origin import Origin
 from fst._types import Array, Ints
 
 ENTRIES = 2**20
@@ -33,20 +34,14 @@ def count_files(
     `progress` is called with the rows so far, and `notify` with each note.
     """
     chosen = Options(**options, n_jobs=n_jobs)  # type: ignore[arg-type]
-    paths = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
-    if not paths:
-        raise ValueError("there are no files to count")
-    if chosen.like is not None:
-        raise ValueError("like has no use in counting: counts are aligned when they are merged")
-    if chosen.labels is not None and len(paths) > 1:
-        raise ValueError(f"{option('labels')} is for one matrix; count each, then merge the counts")
+    paths = paths_to_count(sources, chosen)
     total, namer = _Total(n_jobs), None
     notes: dict[str, None] = {}
     for path in paths:
         with opened(path, chosen.encoding) as file:
             namer = namer or Namer(file, chosen)
             for group in groups(batches(file, chosen), lambda b: b.X.nnz + b.X.shape[0], ENTRIES):
-                total.add(stack(group))
+                total.add(stack(group), file)
                 if progress:
                     progress(total.rows)
             notes |= dict.fromkeys(file.notes)
@@ -55,12 +50,30 @@ def count_files(
     if total.ids is not None:
         if namer.unsettled:  # these counts may be merged with others, so nothing is assumed
             namer.settle(total.ids, counts.n_features, assume=False)
-        own = np.arange(counts.n_features)
-        counts = renamed(counts, own, *namer.columns(total.ids, len(own)))
+        counts = renamed(counts, np.arange(counts.n_features), namer, total.ids, counts.n_features)
     if notify:
-        for note in (*notes, *look_alikes(counts.classes)):
+        for note in (*notes, *merge_notes(counts)):
             notify(note)
     return counts
+
+
+def paths_to_count(sources: Iterable[PathLike] | PathLike, options: Options) -> list[PathLike]:
+    """The sources as a list, if they can be counted with these options."""
+    paths = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
+    if not paths:
+        raise ValueError("there are no files to count")
+    if options.like is not None:
+        raise ValueError("like has no use in counting: counts are aligned when they are merged")
+    if options.labels is not None and len(paths) > 1:
+        raise ValueError(f"{option('labels')} is for one matrix; count each, then merge the counts")
+    return paths
+
+
+def merge_notes(counts: ClassCounts) -> list[str]:
+    """On classes and columns that files may have spelled in different ways."""
+    names = counts._names
+    of_columns = names is not None and not counts._origin.tokeniser
+    return look_alikes(counts.classes) + (look_alikes(names, "features") if of_columns else [])  # type: ignore[arg-type]
 
 
 class _Total:
@@ -72,7 +85,7 @@ class _Total:
         self.rows = 0
         self._n_jobs, self._waiting = n_jobs, 0
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: Batch, file: Source) -> None:
         names, width = batch.names, batch.X.shape[1]
         if self.parts and isinstance(names, Ids) != (self.ids is not None):
             raise ValueError("files with numbered and with named features cannot be counted as one")
@@ -82,7 +95,8 @@ class _Total:
                 before = self.parts[0].n_features
                 raise ValueError(f"there are {width:,} features, but {before:,} in earlier files")
             names = np.arange(width)
-        data = Dataset(batch.X, batch.y, batch.weights, (), names, batch.tokeniser)
+        origin = Origin(batch.tokeniser, file.label, file.text)
+        data = Dataset(batch.X, batch.y, batch.weights, (), names, origin)
         self.parts.append(data._counts(self._n_jobs))
         self.rows += batch.X.shape[0]
         self._waiting += _size(self.parts[-1])
@@ -95,11 +109,14 @@ def _size(counts: ClassCounts) -> int:
     return len(counts._cells.tokens) + counts.n_features + len(counts.classes)
 
 
-def renamed(counts: ClassCounts, own: Ints, ids: Ints, names: Array) -> ClassCounts:
-    """Counts whose features have the ids `own`, cut or padded to the consecutive `ids`; named."""
+def renamed(counts: ClassCounts, own: Ints, namer: Namer, extent: Ids, width: int) -> ClassCounts:
+    """Counts whose features have the ids `own`, cut or padded to the namer's columns, and named."""
+    ids, names = namer.columns(extent, width)
     ends = own.searchsorted(np.append(ids, ids[-1] + 1 if len(ids) else 0))
     cells = counts._cells._replace(indptr=counts._cells.indptr[ends])
-    return ClassCounts(counts.classes, counts.rows, cells, names)
+    return ClassCounts(
+        counts.classes, counts.rows, cells, names, namer.numbered_origin(extent, width)
+    )
 
 
 def frequent(rows: Array, min_df: int) -> Ints:

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from fst._counts import ClassCounts
-from fst._names import spell
-from fst._tokeniser import Tokeniser
+from fst._names import shown_names
+from fst._origin import UNKNOWN, Origin
 from fst._types import Array, Floats, Ints, Sparse
 
 
@@ -22,33 +22,27 @@ class Dataset:
     notes: tuple[str, ...]
     """The choices made in reading, such as which column holds the labels."""
     _names: Array
-    _tokeniser: Tokeniser | None = None
-    _ids: Ints | None = None
-    """Where a names file named numbered features, their numbers."""
-    _width: int | None = None
-    """The columns of the file, if it was a matrix: another must have as many to line up."""
+    _origin: Origin = UNKNOWN
 
     @cached_property
     def feature_names(self) -> Array:
         """A string for each column of X."""
-        names = spell(self._names).view()
-        names.flags.writeable = False
-        return names
+        return shown_names(self._names)
 
     def _counts(self, n_jobs: int | None = None) -> ClassCounts:
-        """The class counts, with the names and the tokeniser."""
+        """The class counts, with the names and their origin."""
         counts = ClassCounts.from_data(
             self.X,
             self.y,  # type: ignore[arg-type]  # None is refused there
             sample_weight=self.sample_weight,
             n_jobs=n_jobs,
         )
-        return ClassCounts(counts.classes, counts.rows, counts._cells, self._names, self._tokeniser)
+        return counts._named(self._names, self._origin)
 
     def _take(self, features: Ints) -> "Dataset":
         """Some columns, in the order given."""
-        ids = None if self._ids is None else self._ids[features]
-        return replace(self, X=self.X[:, features], _names=self._names[features], _ids=ids)
+        names, origin = self._names[features], self._origin.take(features)
+        return replace(self, X=self.X[:, features], _names=names, _origin=origin)
 
     def __repr__(self) -> str:
         return "<Dataset of {} rows x {} features>".format(*self.X.shape)

@@ -3,7 +3,6 @@
 import csv
 import glob
 import re
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
@@ -13,6 +12,7 @@ from tempfile import TemporaryDirectory
 from fst._files.batch import Batch, groups
 from fst._files.columns import TEXT_NAMES
 from fst._files.duck import connection
+from fst._files.header import has_row_names, header_row
 from fst._files.labels import LABEL_NAMES, clean, unquote
 from fst._files.numbers import Numbers
 from fst._files.options import Options, shown
@@ -31,7 +31,8 @@ _OPENS_QUOTE = re.compile(r'(?:^|\t)"(?:[^"\t]|"")*+$')
 
 
 def batches(source: Source, options: Options) -> Iterator[Batch]:
-    known = {*LABEL_NAMES, *TEXT_NAMES, *(n.lower() for n in (options.label, options.text) if n)}
+    given = options.label, options.text, options.origin.label, options.origin.text
+    known = {*LABEL_NAMES, *TEXT_NAMES, *(name.lower() for name in given if name)}
     lines = source.lines()
     top = next(groups(lines, lambda line: max(len(line[1]), BLOCK // _TOP), 4 * BLOCK), [])
     if top and (said := re.fullmatch(r'"?sep=([^"])"?\W*', top[0][1], re.IGNORECASE)):
@@ -45,14 +46,14 @@ def batches(source: Source, options: Options) -> Iterator[Batch]:
         first = list(islice((row for row in rows if _filled(row[1])), _TOP))
         if not first:
             return
-    at = _header_row([cells for _, cells in first], known)
+    at = header_row([cells for _, cells in first], known)
     if any(_filled(cells) for _, cells in first[:at]):
         source.note(f"The header is line {first[at][0]}; what is above it was left out.")
     header = [clean(name) for name in first[at][1]]
-    if _has_row_names(header, [cells for _, cells in first[at + 1 :] if _filled(cells)]):
+    if has_row_names(header, [cells for _, cells in first[at + 1 :] if _filled(cells)]):
         header.insert(0, "")
     body = _body(chain(first[at + 1 :], rows), first[at][1], header, separator, source)
-    numbers = Numbers(source, doubt_points=separator == ";")
+    numbers = Numbers(source, separator=separator)
     yield from table_batches(header, body, source, options, numbers)
 
 
@@ -121,35 +122,21 @@ def _filled(cells: list[str]) -> bool:
     return any(map(str.strip, cells))
 
 
-def _header_row(rows: list[list[str]], known: set[str]) -> int:
-    """The first row that is more than half full, or a later one that plainly is the header."""
-    sizes = [sum(map(bool, map(str.strip, cells))) for cells in rows]
-    usual = Counter(filter(None, reversed(sizes))).most_common(1)[0][0]
-    first = next(i for i, size in enumerate(sizes) if 2 * size > usual)
-    for i, cells in enumerate(rows):
-        # Export details can look like rows. They end with an empty or a narrower row.
-        may_be = i == first or (i > first and sizes[i - 1] < min(sizes[i], usual / 2 + 1))
-        if may_be and any(cell.strip().lower() in known for cell in cells):
-            return i
-    return first
-
-
-def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
-    """Whether each row starts with a name that has no heading, as R writes tables."""
-    names = {cells[0] for cells in rows if len(cells) == len(header) + 1 and cells[-1].strip()}
-    return len(header) > 2 and len(names) == len(rows) > 1 and not any(" " in n for n in names)
-
-
 def _body(
     rows: Iterator[Row], heading: list[str], header: list[str], separator: str, source: Source
 ) -> Iterator[Row]:
     """The rows of data, each as long as the header."""
     width = len(header)
     named = max(i for i, name in enumerate(header, 1) if name)
+    gap, seen = 0, False  # the first line that was passed over between rows of data
     for line, cells in rows:
         # In a single column, "" is an empty text. A header recurs where files were joined.
         if not cells or (named > 1 and (not _filled(cells) or cells == heading)):
+            gap = gap or line * seen
             continue
+        seen = True
+        if gap:
+            source.note(f"Lines without data, such as line {gap}, were left out.")
         if len(cells) < named or _filled(cells[named:]):
             raise source.error(
                 f"the row has {len(cells)} cells, but the header names {named}; "

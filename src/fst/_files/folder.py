@@ -1,6 +1,7 @@
 """A folder with a subfolder of text files for each class."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from fst._files.options import Options, listed
 from fst._files.source import Source, opened
 from fst._files.text import CHARACTERS, text_batch
 
-_SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx")
+_NOT_DATA = re.compile(r"\..*|~\$.*|.*~|thumbs\.db|desktop\.ini|__macosx", re.IGNORECASE)
 
 
 def batches(source: Source, options: Options) -> Iterator[Batch]:
@@ -37,9 +38,9 @@ def batches(source: Source, options: Options) -> Iterator[Batch]:
 
 
 def _entries(folder: Path) -> list[Path]:
-    """What a folder holds, sorted, without hidden and system files."""
+    """What a folder holds, sorted, without hidden, system, lock and backup files."""
     names = sorted(os.listdir(folder))
-    return [folder / n for n in names if not n.startswith(".") and n.lower() not in _SYSTEM_FILES]
+    return [folder / name for name in names if not _NOT_DATA.fullmatch(name)]
 
 
 def _files(folder: Path) -> Iterator[Path]:

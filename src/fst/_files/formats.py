@@ -21,12 +21,13 @@ class Format(NamedTuple):
     """A pattern for how the content begins, tried in the table's order if no suffix fits."""
 
 
-_TABLE = ("label", "text", "encoding")
+_COLUMNS = ("label", "text", "ignore")
+_TABLE = (*_COLUMNS, "encoding")
 _MATRIX = ("labels", "feature_names", "transpose", "encoding")
 
 FORMATS = {
     "npz": Format(npz.batches, _MATRIX, (".npz",), r"PK\x03\x04[\s\S]{26}\w+\.npy"),
-    "parquet": Format(parquet.batches, ("label", "text"), (".parquet", ".pq"), r"PAR1\x15"),
+    "parquet": Format(parquet.batches, _COLUMNS, (".parquet", ".pq"), r"PAR1\x15"),
     "mtx": Format(mtx.batches, _MATRIX, (".mtx", ".mm"), "%%MatrixMarket"),
     "arff": Format(arff.batches, _TABLE, (".arff",), r"(%.*\s+)*+@(relation|attribute)\s"),
     "trn": Format(trn.batches, ("feature_names", "encoding"), (".trn",), r"(;.*\s+)*+#datafile"),
@@ -41,15 +42,19 @@ FORMATS = {
     "tsv": Format(delimited.batches, _TABLE, (".tsv", ".tab"), r"[^\0]*+$"),
     "folder": Format(folder.batches, ("encoding",)),
 }
+_OPTIONS = list(dict.fromkeys(used for format in FORMATS.values() for used in format.options))
+_FOREIGN = {
+    (".xlsx", ".xls", ".ods"): "this is a spreadsheet; save its sheet as CSV",
+    (".zip", ".bz2", ".xz", ".zst", ".7z", ".tar", ".tgz"): "unpack it first; only gzip is read",
+}
 
 
 def batches(source: Source, options: Options) -> Iterator[Batch]:
     """A source's rows, in batches that are not empty."""
     name = _format(source, options.format)
-    for other in dict.fromkeys(used for format in FORMATS.values() for used in format.options):
-        if other not in FORMATS[name].options and getattr(options, other) != getattr(
-            Options, other
-        ):
+    for other in ["labels"] if options.shared else _OPTIONS:
+        is_given = getattr(options, other) != getattr(Options, other)
+        if is_given and other not in FORMATS[name].options:
             raise source.error(f"{option(other)} has no use with the format {name}")
     empty, classes = True, set[object]()
     for batch in FORMATS[name].batches(source, options):
@@ -79,6 +84,9 @@ def _format(source: Source, asked: str | None) -> str:
     for name, format in FORMATS.items():
         if file_name.endswith(format.suffixes):
             return name
+    for suffixes, advice in _FOREIGN.items():
+        if file_name.endswith(suffixes) and b"\0" in source.head:
+            raise source.error(advice)
     head = source.head.decode(source.encoding, "replace").lstrip("\ufeff \t\r\n")
     for name, format in FORMATS.items():
         if re.match(format.start, head.replace("\r", "\n") + "\n", re.IGNORECASE):

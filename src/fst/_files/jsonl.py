@@ -34,7 +34,8 @@ def batches(source: Source, options: Options) -> Iterator[Batch]:
         if len(columns[key]) < len(sample):  # so that one count does not pass for an id
             columns[key] += [None] * min(2, len(sample) - len(columns[key]))
     roles = choose(keys, [columns[key] for key in keys], source, options)
-    others, numbers = set(keys) - {keys[i] for i in roles.counts}, Numbers(source)
+    others = {*keys, *options.ignore} - {keys[i] for i in roles.counts}
+    numbers = Numbers(source)
     for group in groups(chain(sample, records), lambda record: record[2] + 30, CHARACTERS):
         y = None
         if roles.label is not None:

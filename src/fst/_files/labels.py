@@ -12,6 +12,7 @@ from fst._types import Array
 
 LABEL_NAMES = frozenset(["label", "labels", "class", "category", "target", "y"])
 """What a column of labels is usually called."""
+_POINT = re.compile(r"\.0*$")
 _QUOTED = re.compile(r'\s*"((?:[^"]|"")*+)"\s*')
 
 
@@ -48,13 +49,11 @@ def missing_label(line: int, source: Source, options: Options, unit: str = "line
     source.note("Rows lack a label, so the file counts as unlabelled.")
 
 
-def look_alikes(classes: Array) -> list[str]:
-    """A note on classes that may be one class typed in two ways."""
+def look_alikes(names: Array, what: str = "classes") -> list[str]:
+    """A note on two of `what` that may be one, typed in two ways."""
     seen: dict[str, str] = {}
-    for label in classes.tolist() if classes.dtype.kind in "OU" else ():
-        first = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), label)
-        if first != label:
-            return [
-                f"The labels {shown(first)} and {shown(label)} look alike, but are two classes."
-            ]
+    for name in names.tolist() if names.dtype.kind in "OU" else ():
+        plain = _POINT.sub("", unicodedata.normalize("NFKC", name).casefold())
+        if (first := seen.setdefault(plain, name)) != name:
+            return [f"{shown(first)} and {shown(name)} look alike, but are two {what}."]
     return []

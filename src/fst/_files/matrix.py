@@ -13,7 +13,7 @@ from fst._files.source import Source
 from fst._limits import MAX_FEATURES, check_limit
 from fst._types import Sparse
 
-MAX_ROWS = 2**28
+MAX_DECLARED_ROWS = 2**28  # each costs memory, even if it is empty
 
 
 def matrix_batch(
@@ -22,7 +22,7 @@ def matrix_batch(
     """The whole matrix. `load` is called only once its declared shape has passed the checks."""
     n_rows, width = shape[::-1] if options.transpose else shape
     check_limit(width, MAX_FEATURES, "features")
-    check_limit(n_rows, MAX_ROWS, "rows")
+    check_limit(n_rows, MAX_DECLARED_ROWS, "rows")
     y = None
     if options.labels is not None:
         y = read_labels(options.labels, source)

@@ -1,5 +1,6 @@
 """From batches to datasets: names for numbered features, and alignment to training features."""
 
+from dataclasses import replace
 from functools import cached_property
 from itertools import repeat
 
@@ -11,6 +12,7 @@ from fst._files.lists import read_names
 from fst._files.options import Options, option, shown
 from fst._files.source import Source
 from fst._names import positions, spell
+from fst._origin import Origin
 from fst._types import Array, Ints
 
 
@@ -23,12 +25,12 @@ class Namer:
         self._given = None if path is None else read_names(path, source)
         self._first = options.first_id
         self._places: tuple[Array, Ints] | None = None
-        self._overlaps = False
+        self._is_first = True
 
     @property
     def unsettled(self) -> bool:
         """Whether it is still open which id the first name belongs to."""
-        return self._given is not None and self._first is None and self._training_ids is None
+        return self._given is not None and self._first is None and not self._names_as_in_training
 
     def settle(self, ids: Ids, width: int, *, assume: bool) -> None:
         """Decide that from the ids in use. Where they do not tell, `assume` 1 or refuse."""
@@ -61,99 +63,92 @@ class Namer:
             )
         return np.arange(first, first + size), self._given
 
+    def numbered_origin(self, ids: Ids, width: int) -> Origin:
+        """That of numbered data."""
+        numbers = None if self._given is None else self.columns(ids, width)[0]
+        return Origin(ids=numbers, width=width if ids.complete else None)
+
     def dataset(self, batch: Batch) -> Dataset:
         """The batch, which is used up, with its final columns and the notes since the last."""
-        X, names, ids, like = batch.X, batch.names, None, self._like
-        width = X.shape[1] if isinstance(names, Ids) and names.complete else None
-        if isinstance(names, Ids) and self._training_ids is not None:
+        X, names, like = batch.X, batch.names, self._like
+        origin = Origin(batch.tokeniser, self._source.label, self._source.text)
+        if isinstance(names, Ids) and self._goes_by_id(names):
             places = self._by_id(names, X.shape[1])
         else:
             if isinstance(names, Ids):
+                origin = self.numbered_origin(names, X.shape[1])
                 ids, names = self.columns(names, X.shape[1])
                 if len(ids) and ids[0]:
                     X.indices -= 1
                 X = csr(X.data, X.indices, X.indptr, len(ids))
             if like is None:
-                ids = None if ids is names else ids
-                return Dataset(
-                    X, batch.y, batch.weights, self.notes(), names, batch.tokeniser, ids, width
-                )
-            places = self._by_name(names, batch, numbered=ids is names)
-        self._overlaps = self._overlaps or bool((places >= 0).any())
-        X, ids = moved(X, places, len(like._names)), getattr(like, "_ids", None)
-        tokeniser = batch.tokeniser or like._tokeniser
-        return Dataset(
-            X,
-            batch.y,
-            batch.weights,
-            self.notes(),
-            like._names,
-            tokeniser,
-            ids,
-            self._training_width,
-        )
+                return Dataset(X, batch.y, batch.weights, self.notes(), names, origin)
+            places = self._by_name(names, batch)
+        X = moved(X, places, len(like._names))
+        if self._is_first and not X.nnz:
+            self._source.note("The first rows hold none of the training features.")
+        self._is_first = False
+        origin = replace(like._origin, tokeniser=batch.tokeniser or like._origin.tokeniser)
+        return Dataset(X, batch.y, batch.weights, self.notes(), like._names, origin)
 
     def notes(self) -> tuple[str, ...]:
         """The notes not yet handed out."""
         notes, self._source.notes = self._source.notes, []
         return tuple(notes)
 
-    def check_overlap(self) -> None:
-        """Refuse a file whose batches so far had no training feature."""
-        if self._like is not None and not self._overlaps:
-            raise self._source.error("none of the features is among those of the training data")
-
-    @property
-    def _training_width(self) -> int | None:
-        return getattr(self._like, "_width", None)
-
     @cached_property
-    def _training_ids(self) -> Ints | None:
-        """The training features' ids, if they are known and this file's ids mean the same."""
-        like, given = self._like, self._given
-        if like is None:
-            return None
-        ids = getattr(like, "_ids", None)
-        if given is None:
-            return like._names if ids is None and like._names.dtype != object else ids
-        if ids is not None and self._first is None:
-            lines = positions(like._names, given)
-            if lines.min() >= 0 and any(np.array_equal(lines + first, ids) for first in (0, 1)):
-                return ids
-        return None
+    def _names_as_in_training(self) -> bool:
+        """Whether the training file was svmlight, and had these names for its ids."""
+        origin = self._options.origin
+        if self._given is None or origin.ids is None or origin.width is not None:
+            return False
+        lines = positions(self._like._names, self._given)
+        firsts = (0, 1) if self._options.first_id is None else [self._options.first_id]
+        return lines.min() >= 0 and any(np.array_equal(lines + n, origin.ids) for n in firsts)
+
+    def _goes_by_id(self, ids: Ids) -> bool:
+        if self._given is None:
+            return self._like is not None
+        return self._names_as_in_training and not ids.complete
 
     def _by_id(self, ids: Ids, width: int) -> Ints:
-        known = self._training_ids
-        assert known is not None
+        origin = self._options.origin
+        known = self._like._names if origin.ids is None else origin.ids
+        if known.dtype == object:  # an id must not be taken for the term that is spelled like it
+            raise self._source.error(
+                "the features are numbered, but those of the training data have names; "
+                f"give {option('feature_names')}"
+            )
         if ids.complete and known.max(initial=-1) >= width:
             raise self._source.error(
                 f"there are {width:,} features, but the training data has a feature {known.max()}"
             )
-        if ids.complete and self._training_width not in (None, width):
+        if origin.width is not None and (
+            width > origin.width or (ids.complete and width < origin.width)
+        ):
+            has = f"{width:,} features" if ids.complete else f"the id {width - 1}"
             raise self._source.error(
-                f"it has {width:,} features, but the training matrix had {self._training_width:,}"
+                f"it has {has}, but the training matrix had {origin.width:,}, numbered from 0"
             )
-        if ids.complete and self._training_width is None and width > known.max(initial=-1) + 1:
-            self._source.note("The columns are matched by position; the last ones go unused.")
+        if ids.complete == (origin.width is None):
+            self._source.note("Ids are matched to the columns of a matrix, which count from 0.")
         width = min(width, known.max(initial=-1) + 1)
         places = np.full(width + 1, -1)
         held = (known >= ids.first) & (known < width)
         places[known[held]] = np.flatnonzero(held)
         return places
 
-    def _by_name(self, names: Array, batch: Batch, *, numbered: bool) -> Ints:
-        # An id must not be taken for the term that is spelled like it.
-        if numbered:
-            raise self._source.error(
-                "the features are numbered, but those of the training data have names; "
-                f"give {option('feature_names')}"
-            )
-        if batch.tokeniser and self._like._names.dtype != object and not self._like._tokeniser:
+    def _by_name(self, names: Array, batch: Batch) -> Ints:
+        of_text = self._options.origin.tokeniser
+        if batch.tokeniser and self._like._names.dtype != object and not of_text:
             raise self._source.error("this is text, but the training features are numbered")
         if self._places is None or self._places[0] is not names:
             found = map(self._positions.get, spell(names).tolist(), repeat(-1))
             places = np.fromiter(found, np.int64, len(names))
-            if self._places is None and not batch.tokeniser:
+            # Some texts may well lack all the terms that were selected from others.
+            if self._is_first and not (batch.tokeniser and of_text) and not (places >= 0).any():
+                raise self._source.error("none of the features is among those of the training data")
+            if self._is_first and not batch.tokeniser:
                 absent = np.setdiff1d(np.arange(len(self._positions)), places)
                 if len(absent):
                     example = shown(self._like._names[absent[0]])

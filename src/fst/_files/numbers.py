@@ -19,8 +19,9 @@ _MARKED = re.compile(r"\s*[-+]?\d*([.,])\d+(?:[eE][-+]?\d+)?\s*")
 class Numbers:
     """Parses one file's cells. Its first number that is plain about it sets the decimal mark."""
 
-    def __init__(self, source: Source, unit: str = "line", *, doubt_points: bool = False) -> None:
-        self._source, self.unit, self._doubt_points = source, unit, doubt_points
+    def __init__(self, source: Source, unit: str = "line", *, separator: str = ",") -> None:
+        self._source, self.unit, self._doubt_points = source, unit, separator == ";"
+        self._watch_points = separator not in ",;"
         self._mark: str | None = None
 
     def parse(self, cells: Array, lines: Array, columns: Sequence[str] | Array = ()) -> Floats:
@@ -40,6 +41,10 @@ class Numbers:
             where = f" in the column {shown(columns[at])}" if len(columns) else ""
             cause = self._cause(cells[at], values[at]).replace("{}", where, 1)
             raise self._source.error(cause, int(lines[at]), self.unit)
+        if self._watch_points and len(fractions := cells[values != np.rint(values)]):
+            self._watch_points = False
+            if self._mark is None and all(map(_GROUPED.fullmatch, fractions)):
+                self._source.note(f"The point in {shown(fractions[0])} was read as a decimal one.")
         return values
 
     def _value(self, text: str) -> float:

@@ -1,12 +1,12 @@
 """The options that all ways of reading share, and how messages speak of them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeAlias
 
-from fst._tokeniser import Tokeniser
+from fst._origin import UNKNOWN, Origin, Tokeniser
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -17,6 +17,7 @@ class Options:
 
     label: str | None = None
     text: str | None = None
+    ignore: Collection[str] = ()
     labels: PathLike | None = None
     feature_names: PathLike | None = None
     first_id: int | None = None
@@ -25,11 +26,17 @@ class Options:
     encoding: str = "utf-8"
     like: Any = None
     n_jobs: int | None = None
+    shared: bool = False
+    """Whether they were given for another file too, so that this one need not use them all."""
 
     def __post_init__(self) -> None:
         for name in ("label", "text"):
             if not isinstance(getattr(self, name), str | None):
                 raise ValueError(f"{option(name)} must be the name of a column")
+        names = [self.ignore] if isinstance(self.ignore, str) else self.ignore
+        if not isinstance(names, Collection) or not all(isinstance(name, str) for name in names):
+            raise ValueError(f"{option('ignore')} must be a list of the names of columns")
+        object.__setattr__(self, "ignore", tuple(names))
         for name in ("labels", "feature_names"):
             if not isinstance(getattr(self, name), str | os.PathLike | None):
                 raise ValueError(f"{option(name)} must be the path of a file")
@@ -41,13 +48,18 @@ class Options:
             raise ValueError("the training data has no feature names to match a file's features to")
         try:
             "".encode(self.encoding)
-        except LookupError:
+        except (LookupError, TypeError):
             raise ValueError(f"{option('encoding')} is unknown: {self.encoding!r}") from None
+
+    @property
+    def origin(self) -> Origin:
+        """That of the training data."""
+        return UNKNOWN if self.like is None else self.like._origin
 
     @property
     def tokeniser(self) -> Tokeniser:
         """That of the training data, if it has one."""
-        return getattr(self.like, "_tokeniser", None) or Tokeniser()
+        return self.origin.tokeniser or Tokeniser()
 
 
 def option(name: str) -> str:

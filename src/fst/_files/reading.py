@@ -1,6 +1,6 @@
 """`read` and `read_batches`."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +22,7 @@ def read(
     *,
     label: str | None = None,
     text: str | None = None,
+    ignore: Collection[str] = (),
     min_df: int = 1,
     labels: PathLike | None = None,
     feature_names: PathLike | None = None,
@@ -39,6 +40,8 @@ def read(
     label, text
         The columns of a table or ARFF file that hold the labels and the raw text. By default they
         are found where that is plain; the result's `notes` say which were used.
+    ignore
+        Columns to leave out, such as ids and comments.
     min_df
         Keep only features that occur in at least this many rows.
     labels, feature_names
@@ -58,21 +61,24 @@ def read(
     n_jobs
         The most threads to use; by default every CPU.
     """
-    options = Options(
-        label, text, labels, feature_names, first_id, transpose, format, encoding, like, n_jobs
-    )
+    files = labels, feature_names, first_id, transpose, format, encoding
+    return read_with(source, Options(label, text, ignore, *files, like, n_jobs), min_df)
+
+
+def read_with(source: PathLike, options: Options, min_df: int = 1) -> Dataset:
+    """`read`, given its options as one."""
+    like = options.like
     if whole_number(min_df, option("min_df"), 1) > 1 and like is not None:
         raise ValueError(f"{option('min_df')} has no use where the training data sets the features")
-    with opened(source, encoding) as file:
+    with opened(source, options.encoding) as file:
         namer = Namer(file, options)
         whole = stack(batches(file, options))
         if isinstance(whole.names, Ids) and namer.unsettled:
             namer.settle(whole.names, whole.X.shape[1], assume=like is None)
         data = namer.dataset(whole)
-        namer.check_overlap()
         X, weights = data.X, data.sample_weight
         if not X.shape[1]:
-            raise file.error("no text has a term" if data._tokeniser else "there are no features")
+            raise file.error("no text has a term" if whole.tokeniser else "there are no features")
         if data.y is not None:
             classes, _ = as_labels(data.y, X.shape[0])
             data = replace(data, notes=(*data.notes, *look_alikes(classes)))
@@ -95,7 +101,6 @@ def read_batches(source: PathLike, **options: Any) -> Iterator[Dataset]:
                 extent = _extent(batch.names, batch.X.shape[1], file, chosen)
                 namer.settle(*extent, assume=False)
             yield namer.dataset(batch)
-        namer.check_overlap()
 
 
 def _extent(ids: Ids, width: int, file: Source, options: Options) -> tuple[Ids, int]:

@@ -45,6 +45,9 @@ class Source:
         self.encoding = encoding
         self.notes: list[str] = []
         self.head = b""
+        self.label: str | None = None
+        self.text: str | None = None
+        """The headings of those two columns, once a format has chosen them."""
         self._stack = stack
         self._noted: set[str] = set()
 

@@ -8,13 +8,14 @@ import numpy as np
 
 from fst._files.batch import Batch, csr, groups
 from fst._files.columns import Roles, choose
-from fst._files.labels import clean, text_labels
+from fst._files.labels import text_labels
 from fst._files.numbers import Numbers
 from fst._files.options import Options
 from fst._files.source import Source
 from fst._files.text import CHARACTERS, text_batch
+from fst._files.totals import Totals, says_total
 from fst._names import as_names
-from fst._types import Array, Floats, Sparse
+from fst._types import Array, Sparse
 
 Row: TypeAlias = tuple[int, Sequence[Any]]
 """A row's line and its cells, one for each column."""
@@ -23,7 +24,6 @@ SAMPLE = 200
 """Rows from which the columns' roles are decided."""
 CELLS = 2**19
 """In a batch."""
-_TOTALS = frozenset(["total", "totals", "grand total", "sum"])
 
 
 def table_batches(
@@ -34,15 +34,11 @@ def table_batches(
     if not sample:
         return
     judged = [cells for _, cells in sample]
-    if len(judged) > 2 and _says_total(judged[-1]):
+    if len(judged) > 2 and says_total(judged[-1]):
         judged.pop()
     roles = choose(header, list(zip(*judged, strict=True)), source, options)
     table = _Table(header, roles, source, options, numbers)
     yield from (table.counts if roles.text is None else table.texts)(chain(sample, rows))
-
-
-def _says_total(cells: Iterable[object]) -> bool:
-    return any(clean(cell).casefold().rstrip(":") in _TOTALS for cell in cells)
 
 
 class _Table:
@@ -55,7 +51,8 @@ class _Table:
     def texts(self, rows: Iterable[Row]) -> Iterator[Batch]:
         at = self.roles.text
         assert at is not None
-        rows = (r for r in rows if r[1][at] or not _says_total(r[1]) or not self._left_out(r, True))
+        totals = Totals(self.source, self.numbers.unit)
+        rows = (row for row in rows if not totals.is_under_texts(*row, at))
         for group in groups(rows, lambda row: sum(len(str(c)) + 30 for c in row[1]), CHARACTERS):
             texts = ("" if cells[at] is None else str(cells[at]) for _, cells in group)
             yield text_batch(texts, self._labels(group), self.source, self.options)
@@ -63,21 +60,18 @@ class _Table:
     def counts(self, rows: Iterable[Row]) -> Iterator[Batch]:
         columns = np.array(self.roles.counts)
         headings = np.array(self.header, object)[columns]
-        names = as_names(headings, len(columns))
         others = np.setdiff1d(np.arange(len(self.header)), columns)
-        sums, seen = np.zeros(len(columns)), 0
+        totals, features = Totals(self.source, self.numbers.unit), None
         for group in groups(rows, lambda _: len(self.header), CELLS):
             cells = np.array([cells for _, cells in group], object)
-            X = self._matrix(cells[:, columns], np.array([line for line, _ in group]), headings)
-            kept = [
-                i
-                for i, row in enumerate(group)
-                if not (seen + i > 1 and _says_total(cells[i, others]))
-                or not self._left_out(row, _adds_up(X, i, sums))
-            ]
-            if len(kept) < len(group):
-                X, group = X[kept], [group[i] for i in kept]
-            sums, seen = sums + X.sum(axis=0), seen + len(group)
+            lines = np.array([line for line, _ in group])
+            X = self._matrix(cells[:, columns], lines, headings)
+            if features is None:
+                features = totals.columns_kept(X, headings)
+                names = as_names(headings[features], len(features))
+            kept = totals.rows_kept(X, cells[:, others], lines)
+            if len(kept) < len(group) or len(names) < len(columns):
+                X, group = X[kept][:, features], [group[i] for i in kept]
             yield Batch(X, self._labels(group), names)
 
     def _matrix(self, cells: Array, lines: Array, headings: Array) -> Sparse:
@@ -87,21 +81,8 @@ class _Table:
         X.eliminate_zeros()
         return X
 
-    def _left_out(self, row: Row, is_total: bool) -> bool:
-        """Note the fate of a row that calls itself a total."""
-        if is_total:
-            self.source.note(f"The totals in {self.numbers.unit} {row[0]} were left out.")
-        else:
-            self.source.note("A row called a total is not the sum of those above, so it was kept.")
-        return is_total
-
     def _labels(self, rows: list[Row]) -> Array | None:
         if (at := self.roles.label) is None:
             return None
         cells, lines = [cells[at] for _, cells in rows], [line for line, _ in rows]
         return text_labels(cells, lines, self.source, self.options, self.numbers.unit)
-
-
-def _adds_up(X: Sparse, row: int, earlier: Floats) -> bool:
-    """Whether a row is the sum of all before it, give or take a spreadsheet's rounding."""
-    return np.allclose(X[[row]].toarray()[0], earlier + X[:row].sum(axis=0), rtol=1e-2, atol=0)

@@ -10,7 +10,7 @@ import numpy as np
 from fst._files.batch import Batch, csr
 from fst._files.options import Options
 from fst._files.source import Source
-from fst._tokeniser import Tokeniser
+from fst._origin import Tokeniser
 from fst._types import Array, Sparse
 
 CHARACTERS = 2**22

@@ -17,6 +17,7 @@ def save(thing: Any, path: str | os.PathLike[str]) -> None:
 
     The file holds no pickle, and an earlier one at `path` stays whole if writing fails.
     """
+    _check_path(path)
     if isinstance(thing, ClassCounts):
         write(path, "counts", pack_counts(thing))
     elif isinstance(thing, Selection):
@@ -29,6 +30,7 @@ def save(thing: Any, path: str | os.PathLike[str]) -> None:
 
 def load(path: str | os.PathLike[str]) -> Any:
     """What `save` wrote. A damaged, foreign or newer file raises a ValueError that says so."""
+    _check_path(path)
     with reading(path) as (kind, record):
         if kind == "counts":
             return unpack_counts(record)
@@ -39,3 +41,8 @@ def load(path: str | os.PathLike[str]) -> Any:
 
             return unpack_estimator(record)
         raise ValueError(f"it holds an unknown kind of object, {kind!r}")
+
+
+def _check_path(path: object) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise ValueError(f"the path must be a string or a Path, not {type(path).__name__}")

@@ -1,4 +1,4 @@
-"""Counts, feature names and tokenisers in a saved file."""
+"""Counts, feature names and their origin in a saved file."""
 
 import re
 
@@ -7,8 +7,8 @@ import numpy as np
 from fst._cells import Cells
 from fst._counts import ClassCounts
 from fst._limits import MAX_CLASSES, MAX_FEATURES, check_limit
+from fst._origin import Origin, Tokeniser
 from fst._saved.archive import Content, Record, require
-from fst._tokeniser import Tokeniser
 from fst._types import Array
 
 
@@ -21,7 +21,7 @@ def pack_counts(counts: ClassCounts) -> Content:
         "indices": cells.classes,
         "tokens": cells.tokens,
         "presence": cells.presence,
-        **pack_naming(counts._names, counts._tokeniser),
+        **pack_naming(counts._names, counts._origin),
     }
 
 
@@ -54,21 +54,26 @@ def unpack_counts(record: Record) -> ClassCounts:
     )
 
 
-def pack_naming(names: Array | None, tokeniser: Tokeniser | None) -> Content:
+def pack_naming(names: Array | None, origin: Origin) -> Content:
+    tokeniser = origin.tokeniser
     return {
         "names": names.tolist() if names is not None and names.dtype == object else names,
         "tokeniser": tokeniser
         and {"token_pattern": tokeniser.token_pattern, "lowercase": tokeniser.lowercase},
+        "label_column": origin.label,
+        "text_column": origin.text,
+        "ids": origin.ids,
+        "width": origin.width,
     }
 
 
-def unpack_naming(record: Record, n_features: int) -> tuple[Array | None, Tokeniser | None]:
+def unpack_naming(record: Record, n_features: int) -> tuple[Array | None, Origin]:
     names, tokeniser = None, None
     if record.has("names", list):
         names = np.array(record.strings("names"), object)
         require(len(names) == n_features, "names has the wrong size")
     elif record.has("names"):
-        names = unpack_ids(record, "names", n_features)
+        names = _unpack_ids(record, "names", n_features)
     if record.has("tokeniser"):
         settings = record.record("tokeniser")
         tokeniser = Tokeniser(settings.get("token_pattern", str), settings.get("lowercase", bool))
@@ -76,10 +81,15 @@ def unpack_naming(record: Record, n_features: int) -> tuple[Array | None, Tokeni
             re.compile(tokeniser.token_pattern)
         except re.error as error:
             raise ValueError(f"token_pattern is not a regular expression: {error}") from None
-    return names, tokeniser
+    label, text, width = (
+        record.get(key, kind) if record.has(key) else None
+        for key, kind in (("label_column", str), ("text_column", str), ("width", int))
+    )
+    ids = _unpack_ids(record, "ids", n_features) if record.has("ids") else None
+    return names, Origin(tokeniser, label, text, ids, width)
 
 
-def unpack_ids(record: Record, key: str, n_features: int) -> Array:
+def _unpack_ids(record: Record, key: str, n_features: int) -> Array:
     """A distinct number of at least 0 for each feature."""
     ids = record.array(key, np.int64, n_features)
     require(

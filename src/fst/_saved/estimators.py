@@ -9,7 +9,7 @@ import numpy as np
 from fst._estimators import BernoulliNB, ComplementNB, FeatureSelector, LinearNB, MultinomialNB
 from fst._estimators.base import NaiveBayes
 from fst._saved.archive import Content, Record, require
-from fst._saved.counts import pack_counts, pack_naming, unpack_counts, unpack_ids, unpack_naming
+from fst._saved.counts import pack_counts, pack_naming, unpack_counts, unpack_naming
 from fst._saved.selection import pack_selection, unpack_selection
 from fst._subset import Subset
 
@@ -59,8 +59,6 @@ def _pack_classifier(estimator: NaiveBayes) -> Content:
         "settings": {field.name: _plain(getattr(rule, field.name)) for field in fields(rule)},
         "smoothing": np.atleast_1d(classifier.smoothing),
         "counts": pack_counts(classifier.counts),
-        "ids": estimator._ids,
-        "width": estimator._width,
     }
 
 
@@ -71,17 +69,13 @@ def _unpack_classifier(estimator: NaiveBayes, record: Record) -> None:
         given[0] if len(given) == 1 else given, counts.n_features
     )
     estimator._adopt(as_fitted._rule(), counts, smoothing)
-    if record.has("ids"):
-        estimator._ids = unpack_ids(record, "ids", counts.n_features)
-    if record.has("width"):
-        estimator._width = record.get("width", int)
 
 
 def _pack_selector(selector: FeatureSelector) -> Content:
     return {
         "selection": pack_selection(selector.selection_),
         "cv_results": getattr(selector, "cv_results_", None),
-        **pack_naming(selector._names, selector._tokeniser),
+        **pack_naming(selector._names, selector._origin),
     }
 
 

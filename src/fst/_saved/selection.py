@@ -20,8 +20,8 @@ def pack_selection(found: Selection) -> Content:
         "search": found.search,
         "sizes": np.array(sizes, np.int64),
         "values": np.array([found.values[size] for size in sizes], np.float64),
-        "ends": np.array([found.subsets.ends[size] for size in sizes], np.int64),
-        "log": found.subsets.log,
+        "ends": np.array([found.subsets._ends[size] for size in sizes], np.int64),
+        "log": found.subsets._log,
     }
 
 

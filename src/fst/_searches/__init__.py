@@ -58,6 +58,8 @@ def search(
     """
     if not isinstance(criterion, Criterion):
         raise ValueError("search takes a criterion from fst.criteria; for names, use fst.select")
+    if progress is not None and not callable(progress):
+        raise ValueError(f"progress must be a function of a step, not {progress!r}")
     procedure = _procedure(search, delta)
     seconds = math.inf if time_limit is None else positive_number(time_limit, "time_limit")
     k = whole_number(k, "k", 1)
@@ -73,7 +75,7 @@ def search(
 
 
 def _procedure(name: str, delta: int | None) -> Callable[[Walk], None]:
-    if name not in SEARCHES:
+    if not isinstance(name, str) or name not in SEARCHES:
         raise ValueError(f"unknown search {name!r}; choose from {', '.join(SEARCHES)}")
     procedure, default = SEARCHES[name]
     if default is not None:

@@ -106,9 +106,8 @@ class Walk:
         subset = self.keep if self.start is None else self.start
         if len(subset) >= size:
             return subset
-        ranking = self.criterion.ranking()
-        free = ranking[~np.isin(ranking, (subset | self.barred)._members)]
-        return subset | Subset(subset.n_features, free[: size - len(subset)])
+        more = self.criterion._next_ranked(subset | self.barred, size - len(subset))
+        return subset | Subset(subset.n_features, more)
 
     def _check_time(self) -> None:
         if self.records:  # so that even the shortest limit leaves a quick criterion an answer

@@ -69,9 +69,17 @@ class Criterion(ABC):
             raise ValueError("the empty subset has no value")
         return subset
 
+    def __sklearn_clone__(self) -> "Criterion":
+        """Compiled sums cannot be copied. This lets a cloned estimator say what is wrong."""
+        return self
+
+    def _next_ranked(self, taken: Subset, n: int) -> Ints:
+        """The `n` best of the ranking outside `taken`."""
+        ranking = self.ranking()[: len(taken) + n]
+        return ranking[~np.isin(ranking, taken._members)][:n]
+
     def _add_next_ranked(self, subset: Subset, barred: Subset) -> Step:
-        ranking = self.ranking()[: len(subset) + len(barred) + 1]
-        free = ranking[~np.isin(ranking, (subset | barred)._members)]
+        free = self._next_ranked(subset | barred, 1)
         require_candidates(free)
         return self._step(subset._toggled(free[0]))
 

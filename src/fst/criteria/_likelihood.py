@@ -17,7 +17,7 @@ from fst._ties import ranked
 from fst._types import Floats, Ints, Matrix, Sparse
 from fst.criteria._base import Criterion, Step, best_step
 from fst.criteria._incremental import Follower
-from fst.criteria._shortlist import Shortlist
+from fst.criteria._shortlist import Shortlist, Twins
 from fstcore.counting import Table
 from fstcore.likelihood import LeaveOneOut
 
@@ -77,8 +77,8 @@ class Likelihood(Criterion):
         self._at = Follower(self.n_features, empty)
         self._recent: dict[Subset, float] = {}
         self._prepared: tuple[Subset, LeaveOneOut] | None = None
-        fingerprints = np.random.default_rng(0).random(self._n_rows) @ columns
-        self._additions, self._removals = Shortlist(fingerprints, +1), Shortlist(fingerprints, -1)
+        twins = Twins(np.random.default_rng(0).random(self._n_rows) @ columns)
+        self._additions, self._removals = Shortlist(twins, +1), Shortlist(twins, -1)
 
     def value(self, subset: Subset) -> float:
         return self._evaluate(self._checked(subset), prepare=False)
@@ -140,6 +140,11 @@ class Likelihood(Criterion):
         return best_step(subset, list(values), list(values.values()), prefer)
 
     def _estimate(self, sums: LeaveOneOut, features: Ints) -> Floats:
+        is_held = self._holders[features] > 0
+        if len(features) - np.count_nonzero(is_held) > 1:  # one empty column stands for all
+            gains = np.full(len(features), sums.estimate(features[[is_held.argmin()]])[0])
+            gains[is_held] = self._estimate(sums, features[is_held])
+            return gains
         work = np.append(0, (self._holders[features] + 4).cumsum()) * (self._width + 16)
         threads = thread_count(self._n_jobs, work[-1])
         parts = ranges(work, threads)

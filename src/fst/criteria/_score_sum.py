@@ -21,7 +21,7 @@ class ScoreSum(Criterion):
         self._scores = score(counts, name, n_jobs=n_jobs)
         super().__init__(counts.n_features)
         if isinstance(name, str):
-            self.name = name
+            self.name = "individual-bhattacharyya" if name == "bhattacharyya" else name
         self._ranking = ranked(self._scores)
         self._places = np.empty_like(self._ranking)
         self._places[self._ranking] = np.arange(self.n_features)

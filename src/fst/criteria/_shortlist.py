@@ -18,15 +18,27 @@ FEW = 12  # so few candidates are all valued exactly
 FORGETTING = 0.9  # of an estimate's last relative error, in a move
 
 
+class Twins:
+    """Finds equal columns: those with equal `fingerprints`."""
+
+    def __init__(self, fingerprints: Floats) -> None:
+        self.fingerprints, self._order = fingerprints, np.argsort(fingerprints, kind="stable")
+        self._sorted = fingerprints[self._order]
+
+    def of(self, feature: int) -> Ints:
+        """Ascending, the feature itself among them."""
+        mark, search = self.fingerprints[feature], self._sorted.searchsorted
+        return self._order[search(mark, "left") : search(mark, "right")]
+
+
 class Shortlist:
     """The estimated gains of additions (`direction` +1) or removals (-1), kept between steps.
 
     Gains change slowly, so the nearer a candidate is to the top, the more often it is renewed.
-    Features with equal `fingerprints` are taken to be equal columns.
     """
 
-    def __init__(self, fingerprints: Floats, direction: int) -> None:
-        self._fingerprints, self._direction, n_features = fingerprints, direction, len(fingerprints)
+    def __init__(self, twins: Twins, direction: int) -> None:
+        self._twins, self._direction, n_features = twins, direction, len(twins.fingerprints)
         self._gains, self._errors, self._erred_at = np.zeros((3, n_features))
         self._subset = self._all_at = self._pool_at = Subset(n_features)
         self._members = np.zeros(n_features, bool)
@@ -60,8 +72,8 @@ class Shortlist:
 
     def _preferred_twin(self, feature: int) -> int:
         """Of the open columns equal to this one, the lowest to add or the highest to remove."""
-        twins = np.flatnonzero(self._fingerprints == self._fingerprints[feature])
-        return int(twins[self._is_open(twins)][:: self._direction][0])
+        twins = self._twins.of(feature)[:: self._direction]
+        return int(next(filter(self._is_open, twins)))
 
     def _due(self, subset: Subset, closed: Subset) -> Ints:
         """The candidates to estimate now."""
@@ -87,7 +99,7 @@ class Shortlist:
         pool = self._best(self._pool[self._is_open(self._pool)], POOL)
         self._pool = np.append(pool, moved[self._is_open(moved)])
 
-    def _is_open(self, features: Ints | slice) -> NDArray[np.bool_]:
+    def _is_open(self, features: Ints | slice | int) -> NDArray[np.bool_]:
         return (self._members[features] == (self._direction < 0)) & ~self._closed_mask[features]
 
     def _best(self, features: Ints, size: int) -> Ints:

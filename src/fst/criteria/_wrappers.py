@@ -1,6 +1,7 @@
 """Criteria that call the user's code for each subset."""
 
 from collections.abc import Callable
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -55,8 +56,13 @@ class Estimator(Criterion):
         from sklearn.metrics import check_scoring
         from sklearn.model_selection import check_cv
 
-        if not is_classifier(estimator):
-            raise ValueError(f"the criterion must be a classifier, but {estimator!r} is not")
+        if isinstance(estimator, type) or not is_classifier(estimator):
+            raise ValueError(f"the criterion must be a classifier object, but {estimator!r} is not")
+        takes = signature(estimator.fit).parameters.values()
+        if sample_weight is not None and not any(
+            p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in takes
+        ):
+            raise ValueError(f"{estimator!r} does not take sample_weight")
         X = as_matrix(X)
         require_two_classes(ClassCounts.from_data(X, y, sample_weight=sample_weight))
         super().__init__(X.shape[1])
