@@ -9,9 +9,7 @@ from typing import NamedTuple
 Job = Callable[[], object]
 
 TURN = 0.15  # seconds for which a job is repeated
-PAUSE = (
-    0.15  # after a BLAS call, OpenBLAS's threads spin for a while and take a core from the next job
-)
+PAUSE = 0.15  # after a BLAS call, OpenBLAS's threads spin and take a core from the next job
 
 
 class Cost(NamedTuple):

@@ -85,7 +85,7 @@ def test_a_user_s_error_is_one_line(line, cause):
         ("select train.csv -k 3 -o ./train.csv", "is an input"),
         ("select train.csv -k 3 --keep terms.txt -o terms.txt", "is an input"),
         ("select train.csv -k 3 -o out.png --plot out.png", "two outputs"),
-        ("train train.csv --test test.csv -o test.csv", "is an input"),
+        ("train train.svm --test test.svm -o test.svm", "is an input"),
         ("score train.csv -o link.csv", "is an input"),
     ],
 )

@@ -19,6 +19,8 @@ def as_names(names: Iterable[Any], n_features: int) -> Array:
     """A caller's names, checked. Ascending whole numbers, as numbers or spelled out, are ids."""
     if isinstance(names, str) or not isinstance(names, Iterable):
         raise ValueError(f"feature names must be a list of names, not {names!r}")
+    if isinstance(names, np.ndarray) and _are_ids(names) and len(names) == n_features:
+        return names.copy()  # spares spelling them
     terms = [str(name) for name in (names.tolist() if isinstance(names, np.ndarray) else names)]
     if len(terms) != n_features:
         raise ValueError(f"there are {len(terms)} feature names for {n_features} features")
@@ -27,6 +29,12 @@ def as_names(names: Iterable[Any], n_features: int) -> Array:
     if all(map(_is_id, terms)) and all(a < b for a, b in pairwise(map(int, terms))):
         return np.array(terms, np.int64)
     return np.array(terms, object)
+
+
+def _are_ids(names: Array) -> bool:
+    if names.dtype != np.int64 or names.ndim != 1 or not len(names):
+        return False
+    return bool(names[0] >= 0 and names[-1] < 10**18 and (names[1:] > names[:-1]).all())
 
 
 def _is_id(term: str) -> bool:

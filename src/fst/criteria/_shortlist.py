@@ -39,7 +39,7 @@ class Shortlist:
 
     def __init__(self, twins: Twins, direction: int) -> None:
         self._twins, self._direction, n_features = twins, direction, len(twins.fingerprints)
-        self._gains, self._errors, self._erred_at = np.zeros((3, n_features))
+        self._guesses, self._gains, self._errors, self._erred_at = np.zeros((4, n_features))
         self._subset = self._all_at = self._pool_at = Subset(n_features)
         self._members = np.zeros(n_features, bool)
         self._closed, self._closed_mask = self._subset, np.zeros(n_features, bool)
@@ -57,14 +57,17 @@ class Shortlist:
         features = self._due(subset, closed)
         estimates = estimate(features)
         errors = self._errors[features] * FORGETTING ** (self._moves - self._erred_at[features])
-        self._gains[features] = gains = estimates + errors * abs(estimates)
+        self._guesses[features], self._gains[features] = (
+            estimates,
+            estimates + errors * abs(estimates),
+        )
         is_few = len(features) <= FEW
-        most = FEW if is_few else 1 + EARLY_CHECKS // len(subset)
+        leaders = self._best(features, FEW if is_few else 1 + EARLY_CHECKS // len(subset))
         best = -np.inf
-        for i in np.lexsort((self._direction * features, -gains))[:most].tolist():
-            if gains[i] - MARGIN * abs(gains[i]) < best and not is_few:
+        for feature in leaders[np.lexsort((self._direction * leaders, -self._gains[leaders]))]:
+            hope, guess = self._gains[feature], self._guesses[feature]
+            if hope - MARGIN * abs(hope) < best and not is_few:
                 break
-            feature, guess = features[i], estimates[i]
             self._gains[feature] = gain = exact(self._preferred_twin(feature))
             self._errors[feature] = (gain - guess) / max(abs(guess), abs(gain - guess), 1e-300)
             self._erred_at[feature] = self._moves
