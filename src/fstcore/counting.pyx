@@ -11,16 +11,14 @@ from libc.float cimport DBL_MAX
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memset
 
+from fstcore.hints cimport likely, prefetch, unlikely
 from fstcore.interrupt cimport poll
 from fstcore.types cimport index_t, value_t
 
 import numpy as np
 
-cdef extern from *:  # Cython's own hints to the compiler
-    bint likely(bint) nogil
-    bint unlikely(bint) nogil
-
 cdef enum:
+    AHEAD = 16
     BAND = 512
 
 cdef struct Run:
@@ -185,6 +183,8 @@ cdef inline bint add_entries(
 ) noexcept nogil:
     cdef int64_t j
     for j in range(size):
+        if j + AHEAD < size:  # in integers, as that index is not yet checked
+            prefetch(<void*>(<size_t>sums.slots + <size_t>indices[j + AHEAD] * sizeof(Slot)))
         if unlikely(<uint64_t>indices[j] >= n_slots):
             return False
         if likely(is_positive(data[j])):

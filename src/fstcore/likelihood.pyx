@@ -15,6 +15,7 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
 from fstcore.counting cimport Column, Table, column
+from fstcore.hints cimport prefetch
 from fstcore.interrupt cimport poll
 from fstcore.vecmath cimport accumulate, bounded_exp, clip, rough_exp, vlog, vsum, vsum_eights
 
@@ -326,6 +327,10 @@ cdef class Estimator:
         cdef float t, step, reach, offset, limit = <float>(self.state.limit / 4)
         cdef Row* row
         for j in range(n):
+            for c in range(width // LANES + 1):  # with many rows, most of the time is this wait
+                prefetch(&self.state.rough[holders[j], 0] + 2 * LANES * c)
+            if start + j + BATCH < self.state.holders.shape[0]:
+                prefetch(self.state.rows + holders[j + BATCH])
             row = self.state.rows + holders[j]
             own = alpha + self.state.without(self.tokens[row.label], row, counts[j])
             before = max(self.state.M[row.label] - row.weight * row.length, alpha)
