@@ -26,7 +26,7 @@ from support import TOLERANCE, corpus
 
 pytestmark = pytest.mark.kernel
 
-KEPT = Path(__file__).parent / "saved"
+KEPT = Path(__file__).parent / "released" / "v1"
 X = np.array([[3, 0, 1, 0], [2, 1, 0, 0], [0, 4, 1, 1], [1, 2, 0, 3], [0, 0, 5, 1], [1, 0, 2, 2]])
 Y = ["ant", "ant", "bee", "bee", "cöw", "cöw"]
 NAMES = np.array(["=1+1", "two words", "naïve", "007"], object)
