@@ -9,7 +9,7 @@ from importlib.metadata import version
 import fstcore
 from bench import accuracy, defaults, growth, memory, speed
 from bench.report import MISSED
-from fst._threads import thread_count
+from fst._util.threads import thread_count
 
 PARTS = {
     "speed": speed.main,

@@ -11,7 +11,7 @@ from scipy import sparse
 import fst
 from bench.measure import measure
 from bench.report import cost, row, table
-from fst._scores import SCORES
+from fst._scoring.scores import SCORES
 
 BASE = {"rows": 10_000, "features": 20_000, "classes": 20, "k": 100}
 LENGTH = 100

@@ -17,7 +17,7 @@ import fst
 from bench import corpora
 from bench.measure import Job, measure
 from bench.report import cost, figure, row, table, verdict
-from fst._scores import SCORES
+from fst._scoring.scores import SCORES
 
 
 def faster(job: str, ours: Job, peer: str, theirs: Job, must: float = 0, aim: float = 0) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from fst import _threads
+from fst._util import threads as _threads
 
 settings.register_profile(
     "seeded",

@@ -5,8 +5,10 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from fst._files import counting, folder, jsonl, source, trn
-from fst._files import table as tables
+from fst._io import counting, source
+from fst._io.formats import folder, trn
+from fst._io.tables import jsonl
+from fst._io.tables import table as tables
 
 
 def write(name, content):

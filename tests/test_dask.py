@@ -20,7 +20,7 @@ from cli_support import (
     write_svmlight,
     write_texts,
 )
-from fst._files import count_files
+from fst._io.counting import count_files
 
 sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")
 

@@ -3,27 +3,25 @@ from pathlib import Path
 
 import fst
 
-# Lowest first. A module that is not listed is a helper, below them all.
-ORDER = [
-    *("_cells", "_counts", "_subset"),
-    *("_columnwise", "_model", "_scores", "_bayes"),
-    "criteria",
-    *("_selection", "_searches", "_select"),
-    *("_evaluation", "_estimators", "_files", "_saved"),
-    *("_shards", "dask", "__init__", "_cli", "__main__"),
+ROOT = Path(fst.__file__).parent
+LAYERS = [  # the lowest first
+    *("_util", "_legacy", "_data", "_scoring", "_bayes", "criteria", "_search"),
+    *("_evaluation", "_estimators", "_io", "dask", "__init__", "_cli", "__main__"),
 ]
 
 
-def height(module):
-    return ORDER.index(module) if module in ORDER else -1
+def nodes(pattern, kind):
+    for path in ROOT.glob(pattern):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, kind):
+                yield path.relative_to(ROOT), node
 
 
 def test_imports_run_one_way():
-    root, upward = Path(fst.__file__).parent, []
-    for path in root.rglob("*.py"):
-        own = path.relative_to(root).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "fst":
-                targets = node.module.split(".")[1:2] or [alias.name for alias in node.names]
-                upward += [(own, target) for target in targets if height(target) > height(own)]
+    upward = []
+    for path, node in nodes("**/*.py", ast.ImportFrom):
+        own = path.parts[0].removesuffix(".py")
+        if node.module.split(".")[0] == "fst":
+            targets = node.module.split(".")[1:2] or [alias.name for alias in node.names]
+            upward += [(path, t) for t in targets if LAYERS.index(t) > LAYERS.index(own)]
     assert upward == []

@@ -3,16 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from fst import criteria
-from fst._counts import ClassCounts
-from fst._files import Dataset, read
-from fst._model import MultinomialModel
-from fst._saved import load, save
-from fst._scores import score
-from fst._searches import search
-from fst._select import select
-from fst._selection import Interrupted, Selection
-from fst._subset import Subset
+from fst import _legacy, criteria  # noqa: F401
+from fst._data.counts import ClassCounts
+from fst._data.dataset import Dataset
+from fst._data.subset import Subset
+from fst._io.reading import read
+from fst._io.saved.store import load, save
+from fst._scoring.model import MultinomialModel
+from fst._scoring.scores import score
+from fst._search.search import search
+from fst._search.select import select
+from fst._search.selection import Interrupted, Selection
 
 __all__ = [
     "BernoulliNB",

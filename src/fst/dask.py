@@ -13,14 +13,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from fst import _files
-from fst._counts import ClassCounts
-from fst._extras import require
-from fst._files.counting import merge_notes, paths_to_count
-from fst._files.options import Options, PathLike, option
-from fst._names import as_names
-from fst._shards import is_numbered, join, with_names
-from fst._types import Array, Matrix
+from fst._data.counts import ClassCounts
+from fst._data.names import as_names
+from fst._io.counting import count_files as count_here
+from fst._io.counting import merge_notes, paths_to_count
+from fst._io.options import Options, PathLike, option
+from fst._io.shards import is_numbered, join, with_names
+from fst._util.extras import require
+from fst._util.types import Array, Matrix
 
 require("dask", "dask")
 
@@ -139,7 +139,7 @@ def _count_block(X: Matrix, y: Array, weights: Array | None, number: int) -> _Co
 def _count_file(path: str, options: dict[str, Any]) -> _Counted:
     notes: list[str] = []
     options = options | {"n_jobs": options.get("n_jobs") or 1}
-    return _files.count_files(path, notify=notes.append, **options), notes
+    return count_here(path, notify=notes.append, **options), notes
 
 
 def _reduce(parts: list[Delayed]) -> _Counted:

@@ -6,12 +6,12 @@ from typing import Any
 
 from scipy import sparse
 
-from fst._arrays import check_entries
 from fst._bayes.rules import Bernoulli, Linear, Rule, Smoothing
 from fst._bayes.table import Table
 from fst._bayes.weights import Weights
-from fst._counts import ClassCounts
-from fst._types import Codes, Floats, Matrix
+from fst._data.counts import ClassCounts
+from fst._util.arrays import check_entries
+from fst._util.types import Codes, Floats, Matrix
 
 
 @dataclass(eq=False)

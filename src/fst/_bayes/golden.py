@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fst._ties import TIE
+from fst._util.ties import TIE
 
 Cost = tuple[float, ...]
 """Lower is better. Each value after the first only breaks ties in those before it."""

@@ -7,8 +7,8 @@ import numpy as np
 
 from fst._bayes.table import Table
 from fst._bayes.weights import Weights, smoothed_log
-from fst._cells import less
-from fst._types import Array, Floats
+from fst._data.cells import less
+from fst._util.types import Array, Floats
 
 Smoothing = float | Floats
 """One number, or one for each feature."""

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from fst._cells import less
-from fst._counts import ClassCounts
-from fst._types import Array, Codes, Floats, Ints
+from fst._data.cells import less
+from fst._data.counts import ClassCounts
+from fst._util.types import Array, Codes, Floats, Ints
 
 
 @dataclass

@@ -11,10 +11,10 @@ from scipy import sparse
 from fst._bayes.golden import minimise
 from fst._bayes.rules import Rule
 from fst._bayes.table import Table
-from fst._cells import less
-from fst._counts import ClassCounts
-from fst._threads import run, shared_pool, thread_count
-from fst._types import Codes, Floats, Ints, Sparse
+from fst._data.cells import less
+from fst._data.counts import ClassCounts
+from fst._util.threads import run, shared_pool, thread_count
+from fst._util.types import Codes, Floats, Ints, Sparse
 from fstcore import counting, linear, tuning
 from fstcore.cells import take_cells
 

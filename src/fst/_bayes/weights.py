@@ -13,11 +13,11 @@ import numpy as np
 from scipy import sparse
 from scipy.special import log_softmax
 
-from fst._arrays import check_entries
 from fst._bayes.table import Table
-from fst._limits import MAX_COUNT
-from fst._threads import ranges, run, thread_count
-from fst._types import Array, Codes, Floats, Matrix
+from fst._util.arrays import check_entries
+from fst._util.limits import MAX_COUNT
+from fst._util.threads import ranges, run, thread_count
+from fst._util.types import Array, Codes, Floats, Matrix
 from fstcore import linear
 
 _NO_CODES = np.empty(0, np.int32)

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import click
 
-from fst._cli import count, demo, evaluate, merge, predict, score, select, train
+from fst._cli.commands import count, demo, evaluate, merge, predict, score, select, train
 from fst._cli.running import run
 
 

@@ -8,10 +8,10 @@ from fst._bayes.classifier import Classifier
 from fst._bayes.rules import Multinomial
 from fst._cli.messages import note
 from fst._cli.text import counted, spelled
-from fst._counts import ClassCounts
-from fst._files import Dataset
-from fst._files.options import listed
-from fst._types import Array, Codes, Ints
+from fst._data.counts import ClassCounts
+from fst._data.dataset import Dataset
+from fst._io.options import listed
+from fst._util.types import Array, Codes, Ints
 from fstcore import linear
 
 

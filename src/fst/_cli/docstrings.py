@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from fst._files import Dataset
-from fst._files.counting import frequent
-from fst._files.text import count_terms
-from fst._origin import Tokeniser
+from fst._data.dataset import Dataset
+from fst._data.origin import Tokeniser
+from fst._io.counting import frequent
+from fst._io.text import count_terms
 
 _PACKAGES = ("asyncio", "email", "http", "importlib", "logging", "unittest", "urllib", "xml")
 _FEWEST_WORDS = 8

@@ -13,11 +13,11 @@ from fst._cli.inputs import Training, load_saved
 from fst._cli.messages import note
 from fst._cli.output import STYLES, Output, Report, save, suffix
 from fst._cli.text import cell, printable
-from fst._files.labels import unquote
-from fst._files.options import listed
-from fst._saved import is_saved
-from fst._selection import Selection
-from fst._subset import Subset, as_subset
+from fst._data.subset import Subset, as_subset
+from fst._io.labels import unquote
+from fst._io.options import listed
+from fst._io.saved.store import is_saved
+from fst._search.selection import Selection
 
 _UNFINISHED = "# unfinished"
 

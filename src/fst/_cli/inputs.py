@@ -8,14 +8,17 @@ import click
 from fst._cli.messages import note, progress
 from fst._cli.options import INPUT, Decorator, bundle, refuse
 from fst._cli.text import counted
-from fst._counts import ClassCounts
-from fst._files import FORMATS, Dataset, drop_rare, read_with
-from fst._files.options import Options
-from fst._names import spell
-from fst._saved import is_saved, load
-from fst._selection import Selection
-from fst._shards import is_numbered, with_names
-from fst._types import Ints
+from fst._data.counts import ClassCounts
+from fst._data.dataset import Dataset
+from fst._data.names import spell
+from fst._io.counting import drop_rare
+from fst._io.formats.registry import FORMATS
+from fst._io.options import Options
+from fst._io.reading import read_with
+from fst._io.saved.store import is_saved, load
+from fst._io.shards import is_numbered, with_names
+from fst._search.selection import Selection
+from fst._util.types import Ints
 
 
 @dataclass(frozen=True)

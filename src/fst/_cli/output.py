@@ -14,10 +14,10 @@ from typing import IO, Any, NamedTuple
 import click
 from rich.cells import cell_len
 
-from fst import _saved
-from fst._atomic import atomic_write
 from fst._cli.options import OUTPUT, Decorator, bundle
 from fst._cli.text import cell, printable
+from fst._io.saved import store as _saved
+from fst._util.atomic import atomic_write
 
 STYLES = ("json", "csv", "tsv")
 _FOREIGN = ("xlsx", "xls", "ods", "parquet", "npz", "pkl", "joblib", "gz")

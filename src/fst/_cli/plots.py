@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import click
 import numpy as np
 
-from fst._atomic import atomic_write
 from fst._cli.messages import note, progress
 from fst._cli.options import OUTPUT
 from fst._cli.output import blaming, suffix
 from fst._cli.terms import Terms
 from fst._cli.text import printable, spelled
-from fst._extras import require
-from fst._selection import Selection
+from fst._search.selection import Selection
+from fst._util.atomic import atomic_write
+from fst._util.extras import require
 
 _FORMATS = ("png", "svg", "pdf")
 _MOST_CLASSES, _DPI = 120, 130

@@ -5,14 +5,14 @@ from typing import Any
 
 import click
 
-from fst._arrays import positive_number
 from fst._cli.feature_lists import read_features
 from fst._cli.inputs import Training
 from fst._cli.messages import note, progress
 from fst._cli.options import INPUT, Decorator, bundle
-from fst._searches import SEARCHES, _procedure
-from fst._select import CRITERIA, select
-from fst._selection import Selection
+from fst._search.search import SEARCHES, _procedure
+from fst._search.select import CRITERIA, select
+from fst._search.selection import Selection
+from fst._util.arrays import positive_number
 from fst.criteria import Step
 
 

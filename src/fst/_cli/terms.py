@@ -12,9 +12,9 @@ from rich.cells import cell_len
 from fst._cli.inputs import Training, sizes
 from fst._cli.output import Columns, Report, table
 from fst._cli.text import counted, printable, spelled
-from fst._scores import points_to, score
-from fst._selection import Selection
-from fst._types import Ints
+from fst._scoring.scores import points_to, score
+from fst._search.selection import Selection
+from fst._util.types import Ints
 
 
 class Terms:

@@ -11,13 +11,14 @@ from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 
-from fst._arrays import as_labels, as_weights
 from fst._bayes.classifier import Classifier
+from fst._bayes.folds import splits
 from fst._bayes.golden import BOUNDS
 from fst._bayes.rules import Rule, Smoothing
 from fst._bayes.tuner import CrossValidation, tune
-from fst._cells import Cells
-from fst._counts import ClassCounts
+from fst._data.cells import Cells
+from fst._data.counts import ClassCounts
+from fst._data.origin import UNKNOWN, Origin
 from fst._estimators.inputs import (
     CountEstimator,
     as_input,
@@ -25,9 +26,8 @@ from fst._estimators.inputs import (
     frame_names,
     sklearn_wording,
 )
-from fst._folds import splits
-from fst._origin import UNKNOWN, Origin
-from fst._types import Array, Codes, Floats, Matrix
+from fst._util.arrays import as_labels, as_weights
+from fst._util.types import Array, Codes, Floats, Matrix
 from fstcore import linear
 
 

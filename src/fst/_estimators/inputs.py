@@ -11,17 +11,17 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
-from fst._arrays import as_matrix
-from fst._names import as_names, column_names, shown_names
-from fst._origin import Origin
-from fst._types import Array, Ints, Matrix
+from fst._data.names import as_names, column_names, shown_names
+from fst._data.origin import Origin
+from fst._util.arrays import as_matrix
+from fst._util.types import Array, Ints, Matrix
 
 
 class CountEstimator(BaseEstimator):
     """An estimator on counts that knows the names of its features."""
 
     _names: Array | None
-    """As in `fst._names`."""
+    """As in `fst._data.names`."""
     _origin: Origin
     _from_frame: bool
     """Whether the names came from a data frame, so that later input should have them too."""
@@ -96,7 +96,7 @@ def as_input(X: Matrix) -> Matrix:
 
 
 def frame_names(X: Matrix) -> Array | None:
-    """The names of a frame's columns, as in `fst._names`."""
+    """The names of a frame's columns, as in `fst._data.names`."""
     columns = column_names(X)
     return None if columns is None else as_names(columns, len(columns))
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from fst._arrays import positive_number
 from fst._bayes.rules import Linear
 from fst._estimators.base import NaiveBayes
 from fst._estimators.inputs import flag
-from fst._limits import MAX_COUNT
-from fst._types import Floats
+from fst._util.arrays import positive_number
+from fst._util.limits import MAX_COUNT
+from fst._util.types import Floats
 
 
 class LinearNB(NaiveBayes):

@@ -7,16 +7,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.feature_selection import SelectorMixin
 
-from fst._arrays import as_weights, check_entries, whole_number
-from fst._counts import ClassCounts
+from fst._data.counts import ClassCounts
+from fst._data.origin import UNKNOWN, Origin
+from fst._data.subset import Subset, as_subset
 from fst._estimators.inputs import CountEstimator, as_input, as_target, frame_names, sklearn_wording
-from fst._evaluation import Evaluation, evaluate, refuse_leak, smallest_good_size, usual_sizes
-from fst._origin import UNKNOWN, Origin
-from fst._searches import Progress
-from fst._select import Features, _columns, select
-from fst._selection import Selection
-from fst._subset import Subset, as_subset
-from fst._types import Array, Matrix
+from fst._evaluation.evaluate import (
+    Evaluation,
+    evaluate,
+    refuse_leak,
+    smallest_good_size,
+    usual_sizes,
+)
+from fst._search.search import Progress
+from fst._search.select import Features, _columns, select
+from fst._search.selection import Selection
+from fst._util.arrays import as_weights, check_entries, whole_number
+from fst._util.types import Array, Matrix
 
 
 class FeatureSelector(SelectorMixin, CountEstimator):

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from fst._arrays import check_entries
 from fst._bayes.rules import Bernoulli, Complement, Multinomial, Rule, Smoothing, WithPrior
-from fst._cells import less
-from fst._counts import ClassCounts
+from fst._data.cells import less
+from fst._data.counts import ClassCounts
 from fst._estimators.base import NaiveBayes
 from fst._estimators.inputs import flag
-from fst._limits import MAX_COUNT
-from fst._types import Floats, Matrix
+from fst._util.arrays import check_entries
+from fst._util.limits import MAX_COUNT
+from fst._util.types import Floats, Matrix
 
 _LEAST_UNFORCED_ALPHA = 1e-10
 

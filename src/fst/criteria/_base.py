@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fst._deadline import check_deadline
-from fst._subset import Subset, as_subset
-from fst._ties import ranked, winner
-from fst._types import Ints
+from fst._data.subset import Subset, as_subset
+from fst._util.deadline import check_deadline
+from fst._util.ties import ranked, winner
+from fst._util.types import Ints
 
 
 class Step(NamedTuple):

@@ -4,11 +4,11 @@ from functools import cached_property
 
 from numpy.typing import ArrayLike
 
-from fst._counts import ClassCounts
-from fst._model import MultinomialModel
-from fst._subset import Subset
-from fst._ties import ranked
-from fst._types import Floats, Ints
+from fst._data.counts import ClassCounts
+from fst._data.subset import Subset
+from fst._scoring.model import MultinomialModel
+from fst._util.ties import ranked
+from fst._util.types import Floats, Ints
 from fst.criteria._base import Criterion, Step, best_step
 from fst.criteria._incremental import Follower, Masks
 from fstcore import pruning

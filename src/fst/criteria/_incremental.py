@@ -6,7 +6,7 @@ from typing import Generic, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fst._subset import Subset, as_subset
+from fst._data.subset import Subset, as_subset
 
 
 class Sums(Protocol):

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from fst._arrays import as_labels, as_matrix, as_weights, moderate_number
-from fst._counts import ClassCounts
-from fst._scores import score
-from fst._subset import Subset, as_subset
-from fst._threads import ranges, run, thread_count
-from fst._ties import ranked
-from fst._types import Floats, Ints, Matrix, Sparse
+from fst._data.counts import ClassCounts
+from fst._data.subset import Subset, as_subset
+from fst._scoring.scores import score
+from fst._util.arrays import as_labels, as_matrix, as_weights, moderate_number
+from fst._util.threads import ranges, run, thread_count
+from fst._util.ties import ranked
+from fst._util.types import Floats, Ints, Matrix, Sparse
 from fst.criteria._base import Criterion, Step, best_step
 from fst.criteria._incremental import Follower
 from fst.criteria._shortlist import Shortlist, Twins

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fst._counts import ClassCounts
-from fst._scores import Kernel, score
-from fst._subset import Subset
-from fst._ties import ranked
-from fst._types import Ints
+from fst._data.counts import ClassCounts
+from fst._data.subset import Subset
+from fst._scoring.scores import Kernel, score
+from fst._util.ties import ranked
+from fst._util.types import Ints
 from fst.criteria._base import Criterion, Step, require_candidates
 
 

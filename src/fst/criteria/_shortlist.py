@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from fst._subset import Subset
-from fst._types import Floats, Ints
+from fst._data.subset import Subset
+from fst._util.types import Floats, Ints
 
 FRONT = 24  # candidates estimated again at every step
 NEAR, NEAR_PERIOD = 192, 8  # ... every so many moves

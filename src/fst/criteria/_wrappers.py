@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from fst._arrays import as_labels, as_matrix, as_weights
-from fst._columnwise import require_two_classes
-from fst._counts import ClassCounts
-from fst._deadline import check_deadline
-from fst._subset import Subset
-from fst._types import Matrix
+from fst._data.counts import ClassCounts
+from fst._data.subset import Subset
+from fst._scoring.columnwise import require_two_classes
+from fst._util.arrays import as_labels, as_matrix, as_weights
+from fst._util.deadline import check_deadline
+from fst._util.types import Matrix
 from fst.criteria._base import Criterion
 
 

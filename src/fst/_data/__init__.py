@@ -1,0 +1,1 @@
+"""Features, rows and their counts."""

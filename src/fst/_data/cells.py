@@ -1,0 +1,110 @@
+"""The non-zero cells of a classes x features table, and the pass that counts them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from fst._util.arrays import check_entries
+from fst._util.threads import ranges, run, shared_pool, thread_count
+from fst._util.types import Array, Codes, Floats, Ints, Matrix
+from fstcore import cells, counting
+
+DUST = 1e-10
+"""Relative; what subtracting a fractional sum may leave of nothing."""
+
+
+class Cells(NamedTuple):
+    """Feature f has the cells ``indptr[f]:indptr[f + 1]``, whose classes ascend."""
+
+    indptr: Ints
+    classes: Codes
+    tokens: Floats
+    presence: Floats
+
+    @property
+    def n_features(self) -> int:
+        return len(self.indptr) - 1
+
+    def features(self) -> Ints:
+        """The feature of each cell."""
+        return np.repeat(np.arange(self.n_features), np.diff(self.indptr))
+
+    def by_class(self, values: Floats, n_classes: int) -> Floats:
+        """The sum of a value of each cell, for each class."""
+        return np.bincount(self.classes, values, n_classes).astype(np.float64, copy=False)
+
+    def by_feature(self, values: Floats) -> Floats:
+        """The sum of a value of each cell, for each feature."""
+        return np.bincount(self.features(), values, self.n_features).astype(np.float64, copy=False)
+
+    def take(self, features: Array) -> "Cells":
+        """The cells of some features, in the order given."""
+        features = features.astype(np.int64, copy=False)
+        indptr, classes, tokens = cells.take_cells(self.indptr, self.classes, self.tokens, features)
+        presence = cells.take_cells(self.indptr, self.classes, self.presence, features)[2]
+        return Cells(indptr, classes, tokens, presence)
+
+
+def count_cells(
+    X: Matrix, codes: Codes, n_classes: int, weights: Floats, n_jobs: int | None
+) -> Cells:
+    """Count the result of ``as_matrix`` by class, checking each entry on the way."""
+    n_features = X.shape[1]
+    layout = X.format if sparse.issparse(X) else "dense"
+    threads = thread_count(n_jobs, X.size)
+    if layout == "csc":
+        offsets = X.indptr
+    else:
+        rows, offsets = counting.group_rows(codes, n_classes)
+        starts = offsets
+        if layout == "csr" and threads > 1:
+            offsets = np.append(0, np.bincount(codes, np.diff(X.indptr), n_classes).cumsum())
+
+    def count(lines: tuple[int, int]) -> counting.Lines:
+        ends = slice(lines[0], lines[1] + 1)
+        if layout == "csc":
+            part = counting.count_csc(X.indptr[ends], X.indices, X.data, n_classes, weights, codes)
+        elif layout == "csr":
+            part = counting.count_csr(
+                X.indptr, X.indices, X.data, n_features, weights, rows, starts[ends]
+            )
+        else:
+            part = counting.count_dense(X, weights, rows, starts[ends])
+        if part is None:
+            check_entries(X)
+            raise ValueError("X changed while it was being counted")
+        return part
+
+    with shared_pool():
+        parts = run(count, ranges(offsets, threads), threads)
+        table = counting.Transposed(parts, n_classes if layout == "csc" else n_features)
+        slots = ranges(table.arrays[0], threads if table.is_sorted else 1)
+        run(lambda part: table.fill(*part), slots, threads)
+    if layout != "csc":
+        return Cells(*table.arrays)
+    indptr, features, tokens, presence = table.arrays
+    classes = np.repeat(np.arange(n_classes), np.diff(indptr))
+    return gather_cells(features, classes, tokens, presence, (n_classes, n_features))
+
+
+def gather_cells(
+    features: Array, classes: Array, tokens: Floats, presence: Floats, shape: tuple[int, int]
+) -> Cells:
+    """Cells from loose entries of a table of `shape`. Entries for the same cell are summed."""
+    # One complex number carries both sums through SciPy's conversion.
+    both = np.empty(len(tokens), np.complex128)
+    both.real, both.imag = tokens, presence
+    table = sparse.coo_array((both, (classes, features)), shape).tocsc()
+    table.eliminate_zeros()
+    return Cells(
+        table.indptr.astype(np.int64),
+        table.indices.astype(np.int32),
+        table.data.real.copy(),
+        table.data.imag.copy(),
+    )
+
+
+def less(totals: Floats, amounts: Array) -> Floats:
+    """`totals` less `amounts`, at least 0, with what rounding leaves of nothing swept to 0."""
+    return cells.less(totals, np.asarray(amounts, np.float64), DUST)

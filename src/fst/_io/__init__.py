@@ -1,0 +1,1 @@
+"""Users' files and our own: reading, counting and saving."""

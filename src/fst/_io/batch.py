@@ -1,0 +1,134 @@
+"""`Batch`, some rows as a format hands them over, and the joining of batches."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from fst._data.names import positions, union
+from fst._data.origin import Tokeniser
+from fst._util.types import Array, Floats, Ints, Sparse
+
+Item = TypeVar("Item")
+
+
+class Ids(NamedTuple):
+    """Stands for the names where a file only numbers its features: column j has the id j."""
+
+    first: int
+    """The lowest id that is a feature. Columns before it are empty."""
+    complete: bool
+    """Whether the file states its features. If not, others may be missing at either end."""
+
+    def joined(self, other: "Ids") -> "Ids":
+        return Ids(min(self.first, other.first), self.complete and other.complete)
+
+
+class Batch(NamedTuple):
+    """X is CSR, of float64, without duplicates or stored zeros."""
+
+    X: Sparse
+    y: Array | None
+    names: Array | Ids
+    weights: Floats | None = None
+    tokeniser: Tokeniser | None = None
+
+
+def csr(values: Array, indices: Array, indptr: Array, width: int) -> Sparse:
+    """A CSR array on these arrays, with 32-bit indices where they suffice."""
+    kind = np.int32 if len(values) < 2**31 else np.int64
+    parts = values, indices.astype(kind, copy=False), indptr.astype(kind, copy=False)
+    return sparse.csr_array(parts, (len(indptr) - 1, width))
+
+
+def moved(X: Sparse, places: Ints, width: int) -> Sparse:
+    """X with each column j at ``places[j]``, or dropped where that is -1.
+
+    Columns past the end of `places` go as its last.
+    """
+    indices = places.astype(np.int32).take(X.indices, mode="clip")
+    values, indptr = X.data, X.indptr
+    if len(dropped := np.flatnonzero(indices < 0)):
+        kept = indices >= 0
+        values, indices, indptr = values[kept], indices[kept], indptr - dropped.searchsorted(indptr)
+    X = csr(values, indices, indptr, width)
+    return X if X.has_sorted_indices else X.sorted_indices()
+
+
+class _Pile:
+    """Arrays end to end. Each is copied as it comes, so that its memory can serve the next."""
+
+    def __init__(self) -> None:
+        self._room: Array = np.empty(0)
+        self.size = 0
+
+    def add(self, part: Array) -> None:
+        end = self.size + len(part)
+        if not self.size:
+            self._room = part
+        else:
+            if end > len(self._room):  # pages never written cost nothing
+                room = 2 * end + min(12 * end, 2**21)
+                full, self._room = self._room, np.empty(room, part.dtype)
+                self._room[: self.size] = full[: self.size]
+            self._room[self.size : end] = part
+        self.size = end
+
+    def array(self) -> Array:
+        if len(self._room) > self.size:
+            self._room.resize(self.size, refcheck=False)
+        return self._room
+
+
+def stack(batches: Iterable[Batch]) -> Batch:
+    """The batches of one file as one. They are used up, and there is at least one."""
+    values, indices = _Pile(), _Pile()
+    ids, width = None, 0
+    ends, labels, weights, named = [], [], [], []
+    for batch in batches:
+        X = batch.X
+        ends.append(X.indptr[1:].astype(np.int64) + values.size)
+        labels.append(batch.y)
+        weights.append(batch.weights)
+        if isinstance(batch.names, Ids):
+            ids, width = batch.names.joined(ids or batch.names), max(width, X.shape[1])
+        else:
+            named.append((batch.names, slice(values.size, values.size + X.nnz)))
+        values.add(X.data)
+        indices.add(X.indices)
+    columns = indices.array()
+    names = ids or _unite(named, columns)
+    width = width if ids else len(names)
+    X = csr(values.array(), columns, np.concatenate([[0], *ends]), width)
+    if any(own is not names for own, _ in named):
+        X.sort_indices()
+    given = [y for y in labels if y is not None]
+    y = np.concatenate(given) if len(given) == len(labels) else None
+    if all(shares is None for shares in weights):
+        return Batch(X, y, names, None, batch.tokeniser)
+    filled = [np.ones(len(e)) if w is None else w for w, e in zip(weights, ends, strict=True)]
+    return Batch(X, y, names, np.concatenate(filled), batch.tokeniser)
+
+
+def _unite(named: list[tuple[Array, slice]], columns: Array) -> Array:
+    """All the batches' names. Each batch's slice of `columns` is changed to count within them."""
+    names = named[0][0]
+    if any(own is not names for own, _ in named):
+        names = union([own for own, _ in named])
+        for own, entries in named:
+            columns[entries] = positions(own, names)[columns[entries]]
+    return names
+
+
+def groups(items: Iterable[Item], size: Callable[[Item], int], full: int) -> Iterator[list[Item]]:
+    """Consecutive items, cut each time their sizes add up to `full`."""
+    group, total = [], 0
+    for item in items:
+        group.append(item)
+        total += size(item)
+        if total >= full:
+            yield group
+            group, total = [], 0
+    if group:
+        yield group

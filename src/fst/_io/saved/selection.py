@@ -1,0 +1,67 @@
+"""A `Selection` in a saved file."""
+
+import numpy as np
+
+from fst._data.subset import Subset
+from fst._io.saved.archive import Content, Record, require
+from fst._search.selection import Selection, SubsetsBySize
+from fst._util.types import Ints
+
+
+def pack_selection(found: Selection) -> Content:
+    sizes = list(found.values)
+    return {
+        "n_features": int(found.n_features),
+        "features": np.asarray(found.features, np.int64),
+        "names": found.names,
+        "value": np.array([found.value], np.float64),
+        "finished": found.finished,
+        "criterion": found.criterion,
+        "search": found.search,
+        "sizes": np.array(sizes, np.int64),
+        "values": np.array([found.values[size] for size in sizes], np.float64),
+        "ends": np.array([found.subsets._ends[size] for size in sizes], np.int64),
+        "log": found.subsets._log,
+    }
+
+
+def unpack_selection(record: Record) -> Selection:
+    n_features = record.get("n_features", int)
+    features, log = record.array("features", np.int64), record.array("log", np.int64)
+    require(np.array_equal(Subset(n_features, features), features), "features are out of order")
+    names = record.strings("names") if record.has("names") else None
+    require(names is None or len(names) == len(features), "names has the wrong size")
+    sizes = record.array("sizes", np.int64)
+    values, ends = (
+        record.array("values", np.float64, len(sizes)),
+        record.array("ends", np.int64, len(sizes)),
+    )
+    require(((log >= 0) & (log < n_features)).all(), "log has a feature out of range")
+    require(
+        ((ends >= 0) & (ends <= len(log))).all()
+        and np.array_equal(_sizes_along(log)[ends], sizes)
+        and (np.diff(sizes) > 0).all(),
+        "the subsets do not have their sizes",
+    )
+    return Selection(
+        features=features.copy(),
+        value=float(record.array("value", np.float64, 1)[0]),
+        finished=record.get("finished", bool),
+        names=names,
+        criterion=record.get("criterion", str),
+        search=record.get("search", str),
+        n_features=n_features,
+        subsets=SubsetsBySize(
+            n_features, log, dict(zip(sizes.tolist(), ends.tolist(), strict=True))
+        ),
+        values=dict(zip(sizes.tolist(), values.tolist(), strict=True)),
+    )
+
+
+def _sizes_along(log: Ints) -> Ints:
+    """The size of the subset after none, one, two... of the log's entries."""
+    order = np.argsort(log, kind="stable")
+    earlier = np.arange(len(log)) - np.searchsorted(log[order], log[order])
+    steps = np.zeros(len(log) + 1, np.int64)
+    steps[order + 1] = 1 - 2 * (earlier % 2)
+    return steps.cumsum()

@@ -1,0 +1,1 @@
+"""Formats with rows and named columns, and the choice of the columns' roles."""

@@ -1,0 +1,1 @@
+"""The multinomial model and the individual scores."""

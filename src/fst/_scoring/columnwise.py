@@ -1,0 +1,40 @@
+"""Runs a compiled score over every feature of some counts."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fst._data.counts import ClassCounts
+from fst._util.threads import ranges, run, thread_count
+from fst._util.types import Floats
+from fstcore.counting import Table
+from fstcore.scores import Score
+
+
+def require_two_classes(counts: ClassCounts) -> None:
+    """Scores and selection compare classes, so refuse counts that do not hold two or more."""
+    if len(filled := counts.classes[counts.rows > 0].tolist()) < 2:
+        found = f"one class, {filled[0]!r}" if filled else "no rows, or none with weight"
+        raise ValueError(
+            f"scores and selection need at least two classes, but the data has {found}"
+        )
+    labels = counts.classes
+    is_measured = labels.dtype.kind == "f" and len(labels) > 20 and (labels % 1 > 0).any()
+    if is_measured and np.median(counts.rows) <= 1:
+        raise ValueError(f"the labels are {len(labels):,} different measurements, not classes")
+
+
+def score_columns(
+    counts: ClassCounts, kernel: Callable[[], Score], n_jobs: int | None, cost: int = 4
+) -> Floats:
+    """The value of a kernel, made anew for each thread, at each feature. `cost` is steps a cell."""
+    require_two_classes(counts)
+    cells = counts._cells
+    table, values = Table(*cells), np.empty(counts.n_features)
+    threads = thread_count(n_jobs, cost * (len(cells.tokens) + counts.n_features))
+    run(
+        lambda part: kernel().fill(table, part[0], values[part[0] : part[1]]),
+        ranges(cells.indptr, threads),
+        threads,
+    )
+    return values

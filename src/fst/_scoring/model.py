@@ -1,0 +1,184 @@
+"""`MultinomialModel`: term probabilities by class, and the measures that follow from them."""
+
+import copy
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fst._data.counts import ClassCounts
+from fst._data.subset import Subset, as_subset
+from fst._scoring.columnwise import require_two_classes, score_columns
+from fst._util.arrays import as_floats, moderate_number
+from fst._util.limits import check_limit
+from fst._util.types import Array, Floats, Matrix
+from fstcore import multinomial
+from fstcore.bhattacharyya import Distance
+from fstcore.counting import Table
+
+MAX_PAIRED_CLASSES = 5_000
+"""The distance of a subset keeps a few numbers for each pair of classes."""
+
+
+class MultinomialModel:
+    """A multinomial model, learned on all the features of `counts` or on `subset`.
+
+    It can be narrowed to some of the learned features, in place and without the data. `alpha` is
+    added to every count. `priors` replaces the classes' shares of the rows.
+    """
+
+    def __init__(
+        self,
+        counts: ClassCounts,
+        subset: Iterable[int] | None = None,
+        *,
+        alpha: float = 1.0,
+        priors: ArrayLike | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        if not isinstance(counts, ClassCounts):
+            raise ValueError("a model is made from ClassCounts; for X and y, use learn(X, y)")
+        if not counts.rows.any():
+            raise ValueError("a model needs at least one row with weight")
+        self._alpha, self._n_jobs = moderate_number(alpha, "alpha"), n_jobs
+        self._priors = _as_priors(priors, counts.rows)
+        if subset is None:
+            self._learned, self._counts = ~Subset(counts.n_features), counts
+        else:
+            self._learned = _some(subset, counts.n_features)
+            self._counts = counts._take(self._learned._members)
+        self.denarrow()
+
+    @classmethod
+    def learn(
+        cls,
+        X: Matrix,
+        y: ArrayLike,
+        subset: Iterable[int] | None = None,
+        *,
+        alpha: float = 1.0,
+        priors: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        n_jobs: int | None = None,
+    ) -> "MultinomialModel":
+        """A new model of the rows X with labels y."""
+        counts = ClassCounts.from_data(X, y, sample_weight=sample_weight, n_jobs=n_jobs)
+        return cls(counts, subset, alpha=alpha, priors=priors, n_jobs=n_jobs)
+
+    def narrow_to(self, subset: Iterable[int]) -> None:
+        """Make only `subset` active. Its indices count within the learned features."""
+        self._within = _some(subset, self.n)
+        self._narrowed = self._counts._take(self._within._members)
+
+    def denarrow(self) -> None:
+        """Make every learned feature active again."""
+        self._within, self._narrowed = ~Subset(self.n), self._counts
+
+    def copy(self) -> "MultinomialModel":
+        """A model that can be narrowed apart from this one."""
+        return copy.copy(self)
+
+    @property
+    def n_max(self) -> int:
+        """The number of features in the data."""
+        return self._learned.n_features
+
+    @property
+    def n(self) -> int:
+        """The number of learned features."""
+        return len(self._learned)
+
+    @property
+    def d(self) -> int:
+        """The number of active features."""
+        return len(self._within)
+
+    @property
+    def learned(self) -> Subset:
+        """The learned features, as columns of the data."""
+        return self._learned
+
+    @property
+    def active(self) -> Subset:
+        """The active features, as columns of the data."""
+        return self._learned._with_members(self._learned._members[self._within._members])
+
+    @property
+    def classes(self) -> Array:
+        """The labels, sorted."""
+        return self._counts.classes
+
+    @property
+    def class_priors(self) -> Floats:
+        """Each class's share of the rows, unless priors were given."""
+        return self._priors.copy()
+
+    @property
+    def token_shares(self) -> Floats:
+        """Each class's share of the learned features' tokens."""
+        lengths = self._counts._lengths
+        return lengths / lengths.sum() if lengths.any() else np.full(len(lengths), 1 / len(lengths))
+
+    @property
+    def doc_avg_length(self) -> float:
+        """The active features' tokens in an average row."""
+        return _average_length(self._narrowed)
+
+    def theta(self) -> Floats:
+        """Classes x active features: the probability that a class's token is that feature."""
+        kernel = multinomial.Theta(self._narrowed._lengths, self.token_shares, self._alpha, self.d)
+        return kernel.dense(Table(*self._narrowed._cells))
+
+    def mutual_information(self) -> Floats:
+        """For each learned feature, its part of the information that a token has on the class."""
+        kernel = partial(multinomial.MutualInformation, *self._learned_terms())
+        return score_columns(self._counts, kernel, self._n_jobs)
+
+    def individual_bhattacharyya(self) -> Floats:
+        """For each learned feature, the distance of classes that see it or any other token."""
+        length = _average_length(self._counts)
+        kernel = partial(multinomial.IndividualBhattacharyya, *self._learned_terms(), length)
+        return score_columns(self._counts, kernel, self._n_jobs)
+
+    def bhattacharyya(self) -> float:
+        """The distance of the classes over the active features; for one, its individual score."""
+        if self.d == 1:
+            return float(self.individual_bhattacharyya()[self._within._members[0]])
+        distance = self._empty_distance()
+        distance.toggle(self._within)
+        return distance.value()
+
+    def _learned_terms(self) -> tuple[Floats, Floats, float, int]:
+        return self._counts._lengths, self.token_shares, self._alpha, self.n
+
+    def _empty_distance(self) -> Distance:
+        require_two_classes(self._counts)
+        check_limit(len(self.classes), MAX_PAIRED_CLASSES, "classes in a Bhattacharyya distance")
+        table = Table(*self._counts._cells)
+        return Distance(table, self._priors, self._counts.rows.sum(), self._alpha)
+
+    def __repr__(self) -> str:
+        return (
+            f"<MultinomialModel of {len(self.classes)} classes: "
+            f"{self.d} active of {self.n} learned of {self.n_max} features>"
+        )
+
+
+def _average_length(counts: ClassCounts) -> float:
+    return float(counts._lengths.sum() / counts.rows.sum())
+
+
+def _some(features: Iterable[int], n_features: int) -> Subset:
+    if not (subset := as_subset(features, n_features)):
+        raise ValueError("a model needs at least one feature, but the subset is empty")
+    return subset
+
+
+def _as_priors(priors: ArrayLike | None, rows: Floats) -> Floats:
+    if priors is None:
+        return rows / rows.sum()
+    given = as_floats(priors, "priors").copy()
+    if given.shape != rows.shape or not (given >= 0).all() or not np.isclose(given.sum(), 1):
+        raise ValueError(f"priors must be {len(rows)} numbers of at least 0 that sum to 1")
+    return given

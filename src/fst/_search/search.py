@@ -1,0 +1,126 @@
+"""The searches by name, and the one function that runs any of them."""
+
+import math
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from fst._data.subset import Subset, as_subset
+from fst._search.exhaustive import exhaustive
+from fst._search.oscillating import dynamic, oscillating
+from fst._search.selection import Interrupted, Selection
+from fst._search.sequential import floating, rank, retreating, sequential
+from fst._search.walk import Progress, Walk
+from fst._util.arrays import positive_number, whole_number
+from fst._util.deadline import Stopped, time_limited
+from fst._util.threads import shared_pool
+from fst.criteria import Criterion
+
+__all__ = ["SEARCHES", "Progress", "search"]
+
+
+class Search(NamedTuple):
+    procedure: Callable[..., None]
+    delta: int | None = None
+    """The default of the procedure's second argument, if it has one."""
+
+
+SEARCHES = {
+    "rank": Search(rank),
+    "forward": Search(partial(sequential, direction=+1)),
+    "backward": Search(partial(sequential, direction=-1)),
+    "floating": Search(partial(floating, direction=+1), delta=5),
+    "floating-backward": Search(partial(floating, direction=-1), delta=5),
+    "retreating": Search(retreating, delta=5),
+    "oscillating": Search(oscillating, delta=2),
+    "dynamic": Search(dynamic, delta=2),
+    "exhaustive": Search(exhaustive),
+}
+
+
+def search(
+    criterion: Criterion,
+    k: int,
+    search: str = "forward",
+    *,
+    delta: int | None = None,
+    start: Iterable[int] | None = None,
+    keep: Iterable[int] | None = None,
+    barred: Iterable[int] | None = None,
+    time_limit: float | None = None,
+    progress: Progress | None = None,
+) -> Selection:
+    """Search for the `k` features that are best by a criterion from `fst.criteria`.
+
+    The other arguments are those of `fst.select`.
+    """
+    if not isinstance(criterion, Criterion):
+        raise ValueError("search takes a criterion from fst.criteria; for names, use fst.select")
+    if progress is not None and not callable(progress):
+        raise ValueError(f"progress must be a function of a step, not {progress!r}")
+    procedure = _procedure(search, delta)
+    seconds = math.inf if time_limit is None else positive_number(time_limit, "time_limit")
+    k = whole_number(k, "k", 1)
+    walk = Walk(criterion, k, *_constraints(criterion.n_features, k, start, keep, barred), progress)
+    try:
+        with time_limited(seconds), shared_pool():
+            procedure(walk)
+    except Stopped:
+        return _best_so_far(walk, search, finished=False)
+    except KeyboardInterrupt:
+        raise Interrupted(_best_so_far(walk, search, finished=False)) from None
+    return _best_so_far(walk, search, finished=True)
+
+
+def _procedure(name: str, delta: int | None) -> Callable[[Walk], None]:
+    if not isinstance(name, str) or name not in SEARCHES:
+        raise ValueError(f"unknown search {name!r}; choose from {', '.join(SEARCHES)}")
+    procedure, default = SEARCHES[name]
+    if default is not None:
+        least = 1 if procedure in (oscillating, dynamic) else 0
+        return partial(
+            procedure, delta=whole_number(default if delta is None else delta, "delta", least)
+        )
+    if delta is not None:
+        users = ", ".join(other for other, entry in SEARCHES.items() if entry.delta)
+        raise ValueError(f"the {name} search does not use delta; these do: {users}")
+    return procedure
+
+
+def _constraints(
+    n: int,
+    k: int,
+    start: Iterable[int] | None,
+    keep: Iterable[int] | None,
+    barred: Iterable[int] | None,
+) -> tuple[Subset | None, Subset, Subset]:
+    """The start (None if empty), with the features that must stay in it; those; and the barred."""
+    start, keep, barred = (as_subset(() if s is None else s, n) for s in (start, keep, barred))
+    if k > n - len(barred):
+        suffix = " that are not barred" if barred else ""
+        raise ValueError(f"k is {k}, but there are only {n - len(barred)} features{suffix}")
+    if len(keep) > k:
+        raise ValueError(f"{len(keep)} features must stay, which is more than k = {k}")
+    for name, subset in (("keep", keep), ("start", start)):
+        if both := subset & barred:
+            raise ValueError(f"feature {next(iter(both))} is in both {name} and barred")
+    return start | keep if start else None, keep, barred
+
+
+def _best_so_far(walk: Walk, name: str, *, finished: bool) -> Selection:
+    """The record of the size sought, or else of the nearest size reached."""
+    subsets, values = walk.records.subsets(), walk.records.values()
+    size = min(values, key=lambda size: abs(size - walk.answer_size), default=None)
+    return Selection(
+        features=np.asarray(walk.start or walk.keep if size is None else subsets[size]),
+        value=math.nan if size is None else values[size],
+        finished=finished,
+        names=None,
+        criterion=walk.criterion.name,
+        search=name,
+        n_features=walk.criterion.n_features,
+        subsets=subsets,
+        values=values,
+    )

@@ -1,0 +1,123 @@
+"""The moves that every search is written in, and the record of the best subset of each size."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from fst._data.subset import Subset
+from fst._search.selection import SubsetsBySize
+from fst._util.deadline import Stopped, check_deadline
+from fst._util.ties import is_better
+from fst.criteria import Criterion, Step
+
+Progress = Callable[[Step], object]
+
+
+class Records:
+    """The best subset and value of each size."""
+
+    def __init__(self, n_features: int) -> None:
+        self._last = Subset(n_features)
+        self._log: list[int] = []
+        self._best: dict[int, tuple[int, float]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._best)
+
+    def offer(self, step: Step) -> bool:
+        """Keep `step` if it is the first or best of its size. Tells whether it beat another."""
+        held = self._best.get(len(step.subset))
+        if held and not is_better(step.value, held[1]):
+            return False
+        self._log += self._last._changes(step.subset)
+        self._last = step.subset
+        self._best[len(step.subset)] = len(self._log), step.value
+        return held is not None
+
+    def values(self) -> dict[int, float]:
+        return {size: value for size, (_, value) in sorted(self._best.items())}
+
+    def subsets(self) -> SubsetsBySize:
+        ends = {size: end for size, (end, _) in sorted(self._best.items())}
+        return SubsetsBySize(self._last.n_features, np.array(self._log, np.int64), ends)
+
+
+class Walk:
+    """One run of a search toward size `k`. Each move is recorded and reported, and may end it."""
+
+    def __init__(
+        self,
+        criterion: Criterion,
+        k: int,
+        start: Subset | None,
+        keep: Subset,
+        barred: Subset,
+        progress: Progress | None,
+    ) -> None:
+        self.criterion, self.k, self.start, self.keep, self.barred = (
+            criterion,
+            k,
+            start,
+            keep,
+            barred,
+        )
+        self.smallest, self.largest = max(1, len(keep)), criterion.n_features - len(barred)
+        self.records = Records(criterion.n_features)
+        self.beat_record = False
+        """Whether the last move beat an earlier subset of its size."""
+        self.answer_size = k
+        self._progress = progress
+
+    def begin(self, direction: int) -> Step:
+        """The start of a search that grows (+1) or shrinks (-1) to size k."""
+        subset = self.start
+        if subset is None:
+            subset = self.keep if direction > 0 else ~self.barred
+        if (self.k - len(subset)) * direction < 0:
+            fault, cure = ("more", "backward") if direction > 0 else ("fewer", "forward")
+            raise ValueError(
+                f"start has {len(subset)} features, {fault} than k = {self.k}; "
+                f"use the {cure} or oscillating search"
+            )
+        return self.visit(subset) if subset else Step(subset, -math.inf)
+
+    def visit(self, subset: Subset) -> Step:
+        self._check_time()
+        return self._arrive(self.criterion._step(subset))
+
+    def can_move(self, here: Step, direction: int) -> bool:
+        return self.smallest <= len(here.subset) + direction <= self.largest
+
+    def move(self, here: Step, direction: int) -> Step:
+        """ADD (+1) or REMOVE (-1) the best feature."""
+        self._check_time()
+        if direction > 0:
+            return self._arrive(self.criterion.best_addition(here.subset, self.barred))
+        return self._arrive(self.criterion.best_removal(here.subset, self.keep))
+
+    def move_to_size(self, here: Step, size: int) -> Step:
+        while len(here.subset) != size:
+            here = self.move(here, 1 if len(here.subset) < size else -1)
+        return here
+
+    def top_ranked(self, size: int) -> Subset:
+        """The start, or else the features that must stay, filled up to `size` from the ranking."""
+        subset = self.keep if self.start is None else self.start
+        if len(subset) >= size:
+            return subset
+        more = self.criterion._next_ranked(subset | self.barred, size - len(subset))
+        return subset | Subset(subset.n_features, more)
+
+    def _check_time(self) -> None:
+        if self.records:  # so that even the shortest limit leaves a quick criterion an answer
+            check_deadline()
+
+    def _arrive(self, step: Step) -> Step:
+        self.beat_record = self.records.offer(step)
+        if self._progress:
+            try:
+                self._progress(step)
+            except StopIteration:
+                raise Stopped from None
+        return step

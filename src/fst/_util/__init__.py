@@ -1,0 +1,1 @@
+"""Checks, limits, threads and other helpers that know nothing of the objects above them."""

@@ -1,0 +1,210 @@
+"""Checks that turn a caller's matrix, labels and weights into what kernels take.
+
+The caller's arrays are never changed, and are copied only where no kernel takes their type.
+"""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from fst._util.limits import MAX_CLASSES, MAX_FEATURES, MAX_ROWS, check_limit
+from fst._util.types import Array, Codes, Floats, Matrix, Sparse
+
+_VALUE_TYPES = frozenset(map(np.dtype, (np.int32, np.int64, np.float32, np.float64)))
+_INDEX_TYPES = frozenset(map(np.dtype, (np.int32, np.int64)))
+
+
+def as_matrix(X: Matrix) -> Matrix:
+    """X as an array, CSR or CSC in a kernel's types, with a sound shape and ``indptr``.
+
+    Indices and values are not yet checked. A kernel does that as it reads them and, on a fault,
+    `check_entries` says where.
+    """
+    is_sparse = sparse.issparse(X)
+    if not is_sparse:
+        if hasattr(X, "X") and not hasattr(X, "columns"):  # a Dataset, or AnnData
+            raise ValueError(f"X must be a matrix; pass the X of this {type(X).__name__}, and y")
+        if np.ma.is_masked(X):
+            raise ValueError("X has masked entries; fill them first")
+        is_sparse = hasattr(X, "sparse") and all(column.fill_value == 0 for column in X.dtypes)
+        X = X.sparse.to_coo() if is_sparse else _values(np.asarray(X))
+    if X.ndim != 2:
+        raise ValueError(f"X must have two dimensions, rows by features, but has shape {X.shape}")
+    check_limit(X.shape[0], MAX_ROWS, "rows")
+    check_limit(X.shape[1], MAX_FEATURES, "features")
+    if not is_sparse:
+        return X
+    if X.format not in ("csr", "csc"):
+        if X.format == "bsr":
+            X = X.copy()
+            X.check_format(full_check=True)
+        X = X.tocoo()
+        # Duplicates are summed on the way, which a narrow type would not hold.
+        X = sparse.coo_array((_values(X.data).astype(np.float64), X.coords), X.shape).tocsr()
+    return _compressed(X)
+
+
+def _values(values: Array) -> Array:
+    if values.dtype in _VALUE_TYPES and values.flags.aligned:
+        return values
+    if values.dtype.kind not in "biufO":
+        raise ValueError(f"X must hold real numbers, not {values.dtype}")
+    try:
+        return values.astype(np.int32 if np.can_cast(values.dtype, np.int32) else np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"X must hold real numbers: {error}") from None
+
+
+def _compressed(X: Sparse) -> Sparse:
+    indptr, indices, data = X.indptr, X.indices, _values(X.data)
+    line = "row" if X.format == "csr" else "column"
+    if len(indptr) != X.shape[X.format == "csc"] + 1 or indptr[0] != 0:
+        raise ValueError(
+            f"X is damaged: its indptr must start at 0 and have an end for each {line}"
+        )
+    falls = indptr[1:] < indptr[:-1]
+    if falls.any():
+        raise ValueError(f"X is damaged: its indptr falls at {line} {falls.argmax()}")
+    size = int(indptr[-1])
+    if size > min(len(indices), len(data)):
+        raise ValueError("X is damaged: its indptr runs past its indices or values")
+    if indptr.dtype != indices.dtype or indptr.dtype not in _INDEX_TYPES:
+        indptr, indices = indptr.astype(np.int64), indices.astype(np.int64)
+    elif (
+        data is X.data
+        and size == len(data) == len(indices)
+        and (indptr.flags.c_contiguous and indices.flags.c_contiguous and data.flags.c_contiguous)
+    ):
+        return X
+    sound = type(X)(X.shape)
+    sound.indptr, sound.indices, sound.data = map(
+        np.ascontiguousarray, (indptr, indices[:size], data[:size])
+    )
+    return sound
+
+
+def check_entries(X: Matrix) -> None:
+    """Refuse an index or value of ``as_matrix(X)`` that is out of range, saying where it is."""
+    is_sparse = sparse.issparse(X)
+    values = X.data if is_sparse else X
+    if not values.size:
+        return
+
+    def place(faults: Array) -> str:
+        at = int(faults.argmax())
+        if not is_sparse:
+            return "row {}, column {}".format(*np.unravel_index(at, X.shape))
+        where = np.searchsorted(X.indptr, at, "right") - 1, X.indices[at]
+        return "row {}, column {}".format(*(where if X.format == "csr" else where[::-1]))
+
+    if is_sparse:
+        width = X.shape[X.format == "csr"]
+        if X.indices.min() < 0 or X.indices.max() >= width:
+            outside = (X.indices < 0) | (X.indices >= width)
+            raise ValueError(f"X has an index out of range for shape {X.shape}: {place(outside)}")
+    if not (values.min() >= 0 and values.max() < np.inf):
+        faults = ~((values >= 0) & (values < np.inf))
+        value = values[faults][0]
+        kind = "NaN" if np.isnan(value) else f"{'a negative' if value < 0 else 'an infinite'} value"
+        raise ValueError(f"X has {kind} at {place(faults)}; counts are finite and at least 0")
+
+
+def as_rows(X: Matrix) -> Sparse:
+    """X as a fully checked CSR array. It may share X's arrays, duplicates and stored zeros."""
+    X = as_matrix(X)
+    check_entries(X)
+    return sparse.csr_array(X)
+
+
+def as_labels(y: ArrayLike, n_rows: int) -> tuple[Array, Codes]:
+    """The sorted classes of y, and each row's position among them."""
+    if y is None:
+        raise ValueError("y is missing: each row needs a label")
+    labels = np.asarray(y)
+    if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
+        labels = np.asarray(y, dtype=object)  # NumPy would spell a NaN among strings as "nan"
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        labels = labels[:, 0]
+    if labels.ndim != 1:
+        raise ValueError(f"y must hold one label a row, but has shape {labels.shape}")
+    if len(labels) != n_rows:
+        raise ValueError(f"y has length {len(labels)}, but X has {n_rows} rows")
+    if labels.dtype.kind in "OT":
+        classes, codes = _object_labels(labels.tolist())
+    elif labels.dtype.kind == "i" and n_rows and labels.min() >= 0 and labels.max() < 4 * n_rows:
+        used = np.bincount(labels) > 0
+        classes, codes = np.flatnonzero(used).astype(labels.dtype), (used.cumsum() - 1)[labels]
+    else:
+        if (missing := labels != labels).any():
+            raise ValueError(f"y has a missing label at row {missing.argmax()}")
+        classes, codes = np.unique(labels, return_inverse=True)
+    check_limit(len(classes), MAX_CLASSES, "classes")
+    return classes, codes.astype(np.int32)
+
+
+def _is_missing(label: object) -> bool:
+    """None, NaN and pandas' NA, which compares to itself as NA and has no truth value."""
+    return label is None or str(label == label) != "True"
+
+
+def _object_labels(labels: list[Any]) -> tuple[Array, Array]:
+    try:
+        distinct = set(labels)
+        if any(map(_is_missing, distinct)):
+            row = list(map(_is_missing, labels)).index(True)
+            raise ValueError(f"y has a missing label at row {row}")
+        classes = sorted(distinct)
+    except TypeError:
+        raise ValueError("the labels in y must be all text or all numbers") from None
+    position = {label: i for i, label in enumerate(classes)}
+    codes = np.fromiter(map(position.__getitem__, labels), np.int32, len(labels))
+    return np.array(classes), codes
+
+
+def as_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
+    """One finite weight of at least 0 for each row; 1 by default."""
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = as_floats(sample_weight, "sample_weight")
+    if weights.ndim and weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows")
+    weights = np.ascontiguousarray(np.broadcast_to(weights, n_rows))
+    if (faults := ~((weights >= 0) & (weights < np.inf))).any():
+        row = faults.argmax()
+        raise ValueError(
+            f"sample_weight is {weights[row]} at row {row}; it must be finite and >= 0"
+        )
+    return weights
+
+
+def as_floats(values: Any, name: str) -> Floats:
+    """The argument `name`, which must be a number or an array of them."""
+    try:
+        return np.asarray(values, np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must hold numbers, not {type(values).__name__}") from None
+
+
+def whole_number(value: Any, name: str, least: int) -> int:
+    """The argument `name`, which must be an integer of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return int(value)
+
+
+def positive_number(value: Any, name: str) -> float:
+    """The argument `name`, which must be finite and above 0."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise ValueError(f"{name} must be a finite number above 0, not {value!r}")
+    return float(value)
+
+
+def moderate_number(value: Any, name: str) -> float:
+    """The argument `name`, small enough either way that products with counts stay in range."""
+    if not 1e-30 <= positive_number(value, name) <= 1e30:
+        raise ValueError(f"{name} must be between 1e-30 and 1e30, not {value!r}")
+    return float(value)

@@ -1,0 +1,121 @@
+"""Threads for kernels that release the GIL.
+
+A pool lives for one call, never for the process: a pool that outlives a call hangs after a fork.
+"""
+
+import math
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
+from itertools import pairwise
+from numbers import Integral
+from pathlib import Path
+from threading import Event
+from typing import TypeVar
+
+from fst._util.types import Array
+from fstcore import interrupt
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+WORK_PER_THREAD = 200_000
+"""Elementary steps (about a nanosecond each) that pay for one more thread."""
+
+_MAX_THREADS = 256
+_pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
+
+
+@cache
+def _cpu_quota() -> int:
+    """The CPUs that the container's control group allows (versions 2 and 1)."""
+    root = Path("/sys/fs/cgroup")
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with suppress(OSError, ValueError):
+            quota, period = (int(n) for file in files for n in (root / file).read_text().split())
+            if quota > 0:
+                return math.ceil(quota / period)
+    return _MAX_THREADS
+
+
+def _available() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    cpus = min(len(affinity(0)) if affinity else os.cpu_count() or 1, _cpu_quota())
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(cpus, int(asked)) if asked.isdecimal() and int(asked) > 0 else cpus
+
+
+def thread_count(n_jobs: int | None, work: float = math.inf) -> int:
+    """The threads worth using on `work` steps. None or -1 allows every CPU, -2 all but one."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
+    if work < 2 * WORK_PER_THREAD:
+        return 1
+    if n_jobs is None or n_jobs < 0:
+        n_jobs = max(1, _available() + 1 + (n_jobs or -1))
+    return int(min(n_jobs, work / WORK_PER_THREAD, _MAX_THREADS))
+
+
+def ranges(offsets: Array, parts: int) -> list[tuple[int, int]]:
+    """Cut items into at most `parts` ranges of like work. `offsets` is cumulative, as an indptr."""
+    n = len(offsets) - 1
+    if parts == 1 or n < 2:
+        return [(0, n)]
+    first, span = int(offsets[0]), int(offsets[n] - offsets[0])
+    cuts = offsets.searchsorted([first + span * i // parts for i in range(1, parts)])
+    return list(pairwise(sorted({0, *cuts.tolist(), n})))
+
+
+@contextmanager
+def shared_pool() -> Iterator[ThreadPoolExecutor]:
+    """Let every `run` inside the block use the same threads. They start when first needed."""
+    if pool := _pool.get():
+        yield pool
+        return
+    with ThreadPoolExecutor(_MAX_THREADS, "fst") as pool:
+        token = _pool.set(pool)
+        try:
+            yield pool
+        finally:
+            _pool.reset(token)
+
+
+def run(work: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> list[Result]:
+    """``[work(task) for task in tasks]`` on up to `threads` threads, the caller's among them.
+
+    Results must not depend on the thread count: either no sum spans two tasks, or the tasks are
+    cut without regard to it.
+    """
+    if threads == 1 or len(tasks) < 2:
+        return [work(task) for task in tasks]
+    results: dict[int, Result] = {}
+    waiting, abandoned = list(range(len(tasks)))[::-1], Event()
+
+    def take_tasks() -> None:
+        try:
+            while True:
+                try:
+                    i = waiting.pop()
+                except IndexError:
+                    return
+                results[i] = work(tasks[i])
+        finally:
+            waiting.clear()  # after an error or Ctrl-C, no further task starts
+
+    def help_out() -> None:
+        interrupt.abandoned.set(abandoned)
+        take_tasks()
+
+    with shared_pool() as pool:
+        try:
+            helpers = [pool.submit(help_out) for _ in range(min(threads, len(tasks)) - 1)]
+            take_tasks()
+            for helper in helpers:
+                if not helper.cancel():
+                    helper.result()
+        finally:
+            abandoned.set()
+    return [results[i] for i in range(len(tasks))]

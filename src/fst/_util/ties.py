@@ -1,0 +1,35 @@
+"""When values are tied, and who wins then."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from fst._util.types import Floats, Ints
+
+TIE = 1e-12
+"""Values within this relative distance are equal. So rounding decides nothing, and searches end."""
+
+
+def is_better(value: float, other: float) -> bool:
+    return value > other and not math.isclose(value, other, rel_tol=TIE)
+
+
+def winner(
+    features: Sequence[int], values: Sequence[float], prefer: Callable[..., tuple[int, float]]
+) -> tuple[int, float]:
+    """The feature with the best value, and that value. `prefer`, min or max, settles a tie."""
+    best = max(values)
+    return prefer(
+        pair for pair in zip(features, values, strict=True) if not is_better(best, pair[1])
+    )
+
+
+def ranked(values: Floats) -> Ints:
+    """Indices from the best value to the worst; among ties, the lowest first."""
+    order = np.argsort(-values)
+    above, below = values[order[:-1]], values[order[1:]]
+    with np.errstate(invalid="ignore"):  # infinite values
+        drops = (below < above) & ~(above - below < TIE * np.maximum(abs(above), abs(below)))
+    tier = np.append(0, drops.cumsum())
+    return np.sort(tier * len(values) + order) % len(values)

@@ -1,0 +1,113 @@
+"""Streamed counts equal one pass."""
+
+import json
+import tracemalloc
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+from fst._data.counts import merge
+from fst._io.counting import count_files, drop_rare
+from fst._io.reading import read, read_batches
+from fst._io.tables import delimited
+from read_support import empty_folder, shrink_batches, table, write  # noqa: F401
+from support import corpus
+
+X, Y = corpus(rows=45, features=30, length=5)
+X[:30, 0] = 0  # only the last shard uses id 0
+X, Y = X[X.any(axis=1)], np.sort(Y[X.any(axis=1)])
+TERMS = [f"t{j}" for j in range(30)]
+
+
+def pairs(x, form):
+    return [form.format(j=j, n=x[j]) for j in np.flatnonzero(x)]
+
+
+def words(x):
+    return " ".join(np.repeat(TERMS, x))
+
+
+ATTRIBUTES = "".join(f"@attribute {term} numeric\n" for term in TERMS)
+FILES = {
+    "a.svm": ("", lambda x, y: " ".join([str(y), *pairs(x, "{j}:{n}")])),
+    "a.arff": (
+        ATTRIBUTES + "@attribute class {0,1,2,3}\n@data\n",
+        lambda x, y: f"{{{','.join(pairs(x, '{j} {n}'))},30 {y}}}" + ",{0.5}" * (y == 1),
+    ),
+    "text.arff": (
+        "@attribute z real\n@attribute s string\n@attribute class {0,1,2,3}\n@data\n",
+        lambda x, y: f"1,'{words(x)}',{y}",
+    ),
+    "a.csv": (",".join([*TERMS, "label\n"]), lambda x, y: ",".join(map(str, [*x, y]))),
+    "a.tsv": ("label\ttext\n", lambda x, y: f"{y}\t{words(x)}"),
+    "a.jsonl": (
+        "",
+        lambda x, y: json.dumps({"label": str(y)} | {TERMS[j]: int(x[j]) for j in x.nonzero()[0]}),
+    ),
+}
+
+
+def save(name, rows, prefix=""):
+    head, line = FILES[name]
+    return write(prefix + name, head + "".join(line(X[i], int(Y[i])) + "\n" for i in rows))
+
+
+def facts(counts):
+    arrays = counts.classes, counts.rows, counts._names, *counts._cells
+    return [array.tolist() for array in arrays], counts._origin.tokeniser
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_shards_in_any_order_and_any_batches_equal_one_pass(name, monkeypatch):
+    path = save(name, range(len(X)))
+    data, rare = read(path), read(path, min_df=4)
+    assert 0 < rare.X.shape[1] < data.X.shape[1]
+    shards = [save(name, rows, str(rows[0])) for rows in np.array_split(np.arange(len(X)), 3)]
+    shrink_batches(monkeypatch)
+    assert table(read(path)) == table(data)
+    batches = list(read_batches(path))
+    assert len(batches) > 3
+    assert [row for batch in batches for row in table(batch)] == table(data)
+    assert sum((batch.notes for batch in batches), ()) == data.notes
+    for n_jobs, order in enumerate(permutations(shards), 1):
+        counts = count_files(order, n_jobs=n_jobs)
+        assert facts(counts) == facts(data._counts())
+        assert facts(merge([count_files([shard]) for shard in order])) == facts(counts)
+        assert facts(drop_rare(counts, 4)) == facts(rare._counts())
+
+
+def test_progress_and_notes_are_reported(monkeypatch):
+    shrink_batches(monkeypatch)
+    rows, notes = [], []
+    count_files([save("a.csv", range(len(X)))] * 2, progress=rows.append, notify=notes.append)
+    assert rows == sorted(set(rows))
+    assert rows[0] < len(X)
+    assert rows[-1] == 2 * len(X)
+    assert notes == ["Labels are the column 'label'."]
+
+
+@pytest.mark.parametrize("name", ["a.svm", "a.arff", "a.csv", "a.tsv"])
+def test_memory_does_not_grow_with_the_rows(name, monkeypatch):
+    shrink_batches(monkeypatch, 4096)
+    monkeypatch.setattr(delimited, "BLOCK", 4096)
+    peaks = []
+    for times in (1, 60, 240):
+        path = save(name, list(range(len(X))) * times)
+        tracemalloc.start()
+        count_files([path], n_jobs=1)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < 1.5 * peaks[1]
+
+
+def test_files_that_do_not_belong_together_are_refused():
+    with pytest.raises(ValueError, match=r"a\.csv: files with numbered and with named"):
+        count_files([save("a.svm", [0]), save("a.csv", [0])])
+    trn = [write(f"{n}.trn", f"#features {n}\n#classes 1 1\n" + "1 " * n) for n in (1, 2)]
+    with pytest.raises(ValueError, match=r"2\.trn: there are 2 features, but 1 in earlier"):
+        count_files(trn)
+    with pytest.raises(ValueError, match="for one matrix"):
+        count_files(["a.mtx", "b.mtx"], labels="y")
+    with pytest.raises(ValueError, match="no files"):
+        count_files([])

@@ -1,0 +1,271 @@
+"""Saved files. Those in tests/saved were written by the first release: never write them again."""
+
+import io
+import json
+import subprocess
+import sys
+import zipfile
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
+from scipy import sparse
+from sklearn import naive_bayes
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import KFold
+
+import fst
+from fst._data.origin import Origin, Tokeniser
+from fst._io.saved.store import is_saved, load, save
+from support import TOLERANCE, corpus
+
+pytestmark = pytest.mark.kernel
+
+KEPT = Path(__file__).parents[1] / "released" / "v1"
+X = np.array([[3, 0, 1, 0], [2, 1, 0, 0], [0, 4, 1, 1], [1, 2, 0, 3], [0, 0, 5, 1], [1, 0, 2, 2]])
+Y = ["ant", "ant", "bee", "bee", "cöw", "cöw"]
+NAMES = np.array(["=1+1", "two words", "naïve", "007"], object)
+FRAME = pd.DataFrame(X, columns=NAMES)
+OF_TEXT = Origin(Tokeniser(r"\S+", lowercase=False), label="kind", text="post")
+OF_MATRIX = Origin(ids=np.arange(1, 5), width=7)
+
+
+def examples():
+    """What each file of tests/saved holds."""
+    counts = fst.ClassCounts.from_data(X, Y, sample_weight=[0.5, 1, 1, 2, 1, 1])
+    return {
+        "counts": counts._named(NAMES, OF_TEXT),
+        "counts-numbered": fst.ClassCounts.from_data(
+            X, [-1, -1, 1, 1, 1, 1], feature_names=[1, 2, 5, 9]
+        ),
+        "selection": fst.select(FRAME, Y, 2, criterion="bhattacharyya", search="floating"),
+        "multinomial": fst.MultinomialNB(alpha=[1, 2, 0.5, 0], class_prior=[0.5, 0.3, 0.2]).fit(
+            FRAME, Y
+        ),
+        "complement": fst.ComplementNB(norm=True).fit(pd.DataFrame(X), Y),
+        "bernoulli": fst.BernoulliNB(binarize=1.0, fit_prior=False).fit(X, [True, False] * 3),
+        "linear": fst.LinearNB(sigma=0.25, binarize=False)._fit_named(X, Y, None, NAMES, OF_MATRIX),
+        "selector": fst.FeatureSelector(criterion="chi2", barred=["007"], cv=2).fit(FRAME, Y),
+    }
+
+
+def facts(thing):
+    """All that can be observed of a thing: the exact part, and the computed numbers."""
+    if isinstance(thing, fst.Selection):
+        exact = vars(thing) | {
+            "subsets": dict(thing.subsets),
+            "value": 0,
+            "values": list(thing.values),
+        }
+        return exact, [thing.value, *thing.values.values()]
+    exact = [type(thing), thing._names, getattr(thing._names, "dtype", 0), vars(thing._origin)]
+    if isinstance(thing, fst.ClassCounts):
+        return [*exact, thing.classes, thing.classes.dtype, thing.rows, *thing._cells], []
+    exact += [thing._from_frame, thing._numbered_columns]
+    data = FRAME if thing._from_frame else X
+    if isinstance(thing, fst.FeatureSelector):
+        selection, values = facts(thing.selection_)
+        results = thing.cv_results_
+        return [*exact, selection, thing.transform(data), list(results)], np.hstack(
+            [values, *results.values()]
+        )
+    return [*exact, thing.predict(data)], thing.predict_proba(data)
+
+
+def assert_same(loaded, original):
+    (exact, numbers), (expected, expected_numbers) = facts(loaded), facts(original)
+    assert_equal(exact, expected)
+    assert_allclose(numbers, expected_numbers, **TOLERANCE)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "thing.fst"
+
+
+def round_trip(thing, path):
+    save(thing, path)
+    return load(path)
+
+
+@pytest.mark.parametrize("name", examples())
+def test_round_trip(name, path):
+    thing = examples()[name]
+    loaded, written = round_trip(thing, path), path.read_bytes()
+    assert is_saved(path)
+    assert_same(loaded, thing)
+    if hasattr(thing, "get_params"):
+        assert loaded.get_params() == thing.get_params()
+    save(loaded, path)
+    assert path.read_bytes() == written
+
+
+@pytest.mark.parametrize("name", examples())
+def test_files_of_version_1_still_open(name):
+    assert_same(load(KEPT / f"{name}.v1.fst"), examples()[name])
+
+
+def test_empty_counts_and_an_unfinished_selection(path):
+    empty = fst.ClassCounts.from_data(np.zeros((0, 0)), [])
+    assert_same(round_trip(empty, path), empty)
+    stopped = replace(examples()["selection"], value=np.nan, finished=False, names=None)
+    assert_same(round_trip(stopped, path), stopped)
+
+
+def test_a_model_is_saved_as_it_was_fitted(path):
+    X, y = corpus()
+    model = fst.BernoulliNB(alpha="auto", cv=KFold(3)).fit(X, y).set_params(binarize=2.0)
+    loaded = round_trip(model, path)
+    assert (loaded.alpha, loaded.alpha_, loaded.binarize) == ("auto", model.alpha_, 2.0)
+    assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
+    with pytest.raises(ValueError, match="not saved: KFold"):
+        clone(loaded).fit(X, y)
+
+
+def test_a_loaded_model_learns_on(path):
+    loaded = round_trip(fst.MultinomialNB().fit(X[:3], Y[:3]), path).partial_fit(X[3:], Y[3:])
+    assert_array_equal(loaded.predict_proba(X), fst.MultinomialNB().fit(X, Y).predict_proba(X))
+
+
+def test_what_cannot_be_saved_leaves_the_earlier_file(path):
+    path.write_text("earlier")
+    for thing in (
+        X,
+        naive_bayes.MultinomialNB().fit(X, Y),
+        fst.ClassCounts.from_data(X, np.arange(6).astype("M8[D]")),
+    ):
+        with pytest.raises(ValueError, match="can be saved"):
+            save(thing, path)
+    with pytest.raises(NotFittedError):
+        save(fst.LinearNB(), path)
+    assert path.read_text() == "earlier"
+
+
+def test_a_failed_write_leaves_the_earlier_file(path, monkeypatch):
+    def full(*arguments, **options):
+        raise OSError("No space left on device")
+
+    path.write_text("earlier")
+    monkeypatch.setattr(np.lib.format, "write_array", full)
+    with pytest.raises(OSError, match="No space"):
+        save(examples()["counts"], path)
+    assert path.read_text() == "earlier"
+
+
+def test_counts_and_selections_load_without_scikit_learn():
+    script = (
+        "import sys; from fst._io.saved.store import load; [*map(load, sys.argv[1:])];"
+        "assert 'sklearn' not in sys.modules"
+    )
+    subprocess.run(
+        [sys.executable, "-c", script, KEPT / "counts.v1.fst", KEPT / "selection.v1.fst"],
+        check=True,
+    )
+
+
+def test_foreign_files(tmp_path):
+    sparse.save_npz(tmp_path / "data.npz", sparse.csr_array(X))
+    pd.to_pickle(X, tmp_path / "data.pickle")
+    (tmp_path / "data.svm").write_text("1 1:1\n")
+    for path in tmp_path.iterdir():
+        assert not is_saved(path)
+        with pytest.raises(ValueError, match="not a file saved by fst"):
+            load(path)
+    assert not is_saved(tmp_path)
+    assert not is_saved(tmp_path / "missing")
+
+
+def test_truncation_anywhere(path):
+    whole = (KEPT / "counts.v1.fst").read_bytes()
+    for size in [*range(0, len(whole), 7), len(whole) - 1]:
+        path.write_bytes(whole[:size])
+        assert is_saved(path) == (size >= 38)
+        with pytest.raises(ValueError, match="truncated"):
+            load(path)
+
+
+def test_a_changed_byte_is_noticed_or_harmless(path):
+    whole, original = (KEPT / "counts.v1.fst").read_bytes(), examples()["counts"]
+    rng = np.random.default_rng(0)
+    for at in range(0, len(whole), 3):
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ rng.integers(1, 256)]) + whole[at + 1 :])
+        try:
+            outcome = load(path)
+        except ValueError as error:
+            outcome = str(error)
+        if isinstance(outcome, str):
+            assert "damaged" in outcome or "not a file saved" in outcome
+        else:
+            assert_same(outcome, original)
+
+
+def members(name):
+    with zipfile.ZipFile(KEPT / f"{name}.v1.fst") as archive:
+        arrays = {n: np.load(io.BytesIO(archive.read(n))) for n in archive.namelist()[1:]}
+        return json.loads(archive.read("fst.json")), arrays
+
+
+def rewrite(path, document, arrays):
+    """A file with sound checksums, whatever it holds."""
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("fst.json", json.dumps(document))
+        for name, array in arrays.items():
+            with archive.open(name, "w") as member:
+                np.save(member, array)
+    return path
+
+
+def test_a_newer_version(path):
+    with pytest.raises(ValueError, match="newer fst, in format version 2"):
+        load(rewrite(path, {"format": "fst", "version": 2}, {}))
+
+
+@pytest.mark.parametrize(
+    ("key", "change"),
+    [
+        ("indptr", lambda a: a + 1),
+        ("indptr", lambda a: a[[0, 2, 1, 3, 4]]),
+        ("indptr", lambda a: a[:0]),
+        ("indices", lambda a: a + 1),
+        ("indices", lambda a: a - 1),
+        ("indices", lambda a: a * 0),
+        ("indices", lambda a: a.astype(float)),
+        ("tokens", lambda a: a[1:]),
+        ("tokens", lambda a: a.astype(object)),
+        ("presence", lambda a: a * np.nan),
+        ("rows", lambda a: -a),
+        ("rows", lambda a: a[:, None]),
+    ],
+)
+def test_counts_that_a_kernel_could_not_trust(key, change, path):
+    document, arrays = members("counts")
+    name = document["content"][key]["array"]
+    with pytest.raises(ValueError, match="damaged"):
+        load(rewrite(path, document, arrays | {name: change(arrays[name])}))
+
+
+def altered(tree):
+    """Copies of a JSON object, each with one value replaced."""
+    for key, value in tree.items():
+        others = [None, -1, 10**30, 0.5, "(", [], [[1]], {}, {"array": "0.npy"}]
+        for other in others + (list(altered(value)) if isinstance(value, dict) else []):
+            yield tree | {key: other}
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+@pytest.mark.parametrize("name", ["multinomial", "linear", "selector"])
+def test_any_wrong_value_gives_a_value_error_or_a_usable_object(name, path):
+    document, arrays = members(name)
+    refused = 0
+    for wrong in altered(document):
+        refused += 1
+        with suppress(ValueError):
+            thing = load(rewrite(path, wrong, arrays))
+            refused -= 1
+            assert len(thing.transform(X) if name == "selector" else thing.predict(X)) == len(X)
+    assert refused > 100

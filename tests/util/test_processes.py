@@ -1,0 +1,114 @@
+"""What takes a process of its own: CPU builds, forks, signals and imports."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import fstcore
+from fst._util import threads as _threads
+
+FINGERPRINT = """
+import hashlib, pickle, warnings
+import fst, fstcore, support
+from fst._scoring.scores import SCORES
+from fstcore import likelihood
+warnings.simplefilter("ignore")
+X, y = support.corpus(rows=900, features=300, classes=29)
+X = X * 0.7
+def work():
+    results = [fst.score(fst.ClassCounts.from_data(X, y), name) for name in SCORES]
+    for criterion in ("bhattacharyya", "likelihood"):
+        found = fst.select(X, y, 30, criterion=criterion, search="floating", n_jobs=2)
+        results += [found.features, found.values]
+    for model in (fst.LinearNB(), fst.MultinomialNB(alpha="auto"), fst.BernoulliNB(alpha="auto")):
+        results.append(model.fit(X, y).predict_proba(X))
+    return hashlib.sha256(pickle.dumps(results)).hexdigest()
+"""
+posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and interval timers")
+
+
+def python(code, check=True, **variables):
+    done = subprocess.run(
+        [sys.executable, "-c", code],
+        cwd=Path(__file__).parents[1],
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert not check or done.returncode == 0, done.stderr
+    return done.stdout.split() if check else done.stderr
+
+
+def test_every_build_gives_the_same_bits():
+    code = FINGERPRINT + "print(fstcore.BUILD, 'avx2' in likelihood.__file__, work())"
+    results = {build: python(code, FST_CPU=build) for build in fstcore.BUILDS}
+    for build, printed in results.items():
+        assert printed == [build, str(build == "avx2"), results["baseline"][2]]
+
+
+def test_unknown_build_is_refused():
+    assert "FST_CPU is 'neon'" in python("import fst", check=False, FST_CPU="neon")
+
+
+@posix
+def test_forked_child_finishes():
+    code = """
+import os
+fst._util.threads.WORK_PER_THREAD = 1
+print(work(), flush=True)
+if os.fork():
+    os.wait()
+else:
+    print(work())
+"""
+    parent, child = python(FINGERPRINT + code)
+    assert parent == child
+
+
+@posix
+@pytest.mark.parametrize(
+    "call",
+    [
+        "fst.ClassCounts.from_data(np.broadcast_to(0.0, (10**7, 10**6)), np.arange(10**7) % 2)",
+        "fst.MultinomialModel.learn(np.ones((5000, 2000)), range(5000), n_jobs=1).bhattacharyya()",
+    ],
+)
+def test_ctrl_c_reaches_into_a_long_kernel(call):
+    code = f"""
+import signal, numpy as np, fst
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.alarm(2)
+try:
+    {call}
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    assert python(code) == ["interrupted"]
+
+
+def test_import_is_light():
+    heavy = "{'sklearn', 'duckdb', 'dask', 'matplotlib', 'pandas', 'rich'}"
+    assert python(f"import sys, fst; print(*{heavy} & set(sys.modules))") == []
+
+
+@pytest.mark.parametrize(
+    ("variable", "quota", "n_jobs", "expected"),
+    [
+        ("", 99, None, 8),
+        ("3", 99, None, 3),
+        ("2,1", 99, -1, 2),
+        ("many", 4, None, 4),
+        ("", 99, -2, 7),
+        ("1", 1, 5, 5),
+    ],
+)
+def test_default_threads_respect_the_machine(monkeypatch, variable, quota, n_jobs, expected):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
+    monkeypatch.setattr(_threads, "_cpu_quota", lambda: quota)
+    monkeypatch.setenv("OMP_NUM_THREADS", variable)
+    assert _threads.thread_count(n_jobs) == expected
+    assert _threads.thread_count(n_jobs, work=100) == 1
