@@ -20,7 +20,7 @@ from cli_support import (
     write_svmlight,
     write_texts,
 )
-from fst._io.counting import count_files
+from fst import count
 
 sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")
 
@@ -84,7 +84,7 @@ def shards(sample, write, suffix, **more):
 def test_counts_of_numbered_files_equal_one_pass(sample, first):
     paths = shards(sample, write_svmlight, "svm", first=first)
     for options in ({}, {"feature_names": "terms.txt"}):
-        assert_same_counts(fst.dask.count_files(paths, **options), count_files(paths, **options))
+        assert_same_counts(fst.dask.count_files(paths, **options), count(paths, **options))
 
 
 def test_the_command_line_counts_on_a_scheduler(sample, client):

@@ -1,54 +1,107 @@
-"""Feature selection and Naive Bayes for count data."""
+"""Feature selection and Naive Bayes for count data: words, k-mers, genes.
+
+Start with `fst.read` for a file, `fst.select` to choose terms, `fst.evaluate` to choose how many,
+and `fst.train` for a model that predicts from them.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from fst import _legacy, criteria  # noqa: F401
-from fst._data.counts import ClassCounts
-from fst._data.dataset import Dataset
-from fst._data.subset import Subset
-from fst._io.reading import read
-from fst._io.saved.store import load, save
-from fst._scoring.model import MultinomialModel
-from fst._scoring.scores import score
-from fst._search.search import search
-from fst._search.select import select
-from fst._search.selection import Interrupted, Selection
+from fst import _legacy  # noqa: F401
+
+# Each name is imported on first use: scikit-learn takes a second, and Ctrl-C must work meanwhile.
+if TYPE_CHECKING:
+    from fst import criteria
+    from fst._data.counts import ClassCounts
+    from fst._data.dataset import Dataset
+    from fst._data.subset import Subset
+    from fst._estimators.linear import LinearNB
+    from fst._estimators.selector import FeatureSelector
+    from fst._estimators.standard import BernoulliNB, ComplementNB, MultinomialNB
+    from fst._estimators.train import train
+    from fst._estimators.vectorizer import Vectorizer
+    from fst._evaluation.evaluate import evaluate
+    from fst._evaluation.result import Evaluation
+    from fst._io.counting import count
+    from fst._io.export import export
+    from fst._io.predict import predict
+    from fst._io.reading import read
+    from fst._io.saved.store import load, save
+    from fst._io.shards import merge
+    from fst._reports.report import Report
+    from fst._scoring.model import MultinomialModel
+    from fst._scoring.scores import score
+    from fst._search.search import search
+    from fst._search.select import select
+    from fst._search.selection import Interrupted, Selection
+
+    __version__: str
+else:
+    _HOMES = {
+        "_data.counts": ["ClassCounts"],
+        "_data.dataset": ["Dataset"],
+        "_data.subset": ["Subset"],
+        "_estimators.linear": ["LinearNB"],
+        "_estimators.selector": ["FeatureSelector"],
+        "_estimators.standard": ["BernoulliNB", "ComplementNB", "MultinomialNB"],
+        "_estimators.train": ["train"],
+        "_estimators.vectorizer": ["Vectorizer"],
+        "_evaluation.evaluate": ["evaluate"],
+        "_evaluation.result": ["Evaluation"],
+        "_io.counting": ["count"],
+        "_io.export": ["export"],
+        "_io.predict": ["predict"],
+        "_io.reading": ["read"],
+        "_io.saved.store": ["load", "save"],
+        "_io.shards": ["merge"],
+        "_reports.report": ["Report"],
+        "_scoring.model": ["MultinomialModel"],
+        "_scoring.scores": ["score"],
+        "_search.search": ["search"],
+        "_search.select": ["select"],
+        "_search.selection": ["Interrupted", "Selection"],
+    }
+
+    def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return import_module("importlib.metadata").version("fst-select")
+        if name == "criteria":
+            return import_module("fst.criteria")
+        for home, names in _HOMES.items():
+            if name in names:
+                return globals().setdefault(name, getattr(import_module(f"fst.{home}"), name))
+        raise AttributeError(f"module 'fst' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__
+
 
 __all__ = [
     "BernoulliNB",
     "ClassCounts",
     "ComplementNB",
     "Dataset",
+    "Evaluation",
     "FeatureSelector",
     "Interrupted",
     "LinearNB",
     "MultinomialModel",
     "MultinomialNB",
+    "Report",
     "Selection",
     "Subset",
+    "Vectorizer",
+    "count",
     "criteria",
+    "evaluate",
+    "export",
     "load",
+    "merge",
+    "predict",
     "read",
     "save",
     "score",
     "search",
     "select",
+    "train",
 ]
-
-if TYPE_CHECKING:
-    from fst._estimators import BernoulliNB, ComplementNB, FeatureSelector, LinearNB, MultinomialNB
-
-    __version__: str
-else:
-
-    def __getattr__(name: str) -> object:
-        """The estimators load on first use, as they import scikit-learn, which takes a second."""
-        if name == "__version__":
-            return import_module("importlib.metadata").version("fst-select")
-        if name in __all__:
-            return getattr(import_module("fst._estimators"), name)
-        raise AttributeError(f"module 'fst' has no attribute {name!r}")
-
-    def __dir__() -> list[str]:
-        return __all__

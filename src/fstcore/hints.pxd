@@ -11,3 +11,18 @@ cdef extern from * nogil:
     void prefetch "fst_prefetch"(const void* address) noexcept
     bint likely(bint) noexcept  # Cython defines these two
     bint unlikely(bint) noexcept
+
+cdef extern from * nogil:
+    """
+    #ifdef _MSC_VER
+    #include <intrin.h>
+    static __inline int fst_lowest_bit(unsigned long long x) {
+        unsigned long at;
+        _BitScanForward64(&at, x);
+        return (int)at;
+    }
+    #else
+    #define fst_lowest_bit(x) __builtin_ctzll(x)
+    #endif
+    """
+    int lowest_bit "fst_lowest_bit"(unsigned long long x) noexcept  # of an x that is not 0

@@ -1,4 +1,7 @@
-kernels = ['cells', 'counting', 'cpu', 'multinomial', 'scanner', 'scores', 'subsets']
+kernels = [
+  'cells', 'counting', 'cpu', 'cutting', 'hashing', 'lexicon', 'multinomial', 'scanner', 'scores',
+  'subsets', 'texts',
+]
 vector_kernels = ['bhattacharyya', 'likelihood', 'linear', 'pruning', 'tuning']
 
 libm = cc.find_library('m', required: false)

@@ -7,8 +7,8 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from fst._data.counts import merge
-from fst._io.counting import count_files, drop_rare
+import fst
+from fst import count, merge
 from fst._io.reading import read, read_batches
 from fst._io.tables import delimited
 from read_support import empty_folder, shrink_batches, table, write  # noqa: F401
@@ -54,8 +54,8 @@ def save(name, rows, prefix=""):
 
 
 def facts(counts):
-    arrays = counts.classes, counts.rows, counts._names, *counts._cells
-    return [array.tolist() for array in arrays], counts._origin.tokeniser
+    arrays = counts.classes, counts.rows, counts.feature_names, *counts._cells
+    return [array.tolist() for array in arrays], counts._vocabulary.terms
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -71,16 +71,18 @@ def test_shards_in_any_order_and_any_batches_equal_one_pass(name, monkeypatch):
     assert [row for batch in batches for row in table(batch)] == table(data)
     assert sum((batch.notes for batch in batches), ()) == data.notes
     for n_jobs, order in enumerate(permutations(shards), 1):
-        counts = count_files(order, n_jobs=n_jobs)
-        assert facts(counts) == facts(data._counts())
-        assert facts(merge([count_files([shard]) for shard in order])) == facts(counts)
-        assert facts(drop_rare(counts, 4)) == facts(rare._counts())
+        counts = count(order, n_jobs=n_jobs)
+        assert facts(counts) == facts(fst.ClassCounts.from_data(data))
+        assert facts(merge([count([shard]) for shard in order])) == facts(counts)
+        assert facts(merge(counts, min_df=4)) == facts(fst.ClassCounts.from_data(rare))
 
 
 def test_progress_and_notes_are_reported(monkeypatch):
     shrink_batches(monkeypatch)
     rows, notes = [], []
-    count_files([save("a.csv", range(len(X)))] * 2, progress=rows.append, notify=notes.append)
+    count(
+        [save("a.csv", range(len(X)), n) for n in "12"], progress=rows.append, notify=notes.append
+    )
     assert rows == sorted(set(rows))
     assert rows[0] < len(X)
     assert rows[-1] == 2 * len(X)
@@ -95,7 +97,7 @@ def test_memory_does_not_grow_with_the_rows(name, monkeypatch):
     for times in (1, 60, 240):
         path = save(name, list(range(len(X))) * times)
         tracemalloc.start()
-        count_files([path], n_jobs=1)
+        count([path], n_jobs=1)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.5 * peaks[1]
@@ -103,11 +105,11 @@ def test_memory_does_not_grow_with_the_rows(name, monkeypatch):
 
 def test_files_that_do_not_belong_together_are_refused():
     with pytest.raises(ValueError, match=r"a\.csv: files with numbered and with named"):
-        count_files([save("a.svm", [0]), save("a.csv", [0])])
+        count([save("a.svm", [0]), save("a.csv", [0])])
     trn = [write(f"{n}.trn", f"#features {n}\n#classes 1 1\n" + "1 " * n) for n in (1, 2)]
     with pytest.raises(ValueError, match=r"2\.trn: there are 2 features, but 1 in earlier"):
-        count_files(trn)
+        count(trn)
     with pytest.raises(ValueError, match="for one matrix"):
-        count_files(["a.mtx", "b.mtx"], labels="y")
+        count([write("a.mtx", ""), write("b.mtx", "")], labels="y")
     with pytest.raises(ValueError, match="no files"):
-        count_files([])
+        count([])

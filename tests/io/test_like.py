@@ -5,14 +5,21 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from fst._data.origin import Origin, Tokeniser
-from fst._io.counting import count_files
+import fst
+from fst import count
+from fst._data.terms import Terms
+from fst._data.vocabulary import Vocabulary
 from fst._io.reading import read, read_batches
 from read_support import empty_folder, shrink_batches, table, write  # noqa: F401
 
 
 def streamed(path, **options):
     return [row for batch in read_batches(path, **options) for row in table(batch)]
+
+
+def names_only(data):
+    """Counts that know nothing of the file but its features' names."""
+    return fst.ClassCounts.from_data(data.X, data.y, feature_names=data.feature_names)
 
 
 def whole(path, **options):
@@ -28,7 +35,7 @@ def rows(request, monkeypatch):
 def test_svmlight_is_matched_by_the_id_as_written(rows):
     train = read(write("train.svm", "0 0:1 2:1\n"))
     test = write("test.svm", "1 2:1\n1 60000000:1 1:5\n")
-    for like in (train, train._counts()):
+    for like in (train, fst.ClassCounts.from_data(train)):
         assert rows(test, like=like) == [(1, {"2": 1}), (1, {"1": 5})]
     assert rows("train.svm", like=read(write("other.svm", "1 2:1"))) == [(0, {"2": 1})]
 
@@ -44,8 +51,7 @@ def test_names_stay_with_their_ids(rows, again, min_df):
 
 def test_a_model_that_knows_only_names_is_never_shifted(rows):
     names = write("names", "a\n2\nc\n")
-    model = read(write("train.svm", "0 0:1 2:1\n"), feature_names=names)._counts()
-    model = model._named(model._names)
+    model = names_only(read(write("train.svm", "0 0:1 2:1\n"), feature_names=names))
     options = {"like": model, "feature_names": names}
     test = write("test.svm", "1 2:7\n")
     with pytest.raises(ValueError, match=r"numbered, .* give feature_names \(--feature-names\)"):
@@ -70,10 +76,10 @@ def test_the_first_name_goes_to_id_1_with_a_note_where_the_ids_do_not_tell():
 def test_named_shards_of_which_only_some_use_id_0():
     names = write("names", "a\nb\nc\n")
     shards = [write("a.svm", "0 2:7\n"), write("b.svm", "0 0:1\n")]
-    assert count_files(shards, feature_names=names).tokens.toarray().tolist() == [[1, 0, 7]]
+    assert count(shards, feature_names=names).tokens.toarray().tolist() == [[1, 0, 7]]
     with pytest.raises(ValueError, match="--first-id"):
-        count_files(shards[:1], feature_names=names)
-    a, b = (count_files([shard], feature_names=names, first_id=0) for shard in shards)
+        count(shards[:1], feature_names=names)
+    a, b = (count([shard], feature_names=names, first_id=0) for shard in shards)
     assert (a + b).tokens.toarray().tolist() == [[1, 0, 7]]
 
 
@@ -88,7 +94,9 @@ def test_columns_are_matched_by_name(rows):
 
 def test_text_is_cut_by_the_training_tokeniser(rows):
     like = SimpleNamespace(
-        _names=np.array(["b", "A"], object), _origin=Origin(Tokeniser(r"\w", False))
+        _vocabulary=Vocabulary(
+            2, np.array(["b", "A"], object), Terms(pattern=r"\w", lowercase=False)
+        )
     )
     test = write("a.csv", 'query\nAAb\n""\n"a, b"\n')
     assert rows(test, like=like) == [(None, {"A": 2, "b": 1}), (None, {}), (None, {"b": 1})]
@@ -159,7 +167,11 @@ def test_a_matrix_and_svmlight_are_matched_by_their_names(rows):
 def test_the_training_columns_are_the_default(rows):
     path = write("a.csv", "my title,text,kind,label\naa bb,cc dd,x,y\n")
     train = read(path, text="my title", label="kind")
-    for like in (train, train._counts(), count_files(path, text="my title", label="kind")):
+    for like in (
+        train,
+        fst.ClassCounts.from_data(train),
+        count(path, text="my title", label="kind"),
+    ):
         assert rows(path, like=like) == [("x", {"aa": 1, "bb": 1})]
     assert rows(write("b.csv", "My Title\naa\n"), like=train) == [(None, {"aa": 1})]
     assert rows(write("c.csv", "ticket text\nbb\n"), like=train) == [(None, {"bb": 1})]
@@ -168,8 +180,7 @@ def test_the_training_columns_are_the_default(rows):
 
 
 def test_a_heading_that_is_a_term_does_not_displace_the_text(rows):
-    like = read(write("a.csv", "text,label\nthe label of the year was red,1\n"))._counts()
-    like = like._named(like._names)  # as if made in Python, with no tokeniser
+    like = names_only(read(write("a.csv", "text,label\nthe label of the year was red,1\n")))
     path = write("b.csv", "text,year,label\nred red wine,2019,1\n")
     assert rows(path, like=like) == [("1", {"red": 2})]
 
@@ -177,6 +188,6 @@ def test_a_heading_that_is_a_term_does_not_displace_the_text(rows):
 def test_like_needs_names_and_excludes_min_df():
     path = write("a.svm", "1 1:1")
     with pytest.raises(ValueError, match="no feature names"):
-        read(path, like=SimpleNamespace(_names=None))
+        read(path, like=SimpleNamespace())
     with pytest.raises(ValueError, match=r"min_df .* no use"):
         read(path, like=read(path), min_df=2)

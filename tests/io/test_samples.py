@@ -5,7 +5,8 @@ import pytest
 from scipy.io import arff, mmread
 from sklearn.datasets import load_svmlight_file
 
-from fst._io.counting import count_files, drop_rare
+import fst
+from fst import count, merge
 from fst._io.reading import read
 from read_support import empty_folder, table, write  # noqa: F401
 from support import reference
@@ -127,7 +128,9 @@ def test_text_corpora(shared, name, min_df, test_rows):
     )
     test = read(shared / "data" / name.format("test"), like=data)
     assert test.X.shape == (test_rows, facts["features"])
-    assert (drop_rare(count_files([path]), min_df).tokens != data._counts().tokens).nnz == 0
+    assert (
+        merge(count([path]), min_df=min_df).tokens != fst.ClassCounts.from_data(data).tokens
+    ).nnz == 0
 
 
 def test_svmlight_is_what_scikit_learn_reads(shared):

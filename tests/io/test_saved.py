@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from fst._data.origin import Origin, Tokeniser
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from scipy import sparse
 from sklearn import naive_bayes
@@ -20,7 +21,6 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import KFold
 
 import fst
-from fst._data.origin import Origin, Tokeniser
 from fst._io.saved.store import is_saved, load, save
 from support import TOLERANCE, corpus
 

@@ -224,8 +224,8 @@ def test_the_separator_is_found_under_unknown_headings(way):
     assert table(read(write("b.csv", texts))) == TERMS
 
 
-def test_accents_stored_apart_are_noted():
-    assert "accents" in read(write("a.csv", "label,text\nx,cafe\u0301s\n")).notes[-1]
+def test_an_accent_stored_apart_stays_in_its_word():
+    assert table(read(write("a.csv", "label,text\nx,cafe\u0301s\n"))) == [("x", {"cafe\u0301s": 1})]
 
 
 def test_a_total_that_does_not_add_up_is_kept_with_a_note():

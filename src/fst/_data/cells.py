@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from fst._util.arrays import check_entries
+from fst._util.columns import WIDE, in_use, packed
 from fst._util.threads import ranges, run, shared_pool, thread_count
 from fst._util.types import Array, Codes, Floats, Ints, Matrix
 from fstcore import cells, counting
@@ -45,11 +46,26 @@ class Cells(NamedTuple):
         presence = cells.take_cells(self.indptr, self.classes, self.presence, features)[2]
         return Cells(indptr, classes, tokens, presence)
 
+    def and_empty(self) -> "Cells":
+        """With one more feature, which has no cells."""
+        return self._replace(indptr=np.append(self.indptr, self.indptr[-1]))
+
+    def spread(self, features: Ints, n_features: int) -> "Cells":
+        """These as the cells of the ascending `features` among `n_features`."""
+        repeats = np.diff(features, prepend=-1, append=n_features)
+        return self._replace(indptr=np.repeat(self.indptr, repeats))
+
 
 def count_cells(
     X: Matrix, codes: Codes, n_classes: int, weights: Floats, n_jobs: int | None
-) -> Cells:
-    """Count the result of ``as_matrix`` by class, checking each entry on the way."""
+) -> tuple[Ints | None, Cells]:
+    """Count the result of ``as_matrix`` by class, checking each entry on the way.
+
+    Gives the features that the cells are for, or None for all, and the cells.
+    """
+    if X.shape[1] >= WIDE and sparse.issparse(X):
+        check_entries(X)
+    held, X = packed(X)
     n_features = X.shape[1]
     layout = X.format if sparse.issparse(X) else "dense"
     threads = thread_count(n_jobs, X.size)
@@ -82,16 +98,25 @@ def count_cells(
         slots = ranges(table.arrays[0], threads if table.is_sorted else 1)
         run(lambda part: table.fill(*part), slots, threads)
     if layout != "csc":
-        return Cells(*table.arrays)
+        return held, Cells(*table.arrays)
     indptr, features, tokens, presence = table.arrays
     classes = np.repeat(np.arange(n_classes), np.diff(indptr))
-    return gather_cells(features, classes, tokens, presence, (n_classes, n_features))
+    return held, _summed(features, classes, tokens, presence, (n_classes, n_features))
 
 
 def gather_cells(
     features: Array, classes: Array, tokens: Floats, presence: Floats, shape: tuple[int, int]
+) -> tuple[Ints | None, Cells]:
+    """As `count_cells`, from loose entries of a table. Entries for the same cell are summed."""
+    if shape[1] < WIDE:
+        return None, _summed(features, classes, tokens, presence, shape)
+    held, features = in_use(features, shape[1])
+    return held, _summed(features, classes, tokens, presence, (shape[0], len(held)))
+
+
+def _summed(
+    features: Array, classes: Array, tokens: Floats, presence: Floats, shape: tuple[int, int]
 ) -> Cells:
-    """Cells from loose entries of a table of `shape`. Entries for the same cell are summed."""
     # One complex number carries both sums through SciPy's conversion.
     both = np.empty(len(tokens), np.complex128)
     both.real, both.imag = tokens, presence

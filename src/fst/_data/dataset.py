@@ -1,48 +1,76 @@
 """`Dataset`: what `read` gives."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from typing import Any
 
-from fst._data.counts import ClassCounts
-from fst._data.names import shown_names
-from fst._data.origin import UNKNOWN, Origin
+from fst._data.vocabulary import Vocabulary
+from fst._legacy import upgraded
+from fst._util.columns import take_columns
+from fst._util.public import public
 from fst._util.types import Array, Floats, Ints, Sparse
 
 
+@public
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Rows read from a file. Make one with `read`."""
+    """Labelled rows and the names of their features, as `fst.read` gives them.
+
+    A Dataset is accepted wherever ``X, y`` are. Its names, and the way in which its texts were cut,
+    go along into the result.
+
+    Attributes
+    ----------
+    X : scipy.sparse.csr_array
+        The counts, rows by features, as float64.
+    y : array or None
+        A label for each row. None only for a file without labels that was read with `like`.
+    sample_weight : array or None
+        A weight for each row, if the file has any.
+    notes : tuple of str
+        The choices made in reading, such as which column holds the labels.
+    groups : array or None
+        The group of each row, if `groups` named a column. Cross-validation keeps a group together.
+    row_names : array or None
+        Each row's id, file name, barcode or sequence id, where the file has them.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("notes.csv").write_text("text,label\\nred red wine,drink\\nred sky,view\\n")
+    >>> data = fst.read("notes.csv")
+    >>> data.feature_names.tolist(), data.y.tolist()
+    (['red', 'sky', 'wine'], ['drink', 'view'])
+    >>> data.X.toarray()
+    array([[2., 0., 1.],
+           [1., 1., 0.]])
+    """
 
     X: Sparse
-    """Rows x features: a CSR array of float64 counts."""
     y: Array | None
-    """A label for each row. None only for a file without labels that was read with `like`."""
     sample_weight: Floats | None
-    """A weight for each row, if the file has any."""
     notes: tuple[str, ...]
-    """The choices made in reading, such as which column holds the labels."""
-    _names: Array
-    _origin: Origin = UNKNOWN
+    _vocabulary: Vocabulary
+    groups: Array | None = None
+    row_names: Array | None = None
 
-    @cached_property
+    @property
     def feature_names(self) -> Array:
         """A string for each column of X."""
-        return shown_names(self._names)
-
-    def _counts(self, n_jobs: int | None = None) -> ClassCounts:
-        """The class counts, with the names and their origin."""
-        counts = ClassCounts.from_data(
-            self.X,
-            self.y,  # type: ignore[arg-type]  # None is refused there
-            sample_weight=self.sample_weight,
-            n_jobs=n_jobs,
-        )
-        return counts._named(self._names, self._origin)
+        names = self._vocabulary.names
+        assert names is not None
+        return names
 
     def _take(self, features: Ints) -> "Dataset":
         """Some columns, in the order given."""
-        names, origin = self._names[features], self._origin.take(features)
-        return replace(self, X=self.X[:, features], _names=names, _origin=origin)
+        X, vocabulary = take_columns(self.X, features), self._vocabulary.take(features)
+        return replace(self, X=X, _vocabulary=vocabulary)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_vocabulary": self._vocabulary.state()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = upgraded(state, state["X"].shape[1])
+        vars(self).update(state, _vocabulary=Vocabulary.restored(state["_vocabulary"]))
 
     def __repr__(self) -> str:
         return "<Dataset of {} rows x {} features>".format(*self.X.shape)

@@ -1,18 +1,21 @@
-"""Feature names, and how those of two tables line up.
+"""Lists of feature names, and how two of them line up.
 
-Names are held in one array: of int64 where features are numbered (svmlight ids, which then cost no
-strings), or of str objects where they are terms. Users always see strings.
+Names are str objects where they are terms. Where features are numbered, as in svmlight, they are
+int64 or a range, and so cost no strings. Users always see strings.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise, repeat
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from fst._util.columns import places_in
 from fst._util.limits import MAX_FEATURES, check_limit
-from fst._util.types import Array, Ints, Matrix
+from fst._util.types import Array, Ints
+
+Names: TypeAlias = Array | range
 
 
 def as_names(names: Iterable[Any], n_features: int) -> Array:
@@ -41,31 +44,44 @@ def _is_id(term: str) -> bool:
     return term.isdecimal() and len(term) < 19 and str(int(term)) == term
 
 
-def column_names(X: Matrix) -> list[str] | None:
-    """The names of a data frame's columns, if they are all strings."""
-    columns = list(getattr(X, "columns", ()))
-    return columns if columns and all(isinstance(name, str) for name in columns) else None
+def are_numbers(names: Names) -> bool:
+    return isinstance(names, range) or names.dtype != object
 
 
-def spell(names: Array) -> Array:
+def as_array(names: Names) -> Array:
+    return np.arange(names.start, names.stop) if isinstance(names, range) else names
+
+
+def pick(names: Names, features: Array) -> Array:
+    """``names[features]``."""
+    return features.astype(np.int64) + names.start if isinstance(names, range) else names[features]
+
+
+def spell(names: Names) -> Array:
     """The names as str objects."""
-    return names if names.dtype == object else np.array(list(map(str, names.tolist())), object)
+    names = as_array(names)
+    return np.array(list(map(str, names.tolist())), object) if are_numbers(names) else names
 
 
-def shown_names(names: Array) -> Array:
-    """The names as users get them: strings, read-only."""
-    view = spell(names).view()
-    view.flags.writeable = False
-    return view
+def are_same(a: Names | None, b: Names | None) -> bool:
+    if a is None or b is None or a is b:
+        return a is b
+    if isinstance(a, range) and isinstance(b, range):
+        return a == b
+    alike = len(a) == len(b) and are_numbers(a) == are_numbers(b)
+    return alike and np.array_equal(as_array(a), as_array(b))
 
 
-def union(parts: Sequence[Array]) -> Array:
+def union(parts: Sequence[Names]) -> Names:
     """Every name in the parts: in their order if all agree, else ids ascending, terms sorted."""
     parts = [part for part in parts if len(part)] or parts
-    if all(part.dtype == parts[0].dtype and np.array_equal(part, parts[0]) for part in parts[1:]):
+    if all(are_same(part, parts[0]) for part in parts[1:]):
         return parts[0]
-    if all(part.dtype != object for part in parts):
-        ids = np.sort(np.concatenate(parts), kind="stable")
+    spans = [part for part in parts if isinstance(part, range) and part.start <= 1]
+    if len(spans) == len(parts):
+        return range(min(span.start for span in spans), max(span.stop for span in spans))
+    if all(map(are_numbers, parts)):
+        ids = np.sort(np.concatenate(list(map(as_array, parts))), kind="stable")
         names = ids[np.append(True, ids[1:] != ids[:-1])]
     else:
         terms = dict.fromkeys(np.concatenate([spell(part) for part in parts]).tolist())
@@ -74,11 +90,21 @@ def union(parts: Sequence[Array]) -> Array:
     return names
 
 
-def positions(names: Array, within: Array) -> Ints:
+def positions(names: Array, within: Names) -> Ints:
     """For each of `names`, its position in `within`, or -1."""
-    if names.dtype != object and within.dtype != object and len(within):
-        order = np.argsort(within, kind="stable")
-        at = order[np.searchsorted(within[order], names).clip(max=len(within) - 1)]
-        return np.where(within[at] == names, at, -1)
-    position = dict(zip(spell(within).tolist(), range(len(within)), strict=True))
-    return np.fromiter(map(position.get, spell(names).tolist(), repeat(-1)), np.int64, len(names))
+    if not are_numbers(within):
+        return looked_up(names, index_of(within))
+    if not are_numbers(names):
+        names = np.array([int(n) if _is_id(n) else -1 for n in names.tolist()], np.int64)
+    if isinstance(within, range):
+        return np.where((names >= within.start) & (names < within.stop), names - within.start, -1)
+    order = np.argsort(within, kind="stable")
+    return np.append(order, -1)[places_in(names, within[order])]
+
+
+def index_of(names: Names) -> dict[str, int]:
+    return dict(zip(spell(names).tolist(), range(len(names)), strict=True))
+
+
+def looked_up(names: Array, index: dict[str, int]) -> Ints:
+    return np.fromiter(map(index.get, spell(names).tolist(), repeat(-1)), np.int64, len(names))

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from scipy import sparse
 
-from fst._data.names import positions, union
-from fst._data.origin import Tokeniser
-from fst._util.types import Array, Floats, Ints, Sparse
+from fst._data.names import as_array, positions, union
+from fst._data.terms import Terms
+from fst._util.columns import csr
+from fst._util.types import Array, Floats, Sparse
 
 Item = TypeVar("Item")
 
@@ -32,28 +32,7 @@ class Batch(NamedTuple):
     y: Array | None
     names: Array | Ids
     weights: Floats | None = None
-    tokeniser: Tokeniser | None = None
-
-
-def csr(values: Array, indices: Array, indptr: Array, width: int) -> Sparse:
-    """A CSR array on these arrays, with 32-bit indices where they suffice."""
-    kind = np.int32 if len(values) < 2**31 else np.int64
-    parts = values, indices.astype(kind, copy=False), indptr.astype(kind, copy=False)
-    return sparse.csr_array(parts, (len(indptr) - 1, width))
-
-
-def moved(X: Sparse, places: Ints, width: int) -> Sparse:
-    """X with each column j at ``places[j]``, or dropped where that is -1.
-
-    Columns past the end of `places` go as its last.
-    """
-    indices = places.astype(np.int32).take(X.indices, mode="clip")
-    values, indptr = X.data, X.indptr
-    if len(dropped := np.flatnonzero(indices < 0)):
-        kept = indices >= 0
-        values, indices, indptr = values[kept], indices[kept], indptr - dropped.searchsorted(indptr)
-    X = csr(values, indices, indptr, width)
-    return X if X.has_sorted_indices else X.sorted_indices()
+    terms: Terms | None = None
 
 
 class _Pile:
@@ -106,16 +85,16 @@ def stack(batches: Iterable[Batch]) -> Batch:
     given = [y for y in labels if y is not None]
     y = np.concatenate(given) if len(given) == len(labels) else None
     if all(shares is None for shares in weights):
-        return Batch(X, y, names, None, batch.tokeniser)
+        return Batch(X, y, names, None, batch.terms)
     filled = [np.ones(len(e)) if w is None else w for w, e in zip(weights, ends, strict=True)]
-    return Batch(X, y, names, np.concatenate(filled), batch.tokeniser)
+    return Batch(X, y, names, np.concatenate(filled), batch.terms)
 
 
 def _unite(named: list[tuple[Array, slice]], columns: Array) -> Array:
     """All the batches' names. Each batch's slice of `columns` is changed to count within them."""
     names = named[0][0]
     if any(own is not names for own, _ in named):
-        names = union([own for own, _ in named])
+        names = as_array(union([own for own, _ in named]))
         for own, entries in named:
             columns[entries] = positions(own, names)[columns[entries]]
     return names

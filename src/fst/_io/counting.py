@@ -1,41 +1,79 @@
-"""Class counts straight from files, in memory that follows the counts and not the rows."""
+"""`count`: class counts straight from files, in memory that follows the counts and not the rows."""
 
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from fst._data.counts import ClassCounts, merge
+from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
-from fst._data.origin import Origin
+from fst._data.merging import add
+from fst._data.vocabulary import Vocabulary
 from fst._io.batch import Batch, Ids, groups, stack
 from fst._io.formats.registry import batches
 from fst._io.labels import look_alikes
-from fst._io.naming import Namer
-from fst._io.options import Options, PathLike, option
+from fst._io.naming import Namer, vocabulary_of
+from fst._io.options import Options, PathLike
 from fst._io.source import Source, opened
 from fst._util.arrays import whole_number
-from fst._util.types import Array, Ints
+from fst._util.columns import csr
+from fst._util.files import refuse_repeats
+from fst._util.public import public
+from fst._util.types import Array
+from fst._util.wording import ignore, option
 
 ENTRIES = 2**20
 """Non-zeros and rows counted at a time."""
 
 
-def count_files(
+@public
+def count(
     sources: Iterable[PathLike] | PathLike,
     *,
-    n_jobs: int | None = None,
+    sample: int | None = None,
     progress: Callable[[int], object] | None = None,
     notify: Callable[[str], object] | None = None,
-    **options: object,
+    n_jobs: int | None = None,
+    **options: Any,
 ) -> ClassCounts:
-    """The counts of one pass over all the files. The options are `read`'s but `min_df` and `like`.
+    """Stream files into class counts, in memory that does not grow with the rows.
 
-    `progress` is called with the rows so far, and `notify` with each note.
+    This is what ``fst count`` saves. Counts of different files add up with `fst.merge`, and they
+    stand for ``X, y`` in `fst.select`, `fst.score` and `fst.train`.
+
+    Parameters
+    ----------
+    sources : path or iterable of paths
+        Files or folders, as for `fst.read`.
+    sample : int, optional
+        Also keep a sample of at most this many distinct rows. With it the counts can be searched by
+        the likelihood criterion, and smoothing can be tuned. 20,000 is a good size.
+    progress : callable, optional
+        Called now and then with the number of rows so far.
+    notify : callable, optional
+        Called with each note on how the files were read.
+    n_jobs : int, optional
+        The most threads to use. The default is every CPU.
+    **options
+        Those of `fst.read`, such as `label` and `terms`, except `min_df` and `like`. A term that is
+        rare here may be common after a merge, so give `min_df` to `fst.merge` or `fst.train`.
+
+    Returns
+    -------
+    ClassCounts
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("a.csv").write_text("text,label\\nred wine,drink\\n")
+    >>> _ = Path("b.csv").write_text("text,label\\nred sky,view\\nblue sky,view\\n")
+    >>> fst.count(["a.csv", "b.csv"], sample=1000)
+    <ClassCounts of 3 rows: 2 classes x 4 features, with a sample of 3 rows>
     """
-    chosen = Options(**options, n_jobs=n_jobs)  # type: ignore[arg-type]
-    paths = paths_to_count(sources, chosen)
-    total, namer = _Total(n_jobs), None
+    paths, chosen = to_count(sources, sample, options | {"n_jobs": n_jobs})
+    total, namer = _Total(n_jobs, sample), None
     notes: dict[str, None] = {}
     for path in paths:
         with opened(path, chosen.encoding) as file:
@@ -46,44 +84,55 @@ def count_files(
                     progress(total.rows)
             notes |= dict.fromkeys(file.notes)
     assert namer is not None
-    counts = merge(total.parts)
+    counts = add(total.parts)
     if total.ids is not None:
         if namer.unsettled:  # these counts may be merged with others, so nothing is assumed
             namer.settle(total.ids, counts.n_features, assume=False)
-        counts = renamed(counts, np.arange(counts.n_features), namer, total.ids, counts.n_features)
-    if notify:
-        for note in (*notes, *merge_notes(counts)):
-            notify(note)
+        counts = renamed(counts, namer.numbered(total.ids, counts.n_features))
+    for note in (*notes, *merge_notes(counts)):
+        (notify or ignore)(note)
     return counts
 
 
-def paths_to_count(sources: Iterable[PathLike] | PathLike, options: Options) -> list[PathLike]:
-    """The sources as a list, if they can be counted with these options."""
+def to_count(
+    sources: Iterable[PathLike] | PathLike, sample: int | None, options: dict[str, Any]
+) -> tuple[list[PathLike], Options]:
+    """The sources as a list, and the options, if they can be counted so."""
+    if options.pop("min_df", None) is not None:
+        raise ValueError(
+            f"{option('min_df')} has no use before the merge, as a term that is rare here may be "
+            "common elsewhere; give it when you score, select or train"
+        )
+    if sample is not None:
+        whole_number(sample, option("sample"), 2)
+    chosen = Options(**options)
     paths = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
     if not paths:
         raise ValueError("there are no files to count")
-    if options.like is not None:
+    refuse_repeats(paths)
+    if chosen.like is not None:
         raise ValueError("like has no use in counting: counts are aligned when they are merged")
-    if options.labels is not None and len(paths) > 1:
+    if chosen.labels is not None and len(paths) > 1:
         raise ValueError(f"{option('labels')} is for one matrix; count each, then merge the counts")
-    return paths
+    return paths, chosen
 
 
 def merge_notes(counts: ClassCounts) -> list[str]:
     """On classes and columns that files may have spelled in different ways."""
-    names = counts._names
-    of_columns = names is not None and not counts._origin.tokeniser
-    return look_alikes(counts.classes) + (look_alikes(names, "features") if of_columns else [])  # type: ignore[arg-type]
+    vocabulary, notes = counts._vocabulary, look_alikes(counts.classes)
+    if vocabulary.is_numbered or vocabulary.terms:
+        return notes
+    return notes + look_alikes(vocabulary.keys, "features")  # type: ignore[arg-type]
 
 
 class _Total:
     """A running sum. Parts wait until they outweigh it, which keeps the merging linear."""
 
-    def __init__(self, n_jobs: int | None) -> None:
+    def __init__(self, n_jobs: int | None, sample: int | None) -> None:
         self.parts: list[ClassCounts] = []
         self.ids: Ids | None = None
         self.rows = 0
-        self._n_jobs, self._waiting = n_jobs, 0
+        self._n_jobs, self._sample, self._waiting = n_jobs, sample, 0
 
     def add(self, batch: Batch, file: Source) -> None:
         names, width = batch.names, batch.X.shape[1]
@@ -94,41 +143,36 @@ class _Total:
             if self.parts and self.ids.complete and width != self.parts[0].n_features:
                 before = self.parts[0].n_features
                 raise ValueError(f"there are {width:,} features, but {before:,} in earlier files")
-            names = np.arange(width)
-        origin = Origin(batch.tokeniser, file.label, file.text)
-        data = Dataset(batch.X, batch.y, batch.weights, (), names, origin)
-        self.parts.append(data._counts(self._n_jobs))
+            vocabulary = Vocabulary(width, range(width))
+        else:
+            vocabulary = vocabulary_of(batch, file)
+        data = Dataset(batch.X, batch.y, batch.weights, (), vocabulary)
+        self.parts.append(ClassCounts.from_data(data, sample=self._sample, n_jobs=self._n_jobs))
         self.rows += batch.X.shape[0]
         self._waiting += _size(self.parts[-1])
         if self._waiting > 2 * _size(self.parts[0]):
-            self.parts = [merge(self.parts)]
+            self.parts = [add(self.parts)]
             self._waiting = _size(self.parts[0])
 
 
 def _size(counts: ClassCounts) -> int:
-    return len(counts._cells.tokens) + counts.n_features + len(counts.classes)
-
-
-def renamed(counts: ClassCounts, own: Ints, namer: Namer, extent: Ids, width: int) -> ClassCounts:
-    """Counts whose features have the ids `own`, cut or padded to the namer's columns, and named."""
-    ids, names = namer.columns(extent, width)
-    ends = own.searchsorted(np.append(ids, ids[-1] + 1 if len(ids) else 0))
-    cells = counts._cells._replace(indptr=counts._cells.indptr[ends])
-    return ClassCounts(
-        counts.classes, counts.rows, cells, names, namer.numbered_origin(extent, width)
+    cells, sample = counts._packed, counts._sample
+    return (
+        len(cells.tokens) + cells.n_features + len(counts.classes) + (sample.X.nnz if sample else 0)
     )
 
 
-def frequent(rows: Array, min_df: int) -> Ints:
-    """The features to keep, given the (weighted) number of rows that hold each."""
-    kept = np.flatnonzero(rows >= min_df * (1 - 1e-12))  # a sum of weights may fall just short
-    if not len(kept):
-        raise ValueError(f"no feature occurs in {min_df} rows; lower {option('min_df')}")
-    return kept
+def renamed(counts: ClassCounts, vocabulary: Vocabulary) -> ClassCounts:
+    """Numbered counts with the features of a `Namer`, whose ids are consecutive and hold theirs."""
+    first = int(vocabulary.numbers(np.arange(min(1, vocabulary.size))).sum())
 
+    def columns(features: Array) -> Array:
+        return counts._vocabulary.numbers(features) - first
 
-def drop_rare(counts: ClassCounts, min_df: int) -> ClassCounts:
-    """The counts of the features that ``read(min_df=min_df)`` would keep."""
-    if whole_number(min_df, option("min_df"), 1) == 1:
-        return counts
-    return counts._take(frequent(counts._cells.by_feature(counts._cells.presence), min_df))
+    held, sample = columns(counts._packed_features), counts._sample
+    inside = np.flatnonzero((held >= 0) & (held < vocabulary.size))
+    if sample:
+        X = csr(sample.X.data, columns(sample.X.indices), sample.X.indptr, vocabulary.size)
+        sample = replace(sample, X=X)
+    cells = counts._packed.take(inside)
+    return ClassCounts(counts.classes, counts.rows, cells, vocabulary, held[inside], sample)

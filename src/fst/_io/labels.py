@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fst._io.options import Options, shown
+from fst._io.options import Options
 from fst._io.source import Source
 from fst._util.types import Array
+from fst._util.wording import shown
 
 LABEL_NAMES = frozenset(["label", "labels", "class", "category", "target", "y"])
 """What a column of labels is usually called."""

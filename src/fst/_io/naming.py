@@ -2,29 +2,28 @@
 
 from dataclasses import replace
 from functools import cached_property
-from itertools import repeat
 
 import numpy as np
 
 from fst._data.dataset import Dataset
-from fst._data.names import positions, spell
-from fst._data.origin import Origin
-from fst._io.batch import Batch, Ids, csr, moved
+from fst._data.names import as_array, positions
+from fst._data.vocabulary import Vocabulary
+from fst._io.batch import Batch, Ids
 from fst._io.lists import read_names
-from fst._io.options import Options, option, shown
+from fst._io.options import Options
 from fst._io.source import Source
-from fst._util.types import Array, Ints
+from fst._util.columns import csr
+from fst._util.wording import option, shown
 
 
 class Namer:
     """Names the columns of one file's batches."""
 
     def __init__(self, source: Source, options: Options) -> None:
-        self._source, self._options, self._like = source, options, options.like
+        self._source, self._options = source, options
         path = options.feature_names
         self._given = None if path is None else read_names(path, source)
         self._first = options.first_id
-        self._places: tuple[Array, Ints] | None = None
         self._is_first = True
 
     @property
@@ -49,11 +48,11 @@ class Namer:
             f"If it belongs to id 0, set {option('first_id')} to 0."
         )
 
-    def columns(self, ids: Ids, width: int) -> tuple[Ints, Array]:
-        """The ids of the features of numbered data, and their names."""
+    def numbered(self, ids: Ids, width: int) -> Vocabulary:
+        """The features of numbered data. Their ids are consecutive."""
+        stated = width if ids.complete else None
         if self._given is None:
-            numbers = np.arange(ids.first, width)
-            return numbers, numbers
+            return Vocabulary(max(width - ids.first, 0), range(ids.first, width), width=stated)
         first, size = int(self._first or 0), len(self._given)
         if width > first + size or ids.first < first or (ids.complete and width != size):
             have = f"{width:,} features" if ids.complete else f"ids {ids.first} to {width - 1}"
@@ -61,35 +60,39 @@ class Namer:
             raise self._source.error(
                 f"the data has {have}, but {self._options.feature_names} has {size:,} names{start}"
             )
-        return np.arange(first, first + size), self._given
-
-    def numbered_origin(self, ids: Ids, width: int) -> Origin:
-        """That of numbered data."""
-        numbers = None if self._given is None else self.columns(ids, width)[0]
-        return Origin(ids=numbers, width=width if ids.complete else None)
+        return Vocabulary(size, self._given, ids=np.arange(first, first + size), width=stated)
 
     def dataset(self, batch: Batch) -> Dataset:
         """The batch, which is used up, with its final columns and the notes since the last."""
-        X, names, like = batch.X, batch.names, self._like
-        origin = Origin(batch.tokeniser, self._source.label, self._source.text)
-        if isinstance(names, Ids) and self._goes_by_id(names):
-            places = self._by_id(names, X.shape[1])
+        X, names, trained = batch.X, batch.names, self._options.trained
+        by_id = isinstance(names, Ids) and self._goes_by_id(names)
+        if not isinstance(names, Ids):
+            own = vocabulary_of(batch, self._source)
+        elif by_id:
+            own = Vocabulary(
+                X.shape[1], range(X.shape[1]), width=X.shape[1] if names.complete else None
+            )
+            if names.complete == (trained.width is None):
+                self._source.note("Ids are matched to the columns of a matrix, which count from 0.")
         else:
-            if isinstance(names, Ids):
-                origin = self.numbered_origin(names, X.shape[1])
-                ids, names = self.columns(names, X.shape[1])
-                if len(ids) and ids[0]:
-                    X.indices -= 1
-                X = csr(X.data, X.indices, X.indptr, len(ids))
-            if like is None:
-                return Dataset(X, batch.y, batch.weights, self.notes(), names, origin)
-            places = self._by_name(names, batch)
-        X = moved(X, places, len(like._names))
+            own = self.numbered(names, X.shape[1])
+            X.indices -= int(own.numbers(np.arange(min(own.size, 1))).sum())
+            X = csr(X.data, X.indices, X.indptr, own.size)
+        if self._options.like is None:
+            return Dataset(X, batch.y, batch.weights, self.notes(), own)
+        X = trained.align(X, own, by_id=by_id)
+        if self._is_first and not (by_id or batch.terms):
+            absent = np.flatnonzero(own.find(trained.names) < 0)
+            if len(absent):
+                example = shown(trained.spell(absent[:1])[0])
+                self._source.note(f"Absent training features, such as {example}, count as 0.")
         if self._is_first and not X.nnz:
             self._source.note("The first rows hold none of the training features.")
         self._is_first = False
-        origin = replace(like._origin, tokeniser=batch.tokeniser or like._origin.tokeniser)
-        return Dataset(X, batch.y, batch.weights, self.notes(), like._names, origin)
+        vocabulary = (
+            replace(trained, terms=batch.terms) if batch.terms and not trained.terms else trained
+        )
+        return Dataset(X, batch.y, batch.weights, self.notes(), vocabulary)
 
     def notes(self) -> tuple[str, ...]:
         """The notes not yet handed out."""
@@ -99,63 +102,21 @@ class Namer:
     @cached_property
     def _names_as_in_training(self) -> bool:
         """Whether the training file was svmlight, and had these names for its ids."""
-        origin = self._options.origin
-        if self._given is None or origin.ids is None or origin.width is not None:
+        trained = self._options.trained
+        if self._given is None or trained.ids is None or trained.width is not None:
             return False
-        lines = positions(self._like._names, self._given)
+        lines = positions(as_array(trained.keys), self._given)
         firsts = (0, 1) if self._options.first_id is None else [self._options.first_id]
-        return lines.min() >= 0 and any(np.array_equal(lines + n, origin.ids) for n in firsts)
+        return lines.min() >= 0 and any(np.array_equal(lines + n, trained.ids) for n in firsts)
 
     def _goes_by_id(self, ids: Ids) -> bool:
         if self._given is None:
-            return self._like is not None
+            return self._options.like is not None
         return self._names_as_in_training and not ids.complete
 
-    def _by_id(self, ids: Ids, width: int) -> Ints:
-        origin = self._options.origin
-        known = self._like._names if origin.ids is None else origin.ids
-        if known.dtype == object:  # an id must not be taken for the term that is spelled like it
-            raise self._source.error(
-                "the features are numbered, but those of the training data have names; "
-                f"give {option('feature_names')}"
-            )
-        if ids.complete and known.max(initial=-1) >= width:
-            raise self._source.error(
-                f"there are {width:,} features, but the training data has a feature {known.max()}"
-            )
-        if origin.width is not None and (
-            width > origin.width or (ids.complete and width < origin.width)
-        ):
-            has = f"{width:,} features" if ids.complete else f"the id {width - 1}"
-            raise self._source.error(
-                f"it has {has}, but the training matrix had {origin.width:,}, numbered from 0"
-            )
-        if ids.complete == (origin.width is None):
-            self._source.note("Ids are matched to the columns of a matrix, which count from 0.")
-        width = min(width, known.max(initial=-1) + 1)
-        places = np.full(width + 1, -1)
-        held = (known >= ids.first) & (known < width)
-        places[known[held]] = np.flatnonzero(held)
-        return places
 
-    def _by_name(self, names: Array, batch: Batch) -> Ints:
-        of_text = self._options.origin.tokeniser
-        if batch.tokeniser and self._like._names.dtype != object and not of_text:
-            raise self._source.error("this is text, but the training features are numbered")
-        if self._places is None or self._places[0] is not names:
-            found = map(self._positions.get, spell(names).tolist(), repeat(-1))
-            places = np.fromiter(found, np.int64, len(names))
-            # Some texts may well lack all the terms that were selected from others.
-            if self._is_first and not (batch.tokeniser and of_text) and not (places >= 0).any():
-                raise self._source.error("none of the features is among those of the training data")
-            if self._is_first and not batch.tokeniser:
-                absent = np.setdiff1d(np.arange(len(self._positions)), places)
-                if len(absent):
-                    example = shown(self._like._names[absent[0]])
-                    self._source.note(f"Absent training features, such as {example}, count as 0.")
-            self._places = names, places
-        return self._places[1]
-
-    @cached_property
-    def _positions(self) -> dict[str, int]:
-        return {name: i for i, name in enumerate(spell(self._like._names).tolist())}
+def vocabulary_of(batch: Batch, source: Source) -> Vocabulary:
+    """That of a batch whose features have names."""
+    assert not isinstance(batch.names, Ids)
+    text = () if source.text is None else (source.text,)
+    return Vocabulary(len(batch.names), batch.names, batch.terms, label=source.label, text=text)

@@ -1,14 +1,18 @@
 """The options that all ways of reading share, and how messages speak of them."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any
 
-from fst._data.origin import UNKNOWN, Origin, Tokeniser
+from fst._data.inputs import check_terms
+from fst._data.terms import Terms, as_terms
+from fst._data.vocabulary import Vocabulary
+from fst._util.files import PathLike
+from fst._util.wording import option
 
-PathLike: TypeAlias = str | os.PathLike[str]
+__all__ = ["Options", "PathLike"]
+_UNTRAINED = Vocabulary(0)
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Options:
     encoding: str = "utf-8"
     like: Any = None
     n_jobs: int | None = None
+    terms: str | None = None
     shared: bool = False
     """Whether they were given for another file too, so that this one need not use them all."""
 
@@ -44,36 +49,23 @@ class Options:
             raise ValueError(f"{option('first_id')} must be 0 or 1, not {self.first_id!r}")
         if self.first_id is not None and self.feature_names is None:
             raise ValueError(f"{option('first_id')} has no use without {option('feature_names')}")
-        if self.like is not None and getattr(self.like, "_names", None) is None:
+        if self.like is not None and getattr(self.like, "_vocabulary", _UNTRAINED).keys is None:
             raise ValueError("the training data has no feature names to match a file's features to")
+        if self.terms is not None:
+            as_terms(self.terms)
+        if self.trained.terms:
+            check_terms(self.terms, self.trained)
         try:
             "".encode(self.encoding)
         except (LookupError, TypeError):
             raise ValueError(f"{option('encoding')} is unknown: {self.encoding!r}") from None
 
     @property
-    def origin(self) -> Origin:
-        """That of the training data."""
-        return UNKNOWN if self.like is None else self.like._origin
+    def trained(self) -> Vocabulary:
+        """That of the training data, or else an empty one."""
+        return _UNTRAINED if self.like is None else self.like._vocabulary
 
     @property
-    def tokeniser(self) -> Tokeniser:
-        """That of the training data, if it has one."""
-        return self.origin.tokeniser or Tokeniser()
-
-
-def option(name: str) -> str:
-    """An option as Python and the command line spell it."""
-    return f"{name} (--{name.replace('_', '-')})"
-
-
-def shown(text: object) -> str:
-    """A piece of a user's file, quoted, short, and with control characters escaped."""
-    text = str(text)
-    return repr(text if len(text) <= 40 else text[:37] + "...")
-
-
-def listed(names: Iterable[object]) -> str:
-    """The first few names."""
-    first = [shown(name) for name in islice(names, 13)]
-    return ", ".join(first if len(first) <= 12 else [*first[:12], "..."])
+    def cut(self) -> Terms:
+        """How text is cut: as in training, else as the option says, else into words."""
+        return self.trained.terms or (Terms() if self.terms is None else as_terms(self.terms))

@@ -6,23 +6,29 @@ from typing import Any
 
 import numpy as np
 
+from fst._data.counts import frequent
+from fst._data.cutting import no_terms
 from fst._data.dataset import Dataset
 from fst._io.batch import Ids, stack
-from fst._io.counting import frequent
 from fst._io.formats.registry import batches
 from fst._io.labels import look_alikes
 from fst._io.naming import Namer
-from fst._io.options import Options, PathLike, option
+from fst._io.options import Options, PathLike
 from fst._io.source import Source, opened
 from fst._util.arrays import as_labels, whole_number
+from fst._util.columns import packed
+from fst._util.public import public
+from fst._util.wording import option
 
 
+@public
 def read(
     source: PathLike,
     *,
     label: str | None = None,
     text: str | None = None,
     ignore: Collection[str] = (),
+    terms: str | None = None,
     min_df: int = 1,
     labels: PathLike | None = None,
     feature_names: PathLike | None = None,
@@ -62,7 +68,7 @@ def read(
         The most threads to use; by default every CPU.
     """
     files = labels, feature_names, first_id, transpose, format, encoding
-    return read_with(source, Options(label, text, ignore, *files, like, n_jobs), min_df)
+    return read_with(source, Options(label, text, ignore, *files, like, n_jobs, terms), min_df)
 
 
 def read_with(source: PathLike, options: Options, min_df: int = 1) -> Dataset:
@@ -78,14 +84,16 @@ def read_with(source: PathLike, options: Options, min_df: int = 1) -> Dataset:
         data = namer.dataset(whole)
         X, weights = data.X, data.sample_weight
         if not X.shape[1]:
-            raise file.error("no text has a term" if whole.tokeniser else "there are no features")
+            raise no_terms(whole.terms, 1) if whole.terms else ValueError("there are no features")
         if data.y is not None:
             classes, _ = as_labels(data.y, X.shape[0])
             data = replace(data, notes=(*data.notes, *look_alikes(classes)))
         if min_df == 1:
             return data
         shares = None if weights is None else np.repeat(weights, np.diff(X.indptr))
-        return data._take(frequent(np.bincount(X.indices, shares, X.shape[1]), min_df))
+        used, X = packed(X)
+        kept = frequent(np.bincount(X.indices, shares, X.shape[1]), min_df)
+        return data._take(kept if used is None else used[kept])
 
 
 def read_batches(source: PathLike, **options: Any) -> Iterator[Dataset]:

@@ -12,7 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any, NamedTuple
 
-from fst._io.options import PathLike, option
+from fst._io.options import PathLike
+from fst._util.wording import option
 from fstcore.scanner import count_lines
 
 MAX_LINE = 2**26

@@ -4,6 +4,7 @@ The caller's arrays are never changed, and are copied only where no kernel takes
 """
 
 import math
+from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -13,6 +14,7 @@ from scipy import sparse
 
 from fst._util.limits import MAX_CLASSES, MAX_FEATURES, MAX_ROWS, check_limit
 from fst._util.types import Array, Codes, Floats, Matrix, Sparse
+from fst._util.wording import listed, spelled, warn
 
 _VALUE_TYPES = frozenset(map(np.dtype, (np.int32, np.int64, np.float32, np.float64)))
 _INDEX_TYPES = frozenset(map(np.dtype, (np.int32, np.int64)))
@@ -26,8 +28,6 @@ def as_matrix(X: Matrix) -> Matrix:
     """
     is_sparse = sparse.issparse(X)
     if not is_sparse:
-        if hasattr(X, "X") and not hasattr(X, "columns"):  # a Dataset, or AnnData
-            raise ValueError(f"X must be a matrix; pass the X of this {type(X).__name__}, and y")
         if np.ma.is_masked(X):
             raise ValueError("X has masked entries; fill them first")
         is_sparse = hasattr(X, "sparse") and all(column.fill_value == 0 for column in X.dtypes)
@@ -113,6 +113,48 @@ def check_entries(X: Matrix) -> None:
         raise ValueError(f"X has {kind} at {place(faults)}; counts are finite and at least 0")
 
 
+def column_names(X: Matrix) -> list[str] | None:
+    """The names of the columns of a data frame or an Arrow table, if they are all strings."""
+    is_arrow = hasattr(type(X), "column_names")
+    columns = list(X.column_names if is_arrow else getattr(X, "columns", ()))
+    return columns if columns and all(isinstance(name, str) for name in columns) else None
+
+
+def check_same_order(X: Any, **others: Any) -> None:
+    """Warn of a Series whose index is that of X in another order, since rows go by position."""
+    if not hasattr(
+        index := getattr(X, "obs_names" if hasattr(X, "var_names") else "index", None), "equals"
+    ):
+        return
+    for name, values in others.items():
+        own = getattr(values, "index", None)
+        is_other = hasattr(own, "equals") and len(own) == len(index) and not own.equals(index)  # type: ignore[arg-type, union-attr]
+        if is_other and own.isin(index).all():  # type: ignore[union-attr]
+            warn(
+                f"X and {name} have the same index in different orders, but rows are matched by "
+                f"position; to match them by index, pass {name}.loc[X.index]"
+            )
+
+
+def by_label(values: Any, classes: Array, name: str, default: float | None = None) -> Any:
+    """A mapping or Series of labels as a list in the order of `classes`. Anything else stays.
+
+    A Series that only counts from 0, where the labels do not, is a list.
+    """
+    if not (isinstance(values, Mapping) or hasattr(values, "iloc")):
+        return values
+    given = {spelled(label): value for label, value in values.items()}
+    labels = list(map(spelled, classes.tolist()))
+    counts_up = list(given) == list(map(str, range(len(labels))))
+    if counts_up and set(given) != set(labels) and not isinstance(values, Mapping):
+        return list(given.values())
+    if strangers := given.keys() - labels:
+        raise ValueError(f"{name} has labels that are no classes: {listed(sorted(strangers))}")
+    if default is None and (lacking := [label for label in labels if label not in given]):
+        raise ValueError(f"{name} lacks the classes {listed(lacking)}")
+    return [given.get(label, default) for label in labels]
+
+
 def as_rows(X: Matrix) -> Sparse:
     """X as a fully checked CSR array. It may share X's arrays, duplicates and stored zeros."""
     X = as_matrix(X)
@@ -120,10 +162,12 @@ def as_rows(X: Matrix) -> Sparse:
     return sparse.csr_array(X)
 
 
-def as_labels(y: ArrayLike, n_rows: int) -> tuple[Array, Codes]:
+def as_labels(y: ArrayLike | None, n_rows: int) -> tuple[Array, Codes]:
     """The sorted classes of y, and each row's position among them."""
     if y is None:
         raise ValueError("y is missing: each row needs a label")
+    if isinstance(y, str):
+        raise ValueError(f"y must hold a label for each row, but is the string {y!r}")
     labels = np.asarray(y)
     if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
         labels = np.asarray(y, dtype=object)  # NumPy would spell a NaN among strings as "nan"
@@ -133,7 +177,7 @@ def as_labels(y: ArrayLike, n_rows: int) -> tuple[Array, Codes]:
         raise ValueError(f"y must hold one label a row, but has shape {labels.shape}")
     if len(labels) != n_rows:
         raise ValueError(f"y has length {len(labels)}, but X has {n_rows} rows")
-    if labels.dtype.kind in "OT":
+    if labels.dtype.kind in "OTU":
         classes, codes = _object_labels(labels.tolist())
     elif labels.dtype.kind == "i" and n_rows and labels.min() >= 0 and labels.max() < 4 * n_rows:
         used = np.bincount(labels) > 0
@@ -146,7 +190,7 @@ def as_labels(y: ArrayLike, n_rows: int) -> tuple[Array, Codes]:
     return classes, codes.astype(np.int32)
 
 
-def _is_missing(label: object) -> bool:
+def is_missing(label: object) -> bool:
     """None, NaN and pandas' NA, which compares to itself as NA and has no truth value."""
     return label is None or str(label == label) != "True"
 
@@ -154,8 +198,8 @@ def _is_missing(label: object) -> bool:
 def _object_labels(labels: list[Any]) -> tuple[Array, Array]:
     try:
         distinct = set(labels)
-        if any(map(_is_missing, distinct)):
-            row = list(map(_is_missing, labels)).index(True)
+        if any(map(is_missing, distinct)):
+            row = list(map(is_missing, labels)).index(True)
             raise ValueError(f"y has a missing label at row {row}")
         classes = sorted(distinct)
     except TypeError:

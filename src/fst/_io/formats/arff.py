@@ -7,16 +7,18 @@ from itertools import chain, count
 import numpy as np
 from scipy import sparse
 
-from fst._data.names import as_names, positions
-from fst._io.batch import Batch, csr, moved
+from fst._data.cutting import learn_terms
+from fst._data.names import as_names
+from fst._io.batch import Batch
 from fst._io.formats.arff_header import Header, read_header, unquote
 from fst._io.formats.pairs import Rows, scanned
 from fst._io.labels import LABEL_NAMES, clean, missing_label
-from fst._io.options import Options, listed, option, shown
+from fst._io.options import Options
 from fst._io.source import Source
 from fst._io.tables.columns import named
-from fst._io.text import count_terms, watched
+from fst._util.columns import csr, renumbered
 from fst._util.types import Array, Ints, Sparse
+from fst._util.wording import listed, option, shown
 from fstcore.scanner import scan_arff
 
 _CAUSES = {
@@ -50,7 +52,7 @@ def _label(header: Header, ignored: set[int], options: Options) -> int | None:
     nominal = [i for i in header.nominal if i not in ignored]
     if options.like is not None and nominal:  # a training feature is not the class
         firsts = np.array([f"{names[i]}={header.nominal[i][0]}" for i in nominal], object)
-        nominal = np.array(nominal)[positions(firsts, options.like._names) < 0].tolist()
+        nominal = np.array(nominal)[options.trained.find(firsts) < 0].tolist()
     others = [] if nominal or options.like is not None else [last]
     free = {*nominal, *header.strings, *others} - ignored
     usual = [i for i in free if names[i].lower() in LABEL_NAMES]
@@ -121,7 +123,7 @@ class _Reader:
             None if self.label is None else self._labels(rows, self.label, words.get(self.label)),
             names,
             np.where(weighted, rows.extras, 1.0) if weighted.any() else None,
-            self.options.tokeniser if self.strings else None,
+            self.options.cut if self.strings else None,
         )
 
     def _values(
@@ -169,13 +171,14 @@ class _Reader:
         alone = not names and len(self.strings) == 1
         for i in self.strings:
             values, which = self._values(rows, words.get(i), "")
-            texts = watched((value or "" for value in values), self.source)
-            part, terms = count_terms(texts, self.options.tokeniser)
+            texts = [value or "" for value in values]
+            part, terms = learn_terms(texts, self.options.cut, 1, self.options.n_jobs)
             parts.append(part[which])
             names += [term if alone else f"{self.header.names[i]}={term}" for term in terms]
         as_names(names, len(names))  # refuses a repeated name
         order = np.argsort(np.array(names, object))
-        X = moved(sparse.hstack(parts, "csr"), order.argsort(), len(names))
+        X = sparse.hstack(parts, "csr")
+        X = renumbered(X, order.argsort()[X.indices], len(names))
         return X, np.array(names, object)[order]
 
 

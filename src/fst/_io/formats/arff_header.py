@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fst._io.options import shown
 from fst._io.source import Block, Source
 from fst._util.limits import MAX_FEATURES, check_limit
+from fst._util.wording import shown
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*(\{{|\w+)(.*)", re.IGNORECASE)

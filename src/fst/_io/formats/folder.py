@@ -9,9 +9,10 @@ import numpy as np
 
 from fst._io.batch import Batch, groups
 from fst._io.labels import clean
-from fst._io.options import Options, listed
+from fst._io.options import Options
 from fst._io.source import Source, opened
 from fst._io.text import CHARACTERS, text_batch
+from fst._util.wording import listed
 
 _NOT_DATA = re.compile(r"\..*|~\$.*|.*~|thumbs\.db|desktop\.ini|__macosx", re.IGNORECASE)
 

@@ -5,13 +5,15 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from fst._io.batch import Batch, Ids, csr
+from fst._io.batch import Batch, Ids
 from fst._io.lists import read_labels
-from fst._io.options import Options, option
+from fst._io.options import Options
 from fst._io.source import Source
 from fst._util.arrays import as_matrix, check_entries
+from fst._util.columns import csr
 from fst._util.limits import MAX_FEATURES, check_limit
 from fst._util.types import Sparse
+from fst._util.wording import option
 
 MAX_DECLARED_ROWS = 2**28  # each costs memory, even if it is empty
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from fst._io.batch import Batch
 from fst._io.formats.matrix import matrix_batch
-from fst._io.options import Options, shown
+from fst._io.options import Options
 from fst._io.source import Block, Source
 from fst._util.types import Sparse
+from fst._util.wording import shown
 
 _HEADER = re.compile(rb"(?:[ \t]*+(?:%.*)?\n)*+.*\n")
 _COUNT = {"integer": rb"\d++", "real": rb"(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"}

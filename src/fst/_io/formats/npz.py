@@ -9,9 +9,10 @@ from scipy import sparse
 
 from fst._io.batch import Batch
 from fst._io.formats.matrix import matrix_batch
-from fst._io.options import Options, listed
+from fst._io.options import Options
 from fst._io.source import Source
 from fst._util.types import Sparse
+from fst._util.wording import listed
 
 
 def batches(source: Source, options: Options) -> Iterator[Batch]:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from fst._io.batch import csr, groups
-from fst._io.options import shown
+from fst._io.batch import groups
 from fst._io.source import Block, Source
+from fst._util.columns import csr
 from fst._util.limits import MAX_FEATURES
 from fst._util.threads import run, thread_count
 from fst._util.types import Floats, Ints, Sparse
+from fst._util.wording import shown
 from fstcore.scanner import Fault
 
 _MAX_THREADS = 8  # one thread reads, and cannot feed more

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from fst._io.batch import Batch
 from fst._io.formats import arff, folder, mtx, npz, svmlight, trn
-from fst._io.options import Options, option
+from fst._io.options import Options
+from fst._io.saved.store import require_rows
 from fst._io.source import Source
 from fst._io.tables import delimited, jsonl, parquet
 from fst._util.limits import MAX_CLASSES, check_limit
+from fst._util.wording import option
 
 
 class Format(NamedTuple):
@@ -22,7 +24,7 @@ class Format(NamedTuple):
     """A pattern for how the content begins, tried in the table's order if no suffix fits."""
 
 
-_COLUMNS = ("label", "text", "ignore")
+_COLUMNS = ("label", "text", "ignore", "terms")
 _TABLE = (*_COLUMNS, "encoding")
 _MATRIX = ("labels", "feature_names", "transpose", "encoding")
 
@@ -41,7 +43,7 @@ FORMATS = {
     "jsonl": Format(jsonl.batches, _TABLE, (".jsonl", ".ndjson", ".json"), r'\{\s*"'),
     "csv": Format(delimited.batches, _TABLE, (".csv",), r"[^\0\t]*(\n|$)(?![\s\S]*\0)"),
     "tsv": Format(delimited.batches, _TABLE, (".tsv", ".tab"), r"[^\0]*+$"),
-    "folder": Format(folder.batches, ("encoding",)),
+    "folder": Format(folder.batches, ("terms", "encoding")),
 }
 _OPTIONS = list(dict.fromkeys(used for format in FORMATS.values() for used in format.options))
 _FOREIGN = {
@@ -52,6 +54,7 @@ _FOREIGN = {
 
 def batches(source: Source, options: Options) -> Iterator[Batch]:
     """A source's rows, in batches that are not empty."""
+    require_rows(source.path or "-")
     name = _format(source, options.format)
     for other in ["labels"] if options.shared else _OPTIONS:
         is_given = getattr(options, other) != getattr(Options, other)

@@ -8,10 +8,11 @@ import numpy as np
 from fst._io.batch import Batch, Ids
 from fst._io.formats.pairs import Rows, scanned
 from fst._io.labels import missing_label
-from fst._io.options import Options, shown
+from fst._io.options import Options
 from fst._io.source import Source
 from fst._util.limits import MAX_FEATURES
 from fst._util.types import Array
+from fst._util.wording import shown
 from fstcore.scanner import scan_svmlight
 
 

@@ -8,11 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from fst._io.batch import Batch, Ids, groups
-from fst._io.options import Options, shown
+from fst._io.options import Options
 from fst._io.source import BLOCK, Source
 from fst._io.tables.numbers import Numbers
 from fst._util.limits import MAX_CLASSES, MAX_FEATURES, check_limit
 from fst._util.types import Floats, Ints
+from fst._util.wording import shown
 
 Lines = Iterator[tuple[int, str]]
 

@@ -16,7 +16,7 @@ from numpy.lib import format as npy
 from fst._util.atomic import atomic_write
 from fst._util.types import Array
 
-VERSION = 1
+VERSION = 2
 _DOCUMENT = "fst.json"
 _SIGNATURE, _NAME_AT = b"PK\x03\x04", 30  # of a ZIP's first member
 _HEAD = _NAME_AT + len(_DOCUMENT)

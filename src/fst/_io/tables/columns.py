@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fst._data.names import positions
 from fst._io.labels import LABEL_NAMES, clean
-from fst._io.options import Options, listed, option, shown
+from fst._io.options import Options
 from fst._io.source import Source
 from fst._io.tables.numbers import TRUTHS
+from fst._util.wording import listed, option, shown
 
 TEXT_NAMES = frozenset(
     ["text", "body", "content", "document", "message", "review", "sentence", "tweet"]
@@ -62,8 +62,9 @@ def named(header: Sequence[str], options: Options) -> tuple[int | None, int | No
                 other = "ignore" if at in ignored else "label"
                 raise ValueError(f"{option(other)} and {option(what)} name the same column")
             places[what] = at
+    remembered = {"label": options.trained.label, "text": next(iter(options.trained.text), None)}
     for what in ("label", "text"):
-        if (name := getattr(options.origin, what)) is not None:
+        if (name := remembered[what]) is not None:
             found = set(_matching(name, header)) - {*ignored, *places.values()}
             if len(found) == 1:
                 places.setdefault(what, found.pop())
@@ -79,11 +80,11 @@ def choose(
     label, text = (None if at is None else columns[at] for at in places)
     is_text_named = text is not None
     free = [c for c in columns if c is not label and c is not text and c.at not in ignored]
-    if options.like is None or options.origin.tokeniser:
+    if options.like is None or options.trained.terms:
         free = [c for c in free if not c.is_id]
         counts = [c for c in free if c.is_numeric]
     else:
-        known = positions(np.array(header, object), options.like._names) >= 0
+        known = options.trained.find(np.array(header, object)) >= 0
         counts = [c for c in free if known[c.at] and c.is_numeric]
         free = [c for c in free if (c.is_numeric and known[c.at]) or not c.is_id]
     text = text or _text(free, counts, header, options)
@@ -154,11 +155,11 @@ def _text(
     free: list[_Column], counts: list[_Column], header: Sequence[str], options: Options
 ) -> _Column | None:
     """The column of raw text, or None for a table of counts."""
-    trained_on_text = options.origin.tokeniser is not None
+    trained_on_text = options.trained.terms is not None
     words = [c for c in free if not c.is_numeric and c.name.lower() not in LABEL_NAMES]
     if options.like is not None and not trained_on_text and counts:
         # Beside a text, a column such as "year" may happen to be called like a training term.
-        is_most = len(counts) >= min(len(options.like._names) / 2, 10)
+        is_most = len(counts) >= min(options.trained.size / 2, 10)
         if is_most or not any(c.is_prose for c in words):
             return None
         counts = []

@@ -11,13 +11,14 @@ from tempfile import TemporaryDirectory
 
 from fst._io.batch import Batch, groups
 from fst._io.labels import LABEL_NAMES, clean, unquote
-from fst._io.options import Options, shown
+from fst._io.options import Options
 from fst._io.source import BLOCK, MAX_LINE, Source
 from fst._io.tables.columns import TEXT_NAMES
 from fst._io.tables.duck import connection
 from fst._io.tables.header import has_row_names, header_row
 from fst._io.tables.numbers import Numbers
 from fst._io.tables.table import table_batches
+from fst._util.wording import shown
 
 Lines = Iterator[tuple[int, str]]
 Row = tuple[int, list[str]]
@@ -31,7 +32,7 @@ _OPENS_QUOTE = re.compile(r'(?:^|\t)"(?:[^"\t]|"")*+$')
 
 
 def batches(source: Source, options: Options) -> Iterator[Batch]:
-    given = options.label, options.text, options.origin.label, options.origin.text
+    given = options.label, options.text, options.trained.label, *options.trained.text
     known = {*LABEL_NAMES, *TEXT_NAMES, *(name.lower() for name in given if name)}
     lines = source.lines()
     top = next(groups(lines, lambda line: max(len(line[1]), BLOCK // _TOP), 4 * BLOCK), [])

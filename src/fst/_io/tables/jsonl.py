@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from fst._io.batch import Batch, csr, groups
+from fst._io.batch import Batch, groups
 from fst._io.labels import text_labels
-from fst._io.options import Options, shown
+from fst._io.options import Options
 from fst._io.source import Source
 from fst._io.tables.columns import choose
 from fst._io.tables.numbers import Numbers
 from fst._io.tables.table import SAMPLE
 from fst._io.text import CHARACTERS, text_batch
+from fst._util.columns import csr
 from fst._util.types import Array, Sparse
+from fst._util.wording import shown
 
 Record = tuple[int, dict[str, Any], int]
 """A line's number, object and length."""

@@ -6,9 +6,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from fst._io.options import shown
 from fst._io.source import Source
 from fst._util.types import Array, Floats
+from fst._util.wording import shown
 
 TRUTHS = {"true": 1.0, "false": 0.0}
 _GROUPED = re.compile(r"\s*\+?[1-9]\d{0,2}[.,]\d{3}\s*")

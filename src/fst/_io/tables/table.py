@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from fst._data.names import as_names
-from fst._io.batch import Batch, csr, groups
+from fst._io.batch import Batch, groups
 from fst._io.labels import text_labels
 from fst._io.options import Options
 from fst._io.source import Source
@@ -15,6 +15,7 @@ from fst._io.tables.columns import Roles, choose
 from fst._io.tables.numbers import Numbers
 from fst._io.tables.totals import Totals, says_total
 from fst._io.text import CHARACTERS, text_batch
+from fst._util.columns import csr
 from fst._util.types import Array, Sparse
 
 Row: TypeAlias = tuple[int, Sequence[Any]]

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from fst._io.labels import clean
-from fst._io.options import option, shown
 from fst._io.source import Source
 from fst._util.types import Array, Ints, Sparse
+from fst._util.wording import option, shown
 
 _TOTAL = re.compile(r"(.* )?(sub)?totals?( \(.*\))?:?|sum:?|average:?", re.IGNORECASE)
 _IF_IT_ADDS_UP = re.compile(

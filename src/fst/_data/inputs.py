@@ -1,0 +1,79 @@
+"""Whatever a caller gives as data, as a `Dataset`: a matrix, a frame, texts or an AnnData."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fst._data.annotated import from_annotated, is_annotated
+from fst._data.cutting import learn_terms, no_terms
+from fst._data.dataset import Dataset
+from fst._data.terms import Terms, as_terms
+from fst._data.texts import are_texts, as_texts
+from fst._data.vocabulary import Vocabulary
+from fst._util.arrays import as_matrix, check_same_order, column_names, whole_number
+from fst._util.wording import option
+
+
+def is_dataset(X: Any) -> bool:
+    """Whether X brings its own labels and names."""
+    return isinstance(X, Dataset) or is_annotated(X)
+
+
+def as_dataset(
+    X: Any,
+    y: Any = None,
+    *,
+    sample_weight: ArrayLike | None = None,
+    groups: Any = None,
+    feature_names: Iterable[Any] | None = None,
+    like: Vocabulary | None = None,
+) -> Dataset:
+    """A Dataset, an AnnData or a matrix, whose X is as from `as_matrix`.
+
+    What the caller gives beside a Dataset takes the place of its own.
+    """
+    check_same_order(X, y=y, sample_weight=sample_weight, groups=groups)
+    if is_annotated(X):
+        X, y, groups = from_annotated(X, y, groups, like=like), None, None
+    if isinstance(groups, str):
+        raise ValueError(
+            f"groups must hold a group for each row; to name a column, give {groups!r} to fst.read"
+        )
+    if not isinstance(X, Dataset):
+        if are_texts(X):
+            raise ValueError(
+                "X holds texts, but counts are needed here; give the texts to fst.train, or count "
+                "their terms with fst.Vectorizer"
+            )
+        feature_names = column_names(X) if feature_names is None else feature_names
+        X = as_matrix(X)
+        X = Dataset(X, None, None, (), Vocabulary(X.shape[1]))
+    elif isinstance(y, int):
+        raise ValueError(f"a Dataset holds its labels, so give k by name, as in k={y}")
+    given = {"X": as_matrix(X.X), "y": y, "sample_weight": sample_weight, "groups": groups}
+    if feature_names is not None:
+        given["_vocabulary"] = Vocabulary.named(feature_names, X.X.shape[1])
+    elif X.X.shape[1] != X._vocabulary.size:
+        raise ValueError("the Dataset's X has been replaced by one of another width")
+    return replace(X, **{name: value for name, value in given.items() if value is not None})
+
+
+def of_texts(
+    texts: Any, terms: Terms, min_df: int, n_jobs: int | None, dtype: type = np.float64
+) -> Dataset:
+    """The counts of texts, over their own terms."""
+    min_df = whole_number(min_df, option("min_df"), 1)
+    X, names = learn_terms(as_texts(texts), terms, min_df, n_jobs, dtype)
+    if not len(names):
+        raise no_terms(terms, min_df) if X.shape[0] else ValueError("there are no texts")
+    return Dataset(X, None, None, (), Vocabulary(len(names), names, terms))
+
+
+def check_terms(spec: str | None, vocabulary: Vocabulary) -> None:
+    """Refuse the option `terms` for data that has been cut already, unless it says the same."""
+    if spec is not None and str(as_terms(spec)) != str(vocabulary.terms):
+        why = f"was cut into {vocabulary.terms}" if vocabulary.terms else "holds counts, not text"
+        raise ValueError(f"{option('terms')} is {spec!r}, but the data {why}")

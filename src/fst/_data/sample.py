@@ -1,0 +1,132 @@
+"""A bounded sample of rows that merges exactly, in any order.
+
+A row's place follows from a hash of its label, weight and counts, so every shard ranks it alike.
+Equal rows are held once, with their number. docs/formulas.md has the rule.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from fst._data.vocabulary import Vocabulary
+from fst._util.columns import csr, packed, take_columns
+from fst._util.threads import ranges, run, thread_count
+from fst._util.types import Array, Codes, Floats, Ints, Matrix, Sparse
+from fst._util.wording import spelled
+from fstcore import hashing
+
+FLOOR = 20
+"""Rows of each class that go before the further rows of any class."""
+
+
+class Judges(NamedTuple):
+    """Rows that were counted, and on which a model of the counts is judged."""
+
+    X: Matrix
+    codes: Codes
+    weights: Floats
+    """What each row added to the counts, and what leaving it out takes away."""
+    says: Floats
+    """Each row's weight in a mean over the judges."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """At most `limit` distinct rows, by class and then by hash."""
+
+    limit: int
+    X: Sparse
+    codes: Codes
+    weights: Floats
+    copies: Ints
+    hashes: Array
+
+    def judges(self, rows: Floats) -> Judges:
+        """The rows, whose says add up to `rows` in each class."""
+        says = self.weights * self.copies
+        says *= rows[self.codes] / np.bincount(self.codes, says, len(rows))[self.codes]
+        return Judges(self.X, self.codes, self.weights, says)
+
+    def take(self, features: Array) -> "Sample":
+        return replace(self, X=take_columns(self.X, features))
+
+    def state(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+def draw(
+    X: Matrix,
+    classes: Array,
+    codes: Codes,
+    weights: Floats,
+    vocabulary: Vocabulary,
+    limit: int,
+    n_jobs: int | None,
+) -> Sample:
+    """The sample of a checked matrix."""
+    X = sparse.csr_array(X)
+    used, narrow = packed(X)
+    features = vocabulary.hashes(np.arange(X.shape[1]) if used is None else used)
+    labels = hashing.of_names(list(map(spelled, classes.tolist())))[codes]
+
+    def hash_rows(span: tuple[int, int]) -> Array:
+        at, indptr = slice(*span), narrow.indptr[span[0] : span[1] + 1]
+        return hashing.of_rows(
+            indptr, narrow.indices, narrow.data, features, labels[at], weights[at]
+        )
+
+    threads = thread_count(n_jobs, 2 * X.nnz)
+    hashes = np.concatenate(run(hash_rows, ranges(X.indptr, threads), threads))
+    rows = np.flatnonzero(_may_stay(hashes, codes, len(classes), limit, weights > 0))
+    chosen, copies = _first(hashes[rows], codes[rows], np.ones(len(rows), np.int64), limit)
+    rows = rows[chosen]
+    return Sample(limit, _tidy(X[rows]), codes[rows], weights[rows], copies, hashes[rows])
+
+
+def joined(parts: Sequence[Sample]) -> Sample:
+    """One pass's sample, at the least limit, from samples with the same features and classes."""
+    codes, weights, copies, hashes = (
+        np.concatenate([getattr(part, name) for part in parts])
+        for name in ("codes", "weights", "copies", "hashes")
+    )
+    limit = min(part.limit for part in parts)
+    rows, copies = _first(hashes, codes, copies, limit)
+    X = sparse.vstack([part.X for part in parts], "csr")[rows]
+    return Sample(limit, _tidy(X), codes[rows], weights[rows], copies, hashes[rows])
+
+
+def _may_stay(hashes: Array, codes: Codes, n_classes: int, limit: int, counted: Array) -> Array:
+    """A mask that spares sorting most rows by class: those past the `limit` lowest hashes go."""
+    ordered = np.sort(hashes[counted])
+    distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])] if len(ordered) else ordered
+    if len(distinct) <= limit:
+        return counted
+    low = counted & (hashes <= distinct[limit])
+    firsts = np.unique(hashes[low], return_index=True)[1]
+    is_short = np.bincount(codes[low][firsts], minlength=n_classes) < FLOOR
+    return low | (counted & is_short[codes])
+
+
+def _first(hashes: Array, codes: Codes, copies: Ints, limit: int) -> tuple[Ints, Ints]:
+    """The rows that stay, by class and hash, and the copies of each."""
+    _, rows, which = np.unique(hashes, return_index=True, return_inverse=True)
+    copies = np.bincount(which, copies, len(rows)).astype(np.int64)
+    by_class = np.argsort(codes[rows], kind="stable")
+    classes = codes[rows][by_class]
+    ranks = np.empty(len(rows), np.int64)
+    ranks[by_class] = np.arange(len(rows)) - classes.searchsorted(classes)
+    stays = np.zeros(len(rows), bool)
+    stays[np.argsort(ranks.clip(max=FLOOR).astype(np.int8), kind="stable")[:limit]] = True
+    chosen = by_class[stays[by_class]]
+    return rows[chosen], copies[chosen]
+
+
+def _tidy(X: Sparse) -> Sparse:
+    """Our own rows, as float64 without duplicates or stored zeros."""
+    X = csr(X.data.astype(np.float64), X.indices, X.indptr, X.shape[1])
+    X.sum_duplicates()
+    X.eliminate_zeros()
+    return X

@@ -1,0 +1,238 @@
+"""`Vocabulary`: what each feature is. It looks features up, lines them up and merges them."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fst._data import names as lists
+from fst._data.cutting import Finder, finder
+from fst._data.names import Names
+from fst._data.terms import Terms
+from fst._util.columns import packed, renumbered
+from fst._util.types import Array, Ints, Sparse
+from fst._util.wording import option, shown, warn
+from fstcore import hashing
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """Datasets, counts and models each carry one, so that later data is read as theirs was."""
+
+    size: int
+    keys: Names | None = None
+    """The names, as in `fst._data.names`. Without them, features go by position."""
+    terms: Terms | None = None
+    """How text is cut, if the features are the terms of texts."""
+    ids: Ints | None = None
+    """Where a file of names named numbered features, their numbers."""
+    width: int | None = None
+    """The columns of a matrix file: another must have as many to be matched by position."""
+    label: str | None = None
+    text: tuple[str, ...] = ()
+    """The headings of the columns that held the labels and the raw text."""
+    layer: str | None = None
+    """That of an AnnData."""
+    left_out: tuple[str, ...] = ()
+    """Columns that were taken for row ids, and so are no features."""
+
+    @classmethod
+    def named(cls, names: Iterable[Any] | None, size: int) -> "Vocabulary":
+        """From a caller's names, which are checked."""
+        return cls(size, None if names is None else lists.as_names(names, size))
+
+    @property
+    def is_numbered(self) -> bool:
+        """Whether the features have only numbers, as those of an svmlight file or a matrix do."""
+        return self.keys is None or lists.are_numbers(self.keys)
+
+    @cached_property
+    def names(self) -> Array | None:
+        """The names as users get them: strings, read-only."""
+        if self.keys is None:
+            return None
+        view = lists.spell(self.keys).view()
+        view.flags.writeable = False
+        return view
+
+    def spell(self, features: Array) -> list[str]:
+        """The names of some features; without names, their columns."""
+        return lists.spell(self._picked(features)).tolist()
+
+    def find(self, names: Sequence[str] | Array) -> Ints:
+        """The column of each name, or -1."""
+        names = names if isinstance(names, np.ndarray) else np.array(names, object)
+        if self.is_numbered:
+            return lists.positions(names, self._keys_or_columns)
+        return lists.looked_up(names, self._index)
+
+    def take(self, features: Array) -> "Vocabulary":
+        """That of some features, in the order given."""
+        keys = None if self.keys is None else self._picked(features)
+        ids = None if self.ids is None else self.ids[features]
+        return replace(self, size=len(features), keys=keys, ids=ids)
+
+    def numbers(self, features: Array) -> Ints:
+        """The ids of some features, which are numbered or were before they were named."""
+        return lists.pick(self._numbers, features)
+
+    def hashes(self, features: Array) -> Array:
+        """A number for each of some features, which is the same in every shard."""
+        if self.is_numbered or self.ids is not None:
+            return self.numbers(features).astype(np.uint64)
+        return hashing.of_names(self.spell(features))
+
+    def count(self, texts: Iterable[str], n_jobs: int | None, dtype: type = np.float64) -> Sparse:
+        """Texts x features. Only these terms are looked for."""
+        return self._finder(texts, n_jobs, dtype)
+
+    def align(self, X: Sparse, other: "Vocabulary", *, by_id: bool | None = None) -> Sparse:
+        """Checked CSR X, whose features are those of `other`, with these features instead.
+
+        Features go by name, or `by_id`. By default they go by id where `other` is numbered.
+        """
+        if self.terms and other.terms and str(self.terms) != str(other.terms):
+            raise ValueError(
+                f"the data was cut into {other.terms}, but the training data into {self.terms}; "
+                "read it with like set to the training data or the model"
+            )
+        if self.keys is None or other.keys is None:
+            if other.size != self.size:
+                raise ValueError(
+                    f"there are {other.size:,} features, but the training data has {self.size:,}, "
+                    "and there are no names to match them by"
+                )
+            return X
+        by_id = other.is_numbered if by_id is None else by_id
+        if by_id:
+            self._check_ids(other)
+        elif other.terms and self.is_numbered and not self.terms:
+            raise ValueError("this is text, but the training features are numbered")
+        theirs = other._numbers if by_id else other.keys
+        if lists.are_same(theirs, self._numbers if by_id else self.keys):
+            return X
+        used, X = packed(X)
+        keys = lists.as_array(theirs) if used is None else lists.pick(theirs, used)
+        places = lists.positions(keys, self._numbers) if by_id else self.find(keys)
+        # Some texts may well lack all the terms that were selected from others.
+        if not (by_id or (other.terms and self.terms) or (places >= 0).any() or used is not None):
+            raise ValueError("none of the features is among those of the training data")
+        return renumbered(X, places.astype(np.int32).take(X.indices), self.size)
+
+    def _check_ids(self, other: "Vocabulary") -> None:
+        if self.ids is None and not self.is_numbered:
+            raise ValueError(  # an id must not be taken for the term that is spelled like it
+                "the features are numbered, but those of the training data have names; "
+                f"give {option('feature_names')}"
+            )
+        mine, theirs = (_highest(vocabulary._numbers) for vocabulary in (self, other))
+        if other.width is not None and mine >= other.width:
+            raise ValueError(
+                f"there are {other.width:,} features, but the training data has a feature {mine}"
+            )
+        if self.width is not None and (
+            theirs >= self.width or other.width not in (None, self.width)
+        ):
+            has = f"the id {theirs}" if other.width is None else f"{other.width:,} features"
+            raise ValueError(
+                f"it has {has}, but the training matrix had {self.width:,}, numbered from 0"
+            )
+
+    def places_in(self, whole: "Vocabulary", features: Array) -> Ints:
+        """The columns that some of these features have in a merged vocabulary, or -1."""
+        return (
+            features
+            if lists.are_same(self.keys, whole.keys)
+            else whole.find(self._picked(features))
+        )
+
+    def state(self) -> dict[str, Any]:
+        """As plain values, for pickles."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return values | {"terms": self.terms and asdict(self.terms)}
+
+    @classmethod
+    def restored(cls, state: dict[str, Any]) -> "Vocabulary":
+        return cls(**state | {"terms": state["terms"] and Terms(**state["terms"])})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Vocabulary.restored, (self.state(),)
+
+    def _picked(self, features: Array) -> Array:
+        return lists.pick(self._keys_or_columns, features)
+
+    @property
+    def _keys_or_columns(self) -> Names:
+        return range(self.size) if self.keys is None else self.keys
+
+    @property
+    def _numbers(self) -> Names:
+        return self._keys_or_columns if self.ids is None else self.ids
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return lists.index_of(self._keys_or_columns)
+
+    @cached_property
+    def _finder(self) -> Finder:
+        return finder(self.terms or Terms(), lists.spell(self._keys_or_columns).tolist())
+
+
+def _highest(numbers: Names) -> int:
+    return numbers.stop - 1 if isinstance(numbers, range) else int(numbers.max(initial=-1))
+
+
+def merged(parts: Sequence[Vocabulary]) -> Vocabulary:
+    """The features of one pass over all the parts' rows, and what holds for all the parts."""
+    named = [part.keys for part in parts if part.keys is not None]
+    if len({part.is_numbered for part in parts if part.size}) > 1 and len(named) == len(parts):
+        raise ValueError(  # an id must not be taken for the term that is spelled like it
+            "counts of numbered and of named features cannot be merged; "
+            f"count all of them with {option('feature_names')}, or none"
+        )
+    if 0 < len(named) < len(parts):
+        raise ValueError("cannot combine counts that have feature names with counts that do not")
+    sizes = {part.width if named else part.size for part in parts if part.ids is None}
+    if len(widths := sorted(size for size in sizes if size is not None)) > 1:
+        raise ValueError(
+            f"cannot combine counts of {widths[0]} and {widths[-1]} features without feature names"
+        )
+    keys = lists.union(named) if named else None
+    same = all(lists.are_same(part.keys, keys) for part in parts)
+    shared = {
+        name: getattr(parts[0], name)
+        for name in ("label", "text", "layer", *(("ids", "width") if same else ()))
+        if all(np.array_equal(getattr(part, name), getattr(parts[0], name)) for part in parts)
+    }
+    left_out = tuple(sorted({name for part in parts for name in part.left_out}))
+    size = parts[0].size if keys is None else len(keys)
+    whole = Vocabulary(size, keys, _common_terms(parts), left_out=left_out, **shared)
+    if left_out and not whole.terms and (at := whole.find(left_out)).max() >= 0:
+        raise ValueError(
+            f"the column {shown(left_out[at.argmax()])} is a feature in some of the counts, but "
+            f"was left out of others as a row id; count all the parts with {option('ignore')}"
+        )
+    return whole
+
+
+def _common_terms(parts: Sequence[Vocabulary]) -> Terms | None:
+    kinds = sorted({part.terms for part in parts if part.terms}, key=repr)
+    if len(kinds) < 2:
+        return kinds[0] if kinds else None
+    if len(kinds) > 2 or Terms() not in kinds or str(kinds[0]) != str(kinds[1]):
+        raise ValueError(
+            f"counts of different terms cannot be merged: {' and '.join(map(str, kinds))}; "
+            f"count all the parts with the same {option('terms')}"
+        )
+    # Release 1.0 cut words at combining marks. Its rule holds for all while no word has one.
+    letters = set("".join("".join(p.spell(np.arange(p.size))) for p in parts if p.terms == Terms()))
+    if not any(unicodedata.category(letter).startswith("M") for letter in letters):
+        return next(kind for kind in kinds if kind.pattern)
+    warn(
+        "some of the counts are from release 1.0, which cut words at combining marks, such as "
+        "accents and vowel signs; count those parts again to have all such words whole"
+    )
+    return Terms()

@@ -1,0 +1,357 @@
+"""Cuts texts into words, substrings or k-mers, and counts them.
+
+Learning terms takes two passes. `survey` adds what it meets to the cutter's own lexicon, and counts
+the rows that hold each term. Once `adopt` has given the terms their columns, `count` writes the
+rows. With known terms there is only `count`, on a lexicon that all threads share.
+"""
+
+cimport cython
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+
+from fstcore.hints cimport lowest_bit, prefetch, unlikely
+from fstcore.interrupt cimport poll
+from fstcore.lexicon cimport (
+    Lexicon, Pile, Slot, base_code, home, key_of, kmer_key, probe, reserve, text_t
+)
+from fstcore.texts cimport LETTER, MARK, OTHER, SPACE, Texts, skip, width_of
+
+import numpy as np
+
+cdef enum:
+    BATCH = 512        # terms that are looked up together, so that the waits for memory overlap
+    LONGEST = 32       # of a term, in words, characters or bases
+    SHORT_WORD = 64    # bytes of a word whose substrings are remembered
+    MEMORY = 1 << 23   # remembered substrings, past which no further word is remembered
+    DIRECT = 10        # k-mers up to this length are remembered by their code
+
+cdef enum Kind:
+    whole_words
+    split_words  # at combining marks, as regular expressions do
+    substrings
+    kmers
+    canonical_kmers
+
+WORDS, SPLIT_WORDS, CHARS, DNA, CANONICAL_DNA = (
+    whole_words, split_words, substrings, kmers, canonical_kmers
+)
+
+ctypedef fused count_t:
+    int64_t
+    double
+
+cdef struct Sought:
+    uint64_t key
+    text_t text  # NULL for a k-mer, which its key spells
+    int64_t size
+
+cdef struct Seen:
+    uint32_t last  # row, plus 1
+    uint32_t rows
+
+cdef const char* LETTERS = "ACGT"
+cdef uint8_t[256] BASES  # 0 to 3, and 4 for any other byte
+for _byte in range(256):
+    BASES[_byte] = base_code(_byte) if _byte in b"acgtu" else 4
+
+
+@cython.final
+cdef class Cutter:
+    """One thread's state. Terms are `shortest` to `longest` long, which is at most 31."""
+
+    cdef Kind kind
+    cdef int64_t shortest, longest, done
+    cdef Lexicon terms
+    cdef bint surveys
+    cdef const int32_t* columns  # of each term, or -1; NULL while terms stand for themselves
+    cdef object column_owner
+    cdef Pile scratch
+    cdef Sought[BATCH + LONGEST] sought
+    cdef int32_t[BATCH + LONGEST] found
+    cdef int64_t n_sought
+    # A word's substrings depend on it alone, and a k-mer's term on its key: both are remembered.
+    cdef Lexicon words
+    cdef Pile word_ends, word_terms, by_key
+    cdef bint is_remembering
+    cdef int64_t n_remembered
+    # The row so far: in a survey `seen`, else the rest.
+    cdef Pile seen
+    cdef uint32_t row
+    cdef uint32_t[::1] tally
+    cdef int32_t[::1] touched
+    cdef uint64_t[::1] bits, upper_bits
+    cdef int64_t n_touched
+
+    def __init__(self, int kind, int shortest, int longest, Lexicon terms not None, bint surveys):
+        if not 1 <= shortest <= longest < LONGEST:
+            raise ValueError("the lengths are out of range")
+        self.kind, self.shortest, self.longest = <Kind>kind, shortest, longest
+        self.terms, self.surveys = terms, surveys
+        self.scratch, self.seen, self.word_ends, self.word_terms = Pile(), Pile(), Pile(), Pile()
+        self.words = Lexicon(MEMORY + 1)
+        self.by_key = Pile(8 << 2 * longest if kind >= kmers and longest <= DIRECT else 0)
+        if not surveys:
+            self.make_tally(terms.size)
+
+    cdef make_tally(self, int64_t width):
+        self.tally, self.touched = np.zeros(width + 1, np.uint32), np.empty(width + 1, np.int32)
+        self.bits = np.zeros(width // 64 + 1, np.uint64)
+        self.upper_bits = np.zeros(width // 4096 + 1, np.uint64)
+
+    def survey(self, Texts texts not None, int64_t first, int64_t last):
+        """Add the terms of some texts. Gives, for each term, how many of the texts hold it."""
+        cdef int64_t row
+        with nogil:
+            for row in range(first, last):
+                self.row += 1
+                self.cut(texts, row)
+        reserve(self.seen, self.terms.size * sizeof(Seen))
+        return self.seen.owner[:8 * self.terms.size].view(np.uint32)[1::2].copy()
+
+    def adopt(self, const int32_t[::1] columns not None, int64_t width):
+        """End the survey. `columns` has a column below `width`, or -1, for each term it met."""
+        cdef int64_t* ends = <int64_t*>self.word_ends.data
+        cdef int32_t* terms = <int32_t*>self.word_terms.data
+        cdef int32_t* by_key = <int32_t*>self.by_key.data
+        cdef int64_t i, word, start = 0, n = 0
+        self.surveys, self.seen, self.column_owner = False, None, columns
+        self.make_tally(width)
+        with nogil, cython.boundscheck(False):  # there may be no terms
+            self.columns = &columns[0]
+            for word in range(self.words.size):
+                for i in range(start, ends[word + 1]):
+                    terms[n] = columns[terms[i]]
+                    n += terms[n] >= 0
+                start, ends[word + 1] = ends[word + 1], n
+            self.n_remembered = n
+            for i in range(self.by_key.room // 4):
+                if by_key[i]:
+                    by_key[i] = columns[by_key[i] - 2] + 2
+
+    def count(
+        self,
+        Texts texts not None,
+        int64_t first,
+        int64_t[::1] sizes not None,
+        int32_t[::1] indices not None,
+        count_t[::1] values not None,
+    ):
+        """Write a row of CSR, and its size, for each text from `first` on while there is room.
+
+        Gives the numbers of rows and of entries written.
+        """
+        cdef int64_t i, n = 0, at = 0
+        with nogil:
+            while n < sizes.shape[0]:
+                self.n_touched = 0
+                self.cut(texts, first + n)
+                if at + self.n_touched > indices.shape[0]:
+                    for i in range(self.n_touched):
+                        self.tally[self.touched[i]] = 0
+                    break
+                if self.n_touched:
+                    write_row(self, &indices[at], &values[at])
+                sizes[n], at, n = self.n_touched, at + self.n_touched, n + 1
+        return n, at
+
+    cdef int cut(self, Texts texts, int64_t row) except -1 nogil:
+        cdef const int64_t* ends = <int64_t*>texts.ends.data + row
+        cdef text_t p = <text_t>texts.bytes.data + ends[0], end = p + (ends[1] - ends[0] - 1)
+        if self.kind >= kmers:
+            self.cut_kmers(p, end)
+        elif self.kind == substrings:
+            self.cut_substrings(p, end, texts.sorts)
+        else:
+            self.cut_words(p, end, texts.sorts)
+        return poll(&self.done, 64 + 4 * (end - p))
+
+    cdef int cut_words(self, text_t p, text_t end, const uint8_t* sorts) except -1 nogil:
+        """For runs of words, the words are first copied with one space between them."""
+        cdef int within = LETTER | (MARK if self.kind == whole_words else 0)
+        cdef text_t word
+        cdef text_t[LONGEST] starts
+        cdef int64_t n, n_words = 0
+        if self.longest > 1:
+            reserve(self.scratch, end - p + 1)
+        cdef uint8_t* out = <uint8_t*>self.scratch.data
+        while True:
+            word = skip(p, end, sorts, OTHER | MARK | SPACE)
+            if word == end:
+                return self.look_up()
+            p = skip(word, end, sorts, within)
+            if p - word == width_of(word[0]):
+                continue
+            if self.longest == 1:
+                self.seek(key_of(word, p - word), word, p - word)
+            else:
+                memcpy(out, word, p - word)
+                starts[n_words % LONGEST], n_words = out, n_words + 1
+                out += p - word
+                for n in range(self.shortest, min(self.longest, n_words) + 1):
+                    word = starts[(n_words - n) % LONGEST]
+                    self.seek(key_of(word, out - word), word, out - word)
+                out[0], out = b" ", out + 1
+            if self.n_sought >= BATCH:
+                self.look_up()
+
+    cdef int cut_substrings(self, text_t p, text_t end, const uint8_t* sorts) except -1 nogil:
+        cdef text_t word
+        cdef uint64_t key
+        cdef Slot* slot
+        cdef const int64_t* ends
+        while True:
+            word = skip(p, end, sorts, SPACE)
+            if word == end:
+                return 0
+            p = skip(word, end, sorts, OTHER | LETTER | MARK)
+            key = key_of(word, p - word)
+            slot = probe(self.words, key, word, p - word)
+            if slot.key:
+                ends = <int64_t*>self.word_ends.data + slot.term
+                self.note(<int32_t*>self.word_terms.data + ends[0], ends[1] - ends[0])
+                poll(&self.done, 16)
+                continue
+            self.is_remembering = (
+                p - word <= SHORT_WORD and self.n_remembered + 8 * self.words.size < MEMORY
+            )
+            self.cut_word(word, p - word)
+            if self.is_remembering:
+                self.words.add(slot, key, word, p - word)
+                reserve(self.word_ends, 8 * (self.words.size + 1))
+                (<int64_t*>self.word_ends.data)[self.words.size] = self.n_remembered
+
+    cdef int cut_word(self, text_t word, int64_t size) except -1 nogil:
+        """The substrings of a word with a space at each end, or all of it if it is too short."""
+        reserve(self.scratch, size + 2)
+        cdef uint8_t* padded = <uint8_t*>self.scratch.data
+        cdef text_t p = padded, q, end = padded + size + 2
+        cdef int64_t n
+        padded[0] = padded[size + 1] = b" "
+        memcpy(padded + 1, word, size)
+        while p < end:
+            q, n = p, 0
+            while n < self.longest and q < end:
+                q, n = q + width_of(q[0]), n + 1
+                if n >= self.shortest or (p == padded and q == end):
+                    self.seek(key_of(p, q - p), p, q - p)
+            p += width_of(p[0])
+            if self.n_sought >= BATCH:
+                self.look_up()
+        return self.look_up()
+
+    cdef int cut_kmers(self, text_t start, text_t end) except -1 nogil:
+        cdef int32_t* by_key = <int32_t*>self.by_key.data if self.by_key.room else NULL
+        cdef int32_t[BATCH] found
+        cdef uint64_t forward, reverse, base, key, mask
+        cdef bint either = self.kind == canonical_kmers
+        cdef int64_t k, run, n = 0
+        cdef text_t p
+        for k in range(self.shortest, self.longest + 1):
+            p, run, forward, reverse, mask = start, 0, 0, 0, kmer_key(0, k) - 1
+            while p < end:
+                base, p = BASES[p[0]], p + 1
+                if unlikely(base > 3):
+                    run = 0
+                    continue
+                forward, run = (forward << 2 | base) & mask, run + 1
+                reverse = reverse >> 2 | (3 - base) << (2 * k - 2)
+                if unlikely(run < k):
+                    continue
+                key = kmer_key(min(forward, reverse) if either else forward, k)
+                if not by_key:
+                    self.seek(key, NULL, k)
+                    if self.n_sought >= BATCH:
+                        self.look_up()
+                    continue
+                if unlikely(by_key[key] == 0):
+                    by_key[key] = self.column_of(Sought(key, NULL, k)) + 2
+                found[n] = by_key[key] - 2
+                n += found[n] >= 0
+                if unlikely(n == BATCH):
+                    self.note(found, n)
+                    poll(&self.done, 4 * n)
+                    n = 0
+        self.note(found, n)
+        return self.look_up()
+
+    cdef inline void seek(self, uint64_t key, text_t text, int64_t size) noexcept nogil:
+        prefetch(home(self.terms, key))
+        self.sought[self.n_sought] = Sought(key, text, size)
+        self.n_sought += 1
+
+    cdef inline int32_t column_of(self, Sought term) except -2 nogil:
+        """-1 for a term that has none."""
+        cdef Slot* slot = probe(self.terms, term.key, term.text, term.size)
+        cdef uint8_t[LONGEST + 8] spelled
+        cdef int64_t i
+        if slot.key:
+            return self.columns[slot.term] if self.columns else <int32_t>slot.term
+        if not self.surveys:
+            return -1
+        if term.text:
+            return self.terms.add(slot, term.key, term.text, term.size)
+        for i in range(term.size):
+            spelled[i] = LETTERS[term.key >> 2 * (term.size - 1 - i) & 3]
+        return self.terms.add(slot, term.key, spelled, term.size)
+
+    cdef int look_up(self) except -1 nogil:
+        """Note the terms that wait."""
+        cdef int64_t i, n = 0, size = self.n_sought
+        cdef int32_t* found = self.found
+        for i in range(size):
+            found[n] = self.column_of(self.sought[i])
+            n += found[n] >= 0
+        self.n_sought = 0
+        if self.is_remembering:
+            reserve(self.word_terms, 4 * (self.n_remembered + n))
+            memcpy(self.word_terms.data + 4 * self.n_remembered, found, 4 * n)
+            self.n_remembered += n
+        self.note(found, n)
+        return poll(&self.done, 16 * size)
+
+    cdef inline int note(self, const int32_t* terms, int64_t n) except -1 nogil:
+        """Add occurrences to the row."""
+        cdef int64_t i, n_touched = self.n_touched
+        cdef uint32_t row = self.row
+        cdef Seen* seen
+        cdef uint32_t* tally
+        cdef int32_t* touched
+        cdef int32_t term
+        if self.surveys:
+            reserve(self.seen, self.terms.size * sizeof(Seen))
+            seen = <Seen*>self.seen.data
+            for i in range(n):
+                term = terms[i]
+                seen[term] = Seen(row, seen[term].rows + (seen[term].last != row))
+        else:
+            tally, touched = &self.tally[0], &self.touched[0]
+            for i in range(n):
+                term = touched[n_touched] = terms[i]
+                n_touched += tally[term] == 0
+                tally[term] += 1
+            self.n_touched = n_touched
+        return 0
+
+
+cdef void write_row(Cutter cutter, int32_t* indices, count_t* values) noexcept nogil:
+    """Write out the row's tally and clear it. Two levels of bits sort the columns."""
+    cdef uint64_t* bits = &cutter.bits[0]
+    cdef uint64_t* upper_bits = &cutter.upper_bits[0]
+    cdef uint32_t* tally = &cutter.tally[0]
+    cdef const int32_t* touched = &cutter.touched[0]
+    cdef uint64_t upper, lower, column
+    cdef int64_t i, at, n = 0
+    for i in range(cutter.n_touched):
+        column = touched[i]
+        bits[column >> 6] |= 1ULL << (column & 63)
+        upper_bits[column >> 12] |= 1ULL << (column >> 6 & 63)
+    for i in range(cutter.upper_bits.shape[0]):
+        upper, upper_bits[i] = upper_bits[i], 0
+        while upper:  # one loop for all the words of a level, as short loops are mispredicted
+            at = 64 * i + lowest_bit(upper)
+            lower = bits[at]
+            indices[n], n = <int32_t>(64 * at + lowest_bit(lower)), n + 1
+            bits[at] = lower = lower & (lower - 1)
+            upper &= upper - (lower == 0)
+    for i in range(n):
+        values[i], tally[indices[i]] = tally[indices[i]], 0
