@@ -5,7 +5,7 @@ import fst
 
 ROOT = Path(fst.__file__).parent
 LAYERS = [  # the lowest first
-    *("_util", "_legacy", "_data", "_scoring", "_bayes", "criteria", "_search"),
+    *("_util", "_legacy", "_data", "_scoring", "_bayes", "_reports", "criteria", "_search"),
     *("_evaluation", "_estimators", "_io", "dask", "__init__", "_cli", "__main__"),
 ]
 
@@ -22,6 +22,26 @@ def test_imports_run_one_way():
     for path, node in nodes("**/*.py", ast.ImportFrom):
         own = path.parts[0].removesuffix(".py")
         if node.module.split(".")[0] == "fst":
-            targets = node.module.split(".")[1:2] or [alias.name for alias in node.names]
+            targets = node.module.split(".")[1:2] or [
+                "__init__" if alias.name != "_legacy" else alias.name
+                for alias in node.names
+                if alias.name != "criteria"
+            ]
             upward += [(path, t) for t in targets if LAYERS.index(t) > LAYERS.index(own)]
     assert upward == []
+
+
+def test_the_command_line_uses_no_private_attribute_of_another_object():
+    private = [
+        (path, node.attr)
+        for path, node in nodes("_cli/**/*.py", ast.Attribute)
+        if node.attr.startswith("_") and not node.attr.endswith("__")
+        if node.attr != "_replace" and getattr(node.value, "id", None) != "self"
+    ]
+    assert private == []
+
+
+def test_the_command_line_computes_nothing():
+    imported = {alias.name for _, node in nodes("_cli/**/*.py", ast.Import) for alias in node.names}
+    imported |= {node.module for _, node in nodes("_cli/**/*.py", ast.ImportFrom)}
+    assert not {name.split(".")[0] for name in imported} & {"numpy", "scipy", "fstcore"}

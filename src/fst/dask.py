@@ -4,6 +4,7 @@ Work runs on the current `distributed.Client`, or without one on Dask's local sc
 need fst installed, and must see files under the same paths.
 """
 
+import copy
 import math
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -14,13 +15,16 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from fst._data.counts import ClassCounts
-from fst._data.names import as_names
-from fst._io.counting import count_files as count_here
-from fst._io.counting import merge_notes, paths_to_count
-from fst._io.options import Options, PathLike, option
-from fst._io.shards import is_numbered, join, with_names
+from fst._data.dataset import Dataset
+from fst._data.merging import add
+from fst._data.vocabulary import Vocabulary
+from fst._io import counting
+from fst._io.counting import merge_notes, to_count
+from fst._io.shards import with_names
 from fst._util.extras import require
+from fst._util.files import PathLike
 from fst._util.types import Array, Matrix
+from fst._util.wording import ignore
 
 require("dask", "dask")
 
@@ -40,58 +44,114 @@ def count(
     *,
     sample_weight: ArrayLike | None = None,
     feature_names: Iterable[Any] | None = None,
+    sample: int | None = None,
 ) -> ClassCounts:
-    """`ClassCounts.from_data` for a Dask array of NumPy or SciPy sparse blocks.
+    """`ClassCounts.from_data` for a Dask array. Each block of rows is one task.
 
-    `y` and `sample_weight` are Dask arrays or ordinary ones.
+    Parameters
+    ----------
+    X : dask.array.Array
+        Counts, rows by features, in NumPy or SciPy sparse blocks.
+    y, sample_weight : array-like
+        A label and, if given, a weight for each row, as Dask arrays or ordinary ones.
+    feature_names : iterable of str, optional
+        A name for each column.
+    sample : int, optional
+        Also keep a sample of at most this many distinct rows, the same as in one pass.
+
+    Examples
+    --------
+    >>> import dask.array, fst.dask
+    >>> X = dask.array.from_array([[3, 0], [2, 1], [0, 4]], chunks=(2, 2))
+    >>> fst.dask.count(X, ["a", "a", "b"], sample=100)
+    <ClassCounts of 3 rows: 2 classes x 2 features, with a sample of 3 rows>
     """
     blocks = _row_blocks(X)
-    names = None if feature_names is None else as_names(feature_names, X.shape[1])
+    vocabulary = Vocabulary.named(feature_names, X.shape[1])
+    # Only a sample needs the names in each task, to rank its rows as one pass would.
+    shared = delayed(vocabulary if sample else Vocabulary(vocabulary.size), traverse=False)
     labels = _cut_like(X, y, "y")
     weights = [None] * len(blocks)
     if sample_weight is not None:
         weights = _cut_like(X, sample_weight, "sample_weight")
     parts = zip(blocks, labels, weights, range(len(blocks)), strict=True)
-    counts, _ = _reduce([delayed(_count_block)(*part) for part in parts])
-    return counts._named(names)
+    counts, _ = _reduce([delayed(_count_block)(*part, shared, sample) for part in parts])
+    return counts._with(vocabulary, counts._sample)
 
 
 def count_files(
     sources: Iterable[PathLike] | PathLike,
     *,
+    sample: int | None = None,
     notify: Callable[[str], object] | None = None,
     **options: Any,
 ) -> ClassCounts:
-    """The counts of one pass over all the files, each of which is streamed by one task.
+    """`fst.count` on the cluster. Each file is streamed by one task.
 
-    The options are those of `fst.read`, but for `min_df` and `like`. `notify` is called with each
-    of the reader's notes.
+    Parameters
+    ----------
+    sources : path or iterable of paths
+        Files, which the workers must see under the same paths.
+    sample, notify, **options
+        As for `fst.count`.
+
+    Examples
+    --------
+    >>> import pathlib, fst.dask
+    >>> _ = pathlib.Path("a.csv").write_text("text,label\\nred wine,drink\\n")
+    >>> _ = pathlib.Path("b.csv").write_text("text,label\\nred sky,view\\n")
+    >>> fst.dask.count_files(["a.csv", "b.csv"])
+    <ClassCounts of 2 rows: 2 classes x 3 features>
     """
-    if "min_df" in options:
-        raise ValueError("min_df has no use in counting, as later counts may be added to these")
-    chosen, notify = Options(**options), notify or (lambda note: None)
-    paths = paths_to_count(sources, chosen)
+    (paths, chosen), notify = to_count(sources, sample, options), notify or ignore
     # Which id has the first name shows only in all the files together.
     name_later = chosen.feature_names is not None and len(paths) > 1
     if name_later:
         options |= {"feature_names": None, "first_id": None}
     for name in ("labels", "feature_names"):
         options[name] = options.get(name) and _for_workers(options[name])
+    options["sample"] = sample
     counts, notes = _reduce([delayed(_count_file)(_for_workers(path), options) for path in paths])
     for note in dict.fromkeys([*notes, *merge_notes(counts)]):
         notify(note)
-    if name_later and not is_numbered(counts):
-        raise ValueError(f"{option('feature_names')} has no use: the files name their features")
     return with_names(counts, paths[0], chosen, notify, assume=False) if name_later else counts
 
 
 def predict(model: Any, X: da.Array) -> da.Array:
-    """A fitted classifier's label for each row, as a lazy array with the row blocks of X."""
+    """A classifier's label for each row, as a lazy array with the row blocks of X.
+
+    Parameters
+    ----------
+    model : classifier
+        A fitted classifier. It is copied now, so fitting it again does not change the result.
+    X : dask.array.Array
+        Rows with the columns of the training data, in their order.
+
+    Examples
+    --------
+    >>> import dask.array, fst.dask
+    >>> model = fst.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+    >>> fst.dask.predict(model, dask.array.from_array([[0, 1], [1, 0]])).compute().tolist()
+    ['b', 'a']
+    """
     return _by_block(model, "predict", X, model.classes_[:0])
 
 
 def predict_proba(model: Any, X: da.Array) -> da.Array:
-    """Rows x classes of probabilities, as a lazy array with the row blocks of X."""
+    """Rows x classes of probabilities, as a lazy array with the row blocks of X.
+
+    Parameters
+    ----------
+    model, X
+        As for `predict`.
+
+    Examples
+    --------
+    >>> import dask.array, fst.dask
+    >>> model = fst.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+    >>> fst.dask.predict_proba(model, dask.array.from_array([[1, 0]])).compute()
+    array([[0.8, 0.2]])
+    """
     return _by_block(model, "predict_proba", X, np.empty((0, len(model.classes_))))
 
 
@@ -102,7 +162,9 @@ def _row_blocks(X: da.Array) -> list[Delayed]:
 
 
 def _side_by_side(*blocks: Matrix) -> Matrix:
-    return sparse.hstack(blocks, "csr") if sparse.issparse(blocks[0]) else np.hstack(blocks)
+    if sparse.issparse(blocks[0]):
+        return sparse.hstack(blocks, "csr")
+    return (np.ma if any(map(np.ma.is_masked, blocks)) else np).hstack(blocks)
 
 
 def _cut_like(X: da.Array, values: Any, name: str) -> list[Any]:
@@ -129,9 +191,18 @@ def _for_workers(path: PathLike) -> str:
     return os.path.abspath(path)
 
 
-def _count_block(X: Matrix, y: Array, weights: Array | None, number: int) -> _Counted:
+def _count_block(
+    X: Matrix,
+    y: Array,
+    weights: Array | None,
+    number: int,
+    vocabulary: Vocabulary,
+    sample: int | None,
+) -> _Counted:
     try:
-        return ClassCounts.from_data(X, y, sample_weight=weights, n_jobs=1), []
+        return ClassCounts.from_data(
+            Dataset(X, y, weights, (), vocabulary), sample=sample, n_jobs=1
+        ), []
     except ValueError as error:
         raise ValueError(f"in row block {number}, {error}") from None
 
@@ -139,7 +210,7 @@ def _count_block(X: Matrix, y: Array, weights: Array | None, number: int) -> _Co
 def _count_file(path: str, options: dict[str, Any]) -> _Counted:
     notes: list[str] = []
     options = options | {"n_jobs": options.get("n_jobs") or 1}
-    return count_here(path, notify=notes.append, **options), notes
+    return counting.count(path, notify=notes.append, **options), notes
 
 
 def _reduce(parts: list[Delayed]) -> _Counted:
@@ -151,14 +222,17 @@ def _reduce(parts: list[Delayed]) -> _Counted:
 
 def _add(parts: Sequence[_Counted]) -> _Counted:
     notes = dict.fromkeys(note for _, own in parts for note in own)
-    return join([counts for counts, _ in parts]), list(notes)
+    return add([counts for counts, _ in parts]), list(notes)
 
 
 def _by_block(model: Any, method: str, X: da.Array, empty: Array) -> da.Array:
     blocks = _row_blocks(X)
-    if X.shape[1] != model.n_features_in_:
+    source = getattr(model, "_source", None)
+    if X.shape[1] not in (model.n_features_in_, source and source[1]):
         raise ValueError(f"X has {X.shape[1]} features, but the model has {model.n_features_in_}")
-    shared = delayed(model, traverse=False)  # one copy in the graph, however many blocks
+    shared = delayed(
+        copy.deepcopy(model), traverse=False
+    )  # one copy in the graph, however many blocks
     results = [
         da.from_delayed(
             delayed(_apply)(shared, method, block, empty), (rows, *empty.shape[1:]), meta=empty

@@ -32,6 +32,7 @@ cdef double NEVER = -1e30  # the log odds of a class that takes no part
 cdef struct Row:
     double length  # l_i
     double weight
+    double say
     double merit   # ln(epsilon + p_i), as last prepared
     int64_t label
 
@@ -71,6 +72,7 @@ cdef class LeaveOneOut:
         const double[::1] counts not None,
         const int32_t[::1] codes not None,
         const double[::1] weights not None,
+        const double[::1] says not None,
         const double[::1] priors not None,
         double alpha,
         double beta,
@@ -80,7 +82,7 @@ cdef class LeaveOneOut:
         self.table, self.indptr, self.holders, self.counts = table, indptr, holders, counts
         self.priors, self.alpha, self.beta, self.epsilon = priors, alpha, beta, epsilon
         self.n_rows, self.n_classes, self.width = n, priors.shape[0], width
-        self.n_blocks, self.weight = (n + BLOCK - 1) // BLOCK, vsum(&weights[0], n)
+        self.n_blocks, self.weight = (n + BLOCK - 1) // BLOCK, vsum(&says[0], n)
         self.limit = 200.0
         self.members = np.zeros(table.n_features, np.uint8)
         self.Z, self.Z_carry = np.zeros((2, n, width))
@@ -98,6 +100,7 @@ cdef class LeaveOneOut:
         self.rows = <Row*>&self.row_storage[0, 0]
         for i in range(n):
             self.rows[i].weight, self.rows[i].label = weights[i], codes[i]
+            self.rows[i].say = says[i]
 
     cdef inline double temper(self, double length) noexcept nogil:
         return self.beta / sqrt(2.0 + length)
@@ -187,7 +190,7 @@ cdef class LeaveOneOut:
         for i in range(n):
             if prepare:
                 rows[i].merit = merits[i]
-            merits[i] *= rows[i].weight
+            merits[i] *= rows[i].say
         self.block_values[block] = vsum(merits, n)
 
     cdef inline void score(
@@ -224,7 +227,7 @@ cdef class LeaveOneOut:
             p[i] = 1.0 / (1.0 + against)
             if prepare:
                 y, rough = self.rows[start + i].label, &self.rough[start + i, width]
-                pull = self.rows[start + i].weight * self.rows[start + i].length * temper[i]
+                pull = self.rows[start + i].say * self.rows[start + i].length * temper[i]
                 pull *= p[i] * p[i] / (self.epsilon + p[i])
                 for c in range(width):
                     slopes[c] += pull * line[c]
@@ -359,5 +362,5 @@ cdef class Estimator:
             merits[j] = vlog(self.state.epsilon + 1.0 / (1.0 + merits[j]))
         for j in range(n):
             row = self.state.rows + holders[j]
-            merits[j] = row.weight * (merits[j] - row.merit)
+            merits[j] = row.say * (merits[j] - row.merit)
         return vsum(merits, n)

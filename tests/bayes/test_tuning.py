@@ -16,6 +16,8 @@ import fst
 from fst._bayes import tuner
 from fst._bayes.folds import splits
 from fst._bayes.golden import BOUNDS, minimise
+from fst._data.sample import Judges
+from fst._data.training import Rows
 from support import corpus, tables
 
 pytestmark = pytest.mark.kernel
@@ -34,8 +36,10 @@ MODELS = [
 def validation(model, X, y, weights, cv):
     counts = fst.ClassCounts.from_data(X, y, sample_weight=weights)
     X, codes = sparse.csr_array(X), np.searchsorted(counts.classes, y).astype(np.int32)
-    folds = splits(cv, X, counts.classes, codes, weights)
-    return tuner.CrossValidation(model._rule(), counts, X, codes, weights, folds, None)
+    folds = splits(cv, Rows(X, codes, weights), counts.classes)
+    return tuner.CrossValidation(
+        model._rule(counts.classes), counts, Judges(X, codes, weights, weights), folds, None
+    )
 
 
 @pytest.mark.parametrize("model", MODELS, ids=repr)
@@ -76,7 +80,7 @@ def test_folds_past_the_memory_allowed_are_made_again(monkeypatch):
 @pytest.mark.parametrize(("rows", "n_folds"), [(23, 5), (6, 10)])
 def test_rows_are_dealt_by_class_and_each_is_held_out_once(rows, n_folds):
     X, y = corpus(rows=rows)
-    folds = list(splits(n_folds, X, np.arange(4), y, np.ones(rows)))
+    folds = list(splits(n_folds, Rows(X, y, np.ones(rows)), np.arange(4)))
     assert len(folds) == min(rows, n_folds)
     for fold, expected in zip(folds, bayes_twins.dealt(y, n_folds), strict=True):
         assert_array_equal(np.concatenate(fold), np.concatenate(expected))

@@ -21,7 +21,7 @@ from cli_support import (
     write_svmlight,
     write_texts,
 )
-from fst._cli.commands import merge
+from fst._io import shards
 from fst._io.saved.store import save
 
 sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")
@@ -35,7 +35,7 @@ def uneven_parts(sample):
 
 @pytest.mark.parametrize("kind", ["csv", "svm"])
 def test_shards_merged_in_any_order_equal_one_pass(sample, monkeypatch, kind):
-    monkeypatch.setattr(merge, "_AT_ONCE", 2)
+    monkeypatch.setattr(shards, "_AT_ONCE", 2)
     for i, (X, y) in enumerate(uneven_parts(sample)):
         write_texts(f"{i}.csv", X, y)
         write_svmlight(f"{i}.svm", X, y)
@@ -94,7 +94,7 @@ def test_what_counts_cannot_do_is_refused():
         "count named -o out": "rows of data are needed",
         "predict named test.csv": "holds counts, not a classifier",
         "score named --label c": "--label has no use",
-        "score named --feature-names terms.txt": "--feature-names has no use",
+        "score named --feature-names terms.txt": "(--feature-names) has no use",
         "score numbered --feature-names few.txt": "has 2 names",
         "merge named numbered -o out": "numbered and of named",
         "merge named ./named -o out": "given twice",

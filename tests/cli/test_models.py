@@ -9,7 +9,7 @@ from sklearn import naive_bayes
 
 import fst
 from cli_support import TERMS, in_sample_folder, ok, refusal, report, run, table, write_csv
-from fst._cli.commands import predict
+from fst._bayes import classifier
 from fst._io import source
 from fst._io.saved.store import load
 
@@ -63,7 +63,7 @@ def test_batches_give_the_same_output_as_one_piece(monkeypatch, style):
     ok("train train.svm -o model")
     whole = ok(f"predict model test.svm {style}").out
     monkeypatch.setattr(source, "BLOCK", 500)
-    monkeypatch.setattr(predict, "_CELLS", 12)
+    monkeypatch.setattr(classifier, "_SCORES", 12)
     assert ok(f"predict model test.svm {style}").out == whole
 
 
@@ -81,8 +81,8 @@ def test_rows_are_written_before_the_input_ends_but_a_file_only_when_whole(monke
 
 def test_tuning_on_counts_asks_for_a_number():
     ok("count train.csv -o counts")
-    assert "--sigma a number" in refusal("train counts --classifier linear -o model")
-    assert "--alpha a number" in refusal("train counts --alpha auto -o model")
+    assert "(--sigma) a number" in refusal("train counts --classifier linear -o model")
+    assert "(--alpha) a number" in refusal("train counts --alpha auto -o model")
     line = "--classifier linear --sigma 0.3 --test test.csv -o model"
     assert report(f"train counts {line}") == report(f"train train.csv {line}")
 

@@ -20,10 +20,11 @@ from cli_support import (
     table,
     write_svmlight,
 )
-from fst._cli import inputs, messages
+from fst._cli import messages
+from fst._cli.commands import group
 from fst._cli.output import as_json
-from fst._cli.text import cell, printable
 from fst._io import source
+from fst._util.wording import cell, printable
 from support import corpus
 
 sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")
@@ -36,7 +37,7 @@ def test_version_and_help():
 
 def test_the_manual_has_every_command_and_option():
     page = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text()
-    for name, command in fst._cli.fst.commands.items():
+    for name, command in group.commands.items():
         assert f"## fst {name}" in page
         assert "Usage: fst" in ok(f"{name} -h").out
         flags = [flag for p in command.params for flag in p.opts if flag.startswith("-")]
@@ -61,12 +62,12 @@ def test_the_manual_has_every_command_and_option():
         ("select - --test - -k 3", "only once"),
         ("evaluate train.csv -k 5,many", "'many'"),
         ("evaluate train.csv --start terms.txt", "--start"),
-        ("train train.csv -o model --search rank", "--search has no use without -k"),
-        ("train train.csv -o model --sigma 1", "it takes --alpha"),
+        ("train train.csv -o model --search rank", "(--search) has no use without k"),
+        ("train train.csv -o model --sigma 1", "it takes alpha (--alpha)"),
         ("train train.csv -o model --alpha much", "'much'"),
         ("train train.csv -o model --classifier linear --sigma 0", "sigma"),
         ("predict train.csv test.csv", "not a file saved by fst"),
-        ("predict train.csv test.csv --min-df 2", "--min-df has no use"),
+        ("predict train.csv test.csv --min-df 2", "(--min-df) has no use"),
         ("count train.csv -o counts --min-df 2", "before the merge"),
         ("count train.csv train.csv -o counts", "given twice"),
     ],
@@ -91,14 +92,14 @@ def test_a_user_s_error_is_one_line(line, cause):
 )
 def test_files_are_checked_before_any_is_read(monkeypatch, line, cause):
     os.link("train.csv", "link.csv")
-    monkeypatch.setattr(inputs, "read_with", lambda *_, **__: pytest.fail("the work began"))
+    monkeypatch.setattr(fst, "read", lambda *_, **__: pytest.fail("the work began"))
     before = {file: file.read_bytes() for file in Path().iterdir()}
     assert cause in refusal(line)
     assert {file: file.read_bytes() for file in Path().iterdir()} == before
 
 
 def test_out_of_memory_is_one_line(monkeypatch):
-    monkeypatch.setattr(inputs, "read_with", lambda *_, **__: bytearray(2**60))
+    monkeypatch.setattr(fst, "read", lambda *_, **__: bytearray(2**60))
     assert "out of memory" in refusal("score train.csv")
 
 

@@ -30,7 +30,7 @@ def signalled(line, number, **settings):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_leaves_the_best_so_far_to_start_from(number):
     status, out, err = signalled(f"select {LONG} --json -o part", number)
-    assert status == 128 + number
+    assert status == (-number if number == signal.SIGINT else 128 + number)
     assert err.splitlines()[-1] == f"Stopped by {number.name}."
     part, saved = strict_json(out), load("part")
     assert part["finished"] is saved.finished is False

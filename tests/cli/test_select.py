@@ -19,7 +19,6 @@ from cli_support import (
     table,
     write_svmlight,
 )
-from fst._evaluation.evaluate import evaluate
 from fst._io.saved.store import load
 from fst._scoring.scores import SCORES
 
@@ -131,8 +130,8 @@ def test_evaluate_gives_the_selection_beside_chi2(sample):
     line = "evaluate train.svm -k 10,3 -k 5 --cv 4 --criterion bhattacharyya"
     found = report(line)
     for key, criterion in (("results", "bhattacharyya"), ("baseline", "chi2")):
-        expected = evaluate(sample.X, sample.y, [3, 5, 10], cv=4, criterion=criterion)
-        assert found[key] == [result._asdict() for result in expected]
+        expected = fst.evaluate(sample.X, sample.y, [3, 5, 10], cv=4, criterion=criterion)
+        assert found[key] == expected.results
     assert [row[0] for row in table(ok(f"{line} --csv").out)] == ["k", "3", "5", "10"]
     assert f"{found['baseline'][0]['accuracy']:.3f}" in ok(line).out.splitlines()[1]
     assert [result["k"] for result in report("evaluate train.svm")["results"]] == [10, 20, 50]
@@ -148,7 +147,7 @@ def test_evaluate_is_near_chance_on_random_labels():
 
 
 def test_demo_learns_the_packages():
-    found = report("demo")
+    found = report("demo --terms words")
     assert found["accuracy"] > 0.6
     assert len(found["names"]) == 100
     assert dict(zip(found["names"], found["points_to"], strict=True))["logger"] == "logging"

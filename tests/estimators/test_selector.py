@@ -1,6 +1,7 @@
 """`FeatureSelector`, and the cross-validation of selection."""
 
 from itertools import combinations
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,8 @@ from sklearn.pipeline import make_pipeline
 
 import bayes_twins
 import fst
-from fst._evaluation.evaluate import Evaluation, evaluate, smallest_good_size
+from fst import evaluate
+from fst._evaluation.validation import smallest_good
 from fst._search.search import SEARCHES
 from support import FORMS, corpus
 
@@ -72,7 +74,7 @@ def test_too_large_a_k_keeps_all_that_are_not_barred(search):
     ("options", "labels", "fault"),
     [
         ({"k": 0}, y, "k, unless"),
-        ({"k": "all"}, y, "k, unless"),
+        ({"k": "most"}, y, "k, unless"),
         ({"k": 5}, y * 0, "one class"),
         ({}, y * 0, "one class"),
         ({}, np.arange(200) == 0, "at least two rows"),
@@ -104,8 +106,8 @@ def test_evaluation_equals_a_search_for_each_fold_and_size(search, criterion):
     results = evaluate(
         X, y, [9, 4], sample_weight=w, cv=3, progress=lambda *s: steps.append(s), **options
     )
-    assert steps == [(done + 1, 6) for done in range(6)]
-    for k, result in zip([4, 9], results, strict=True):
+    assert steps == [(done + 1, 12) for done in range(12)]
+    for k, result in zip([4, 9], results.results, strict=True):
         subsets, predicted = [], np.empty_like(y)
         for train, test in folds:
             chosen = fst.select(X[train], y[train], k, sample_weight=w[train], **options).features
@@ -115,7 +117,9 @@ def test_evaluation_equals_a_search_for_each_fold_and_size(search, criterion):
         scores = [accuracy_score(y[t], predicted[t], sample_weight=w[t]) for _, t in folds]
         f1 = f1_score(y, predicted, average="macro", sample_weight=w)
         jaccard = np.mean([len(a & b) / len(a | b) for a, b in combinations(subsets, 2)])
-        assert_allclose(result, [k, np.mean(scores), np.std(scores, ddof=1) / 3**0.5, f1, jaccard])
+        assert_allclose(
+            [*result.values()], [k, np.mean(scores), np.std(scores, ddof=1) / 3**0.5, f1, jaccard]
+        )
 
 
 def test_random_labels_score_near_chance():
@@ -124,20 +128,24 @@ def test_random_labels_score_near_chance():
     pipeline = make_pipeline(fst.FeatureSelector(20), fst.MultinomialNB())
     assert pipeline.fit(X, y).score(X, y) > 0.85  # what a leak would report
     assert 0.35 < cross_val_score(pipeline, X, y).mean() < 0.65
-    assert 0.35 < evaluate(X, y, [20])[0].accuracy < 0.65
+    assert 0.35 < evaluate(X, y, [20]).results[0]["accuracy"] < 0.65
 
 
 def test_the_smallest_size_within_one_standard_error():
     rows = [(10, 0.70, 0.2), (20, 0.78, 0.0), (50, 0.80, 0.02), (100, 0.79, 0.2)]
-    assert smallest_good_size([Evaluation(*row, 0, 0) for row in rows]) == 20
+    outcomes = [
+        SimpleNamespace(k=k, summary=lambda a=a: {"accuracy": a}, standard_error=lambda _, e=e: e)
+        for k, a, e in rows
+    ]
+    assert smallest_good(outcomes, "accuracy").k == 20
 
 
 def test_auto():
     folds = bayes_twins.dealt(y, 4)
     selector = fst.FeatureSelector(cv=iter(folds)).fit(X, y)
     expected = evaluate(X, y, [10, 20, 50], cv=folds)
-    assert_array_equal(list(selector.cv_results_.values()), np.transpose(expected))
-    assert selector.k_ == smallest_good_size(expected)
+    assert pd.DataFrame(selector.cv_results_).equals(pd.DataFrame(expected.results))
+    assert selector.k_ == expected.best_k
     assert_array_equal(selector.selection_.features, fst.select(X, y, selector.k_).features)
     assert not hasattr(selector.set_params(k=3).fit(X, y), "cv_results_")
 
@@ -158,6 +166,6 @@ def test_auto_tries_the_sizes_that_the_constraints_allow(options, sizes):
 
 def test_sizes_that_time_does_not_allow_are_left_out():
     options = {"criterion": "bhattacharyya", "time_limit": 1e-9}
-    assert [result.k for result in evaluate(X, y, [1, 50], **options)] == [1]
+    assert [result["k"] for result in evaluate(X, y, [1, 50], **options).results] == [1]
     with pytest.raises(ValueError, match="time_limit"):
         evaluate(X, y, [50], **options)

@@ -1,4 +1,4 @@
-"""Saved files. Those in tests/saved were written by the first release: never write them again."""
+"""Saved files. Those in tests/released were written by the first release: never write them again."""
 
 import io
 import json
@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from fst._data.origin import Origin, Tokeniser
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from scipy import sparse
 from sklearn import naive_bayes
@@ -21,7 +20,10 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import KFold
 
 import fst
-from fst._io.saved.store import is_saved, load, save
+from fst import load, save
+from fst._data.terms import Terms
+from fst._data.vocabulary import Vocabulary
+from fst._io.saved.archive import is_saved
 from support import TOLERANCE, corpus
 
 pytestmark = pytest.mark.kernel
@@ -31,15 +33,15 @@ X = np.array([[3, 0, 1, 0], [2, 1, 0, 0], [0, 4, 1, 1], [1, 2, 0, 3], [0, 0, 5, 
 Y = ["ant", "ant", "bee", "bee", "cöw", "cöw"]
 NAMES = np.array(["=1+1", "two words", "naïve", "007"], object)
 FRAME = pd.DataFrame(X, columns=NAMES)
-OF_TEXT = Origin(Tokeniser(r"\S+", lowercase=False), label="kind", text="post")
-OF_MATRIX = Origin(ids=np.arange(1, 5), width=7)
+OF_TEXT = Vocabulary(4, NAMES, Terms(pattern=r"\S+", lowercase=False), label="kind", text=("post",))
+OF_MATRIX = Vocabulary(4, NAMES, ids=np.arange(1, 5), width=7)
 
 
 def examples():
-    """What each file of tests/saved holds."""
+    """What each file of tests/released/v1 holds."""
     counts = fst.ClassCounts.from_data(X, Y, sample_weight=[0.5, 1, 1, 2, 1, 1])
     return {
-        "counts": counts._named(NAMES, OF_TEXT),
+        "counts": counts._with(OF_TEXT, None),
         "counts-numbered": fst.ClassCounts.from_data(
             X, [-1, -1, 1, 1, 1, 1], feature_names=[1, 2, 5, 9]
         ),
@@ -49,7 +51,9 @@ def examples():
         ),
         "complement": fst.ComplementNB(norm=True).fit(pd.DataFrame(X), Y),
         "bernoulli": fst.BernoulliNB(binarize=1.0, fit_prior=False).fit(X, [True, False] * 3),
-        "linear": fst.LinearNB(sigma=0.25, binarize=False)._fit_named(X, Y, None, NAMES, OF_MATRIX),
+        "linear": fst.LinearNB(sigma=0.25, binarize=False).fit(
+            fst.Dataset(X, Y, None, (), OF_MATRIX)
+        ),
         "selector": fst.FeatureSelector(criterion="chi2", barred=["007"], cv=2).fit(FRAME, Y),
     }
 
@@ -63,7 +67,7 @@ def facts(thing):
             "values": list(thing.values),
         }
         return exact, [thing.value, *thing.values.values()]
-    exact = [type(thing), thing._names, getattr(thing._names, "dtype", 0), vars(thing._origin)]
+    exact = [type(thing), thing._vocabulary.is_numbered, thing._vocabulary.state()]
     if isinstance(thing, fst.ClassCounts):
         return [*exact, thing.classes, thing.classes.dtype, thing.rows, *thing._cells], []
     exact += [thing._from_frame, thing._numbered_columns]
@@ -107,7 +111,10 @@ def test_round_trip(name, path):
 
 @pytest.mark.parametrize("name", examples())
 def test_files_of_version_1_still_open(name):
-    assert_same(load(KEPT / f"{name}.v1.fst"), examples()[name])
+    expected = examples()[name]
+    if name in ("selection", "selector"):  # version 1 holds no details
+        vars(getattr(expected, "selection_", expected))["details"] = None
+    assert_same(load(KEPT / f"{name}.v1.fst"), expected)
 
 
 def test_empty_counts_and_an_unfinished_selection(path):
@@ -221,8 +228,8 @@ def rewrite(path, document, arrays):
 
 
 def test_a_newer_version(path):
-    with pytest.raises(ValueError, match="newer fst, in format version 2"):
-        load(rewrite(path, {"format": "fst", "version": 2}, {}))
+    with pytest.raises(ValueError, match="newer fst, in format version 3"):
+        load(rewrite(path, {"format": "fst", "version": 3}, {}))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,8 @@ from sklearn.feature_selection import chi2, mutual_info_classif
 
 import fst
 import twins
-from fst._scoring.scores import SCORES, points_to
+from fst._reports.terms import describe
+from fst._scoring.scores import SCORES
 from support import TOLERANCE, corpus, tables
 
 pytestmark = pytest.mark.kernel
@@ -69,7 +70,9 @@ def test_points_to():
     _, tokens, _ = twins.counts(X, y)
     expected = np.outer(twins.shares(tokens), tokens.sum(axis=0))
     excess = xlogy(tokens, tokens) - xlogy(tokens, expected)
-    assert_array_equal(points_to(count(X, y + 10)), excess.argmax(axis=0) + 10)
+    assert_array_equal(
+        describe(count(X, y + 10), np.arange(X.shape[1]))["class"], excess.argmax(axis=0) + 10
+    )
 
 
 def test_bad_arguments():

@@ -12,7 +12,7 @@ X, y = corpus()
 COUNTS = fst.ClassCounts.from_data(X, y)
 NAMES = [f"t{i}" for i in range(X.shape[1])]
 FOUND = fst.select(COUNTS, k=30)
-WEIGHTS = np.ones(len(y))
+WEIGHTS = np.full(len(y), 2)
 
 
 def select(**options):
@@ -31,8 +31,7 @@ def select(**options):
         (lambda: select(criterion=len, sample_weight=WEIGHTS), "no use"),
         (lambda: select(barred=["none"], feature_names=NAMES), "no feature named"),
         (lambda: fst.select(X, np.linspace(0, 1, len(y)), 2), "measurements"),
-        (lambda: fst.select(fst.Dataset(X, y, None, (), NAMES), k=2), "X of this Dataset"),
-        (lambda: fst.MultinomialModel(COUNTS, priors={0: 1}), "must hold numbers"),
+        (lambda: fst.MultinomialModel(COUNTS, priors={0: 1}), "lacks the classes"),
         (lambda: fst.score(COUNTS, ["chi2"]), "unknown score"),
         (lambda: fst.score(COUNTS, len), "unknown score"),
         (lambda: fst.read("a.csv", encoding=None), "encoding"),

@@ -51,14 +51,15 @@ def test_every_build_gives_the_same_bits():
 
 
 def test_unknown_build_is_refused():
-    assert "FST_CPU is 'neon'" in python("import fst", check=False, FST_CPU="neon")
+    assert "FST_CPU is 'neon'" in python("import fst; fst.select", check=False, FST_CPU="neon")
 
 
 @posix
 def test_forked_child_finishes():
     code = """
 import os
-fst._util.threads.WORK_PER_THREAD = 1
+from fst._util import threads
+threads.WORK_PER_THREAD = 1
 print(work(), flush=True)
 if os.fork():
     os.wait()
@@ -92,7 +93,9 @@ except KeyboardInterrupt:
 
 def test_import_is_light():
     heavy = "{'sklearn', 'duckdb', 'dask', 'matplotlib', 'pandas', 'rich'}"
-    assert python(f"import sys, fst; print(*{heavy} & set(sys.modules))") == []
+    assert (
+        python(f"import sys, fst; fst.select, fst.read; print(*{heavy} & set(sys.modules))") == []
+    )
 
 
 @pytest.mark.parametrize(

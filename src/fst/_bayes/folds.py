@@ -5,44 +5,86 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from fst._data.training import Rows, Training
 from fst._util.arrays import whole_number
-from fst._util.types import Array, Codes, Floats, Ints, Matrix
+from fst._util.types import Array, Floats, Ints
+from fst._util.wording import counted, listed, option, spelled, warn
 
 
-def splits(
-    cv: Any, X: Matrix, classes: Array, codes: Codes, weights: Floats
-) -> Iterator[tuple[Ints, Ints]]:
+def splits(cv: Any, rows: Rows, classes: Array) -> Iterator[tuple[Ints, Ints]]:
     """The training rows and the held-out rows of each fold, without the rows of weight 0.
 
     `cv` is a number of folds, a scikit-learn splitter, or an iterable of such pairs. For a number,
-    rows are sorted by class and dealt round the folds; with too few rows each is its own fold.
+    rows or groups are sorted by class and dealt round the folds; with too few, each is its own fold.
     """
     if isinstance(cv, Integral):
-        yield from _dealt(whole_number(cv, "cv", 2), codes, weights)
+        yield from _dealt(whole_number(cv, option("cv"), 2), rows)
         return
     if isinstance(cv, str | bytes) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         raise ValueError(
             f"cv must be a number of folds, a splitter or a list of (train, test) rows, not {cv!r}"
         )
-    pair = None
-    for pair in cv.split(X, classes[codes]) if hasattr(cv, "split") else cv:
+    pair, groups = None, () if rows.groups is None else (rows.groups,)
+    for pair in cv.split(rows.X, classes[rows.codes], *groups) if hasattr(cv, "split") else cv:
         try:
             train, test = pair
         except (TypeError, ValueError):
             raise ValueError("each fold of cv must be a pair of (train, test) rows") from None
-        yield _rows(train, weights), _rows(test, weights)
+        train, test = _rows(train, rows.weights), _rows(test, rows.weights)
+        if groups and np.isin(groups[0][test], groups[0][train]).any():
+            raise ValueError(
+                "cv puts rows of one group on both sides of a fold; give a number of folds, or a "
+                "splitter for groups such as GroupKFold"
+            )
+        yield train, test
     if pair is None:
         raise ValueError("cv gave no folds; a generator of folds can be used only once")
 
 
-def _dealt(n_folds: int, codes: Codes, weights: Floats) -> Iterator[tuple[Ints, Ints]]:
-    rows = np.flatnonzero(weights)
-    n_folds = min(n_folds, len(rows))
-    fold_of = np.empty(len(rows), np.int64)
-    fold_of[np.argsort(codes[rows], kind="stable")] = np.arange(len(rows)) % n_folds
+def check_groups(training: Training, least: Any = 2) -> None:
+    """Refuse fewer groups than `least`, if that is a number, and warn of a class in one group."""
+    rows, classes = training.rows, training.counts.classes
+    if rows is None or rows.groups is None:
+        return
+    members = _members(rows)
+    n_groups = np.count_nonzero(np.diff(members.indptr))
+    if n_groups < (least if isinstance(least, Integral) else 2):
+        cure = f"; set {option('cv')} to {n_groups} or less" if n_groups > 1 else ""
+        raise ValueError(
+            f"the rows lie in {counted(n_groups, 'group')}, but each fold needs its own{cure}"
+        )
+    if len(lone := classes[np.bincount(members.indices, minlength=len(classes)) == 1]):
+        warn(
+            f"each of these classes lies in one group, so it cannot be predicted while that group "
+            f"is held out: {listed(map(spelled, lone.tolist()))}"
+        )
+
+
+def _members(rows: Rows) -> Any:
+    """Groups x classes: how many rows with weight each has."""
+    assert rows.groups is not None
+    at = np.flatnonzero(rows.weights)
+    shape = rows.groups.max(initial=0) + 1, rows.codes.max(initial=0) + 1
+    return sparse.csr_array((np.ones(len(at)), (rows.groups[at], rows.codes[at])), shape)
+
+
+def _dealt(n_folds: int, rows: Rows) -> Iterator[tuple[Ints, Ints]]:
+    counted = np.flatnonzero(rows.weights)
+    if rows.groups is None:
+        units, order = counted, counted[np.argsort(rows.codes[counted], kind="stable")]
+    else:  # by its largest class, and then from the largest group down
+        members, units = _members(rows), rows.groups[counted].astype(np.int64)
+        sizes = members.sum(axis=1)
+        order = np.lexsort((-sizes, members.argmax(axis=1)))
+        order = order[sizes[order] > 0]
+    n_folds = min(n_folds, len(order))
+    fold_of = np.empty(order.max(initial=0) + 1, np.int64)
+    fold_of[order] = np.arange(len(order)) % max(n_folds, 1)
+    fold_of = fold_of[units]
     for fold in range(n_folds):
-        yield rows[fold_of != fold], rows[fold_of == fold]
+        yield counted[fold_of != fold], counted[fold_of == fold]
 
 
 def _rows(given: Any, weights: Floats) -> Ints:

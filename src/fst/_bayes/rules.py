@@ -149,6 +149,14 @@ class Linear(Rule):
         return Weights(table, cells, feature_terms, -_log_shares(table.lengths, 0), masks, active)
 
 
+RULES: dict[str, type[Rule]] = {
+    "multinomial": Multinomial,
+    "complement": Complement,
+    "bernoulli": Bernoulli,
+    "linear": Linear,
+}
+
+
 def _log(values: Array) -> Floats:
     with np.errstate(divide="ignore"):
         return np.log(values)

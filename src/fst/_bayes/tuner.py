@@ -13,6 +13,7 @@ from fst._bayes.rules import Rule
 from fst._bayes.table import Table
 from fst._data.cells import less
 from fst._data.counts import ClassCounts
+from fst._data.sample import Judges
 from fst._util.threads import run, shared_pool, thread_count
 from fst._util.types import Codes, Floats, Ints, Sparse
 from fstcore import counting, linear, tuning
@@ -39,20 +40,19 @@ class _Fold:
 
 
 class CrossValidation:
-    """The held-out quality of a rule at any smoothing. X is checked CSR, and gave `counts`."""
+    """The held-out quality of a rule at any smoothing. The judges' X is checked CSR."""
 
     def __init__(
         self,
         rule: Rule,
         counts: ClassCounts,
-        X: Sparse,
-        codes: Codes,
-        weights: Floats,
+        judges: Judges,
         splits: Iterable[tuple[Ints, Ints]],
         n_jobs: int | None,
     ) -> None:
         self._rule, self._table = rule, Table.of(counts, rule.binary)
-        self._X, self._codes, self._weights = X, codes, weights
+        self._X, self._codes, self._weights, self._says = judges
+        X = judges.X
         self._splits = [(*self._left_out(train), test) for train, test in splits if len(test)]
         self._threads = thread_count(n_jobs, X.nnz + len(self._table.counts))
         size = len(self._table.counts) + counts.n_features + X.nnz
@@ -123,7 +123,10 @@ class CrossValidation:
         values = (held_out.data > 0).astype(np.int32) if rule.binary else held_out.data
         local = values, places.take(held_out.indices), held_out.indptr
         shape = len(test), len(features)
-        return _Fold(table, sparse.csr_array(local, shape), codes[test], self._weights[test])
+        return _Fold(table, sparse.csr_array(local, shape), codes[test], self._says[test])
+
+
+cross_validation = CrossValidation
 
 
 def tune(validation: CrossValidation, scoring: str) -> float | None:

@@ -15,6 +15,7 @@ from scipy.special import log_softmax
 
 from fst._bayes.table import Table
 from fst._util.arrays import check_entries
+from fst._util.columns import places_in
 from fst._util.limits import MAX_COUNT
 from fst._util.threads import ranges, run, thread_count
 from fst._util.types import Array, Codes, Floats, Matrix
@@ -47,14 +48,39 @@ class Weights:
 
     def dense(self) -> Floats:
         """The weights as classes x features."""
-        weights = self.table.dense(self.cells).T + self.class_terms * np.c_[self.active]
-        return _value(self._divided(weights + np.c_[self.feature_terms])).T
+        features, classes = np.ogrid[: len(self.table.indptr) - 1, : len(self.intercepts)]
+        return _value(
+            self._divided(self._sums(self.table.dense(self.cells).T, features, classes))
+        ).T
+
+    def at(self, features: Array, classes: Array) -> Floats:
+        """The weight of each pair of a feature and a class. Not for a limit."""
+        wanted = features.astype(np.int64) * len(self.intercepts) + classes
+        cells = self._padded_cells[places_in(wanted, self._keys)]
+        divisors = np.broadcast_to(self.divisors, len(self.intercepts))
+        return self._sums(cells, features, classes) / divisors[classes]
+
+    def _sums(self, cells: Array, features: Array, classes: Array) -> Array:
+        n_features = len(self.table.indptr) - 1
+        active, terms = (
+            np.broadcast_to(v, n_features)[features] for v in (self.active, self.feature_terms)
+        )
+        return cells + self.class_terms[classes] * active + terms
+
+    @cached_property
+    def _keys(self) -> Array:
+        features = self.table.for_cells(np.arange(len(self.table.indptr) - 1))
+        return features * len(self.intercepts) + self.table.classes
+
+    @cached_property
+    def _padded_cells(self) -> Array:
+        return np.append(self.cells, 0)
 
     def predict(
         self, X: Matrix, binary: bool, output: int, n_jobs: int | None, truth: Codes = _NO_CODES
     ) -> tuple[Codes, Floats]:
         """The best class of each row of an array or CSR matrix, and an `output` of the kernel."""
-        if self._is_limit:
+        if self.is_limit:
             return self._predict_limit(X, binary, output, n_jobs)
         n_rows, n_classes = X.shape[0], len(self.intercepts)
         labels = np.empty(n_rows, np.int32)
@@ -93,7 +119,7 @@ class Weights:
         )
 
     @cached_property
-    def _is_limit(self) -> bool:
+    def is_limit(self) -> bool:
         return any(map(np.iscomplexobj, self._terms().values()))
 
     @cached_property

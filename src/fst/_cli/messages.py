@@ -2,12 +2,12 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 import click
 
-from fst._cli.text import printable
+from fst._util.wording import printable
 
 Update = Callable[[str, float | None], None]
 """Takes the state of the work in words, and the share of it that is done, if that is known."""
@@ -25,6 +25,11 @@ def note(line: str) -> None:
     """`say`, unless the run is quiet."""
     if not _is_quiet():
         say(line)
+
+
+def notes(lines: Iterable[str]) -> None:
+    for line in lines:
+        note(line)
 
 
 @contextmanager

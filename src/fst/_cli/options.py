@@ -4,12 +4,14 @@ import errno
 import os
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager
 from dataclasses import fields
 from functools import wraps
 from typing import Any
 
 import click
+
+from fst._util.files import identity
 
 Decorator = Callable[[Any], Any]
 
@@ -19,6 +21,7 @@ OUTPUT = click.Path(readable=False)
 threads = click.option(
     "-j",
     "--threads",
+    "n_jobs",
     type=click.IntRange(1),
     metavar="N",
     help="The most threads to use. [default: every CPU]",
@@ -48,6 +51,15 @@ def refuse(options: dict[str, Any], reason: str) -> None:
             raise click.UsageError(f"--{name.replace('_', '-')} has no use {reason}")
 
 
+@contextmanager
+def usage() -> Iterator[None]:
+    """Makes the library's refusal of an option, before any data is read, one of usage."""
+    try:
+        yield
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
+
+
 class Command(click.Command):
     """Has --quiet, and checks its `INPUT` and `OUTPUT` files first."""
 
@@ -62,10 +74,10 @@ class Command(click.Command):
         inputs, outputs = list(self._paths(ctx, INPUT)), list(self._paths(ctx, OUTPUT))
         if inputs.count("-") > 1:
             raise click.UsageError("standard input (-) can be read only once")
-        read = set(map(_identity, inputs))
+        read = set(map(identity, inputs))
         for path in outputs:
             _check_writable(path)
-            if os.path.isfile(path) and _identity(path) in read:
+            if os.path.isfile(path) and identity(path) in read:
                 raise click.UsageError(f"{path} is an input of this run; write to another file")
         if len(set(map(os.path.realpath, outputs))) < len(outputs):
             raise click.UsageError(f"{outputs[-1]} is given for two outputs")
@@ -75,25 +87,6 @@ class Command(click.Command):
         for parameter in self.params:
             if parameter.type is kind and (value := ctx.params[str(parameter.name)]) is not None:
                 yield from value if isinstance(value, tuple) else [value]
-
-
-def refuse_repeats(paths: tuple[str, ...]) -> None:
-    """Refuse a file that is given twice, as its rows would count twice."""
-    seen = set()
-    for path in paths:
-        if _identity(path) in seen:
-            raise click.UsageError(f"{path} is given twice, so its rows would count twice")
-        seen.add(_identity(path))
-
-
-def _identity(path: str) -> object:
-    """Equal for two ways to one existing file."""
-    if path == "-":
-        with suppress(OSError):
-            return os.fstat(0)[1:3]
-        return path
-    status = os.stat(path)
-    return status[1:3] if status.st_ino else os.path.realpath(path)  # the inode and the device
 
 
 def _check_writable(path: str) -> None:

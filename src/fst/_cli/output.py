@@ -14,18 +14,18 @@ from typing import IO, Any, NamedTuple
 import click
 from rich.cells import cell_len
 
+import fst
 from fst._cli.options import OUTPUT, Decorator, bundle
-from fst._cli.text import cell, printable
-from fst._io.saved import store as _saved
 from fst._util.atomic import atomic_write
+from fst._util.wording import cell, printable
 
 STYLES = ("json", "csv", "tsv")
 _FOREIGN = ("xlsx", "xls", "ods", "parquet", "npz", "pkl", "joblib", "gz")
 
-Columns = dict[str, Sequence[Any]]
+Columns = Mapping[str, Sequence[Any]]
 
 
-class Report(NamedTuple):
+class Result(NamedTuple):
     """One result in each style."""
 
     text: Iterable[str]
@@ -51,15 +51,15 @@ class Output:
         asked = "json" if self.json else "csv" if self.csv else suffix(self.path or "")
         return asked if asked in STYLES else "text"
 
-    def write(self, report: Report) -> None:
+    def write(self, result: Result) -> None:
         with self.opened() as file:
             if self.style == "json":
-                print(as_json(report.json), file=file)
-            elif self.style != "text" and report.csv:
-                rows = [list(report.csv), *zip(*report.csv.values(), strict=True)]
+                print(as_json(result.json), file=file)
+            elif self.style != "text" and result.csv:
+                rows = [list(result.csv), *zip(*result.csv.values(), strict=True)]
                 write_csv(file, rows, self.style)
             else:
-                file.writelines(printable(line) + "\n" for line in report.text)
+                file.writelines(printable(line) + "\n" for line in result.text)
 
     @contextmanager
     def opened(self) -> Iterator[IO[str]]:
@@ -104,15 +104,15 @@ as_table = bundle("output", Output, _JSON, _CSV)
 as_table_or_file = bundle("output", Output, _JSON, _CSV, _PATH)
 
 
-def saved_to(metavar: str, help: str, *, or_text: bool = False) -> Decorator:
-    """-o, for a command that saves something. With `or_text`, it is optional and may be text."""
+def saved_to(metavar: str, help: str, *, or_text: bool = False, required: bool = True) -> Decorator:
+    """-o, for a command that saves something. With `or_text`, that may be text."""
     return click.option(
         "-o",
         "--output",
         "target",
         type=OUTPUT,
         metavar=metavar,
-        required=not or_text,
+        required=required,
         callback=_refusing(_FOREIGN if or_text else (*_FOREIGN, *STYLES, "txt")),
         help=help,
     )
@@ -120,7 +120,7 @@ def saved_to(metavar: str, help: str, *, or_text: bool = False) -> Decorator:
 
 def save(thing: Any, path: str) -> None:
     with blaming(path):
-        _saved.save(thing, path)
+        fst.save(thing, path)
 
 
 @contextmanager

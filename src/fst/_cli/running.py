@@ -7,7 +7,8 @@ import sys
 import time
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import NoReturn
 
 import click
 
@@ -17,16 +18,28 @@ _GRACE = 2.0
 """Seconds in which further signals are ignored, so that the best subset so far gets written."""
 
 
-def run(group: click.Group, arguments: Sequence[str] | None) -> int:
-    """Run a command, and give its exit status."""
+def run(arguments: Sequence[str] | None) -> NoReturn:
+    """Run a command, and end the process as it ended."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # closed by the caller
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    status = _status(arguments)
+    if status == 128 + signal.SIGINT and os.name == "posix":
+        with suppress(OSError):
+            sys.stdout.flush()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell ends its loop only if we die by it
+        signal.raise_signal(signal.SIGINT)
+    sys.exit(status)
+
+
+def _status(arguments: Sequence[str] | None) -> int:
     with _signals() as received, warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
         try:
+            from fst._cli.commands import group  # slow, so not before Ctrl-C is in hand
+
             return group.main(arguments, "fst", standalone_mode=False) or 0
         except click.exceptions.NoArgsIsHelpError as error:
             error.show()

@@ -1,19 +1,23 @@
-"""The selection options, and a search run with them."""
+"""The options of a search and of a classifier, and showing a search's progress."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import click
 
-from fst._cli.feature_lists import read_features
-from fst._cli.inputs import Training
+from fst._bayes.rules import RULES
 from fst._cli.messages import note, progress
-from fst._cli.options import INPUT, Decorator, bundle
-from fst._search.search import SEARCHES, _procedure
-from fst._search.select import CRITERIA, select
-from fst._search.selection import Selection
-from fst._util.arrays import positive_number
+from fst._cli.options import INPUT, Decorator, bundle, usage
+from fst._data.counts import ClassCounts
+from fst._data.dataset import Dataset
+from fst._io.feature_lists import read_features
+from fst._search.plan import CRITERIA, JUDGES, Plan
+from fst._search.search import SEARCHES, Progress
 from fst.criteria import Step
+
+_LISTS = ("start", "keep", "barred")
 
 
 @dataclass(frozen=True)
@@ -21,34 +25,60 @@ class Searching:
     """The options of `fst.select`, with files for lists of features. None where not given."""
 
     criterion: str | None = None
+    criterion_params: dict[str, Any] | None = None
     search: str | None = None
     delta: int | None = None
     start: str | None = None
     keep: str | None = None
     barred: str | None = None
     time_limit: float | None = None
+    sample: int | str | None = None
+    class_weight: str | None = None
 
     def __post_init__(self) -> None:
-        _procedure(self.search or "forward", self.delta)  # refused now, not after a long read
-        if self.time_limit is not None:
-            positive_number(self.time_limit, "--time-limit")
+        self.plan()  # a slip is refused now, not after a long read
 
-    def arguments(self, training: Training, threads: int | None) -> dict[str, Any]:
-        """Those for `fst.select`."""
-        if training.rows is None and self.criterion is None:
-            note("Counts hold no rows, so the criterion is bhattacharyya.")
-        lists = {"start": self.start, "keep": self.keep, "barred": self.barred}
+    def plan(self) -> Plan:
+        with usage():
+            return Plan(**self._given("class_weight"))
+
+    def arguments(self, data: Dataset | ClassCounts) -> dict[str, Any]:
+        """Those for the library."""
         return {
-            "criterion": self.criterion or ("likelihood" if training.rows else "bhattacharyya"),
-            "search": self.search or "forward",
-            "delta": self.delta,
-            "time_limit": self.time_limit,
-            "n_jobs": threads,
-        } | {
-            name: read_features(path, training, lenient=name == "barred")
-            for name, path in lists.items()
-            if path is not None
+            name: read_features(value, data, note, lenient=name == "barred")
+            if name in _LISTS
+            else value
+            for name, value in self._given().items()
         }
+
+    def _given(self, *but: str) -> dict[str, Any]:
+        return {n: value for n, value in asdict(self).items() if value is not None and n not in but}
+
+
+def _number_or_word(text: str) -> int | float | str:
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            pass
+    return text.lower()
+
+
+def _settings(_context: Any, _option: Any, texts: tuple[str, ...]) -> dict[str, Any] | None:
+    pairs = [setting.partition("=") for text in texts for setting in text.split(",")]
+    if not all(equals for _, equals, _ in pairs):
+        raise click.BadParameter("write each setting as name=value, as in alpha=0.5,beta=3")
+    return {name.strip().lower(): _number_or_word(value) for name, _, value in pairs} or None
+
+
+def _smoothing(text: str) -> float | str:
+    value = _number_or_word(text)
+    return value if isinstance(value, str) else float(value)
+
+
+def _name(flag: str, names: Any, default: str, **more: Any) -> Decorator:
+    help = f"{', '.join(names)}. [default: {default}]"
+    return click.option(flag, type=str.lower, metavar="NAME", help=help, **more)
 
 
 def search_options(*, start: bool = True) -> Decorator:
@@ -62,17 +92,21 @@ def search_options(*, start: bool = True) -> Decorator:
         "searching",
         Searching,
         click.option(
-            "--criterion",
-            type=click.Choice(CRITERIA, case_sensitive=False),
-            metavar="NAME",
-            help=f"{', '.join(CRITERIA)}. [default: likelihood; bhattacharyya for counts]",
+            "--balanced",
+            "class_weight",
+            flag_value="balanced",
+            default=None,
+            help="Make all classes weigh the same, so that rare ones are not neglected.",
         ),
+        _name("--criterion", CRITERIA, "likelihood; bhattacharyya for counts without a sample"),
         click.option(
-            "--search",
-            type=click.Choice(list(SEARCHES), case_sensitive=False),
-            metavar="NAME",
-            help=f"{', '.join(SEARCHES)}. [default: forward]",
+            "--criterion-params",
+            multiple=True,
+            callback=_settings,
+            metavar="NAME=X,...",
+            help="Settings of the criterion, as in alpha=0.5,beta=3.",
         ),
+        _name("--search", SEARCHES, "forward"),
         click.option(
             "--delta",
             type=int,
@@ -87,31 +121,43 @@ def search_options(*, start: bool = True) -> Decorator:
             metavar="SECONDS",
             help="End a search after this long, with the best subset so far.",
         ),
+        click.option(
+            "--sample",
+            type=_number_or_word,
+            metavar="N|all",
+            help=f"Judge subsets by at most N rows, or by all. [default: {JUDGES}]",
+        ),
     )
 
 
-def search(training: Training, k: int, arguments: dict[str, Any]) -> Selection:
-    """`fst.select`, with progress."""
-    rows, farthest = training.rows, 0
-    with progress("Selecting") as update:
+def classifier_options(function: Any) -> Any:
+    """Gives a command `classifier`, `alpha` and `sigma`."""
+    for name, help in (
+        ("--sigma", "The smoothing of linear. [default: auto]"),
+        ("--alpha", "The smoothing of the others; auto tunes it. [default: 1]"),
+    ):
+        function = click.option(name, type=_smoothing, metavar="X|auto", help=help)(function)
+    names = click.option(
+        "--classifier",
+        type=str.lower,
+        default="multinomial",
+        metavar="NAME",
+        help=f"{', '.join(RULES)}. [default: multinomial]",
+    )
+    return names(function)
+
+
+@contextmanager
+def steps_shown(task: str, k: int | None) -> Iterator[Progress]:
+    """A `progress` for the library's search toward size `k`."""
+    farthest = 0
+    with progress(task) as update:
 
         def show(step: Step) -> None:
             nonlocal farthest
-            size = len(step.subset)
-            farthest = max(farthest, abs(size - k))
-            share = 1 - abs(size - k) / farthest if farthest > 1 else None
-            update(f"size {size:,}, value {step.value:.6g}", share)
+            left = abs(len(step.subset) - (k or 0))
+            farthest = max(farthest, left)
+            share = 1 - left / farthest if farthest > 1 else None
+            update(f"size {len(step.subset):,}, value {step.value:.6g}", share)
 
-        if rows is None or arguments["criterion"] != "likelihood":
-            found = select(training.counts, k=k, progress=show, **arguments)
-        else:
-            known: dict[str, Any] = {
-                "sample_weight": rows.sample_weight,
-                "feature_names": rows._names,
-            }
-            found = select(rows.X, rows.y, k, progress=show, **known, **arguments)
-    if not len(found.features):
-        raise ValueError("--time-limit ended the search before it had any subset")
-    if not found.finished:
-        note("The time limit ended the search, so this is the best subset so far.")
-    return found
+        yield show

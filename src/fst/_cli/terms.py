@@ -1,72 +1,54 @@
-"""Chosen features with the classes that they point to, and the report of a selection."""
+"""A selection as the commands show it."""
 
 import math
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 from rich.cells import cell_len
 
-from fst._cli.inputs import Training, sizes
-from fst._cli.output import Columns, Report, table
-from fst._cli.text import counted, printable, spelled
-from fst._scoring.scores import points_to, score
+from fst._cli.messages import note, notes
+from fst._cli.output import Result, table
+from fst._reports.terms import by_class
 from fst._search.selection import Selection
-from fst._util.types import Ints
+from fst._util.wording import counted, printable, spelled, visible
+
+_DETAILS = {"step": "steps", "gain": "gains", "rate": "rates", "rate_elsewhere": "rates_elsewhere"}
+"""The columns that --details adds, and their JSON keys."""
 
 
-class Terms:
-    """What reports say of features. Made before a search, so that a stopped one reports at once."""
+def shown_selection(found: Selection, sizes: dict[str, Any], *, details: bool = False) -> Result:
+    """Also gives the selection's notes."""
+    assert found.details is not None
+    notes(found.notes)
+    features = found.features.tolist()
+    names, classes = found.names or list(map(str, features)), found.details["class"]
+    fields = {
+        "features": features,
+        "names": names,
+        "points_to": classes,
+        **{key: found.details[name] for name, key in _DETAILS.items()},
+        "value": found.value,
+        "finished": found.finished,
+        "criterion": found.criterion,
+        "search": found.search,
+        **sizes,
+    }
+    columns: dict[str, Any] = {"feature": features, "name": names, "class": classes}
+    if not found.finished:
+        columns["finished"] = ["false"] * len(features)
+    if details:
+        columns |= {name: found.details[name] for name in _DETAILS}
+    listing = _by_step(columns) if details else _by_class(names, found.details)
+    return Result([*listing, "", summary(found)], fields, columns)
 
-    def __init__(self, training: Training, threads: int | None) -> None:
-        self.counts, self.names = training.counts, training.names
-        self.chi2 = score(self.counts, "chi2", n_jobs=threads)
-        self.classes = points_to(self.counts, threads)
 
-    def by_class(self, features: Ints) -> dict[Any, list[int]]:
-        """For each class that has any, in order, its features, the highest chi2 first."""
-        features = features[np.argsort(-self.chi2[features], kind="stable")]
-        groups: dict[Any, list[int]] = {}
-        for feature, label in zip(features.tolist(), self.classes[features].tolist(), strict=True):
-            groups.setdefault(label, []).append(feature)
-        return dict(sorted(groups.items()))
-
-    def report(self, found: Selection, accuracy: float | None = None) -> Report:
-        features = found.features.tolist()
-        names, classes = self.names(found.features), self.classes[found.features].tolist()
-        fields = {
-            "features": features,
-            "names": names,
-            "points_to": classes,
-            "value": found.value,
-            **({} if accuracy is None else {"accuracy": accuracy}),
-            "finished": found.finished,
-            "criterion": found.criterion,
-            "search": found.search,
-            **sizes(self.counts),
-        }
-        columns: Columns = {"feature": features, "name": names, "class": classes}
-        if not found.finished:
-            columns["finished"] = ["false"] * len(features)
-        text = [*self._listing(found.features), "", summary(found)]
-        if accuracy is not None:
-            text.append(f"Held-out accuracy of multinomial Naive Bayes: {accuracy:.3f}")
-        return Report(text, fields, columns)
-
-    def _listing(self, features: Ints) -> Iterator[str]:
-        """A line for each class, which on a terminal is wrapped between terms."""
-        groups = self.by_class(features)
-        labels = [printable(spelled(label)) for label in groups]
-        width = shutil.get_terminal_size().columns if sys.stdout.isatty() else math.inf
-        room = width - max(map(cell_len, ["class", *labels])) - 3
-        left, right = [], []
-        for label, group in zip(labels, groups.values(), strict=True):
-            lines = _wrapped(list(map(printable, self.names(np.array(group)))), room)
-            left += [label] + [""] * (len(lines) - 1)
-            right += lines
-        return table({"class": left, "terms": right}, left=("class", "terms"))
+def require_features(found: Selection) -> None:
+    if not len(found.features):
+        raise ValueError("time_limit (--time-limit) ended the search before it had any subset")
+    if not found.finished:
+        note("The time limit ended the search, so this is the best subset so far.")
 
 
 def summary(found: Selection) -> str:
@@ -76,6 +58,38 @@ def summary(found: Selection) -> str:
         f"{len(found.features):,} of {counted(found.n_features, 'feature')} "
         f"({found.criterion}, {found.search}){value}"
     )
+
+
+def term_table(columns: Mapping[str, Sequence[Any]], first: dict[str, list[str]]) -> Iterator[str]:
+    """A line for each term: the columns `first`, and then how it occurs in its class."""
+    shown = first | {
+        "term": list(map(visible, columns["name"])),
+        "class": list(map(spelled, columns["class"])),
+        "rows in class": [f"{rate:.1%}" for rate in columns["rate"]],
+        "elsewhere": [f"{rate:.1%}" for rate in columns["rate_elsewhere"]],
+    }
+    return table(shown, left=("term", "class"))
+
+
+def _by_step(columns: dict[str, Any]) -> Iterator[str]:
+    order = sorted(range(len(columns["step"])), key=columns["step"].__getitem__)
+    columns = {name: [values[i] for i in order] for name, values in columns.items()}
+    gains = ["" if math.isnan(gain) else f"{gain:.4g}" for gain in columns["gain"]]
+    return term_table(columns, {"step": list(map(str, columns["step"])), "gain": gains})
+
+
+def _by_class(names: list[str], details: dict[str, list[Any]]) -> Iterator[str]:
+    """A line for each class, which on a terminal is wrapped between terms."""
+    groups = by_class(details)
+    labels = [printable(spelled(label)) for label in groups]
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else math.inf
+    room = width - max(map(cell_len, ["class", *labels])) - 3
+    left, right = [], []
+    for label, group in zip(labels, groups.values(), strict=True):
+        lines = _wrapped([visible(names[i]) for i in group], room)
+        left += [label] + [""] * (len(lines) - 1)
+        right += lines
+    return table({"class": left, "terms": right}, left=("class", "terms"))
 
 
 def _wrapped(terms: list[str], room: float) -> list[str]:

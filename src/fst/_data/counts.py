@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from fst._data.cells import Cells, count_cells
+from fst._data.dataset import Dataset
 from fst._data.inputs import as_dataset
 from fst._data.sample import Sample, draw
 from fst._data.vocabulary import Vocabulary
@@ -237,6 +238,17 @@ class ClassCounts:
             f"<ClassCounts of {self._rows.sum():g} rows: "
             f"{len(self._classes)} classes x {self.n_features} features{sample}>"
         )
+
+
+def as_counts(data: Any, taker: str, n_jobs: int | None) -> ClassCounts:
+    """Counts as they are, or those of a Dataset."""
+    if isinstance(data, Dataset):
+        return ClassCounts.from_data(data, n_jobs=n_jobs)
+    if not isinstance(data, ClassCounts):
+        raise ValueError(
+            f"{taker} takes ClassCounts or a Dataset; for X and y, pass ClassCounts.from_data(X, y)"
+        )
+    return data
 
 
 def _settled(cells: Cells, held: Ints | None, size: int) -> tuple[Ints | None, Cells]:

@@ -13,7 +13,7 @@ from fst._data.dataset import Dataset
 from fst._data.terms import Terms, as_terms
 from fst._data.texts import are_texts, as_texts
 from fst._data.vocabulary import Vocabulary
-from fst._util.arrays import as_matrix, check_same_order, column_names, whole_number
+from fst._util.arrays import as_matrix, as_rows, check_same_order, column_names, whole_number
 from fst._util.wording import option
 
 
@@ -51,14 +51,23 @@ def as_dataset(
         feature_names = column_names(X) if feature_names is None else feature_names
         X = as_matrix(X)
         X = Dataset(X, None, None, (), Vocabulary(X.shape[1]))
-    elif isinstance(y, int):
-        raise ValueError(f"a Dataset holds its labels, so give k by name, as in k={y}")
     given = {"X": as_matrix(X.X), "y": y, "sample_weight": sample_weight, "groups": groups}
     if feature_names is not None:
         given["_vocabulary"] = Vocabulary.named(feature_names, X.X.shape[1])
     elif X.X.shape[1] != X._vocabulary.size:
         raise ValueError("the Dataset's X has been replaced by one of another width")
     return replace(X, **{name: value for name, value in given.items() if value is not None})
+
+
+def as_test_data(test: Any, trained: Vocabulary) -> Dataset:
+    """A Dataset, an AnnData or a pair of rows and labels, with the training features."""
+    if not (is_dataset(test) or (isinstance(test, tuple | list) and len(test) == 2)):
+        raise ValueError("test must be a Dataset, an AnnData, or a pair of rows and their labels")
+    X, y = (test, None) if is_dataset(test) else test
+    if trained.terms and are_texts(X):
+        return Dataset(trained.count(as_texts(X), None), y, None, (), trained)
+    data = as_dataset(X, y, like=trained)
+    return replace(data, X=trained.align(as_rows(data.X), data._vocabulary), _vocabulary=trained)
 
 
 def of_texts(

@@ -17,12 +17,12 @@ from fst._util.wording import option, warn
 
 def add(parts: Sequence[ClassCounts]) -> ClassCounts:
     """The counts that one pass over all the parts' rows would give."""
+    vocabulary = merged([part._vocabulary for part in parts])
     labelled = [part.classes for part in parts if len(part.classes)] or [parts[0].classes]
     if len({classes.dtype.kind in "biuf" for classes in labelled}) > 1:
         raise ValueError("cannot combine counts whose labels are numbers with ones that are text")
     classes = np.unique(np.concatenate(labelled))
     check_limit(len(classes), MAX_CLASSES, "classes")
-    vocabulary = merged([part._vocabulary for part in parts])
     rows, entries = np.zeros(len(classes)), []
     for part in parts:
         features, codes = _places(part, classes, vocabulary)

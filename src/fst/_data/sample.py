@@ -50,6 +50,10 @@ class Sample:
         says *= rows[self.codes] / np.bincount(self.codes, says, len(rows))[self.codes]
         return Judges(self.X, self.codes, self.weights, says)
 
+    def cut_to(self, limit: int) -> "Sample":
+        """The sample that a lower limit would have given."""
+        return self if limit >= len(self.codes) else joined([replace(self, limit=limit)])
+
     def take(self, features: Array) -> "Sample":
         return replace(self, X=take_columns(self.X, features))
 

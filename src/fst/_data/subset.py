@@ -9,10 +9,12 @@ from numpy.typing import DTypeLike, NDArray
 
 from fst._util.arrays import whole_number
 from fst._util.limits import MAX_FEATURES, check_limit
+from fst._util.public import public
 from fst._util.types import Array
 from fstcore import subsets
 
 
+@public
 class Subset:
     """Some of `n_features` features, by index from 0. Iterates ascending, and indexes arrays.
 
@@ -94,7 +96,8 @@ class Subset:
         return self._combine(other, np.setxor1d)
 
     def __invert__(self) -> "Subset":
-        return self._with_members(np.flatnonzero(self._mask() == 0).astype(np.int32))
+        every = np.arange(self._n_features, dtype=np.int32)
+        return self._with_members(np.delete(every, self._members) if self else every)
 
     def __le__(self, other: "Subset") -> bool:
         return not self - other

@@ -1,7 +1,11 @@
 """`Terms`: the rule by which a text is cut into terms."""
 
 import re
+import sys
+import unicodedata
 from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
 from typing import NamedTuple
 
 from fst._util.wording import option
@@ -39,6 +43,10 @@ class Terms:
     def is_dna(self) -> bool:
         return self.kind.startswith("dna")
 
+    def word_pattern(self) -> str:
+        """A regular expression of Python's whose matches, in lower-case text, are the words."""
+        return self.pattern or rf"(?u)\w[\w{_marks()}]+"
+
     def __str__(self) -> str:
         """As `as_terms` takes it."""
         if self.longest > self.shortest:
@@ -66,3 +74,21 @@ def as_terms(spec: object) -> Terms:
             f"{kind.unit}, and the shorter must come first"
         )
     return Terms(match[1], shortest, longest)
+
+
+def is_mark(character: str) -> bool:
+    """Whether it combines with the character before it, as accents and vowel signs do."""
+    return unicodedata.category(character).startswith("M")
+
+
+def reverse_complement(kmer: str) -> str:
+    return kmer[::-1].translate(str.maketrans("ACGT", "TGCA"))
+
+
+@cache
+def _marks() -> str:
+    """Every combining mark, as the ranges of a character class."""
+    runs = (
+        list(run) for is_run, run in groupby(map(chr, range(sys.maxunicode + 1)), is_mark) if is_run
+    )
+    return "".join(f"{run[0]}-{run[-1]}" for run in runs)

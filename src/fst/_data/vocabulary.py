@@ -1,6 +1,5 @@
 """`Vocabulary`: what each feature is. It looks features up, lines them up and merges them."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
@@ -11,7 +10,7 @@ import numpy as np
 from fst._data import names as lists
 from fst._data.cutting import Finder, finder
 from fst._data.names import Names
-from fst._data.terms import Terms
+from fst._data.terms import Terms, is_mark
 from fst._util.columns import packed, renumbered
 from fst._util.types import Array, Ints, Sparse
 from fst._util.wording import option, shown, warn
@@ -229,7 +228,7 @@ def _common_terms(parts: Sequence[Vocabulary]) -> Terms | None:
         )
     # Release 1.0 cut words at combining marks. Its rule holds for all while no word has one.
     letters = set("".join("".join(p.spell(np.arange(p.size))) for p in parts if p.terms == Terms()))
-    if not any(unicodedata.category(letter).startswith("M") for letter in letters):
+    if not any(map(is_mark, letters)):
         return next(kind for kind in kinds if kind.pattern)
     warn(
         "some of the counts are from release 1.0, which cut words at combining marks, such as "

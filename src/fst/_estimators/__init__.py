@@ -1,7 +1,1 @@
-"""The scikit-learn estimators. Importing this imports scikit-learn."""
-
-from fst._estimators.linear import LinearNB
-from fst._estimators.selector import FeatureSelector
-from fst._estimators.standard import BernoulliNB, ComplementNB, MultinomialNB
-
-__all__ = ["BernoulliNB", "ComplementNB", "FeatureSelector", "LinearNB", "MultinomialNB"]
+"""The scikit-learn estimators, and `train`. Importing them imports scikit-learn."""

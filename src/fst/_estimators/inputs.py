@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,34 +12,65 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
-from fst._data.names import as_names, column_names, shown_names
-from fst._data.origin import Origin
-from fst._util.arrays import as_matrix
+from fst._data.dataset import Dataset
+from fst._data.inputs import as_dataset, is_dataset
+from fst._data.names import as_array
+from fst._data.texts import are_texts, as_texts
+from fst._data.vocabulary import Vocabulary
+from fst._legacy import upgraded
+from fst._util.arrays import as_matrix, as_rows, check_entries, check_same_order, column_names
+from fst._util.columns import take_columns
 from fst._util.types import Array, Ints, Matrix
+from fst._util.wording import listed
 
 
-class CountEstimator(BaseEstimator):
-    """An estimator on counts that knows the names of its features."""
+class Fitted(BaseEstimator):
+    """An estimator that has a vocabulary once it is fitted."""
 
-    _names: Array | None
-    """As in `fst._data.names`."""
-    _origin: Origin
-    _from_frame: bool
+    _vocabulary: Vocabulary
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_vocabulary" in vars(self)
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(vars(self))
+        return (
+            state | {"_vocabulary": self._vocabulary.state()} if "_vocabulary" in state else state
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A parameter that an earlier release lacked has its default.
+        vars(self).update(self._defaults() | upgraded(state, state.get("n_features_in_", 0)))
+        if self.__sklearn_is_fitted__():
+            self._vocabulary = Vocabulary.restored(vars(self)["_vocabulary"])
+
+    def _defaults(self) -> dict[str, Any]:
+        return {}
+
+
+class CountEstimator(Fitted):
+    """An estimator on counts that knows what its features are."""
+
+    _from_frame: bool = False
     """Whether the names came from a data frame, so that later input should have them too."""
     _numbered_columns: Ints | None = None
     """A training frame's columns, where they are whole numbers."""
+    _source: tuple[Ints, int] | None = None
+    """Where `train` kept some of the data's features: their columns, and how many there were."""
     n_features_in_: int
+    n_jobs: int | None
 
     @property
     def feature_names_in_(self) -> Array:
-        """The names of the features, where the frame or the counts had them."""
+        """The names of the features, where the training data had them."""
         self._check_fitted()
-        if self._names is None:
+        if (names := self._vocabulary.names) is None:
             raise AttributeError(f"this {type(self).__name__} was fitted without feature names")
-        return shown_names(self._names)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return "n_features_in_" in vars(self)
+        return names
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -46,43 +78,88 @@ class CountEstimator(BaseEstimator):
         tags.target_tags.required = True
         return tags
 
-    def _check_fitted(self) -> None:
-        if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
-
     def _note_columns(self, X: Matrix) -> None:
         """Remember how the training input labelled its columns."""
         self._from_frame = column_names(X) is not None
         self._numbered_columns = _column_numbers(X)
 
-    def _matching(self, X: Matrix) -> Matrix:
-        """``as_input(X)``, which must have the features of the training data, in their order."""
+    def _labelled(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Dataset:
+        """Rows as `_matching` gives them, with labels and weights: those given, or a Dataset's."""
         self._check_fitted()
-        if hasattr(X, "columns"):
+        check_same_order(X, y=y, sample_weight=sample_weight)
+        if is_dataset(X):
+            X = as_dataset(X, y, sample_weight=sample_weight, like=self._vocabulary)
+            return replace(X, X=self._matching(X), _vocabulary=self._vocabulary)
+        return Dataset(self._matching(X), y, sample_weight, (), self._vocabulary)  # type: ignore[arg-type]
+
+    def _matching(self, X: Any) -> Matrix:
+        """Texts, a Dataset or a matrix, as from `as_matrix`, with just our features in our order."""
+        self._check_fitted()
+        vocabulary, is_plain = self._vocabulary, sparse.issparse(X)
+        if not is_plain and is_dataset(X):
+            data = as_dataset(X, like=vocabulary)
+            if vocabulary.keys is not None:
+                return vocabulary.align(as_rows(data.X), data._vocabulary)
+            X = data.X
+        elif not is_plain and are_texts(X):
+            if vocabulary.terms is None:
+                raise ValueError(
+                    f"X holds texts, but this {type(self).__name__} was fitted on counts; count the "
+                    "texts as the training texts were, or give the texts to fst.train"
+                )
+            return vocabulary.count(as_texts(X), self.n_jobs)
+        if self._source and np.shape(X)[1:] == (self._source[1],):
+            return self._narrowed(X, self._source[0])
+        if is_frame := hasattr(X, "columns"):
             self._check_numbers(_column_numbers(X))
             validate_data(self, X, reset=False, skip_check_array=True)
         matrix = as_input(X)
-        if self._from_frame and not hasattr(X, "columns"):
+        if self._from_frame and not is_frame:
             validate_data(self, matrix, reset=False, skip_check_array=True)  # it warns
         if matrix.shape[1] != self.n_features_in_:
+            whole = f", or the {self._source[1]} of its training data" if self._source else ""
             raise ValueError(
                 f"X has {matrix.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input"
+                f"{self.n_features_in_} features as input{whole}"
             )
         return matrix
 
+    def _narrowed(self, X: Matrix, columns: Ints) -> Matrix:
+        """Our features of a matrix of the training data's width: by name if both have names."""
+        names, numbers = column_names(X), _column_numbers(X)
+        if names is not None and (ours := self._vocabulary.names) is not None:
+            columns = Vocabulary.named(names, len(names)).find(ours)
+            if (columns < 0).any():
+                raise ValueError(f"X lacks features of the model: {listed(ours[columns < 0])}")
+        self._check_numbers(numbers)
+        matrix = as_input(X)
+        with sklearn_wording():
+            check_entries(matrix)
+        return take_columns(matrix, columns)
+
     def _check_numbers(self, columns: Ints | None) -> None:
         """scikit-learn takes numbered columns by position, even when they have been reordered."""
-        known = self._numbered_columns if self._names is None else self._names
-        if columns is None or known is None or known.dtype == object:
+        keys = self._vocabulary.keys
+        if columns is None or not self._vocabulary.is_numbered:
             return
-        if not np.array_equal(columns, known) and set(columns) == set(known):
+        known = self._numbered_columns if keys is None else as_array(keys)
+        if known is not None and not np.array_equal(columns, known) and set(columns) == set(known):
             raise ValueError("X has the columns of the training data in another order")
 
 
 def _column_numbers(X: Matrix) -> Ints | None:
-    columns = np.asarray(getattr(X, "columns", ()))
+    columns = np.asarray(() if column_names(X) else getattr(X, "columns", ()))
     return columns.astype(np.int64) if columns.dtype.kind in "iu" else None
+
+
+def as_fitting_data(X: Any, y: Any, sample_weight: ArrayLike | None, groups: Any) -> Dataset:
+    """`as_dataset`, with scikit-learn's conversions and messages."""
+    if is_dataset(X) or are_texts(X):
+        data = as_dataset(X, y, sample_weight=sample_weight, groups=groups)
+        return replace(data, y=as_target(data.y))  # type: ignore[arg-type]
+    check_same_order(X, y=y, sample_weight=sample_weight, groups=groups)
+    known = {"sample_weight": sample_weight, "groups": groups, "feature_names": column_names(X)}
+    return as_dataset(as_input(X), as_target(y), **known)
 
 
 def as_input(X: Matrix) -> Matrix:
@@ -93,12 +170,6 @@ def as_input(X: Matrix) -> Matrix:
     if not plain or X.ndim != 2 or 0 in X.shape:
         X = check_array(X, accept_sparse=True, ensure_all_finite=False, input_name="X")
     return as_matrix(X)
-
-
-def frame_names(X: Matrix) -> Array | None:
-    """The names of a frame's columns, as in `fst._data.names`."""
-    columns = column_names(X)
-    return None if columns is None else as_names(columns, len(columns))
 
 
 def as_target(y: ArrayLike | None) -> ArrayLike:

@@ -7,32 +7,43 @@ from fst._estimators.base import NaiveBayes
 from fst._estimators.inputs import flag
 from fst._util.arrays import positive_number
 from fst._util.limits import MAX_COUNT
-from fst._util.types import Floats
+from fst._util.public import public
+from fst._util.types import Array, Floats
 
 
+@public
 class LinearNB(NaiveBayes):
-    """Linear Naive Bayes, after Stanford CoreNLP's, which tunes its own smoothing.
+    """Linear Naive Bayes, after Stanford CoreNLP's. It tunes its own smoothing.
 
     Parameters
     ----------
-    sigma : float or "auto"
+    sigma : float or "auto", default "auto"
         The smoothing, above 0. "auto" chooses it by cross-validation.
-    always_on_as_prior : bool
+    always_on_as_prior : bool, default False
         Give a feature that is in every training row the log class priors as its weights.
-    binarize : bool
+    binarize : bool, default True
         Use the presence of features, not their counts.
-    cv : int, splitter or iterable of (train, test) rows
+    cv : int, splitter or iterable of (train, test) rows, default 10
         The folds for tuning.
-    scoring : "neg_log_loss" or "accuracy"
+    scoring : {"neg_log_loss", "accuracy"}, default "neg_log_loss"
         What tuning maximises.
-    n_jobs : int or None
-        The most threads to use. None allows every CPU.
+    n_jobs : int, optional
+        The most threads to use. The default is every CPU.
 
     Attributes
     ----------
     sigma_ : float
         The smoothing in use.
-    classes_, class_count_, coef_, n_features_in_, feature_names_in_
+    coef_ : array
+        The weights, classes x features, computed only when you read them.
+    classes_, class_count_, n_features_in_, feature_names_in_, selection_
+        As for `MultinomialNB`.
+
+    Examples
+    --------
+    >>> model = fst.LinearNB(sigma=0.5).fit([[3, 0, 1], [0, 2, 1]], ["spam", "ham"])
+    >>> model.predict([[1, 0, 2]]).tolist()
+    ['spam']
     """
 
     _SMOOTHING = "sigma"
@@ -56,7 +67,7 @@ class LinearNB(NaiveBayes):
         """The weights, classes x features, computed on request. Read-only."""
         return self._fitted().dense_weights
 
-    def _rule(self) -> Linear:
+    def _rule(self, classes: Array | None = None) -> Linear:
         return Linear(
             flag(self.always_on_as_prior, "always_on_as_prior"), flag(self.binarize, "binarize")
         )

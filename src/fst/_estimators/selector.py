@@ -1,43 +1,72 @@
 """`FeatureSelector`."""
 
-import warnings
+from collections.abc import Mapping
+from dataclasses import fields, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.feature_selection import SelectorMixin
 
+from fst._bayes.fitting import Recipe
 from fst._data.counts import ClassCounts
-from fst._data.origin import UNKNOWN, Origin
-from fst._data.subset import Subset, as_subset
-from fst._estimators.inputs import CountEstimator, as_input, as_target, frame_names, sklearn_wording
-from fst._evaluation.evaluate import (
-    Evaluation,
-    evaluate,
-    refuse_leak,
-    smallest_good_size,
-    usual_sizes,
-)
+from fst._data.training import Training, as_training
+from fst._data.vocabulary import Vocabulary
+from fst._estimators.inputs import CountEstimator, as_fitting_data, sklearn_wording
+from fst._evaluation.validation import Validation, smallest_good, usual_sizes
+from fst._search.plan import Features, Plan
 from fst._search.search import Progress
-from fst._search.select import Features, _columns, select
+from fst._search.select import choose
 from fst._search.selection import Selection
-from fst._util.arrays import as_weights, check_entries, whole_number
+from fst._util.arrays import check_entries, whole_number
+from fst._util.columns import take_columns
+from fst._util.public import public
 from fst._util.types import Array, Matrix
+from fst._util.wording import warn
 
 
+@public
 class FeatureSelector(SelectorMixin, CountEstimator):
-    """`fst.select` as a scikit-learn transformer.
+    """`fst.select` as a scikit-learn transformer, for pipelines and grid searches.
+
+    It takes the place of ``SelectKBest(chi2)``. That ranks each feature alone, while this searches
+    for the best set, which classifies new rows better at the same size.
 
     Parameters
     ----------
-    k : int or "auto"
+    k : int, "auto" or "all", default "auto"
         How many features to keep; with a warning, all of them if there are fewer. "auto" takes the
         smallest of 10, 20, 50 ... 2,000 whose cross-validated accuracy is within one standard
         error of the best, selecting anew inside each fold.
-    criterion, search, delta, start, keep, barred, time_limit, progress, n_jobs
-        As for `fst.select`, but a criterion object, which holds data of its own, is refused.
-    cv : int, splitter or iterable of (train, test) rows
+    criterion : str, classifier or function, optional
+        What makes a set good. "likelihood", the default, is how well Naive Bayes on the set predicts
+        each row from the others. See `fst.select` for the rest. A criterion object is refused, since
+        it holds rows of its own, which a cross-validation could not hold out.
+    criterion_params : mapping, optional
+        Settings of the criterion, such as ``{"alpha": 0.1, "beta": 3}``. To tune them, give
+        ``GridSearchCV`` a list of such mappings.
+    search : str, default "forward"
+        How sets are tried: "rank", "forward", "backward", "floating", "floating-backward",
+        "retreating", "oscillating", "dynamic" or "exhaustive".
+    delta : int, optional
+        How far past k a floating or retreating search goes (default 5), or how deep an oscillating
+        or dynamic one swings (default 2).
+    start, keep, barred : iterable of int or str, or Selection, optional
+        The set to start from, features that must stay, and features that may not be chosen. With
+        ``k="auto"``, a Selection is refused as `start` or `keep`, as it may have seen held-out rows.
+    time_limit : float, optional
+        Seconds for each search, after which the best set so far is taken.
+    sample : int or "all", optional
+        By how many rows the likelihood judges a set. The default is at most 50,000 distinct rows.
+    class_weight : "balanced" or mapping of label to float, optional
+        Multiplies the weight of each class's rows. `fst.train` does so for a classifier too.
+    progress : callable, optional
+        Called with each step of the last search, the one on all rows.
+    cv : int, splitter or iterable of (train, test) rows, default 5
         The folds for ``k="auto"``.
+    n_jobs : int, optional
+        The most threads to use. The default is every CPU. The result does not depend on it.
 
     Attributes
     ----------
@@ -46,8 +75,23 @@ class FeatureSelector(SelectorMixin, CountEstimator):
     k_ : int
         How many features are kept.
     cv_results_ : dict of arrays
-        Only for ``k="auto"``: "k", "accuracy", "standard_error", "macro_f1" and "stability".
+        Only for ``k="auto"``: the keys of `Evaluation.results`, with a value for each size.
     n_features_in_, feature_names_in_
+        How many features it was given, and their names if the training data had names.
+
+    See Also
+    --------
+    fst.train : Selects and fits in one call, and gives a model that looks only for its own terms.
+
+    Examples
+    --------
+    >>> from sklearn.pipeline import make_pipeline
+    >>> texts = ["cheap pills now", "cheap loans now", "lunch at noon", "lunch moved to one"]
+    >>> pipeline = make_pipeline(fst.Vectorizer(), fst.FeatureSelector(2), fst.MultinomialNB())
+    >>> pipeline.fit(texts, ["spam", "spam", "ham", "ham"]).predict(["free lunch"]).tolist()
+    ['ham']
+    >>> pipeline[:-1].get_feature_names_out().tolist()
+    ['cheap', 'lunch']
     """
 
     def __init__(
@@ -55,63 +99,104 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         k: int | str = "auto",
         *,
         criterion: Any = None,
+        criterion_params: Mapping[str, Any] | None = None,
         search: str = "forward",
         delta: int | None = None,
         start: Features = None,
         keep: Features = None,
         barred: Features = None,
         time_limit: float | None = None,
+        sample: int | str | None = None,
+        class_weight: Any = None,
         progress: Progress | None = None,
         cv: Any = 5,
         n_jobs: int | None = None,
     ) -> None:
-        self.k, self.criterion, self.search, self.delta = k, criterion, search, delta
-        self.start, self.keep, self.barred = start, keep, barred
-        self.time_limit, self.progress, self.cv, self.n_jobs = time_limit, progress, cv, n_jobs
+        self.k, self.criterion, self.criterion_params = k, criterion, criterion_params
+        self.search, self.delta, self.time_limit, self.sample = search, delta, time_limit, sample
+        self.start, self.keep, self.barred, self.class_weight = start, keep, barred, class_weight
+        self.progress, self.cv, self.n_jobs = progress, cv, n_jobs
 
     def fit(
-        self, X: Matrix, y: ArrayLike | None = None, *, row_weight: ArrayLike | None = None
+        self,
+        X: Matrix,
+        y: ArrayLike | None = None,
+        *,
+        row_weight: ArrayLike | None = None,
+        groups: Any = None,
     ) -> Self:
-        """Choose features from the rows X and their labels y, or from a `ClassCounts` as X.
+        """Choose the features.
 
-        `row_weight` is the `sample_weight` of `fst.select`. To scikit-learn that name promises
-        that weight 2 equals a repeated row, which fails where a criterion holds rows out whole.
+        Parameters
+        ----------
+        X : matrix, Dataset, AnnData or ClassCounts
+            Counts, rows by features.
+        y : array-like, optional
+            A label for each row. A Dataset and ClassCounts have their own.
+        row_weight : array-like, optional
+            The `sample_weight` of `fst.select`. To scikit-learn that name promises that weight 2
+            equals a repeated row, which does not hold where a criterion leaves rows out whole.
+        groups : array-like, optional
+            The group of each row. ``k="auto"`` keeps a group's rows in one fold.
+
+        Examples
+        --------
+        >>> fst.FeatureSelector(2).fit([[3, 1, 0], [0, 1, 2]], ["a", "b"]).get_support().tolist()
+        [True, False, True]
         """
-        refuse_leak(self.criterion)
-        if isinstance(X, ClassCounts):
-            data, n_features, names, origin = X, X.n_features, X._names, X._origin
-        else:
-            data, y, names, origin = as_input(X), as_target(y), frame_names(X), UNKNOWN
-            n_features = data.shape[1]
-            if not as_weights(row_weight, data.shape[0]).any():
-                raise ValueError("there is nothing to select on: the weights of all rows are zero")
-        options = self._options(n_features, names)
-        allowed, results = ~options["barred"], None
+        plan = Plan(**{field.name: getattr(self, field.name) for field in fields(Plan)})
+        size = self.k if isinstance(self.k, str) and self.k in ("auto", "all") else None
+        plan.refuse_leak(folds=size == "auto")
         with sklearn_wording():
-            if isinstance(self.k, str) and self.k == "auto":
-                evaluations = self._evaluate(data, y, row_weight, options)
-                columns = map(np.array, zip(*evaluations, strict=True))
-                results = dict(zip(Evaluation._fields, columns, strict=True))
-                k = smallest_good_size(evaluations)
+            if isinstance(X, ClassCounts):
+                training = as_training(
+                    X, y, sample_weight=row_weight, groups=groups, n_jobs=self.n_jobs
+                )
             else:
-                k = whole_number(self.k, 'k, unless "auto",', 1)
-            if k >= len(allowed) > 0 and self.search != "dynamic":  # for which k is only a bound
-                options["start"] = allowed  # so that the search has nowhere to go
-                if k > len(allowed):
-                    message = f"k is {k}, but there are only {len(allowed)} features; all are kept"
-                    warnings.warn(message, stacklevel=2)
-            options.update(sample_weight=row_weight, feature_names=names, progress=self.progress)
-            found = select(data, y, min(k, len(allowed)) or k, **options)
-        self._adopt(found, names, origin, results)
+                training = as_training(
+                    as_fitting_data(X, y, row_weight, groups), n_jobs=self.n_jobs
+                )
+        if not training.counts.rows.any():
+            raise ValueError("there is nothing to select on: the weights of all rows are zero")
+        plan, results = plan.settled(training), None
+        n_allowed = training.counts.n_features - len(barred := plan.subsets[2])
+        if size == "auto":
+            k, results = self._best_size(training, plan)
+        else:
+            k = max(n_allowed, 1) if size else whole_number(self.k, 'k, unless "auto" or "all",', 1)
+        if k >= n_allowed > 0 and (size == "all" or self.search != "dynamic"):  # where k is a bound
+            plan = replace(plan, start=~barred)  # so that the search has nowhere to go
+            plan = replace(plan, search="rank", delta=None) if size == "all" else plan
+            if k > n_allowed:
+                warn(f"k is {k}, but there are only {n_allowed} features; all are kept")
+        weighted = training.weighted(self.class_weight)
+        found = choose(plan, training, weighted, min(k, n_allowed) or k, self.progress)
+        self._adopt(found, training.vocabulary, results)
         self._note_columns(X)
         return self
 
     def transform(self, X: Matrix) -> Matrix:
-        """The chosen columns of X, in their order. Sparse input stays sparse."""
-        X = self._matching(X)
+        """The chosen columns of X, in their order. Sparse input stays sparse, and keeps its type.
+
+        Parameters
+        ----------
+        X : matrix, Dataset or AnnData
+            Rows with the features of the training data.
+
+        Examples
+        --------
+        >>> fst.FeatureSelector(2).fit([[3, 1, 0], [0, 1, 2]], ["a", "b"]).transform([[7, 8, 9]])
+        array([[7, 9]])
+        """
+        checked = self._matching(X)
         with sklearn_wording():
-            check_entries(X)
-        return X[:, self.selection_.features]
+            check_entries(checked)
+        chosen = take_columns(checked, self.selection_.features)
+        kinds = {*X.dtypes} if hasattr(X, "iloc") and X.ndim == 2 else {getattr(X, "dtype", None)}
+        if len(kinds) == 1 and isinstance(kind := kinds.pop(), np.dtype) and kind.kind in "biuf":
+            chosen = chosen.astype(kind, copy=False)
+        is_old_style = isinstance(X, sparse.spmatrix) and not isinstance(chosen, sparse.spmatrix)
+        return sparse.csr_matrix(chosen) if is_old_style else chosen
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -124,44 +209,24 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         mask[self.selection_.features] = True
         return mask
 
-    def _options(self, n_features: int, names: Array | None) -> dict[str, Any]:
-        """The options of `select` that hold for every search, with features as subsets."""
-        plain = "criterion", "search", "delta", "time_limit", "n_jobs"
-        options = {name: getattr(self, name) for name in plain}
-        for name in ("start", "keep", "barred"):
-            columns = _columns(getattr(self, name), names, lenient=name == "barred")
-            options[name] = as_subset(() if columns is None else columns, n_features)
-        return options
-
-    def _evaluate(
-        self, X: Matrix, y: Any, sample_weight: ArrayLike | None, options: dict[str, Any]
-    ) -> list[Evaluation]:
-        if isinstance(X, ClassCounts):
+    def _best_size(self, training: Training, plan: Plan) -> tuple[int, dict[str, Array]]:
+        if training.rows is None:
             raise ValueError('k="auto" needs rows, which counts do not hold: give k a number')
-        if isinstance(self.start, Selection) or isinstance(self.keep, Selection):
-            raise ValueError(
-                'with k="auto", a Selection as start or keep may have seen the held-out rows; '
-                "if it was made on other data, pass its features or names"
-            )
-        start: Subset = options["start"] and options["start"] | options["keep"]
-        least, most = len(options["keep"]), len(~options["barred"])
-        if start and self.search in ("backward", "floating-backward"):
-            most = len(start)
-        elif start:
-            least = len(start)
-        sizes = usual_sizes(most or 1, least)
-        return evaluate(X, y, sizes, sample_weight=sample_weight, cv=self.cv, **options)
+        validation = Validation(training, self.cv, Recipe(), self.class_weight)
+        outcomes = validation.outcomes(plan, usual_sizes(plan), lambda: None)
+        results = [outcome.summary() for outcome in outcomes]
+        columns = {key: np.array([result[key] for result in results]) for key in results[0]}
+        return smallest_good(outcomes, "accuracy").k, columns
 
     def _adopt(
-        self,
-        found: Selection,
-        names: Array | None,
-        origin: Origin,
-        results: dict[str, Array] | None,
+        self, found: Selection, vocabulary: Vocabulary, results: dict[str, Array] | None
     ) -> None:
         self.selection_, self.k_, self.n_features_in_ = found, len(found.features), found.n_features
-        self._names, self._origin = names, origin
+        self._vocabulary = vocabulary
         if results is not None:
             self.cv_results_ = results
         elif hasattr(self, "cv_results_"):
             del self.cv_results_
+
+    def _defaults(self) -> dict[str, Any]:
+        return {"criterion_params": None, "sample": None, "class_weight": None}

@@ -1,6 +1,5 @@
 """`MultinomialNB`, `ComplementNB` and `BernoulliNB`, with scikit-learn's interfaces."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,11 @@ from fst._data.cells import less
 from fst._data.counts import ClassCounts
 from fst._estimators.base import NaiveBayes
 from fst._estimators.inputs import flag
-from fst._util.arrays import check_entries
+from fst._util.arrays import by_label, check_entries
 from fst._util.limits import MAX_COUNT
-from fst._util.types import Floats, Matrix
+from fst._util.public import public
+from fst._util.types import Array, Floats, Matrix
+from fst._util.wording import warn
 
 _LEAST_UNFORCED_ALPHA = 1e-10
 
@@ -55,10 +56,10 @@ class _StandardNB(NaiveBayes):
         """As scikit-learn's, classes x features, computed on request. Read-only."""
         return self._fitted().dense_weights
 
-    def _priors(self) -> tuple[bool, Floats | None]:
+    def _priors(self, classes: Array | None) -> tuple[bool, Floats | None]:
         priors = None
-        if self.class_prior is not None:
-            priors = _numbers(self.class_prior)
+        if self.class_prior is not None and classes is not None:
+            priors = _numbers(by_label(self.class_prior, classes, "class_prior"))
             if priors is None or priors.ndim != 1 or not priors.any():
                 raise ValueError("class_prior must be a list of numbers of at least 0, not all 0")
         return flag(self.fit_prior, "fit_prior"), priors
@@ -82,51 +83,79 @@ class _StandardNB(NaiveBayes):
         if alpha.shape not in ((), (n_features,)):
             raise ValueError(f"alpha has shape {alpha.shape}, but there are {n_features} features")
         if not flag(self.force_alpha, "force_alpha") and alpha.min() < _LEAST_UNFORCED_ALPHA:
-            warnings.warn(
-                f"alpha too small: with force_alpha=False it is {_LEAST_UNFORCED_ALPHA:g}",
-                stacklevel=5,
-            )
+            warn(f"alpha too small: with force_alpha=False it is {_LEAST_UNFORCED_ALPHA:g}")
             alpha = np.maximum(alpha, _LEAST_UNFORCED_ALPHA)
         return alpha if alpha.ndim else float(alpha)
 
 
+@public
 class MultinomialNB(_StandardNB):
-    """Multinomial Naive Bayes, in place of scikit-learn's.
+    """Multinomial Naive Bayes, for counts. It gives the results of scikit-learn's, faster.
 
     Parameters
     ----------
-    alpha : float, array of one float a feature, or "auto"
-        The smoothing. 0 gives the limit, and "auto" chooses it by cross-validation.
-    force_alpha : bool
+    alpha : float, array of one float a feature, or "auto", default 1.0
+        The smoothing, which is added to every count. 0 gives the limit, and "auto" chooses it by
+        cross-validation.
+    force_alpha : bool, default True
         If False, an alpha below 1e-10 is raised to that.
-    fit_prior : bool
+    fit_prior : bool, default True
         Take the class priors from the rows. If False, they are equal.
-    class_prior : array of one float a class, or None
-        The class priors, whatever `fit_prior` is.
-    cv : int, splitter or iterable of (train, test) rows
+    class_prior : array-like or mapping of label to float, optional
+        The class priors, whatever `fit_prior` is. A list goes by the sorted classes, and a mapping
+        or Series by its labels.
+    cv : int, splitter or iterable of (train, test) rows, default 10
         The folds for tuning.
-    scoring : "neg_log_loss" or "accuracy"
+    scoring : {"neg_log_loss", "accuracy"}, default "neg_log_loss"
         What tuning maximises.
-    n_jobs : int or None
-        The most threads to use. None allows every CPU.
+    n_jobs : int, optional
+        The most threads to use. The default is every CPU.
 
     Attributes
     ----------
     alpha_ : float or array
         The smoothing in use.
-    classes_, class_count_, class_log_prior_, feature_count_, feature_log_prob_
+    classes_, class_count_, class_log_prior_ : arrays
+        The sorted labels, the rows of each, and the logarithm of its prior.
+    feature_count_, feature_log_prob_ : arrays
+        Classes x features, dense, so they are computed only when you read them.
     n_features_in_, feature_names_in_
+        How many features it has, and their names if the training data had names.
+    selection_ : Selection
+        Only from `fst.train` with k: the search that chose the features.
+
+    Examples
+    --------
+    >>> model = fst.MultinomialNB(alpha=0.5).fit([[3, 0, 1], [0, 2, 1]], ["spam", "ham"])
+    >>> model.predict([[1, 0, 2]]).tolist()
+    ['spam']
     """
 
-    def _rule(self) -> Multinomial:
-        return Multinomial(*self._priors())
+    def _rule(self, classes: Array | None = None) -> Multinomial:
+        return Multinomial(*self._priors(classes))
 
 
+@public
 class ComplementNB(_StandardNB):
-    """Complement Naive Bayes, in place of scikit-learn's.
+    """Complement Naive Bayes, for counts whose classes differ much in size. As scikit-learn's.
 
-    It has the parameters and attributes of `MultinomialNB`. With ``norm=True``, each class's
-    weights are divided by their sum.
+    Each class is described by the rows of all the others. As in scikit-learn, the priors take no
+    part, so `class_prior` is ignored, and a class whose rows all have weight 0 can still be
+    predicted. It has the attributes of `MultinomialNB`, and ``feature_all_``.
+
+    Parameters
+    ----------
+    alpha, force_alpha, fit_prior, class_prior
+        As for `MultinomialNB`.
+    norm : bool, default False
+        Divide each class's weights by their sum.
+    cv, scoring, n_jobs
+        As for `MultinomialNB`.
+
+    Examples
+    --------
+    >>> fst.ComplementNB().fit([[3, 0, 1], [0, 2, 1]], ["spam", "ham"]).predict([[1, 0, 2]]).tolist()
+    ['spam']
     """
 
     def __init__(
@@ -150,16 +179,39 @@ class ComplementNB(_StandardNB):
         """The sum of each feature over all rows."""
         return self._fitted().table.totals.copy()
 
-    def _rule(self) -> Complement:
-        return Complement(*self._priors(), flag(self.norm, "norm"))
+    def _rule(self, classes: Array | None = None) -> Complement:
+        return Complement(*self._priors(classes), flag(self.norm, "norm"))
+
+    def _check_counts(self, rule: Rule, counts: ClassCounts) -> None:
+        super()._check_counts(rule, counts)
+        if self.class_prior is not None and len(counts.classes) > 1:
+            warn(
+                "ComplementNB ignores class_prior, as scikit-learn's does; weight the rows instead"
+            )
 
 
+@public
 class BernoulliNB(_StandardNB):
-    """Bernoulli Naive Bayes, in place of scikit-learn's.
+    """Bernoulli Naive Bayes, for presence and absence. As scikit-learn's.
 
-    It has the parameters and attributes of `MultinomialNB`, but only one alpha for all features.
-    A feature is present where its value is above `binarize`, so values may be negative. With
-    ``binarize=None`` they are taken as they are, and lie between 0 and 1.
+    It has the attributes of `MultinomialNB`.
+
+    Parameters
+    ----------
+    alpha : float or "auto", default 1.0
+        The smoothing, the same for all features. "auto" chooses it by cross-validation.
+    force_alpha
+        As for `MultinomialNB`.
+    binarize : float or None, default 0.0
+        A feature is present where its value is above this, so values may be negative. With None
+        they are taken as they are, and must lie between 0 and 1.
+    fit_prior, class_prior, cv, scoring, n_jobs
+        As for `MultinomialNB`.
+
+    Examples
+    --------
+    >>> fst.BernoulliNB().fit([[3, 0, 1], [0, 2, 1]], ["spam", "ham"]).predict([[1, 0, 2]]).tolist()
+    ['spam']
     """
 
     def __init__(
@@ -183,11 +235,11 @@ class BernoulliNB(_StandardNB):
         tags.input_tags.positive_only = self.binarize is None
         return tags
 
-    def _rule(self) -> Bernoulli:
+    def _rule(self, classes: Array | None = None) -> Bernoulli:
         threshold = self.binarize
         if threshold is not None and (_numbers(threshold) is None or np.ndim(threshold)):
             raise ValueError(f"binarize must be None or a number of at least 0, not {threshold!r}")
-        return Bernoulli(*self._priors(), None if threshold is None else float(threshold))
+        return Bernoulli(*self._priors(classes), None if threshold is None else float(threshold))
 
     def _checked_smoothing(self, value: Any, n_features: int) -> Smoothing:
         if np.ndim(value):

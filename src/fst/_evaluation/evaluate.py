@@ -1,157 +1,154 @@
-"""Cross-validation of selection, for ``k="auto"`` and for the command line."""
+"""`evaluate`: cross-validation of a selection at several sizes, beside chi2."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import combinations
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from itertools import count
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fst import criteria
-from fst._bayes.classifier import Classifier
-from fst._bayes.folds import splits
-from fst._bayes.rules import Multinomial
-from fst._data.counts import ClassCounts
+from fst._bayes.fitting import Recipe
 from fst._data.subset import Subset
-from fst._scoring.columnwise import require_two_classes
-from fst._search.select import select
-from fst._search.selection import Interrupted
-from fst._util.arrays import as_labels, as_rows, as_weights, whole_number
-from fst._util.ties import is_better
-from fst._util.types import Codes, Floats, Matrix
-from fstcore import linear
-
-_USUAL_SIZES = (10, 20, 50, 100, 200, 500, 1000, 2000)
-_PATH_END: dict[str, Callable[[list[int]], int]] = {"forward": max, "backward": min}
-"""The searches that pass through their answer for each size on the way to the last."""
+from fst._data.training import Training
+from fst._evaluation.preparing import prepared
+from fst._evaluation.result import MEASURES, Evaluation
+from fst._evaluation.validation import Outcome, Validation, smallest_good, usual_sizes
+from fst._reports.terms import describe
+from fst._search.plan import Features, Plan
+from fst._util.arrays import whole_number
+from fst._util.public import public
+from fst._util.wording import option
 
 
-class Evaluation(NamedTuple):
-    """How ``MultinomialNB(alpha=1)`` does on held-out rows with `k` selected features."""
-
-    k: int
-    accuracy: float
-    """The mean over folds."""
-    standard_error: float
-    """Of that mean. NaN for one fold."""
-    macro_f1: float
-    """Of all folds' predictions together, over the classes that are held out or predicted."""
-    stability: float
-    """The mean Jaccard index of the subsets of two folds. NaN for one fold."""
-
-
-@dataclass
-class _Tally:
-    """The folds' results for one size."""
-
-    n_classes: int
-    subsets: list[Subset] = field(default_factory=list)
-    accuracies: list[float] = field(default_factory=list)
-    hits: Any = 0.0
-    claims: Any = 0.0
-    """For each class, its held-out rows plus the rows predicted as it."""
-
-    def add(self, subset: Subset, truth: Codes, predicted: Codes, weights: Floats) -> None:
-        hits = np.bincount(truth, weights * (truth == predicted), self.n_classes)
-        self.subsets.append(subset)
-        self.accuracies.append(hits.sum() / weights.sum())
-        self.hits += hits
-        self.claims += sum(np.bincount(c, weights, self.n_classes) for c in (truth, predicted))
-
-    def evaluation(self, k: int) -> Evaluation:
-        error = stability = np.nan
-        if (n := len(self.accuracies)) > 1:
-            error = np.std(self.accuracies, ddof=1) / np.sqrt(n)
-            sets = [set(subset) for subset in self.subsets]
-            stability = float(np.mean([len(a & b) / len(a | b) for a, b in combinations(sets, 2)]))
-        seen = self.claims > 0
-        f1 = np.mean(2 * self.hits[seen] / self.claims[seen])
-        return Evaluation(k, float(np.mean(self.accuracies)), float(error), float(f1), stability)
-
-
-def usual_sizes(most: int, least: int = 1) -> list[int]:
-    """Those of 10, 20, 50 ... 2,000 from `least` to `most`, or else the nearer of these two."""
-    sizes = [size for size in _USUAL_SIZES if least <= size <= most]
-    return sizes or [least if least > _USUAL_SIZES[-1] else most]
-
-
+@public
 def evaluate(
-    X: Matrix,
-    y: ArrayLike,
-    sizes: Iterable[int],
+    X: Any,
+    y: ArrayLike | None = None,
+    k: int | Iterable[int] | None = None,
     *,
-    sample_weight: ArrayLike | None = None,
     cv: Any = 5,
+    groups: Any = None,
+    scoring: str = "accuracy",
+    classifier: str = "multinomial",
+    alpha: float | str | None = None,
+    sigma: float | str | None = None,
+    class_weight: str | Mapping[Any, float] | None = None,
+    terms: str | None = None,
+    min_df: int = 1,
+    criterion: Any = None,
+    criterion_params: Mapping[str, Any] | None = None,
+    search: str = "forward",
+    delta: int | None = None,
+    keep: Features = None,
+    barred: Features = None,
+    time_limit: float | None = None,
+    sample: int | str | None = None,
     progress: Callable[[int, int], object] | None = None,
-    **options: Any,
-) -> list[Evaluation]:
-    """Select on each fold's training rows, and classify its held-out rows. Sizes ascend.
+    sample_weight: ArrayLike | None = None,
+    feature_names: Iterable[Any] | None = None,
+    n_jobs: int | None = None,
+) -> Evaluation:
+    """Find out how well a selection does on new rows, and how many features it needs.
 
-    `options` are those of `select`; a time limit holds for each search, and a size that it keeps
-    any fold from reaching is left out. `progress` gets the steps done, and their total.
+    This is what ``fst evaluate`` prints. In each fold the features are selected anew from the
+    training rows alone, and a classifier on them labels the held-out rows. The top features by chi2
+    get the same folds.
+
+    Parameters
+    ----------
+    X : texts, matrix, Dataset or AnnData
+        A list of strings, or counts as rows by features.
+    y : array-like, optional
+        A label for each row. A Dataset has its own.
+    k : int or iterable of int, optional
+        The sizes to try. The default is 10, 20, 50 ... 2,000, as far as the data allows.
+    cv : int, splitter or iterable of (train, test) rows, default 5
+        The folds. For a number, rows or groups are sorted by class and dealt round the folds.
+    groups : array-like, optional
+        The group of each row, such as a patient or an author. A group's rows stay in one fold, in
+        tuning too. Without this, rows that are alike flatter the result.
+    scoring : {"accuracy", "macro_f1"}, default "accuracy"
+        The measure by which `best_k` is chosen.
+    classifier, alpha, sigma, class_weight, terms, min_df
+        As for `fst.train`. Smoothing that is "auto" is tuned inside each fold. `min_df` uses no
+        labels, and applies once, to all rows.
+    criterion, criterion_params, search, delta, keep, barred, time_limit, sample
+        As for `fst.select`. A time limit holds for each search, and a size that some fold does not
+        reach in time is left out.
+    progress : callable, optional
+        Called with the number of steps done, and their total.
+    sample_weight, feature_names, n_jobs
+        As for `fst.select`.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> texts = ["cheap pills now", "cheap loans", "lunch at noon", "lunch now"] * 5
+    >>> fst.evaluate(texts, ["spam", "spam", "ham", "ham"] * 5, k=[1, 2, 4])
+    Evaluation of likelihood, forward in 5 folds: best_k is 2, and the largest class has 0.500
+          k  accuracy  macro F1  stability  chi2 accuracy
+          1     0.500     0.333      1.000          0.500
+          2     1.000     1.000      1.000          1.000
+          4     1.000     1.000      1.000          1.000
     """
-    X, n_jobs = as_rows(X), options.get("n_jobs")
-    (classes, codes), weights = as_labels(y, X.shape[0]), as_weights(sample_weight, X.shape[0])
-    require_two_classes(ClassCounts.from_data(X[:, :0], classes[codes], sample_weight=weights))
-    refuse_leak(options.get("criterion"))
-    tallies = {whole_number(size, "k", 1): _Tally(len(classes)) for size in sizes}
-    folds = [fold for fold in splits(cv, X, classes, codes, weights) if len(fold[1])]
-    if not tallies or not folds:
-        raise ValueError("there is nothing to evaluate: no size is given, or no row is held out")
-    done = 0
-    for train, test in folds:
-        rows = X[train], classes[codes[train]], None if sample_weight is None else weights[train]
-        counts = ClassCounts.from_data(*rows[:2], sample_weight=rows[2], n_jobs=n_jobs)
-        if len(counts.classes) < 2:
-            raise ValueError(
-                "a fold leaves only one class to select on; two classes need at least two rows each"
-            )
-        held_out, known = X[test], np.searchsorted(classes, counts.classes).astype(np.int32)
-        for size, subset in _subsets(*rows, sorted(tallies), options):
-            if subset is not None:
-                features = np.asarray(subset)
-                classifier = Classifier(Multinomial(), counts._take(features), 1.0)
-                best = classifier.predict(held_out[:, features], linear.LABELS, n_jobs)[0]
-                tallies[size].add(subset, codes[test], known[best], weights[test])
-            done += 1
-            if progress:
-                progress(done, len(folds) * len(tallies))
-    reached = [size for size in sorted(tallies) if len(tallies[size].subsets) == len(folds)]
-    if not reached:
-        raise ValueError("time_limit ended the searches before every fold had reached a size")
-    return [tallies[size].evaluation(size) for size in reached]
+    plan = Plan(
+        criterion=criterion,
+        criterion_params=criterion_params,
+        search=search,
+        delta=delta,
+        keep=keep,
+        barred=barred,
+        time_limit=time_limit,
+        sample=sample,
+    )
+    plan.refuse_leak(folds=True)
+    recipe = Recipe(classifier, alpha, sigma)
+    if not isinstance(scoring, str) or scoring not in MEASURES:
+        raise ValueError(f"{option('scoring')} must be {' or '.join(MEASURES)}, not {scoring!r}")
+    known = {"sample_weight": sample_weight, "groups": groups, "feature_names": feature_names}
+    training, plan, kept = prepared(X, y, plan, terms, min_df, n_jobs, **known)
+    validation = Validation(training, cv, recipe, class_weight)
+    recipe.check(training)
+    wanted = usual_sizes(plan) if k is None else k if isinstance(k, Iterable) else [k]
+    if not (sizes := sorted({whole_number(size, "k", 1) for size in wanted})):
+        raise ValueError("there is nothing to evaluate: k is an empty list")
+    steps, total = count(1), 2 * len(sizes) * len(validation.folds)
+
+    def step() -> object:
+        return progress and progress(next(steps), total)
+
+    ours = validation.outcomes(plan, sizes, step)
+    by_chi2 = Plan(criterion="chi2", search="rank", keep=plan.keep, barred=plan.barred)
+    baseline = validation.outcomes(by_chi2, [outcome.k for outcome in ours], step)
+    notes, best, rows = list(validation.notes), smallest_good(ours, scoring), training.counts.rows
+    if len(ours) < len(sizes):
+        notes.append(f"Sizes that {option('time_limit')} kept a fold from reaching are left out.")
+    return Evaluation(
+        results=[outcome.summary() for outcome in ours],
+        baseline=[outcome.summary() for outcome in baseline],
+        best_k=best.k,
+        report=best.tally.report(),
+        terms=_votes(best, training, kept),
+        majority=float(rows.max() / rows.sum()),
+        n_folds=len(validation.folds),
+        criterion=plan.kind or "function",
+        search=search,
+        classifier=classifier,
+        scoring=scoring,
+        notes=tuple(notes),
+    )
 
 
-def smallest_good_size(results: list[Evaluation]) -> int:
-    """The smallest size whose accuracy is within one standard error of the best."""
-    best = max(results, key=lambda result: result.accuracy)
-    enough = best.accuracy - np.nan_to_num(best.standard_error)
-    return min(result.k for result in results if not is_better(enough, result.accuracy))
-
-
-def _subsets(
-    X: Matrix, y: ArrayLike, weights: Floats | None, sizes: list[int], options: dict[str, Any]
-) -> Iterator[tuple[int, Subset | None]]:
-    """Each size, with the subset chosen for it unless time ran out."""
-    end = _PATH_END.get(options.get("search", "forward"))
-    try:
-        path = end and select(X, y, end(sizes), sample_weight=weights, **options)
-        for size in sizes:
-            if path and (size in path.subsets or not path.finished):
-                yield size, path.subsets.get(size)
-            else:
-                found = select(X, y, size, sample_weight=weights, **options)
-                usable = found.finished or len(found.features) == size
-                yield size, Subset(found.n_features, found.features) if usable else None
-    except Interrupted:
-        raise KeyboardInterrupt from None  # a fold's subset is no answer for the whole
-
-
-def refuse_leak(criterion: Any) -> None:
-    """Refuse a criterion that would select on its own rows, whatever rows it is to be fitted to."""
-    if isinstance(criterion, criteria.Criterion) and not isinstance(criterion, criteria.Function):
-        raise ValueError(
-            "a criterion made from the data has seen the held-out rows of any cross-validation; "
-            "give its name or a classifier here, or run it with fst.search"
-        )
+def _votes(outcome: Outcome, training: Training, kept: Subset | None) -> dict[str, list[Any]]:
+    """The columns of `Evaluation.terms`. `kept` are the columns that `min_df` left, or None."""
+    features, folds = np.unique(np.concatenate(outcome.subsets), return_counts=True)
+    order = np.argsort(-folds, kind="stable")
+    features, folds = features[order], folds[order]
+    columns = (features if kept is None else np.asarray(kept)[features]).tolist()
+    is_named = training.vocabulary.keys is not None
+    names = training.vocabulary.spell(features) if is_named else list(map(str, columns))
+    votes = {"feature": columns, "name": names, "folds": folds.tolist()}
+    return votes | describe(training.counts, features)

@@ -29,12 +29,17 @@ def score_columns(
 ) -> Floats:
     """The value of a kernel, made anew for each thread, at each feature. `cost` is steps a cell."""
     require_two_classes(counts)
-    cells = counts._cells
-    table, values = Table(*cells), np.empty(counts.n_features)
-    threads = thread_count(n_jobs, cost * (len(cells.tokens) + counts.n_features))
+    cells, held = counts._packed, counts._held
+    cells = cells if held is None else cells.and_empty()  # which stands for every empty feature
+    table, values = Table(*cells), np.empty(cells.n_features)
+    threads = thread_count(n_jobs, cost * (len(cells.tokens) + cells.n_features))
     run(
         lambda part: kernel().fill(table, part[0], values[part[0] : part[1]]),
         ranges(cells.indptr, threads),
         threads,
     )
-    return values
+    if held is None:
+        return values
+    whole = np.full(counts.n_features, values[-1]) if values[-1] else np.zeros(counts.n_features)
+    whole[held] = values[:-1]
+    return whole

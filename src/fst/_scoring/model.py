@@ -7,11 +7,13 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fst._data.counts import ClassCounts
+from fst._data.counts import ClassCounts, as_counts
+from fst._data.dataset import Dataset
 from fst._data.subset import Subset, as_subset
 from fst._scoring.columnwise import require_two_classes, score_columns
-from fst._util.arrays import as_floats, moderate_number
+from fst._util.arrays import as_floats, by_label, moderate_number
 from fst._util.limits import check_limit
+from fst._util.public import public
 from fst._util.types import Array, Floats, Matrix
 from fstcore import multinomial
 from fstcore.bhattacharyya import Distance
@@ -21,6 +23,7 @@ MAX_PAIRED_CLASSES = 5_000
 """The distance of a subset keeps a few numbers for each pair of classes."""
 
 
+@public
 class MultinomialModel:
     """A multinomial model, learned on all the features of `counts` or on `subset`.
 
@@ -30,19 +33,18 @@ class MultinomialModel:
 
     def __init__(
         self,
-        counts: ClassCounts,
+        counts: ClassCounts | Dataset,
         subset: Iterable[int] | None = None,
         *,
         alpha: float = 1.0,
         priors: ArrayLike | None = None,
         n_jobs: int | None = None,
     ) -> None:
-        if not isinstance(counts, ClassCounts):
-            raise ValueError("a model is made from ClassCounts; for X and y, use learn(X, y)")
+        counts = as_counts(counts, "a model", n_jobs)
         if not counts.rows.any():
             raise ValueError("a model needs at least one row with weight")
         self._alpha, self._n_jobs = moderate_number(alpha, "alpha"), n_jobs
-        self._priors = _as_priors(priors, counts.rows)
+        self._priors = _as_priors(by_label(priors, counts.classes, "priors"), counts.rows)
         if subset is None:
             self._learned, self._counts = ~Subset(counts.n_features), counts
         else:
@@ -54,7 +56,7 @@ class MultinomialModel:
     def learn(
         cls,
         X: Matrix,
-        y: ArrayLike,
+        y: ArrayLike | None = None,
         subset: Iterable[int] | None = None,
         *,
         alpha: float = 1.0,
@@ -117,8 +119,7 @@ class MultinomialModel:
     @property
     def token_shares(self) -> Floats:
         """Each class's share of the learned features' tokens."""
-        lengths = self._counts._lengths
-        return lengths / lengths.sum() if lengths.any() else np.full(len(lengths), 1 / len(lengths))
+        return token_shares(self._counts)
 
     @property
     def doc_avg_length(self) -> float:
@@ -150,7 +151,7 @@ class MultinomialModel:
         return distance.value()
 
     def _learned_terms(self) -> tuple[Floats, Floats, float, int]:
-        return self._counts._lengths, self.token_shares, self._alpha, self.n
+        return self._counts._lengths, self.token_shares, self._alpha, self.n + self._counts._omitted
 
     def _empty_distance(self) -> Distance:
         require_two_classes(self._counts)
@@ -163,6 +164,11 @@ class MultinomialModel:
             f"<MultinomialModel of {len(self.classes)} classes: "
             f"{self.d} active of {self.n} learned of {self.n_max} features>"
         )
+
+
+def token_shares(counts: ClassCounts) -> Floats:
+    lengths = counts._lengths
+    return lengths / lengths.sum() if lengths.any() else np.full(len(lengths), 1 / len(lengths))
 
 
 def _average_length(counts: ClassCounts) -> float:

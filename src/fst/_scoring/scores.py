@@ -5,10 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from fst._data.counts import ClassCounts
+from fst._data.counts import ClassCounts, as_counts
+from fst._data.dataset import Dataset
 from fst._scoring.columnwise import score_columns
 from fst._scoring.model import MultinomialModel
-from fst._util.types import Array, Floats
+from fst._util.public import public
+from fst._util.ties import best_first
+from fst._util.types import Floats, Ints
 from fstcore import scores
 
 Scorer = Callable[[ClassCounts, int | None], Floats]
@@ -35,23 +38,53 @@ SCORES: dict[str, Scorer] = {
 }
 
 
-def score(counts: ClassCounts, name: str | Kernel, *, n_jobs: int | None = None) -> Floats:
-    """One finite value for each feature; larger is better.
+@public
+def score(
+    counts: ClassCounts | Dataset, name: str | Kernel = "chi2", *, n_jobs: int | None = None
+) -> Floats:
+    """Score each feature on its own. Larger is better, and every value is finite.
 
-    `name` is "chi2", "information-gain", "mutual-information", "bhattacharyya",
-    "bi-normal-separation" or "document-frequency". It may also be your own compiled subclass of
-    ``fstcore.scores.Score``, which is then made from `counts`.
+    This is what ``fst score`` lists.
+
+    Parameters
+    ----------
+    counts : ClassCounts or Dataset
+        For a matrix and labels, pass ``ClassCounts.from_data(X, y)``.
+    name : str, default "chi2"
+        "chi2", "information-gain", "mutual-information", "bhattacharyya", "bi-normal-separation" or
+        "document-frequency". It may also be your own compiled subclass of ``fstcore.scores.Score``,
+        which is then made from the counts.
+    n_jobs : int, optional
+        The most threads to use. The default is every CPU.
+
+    Returns
+    -------
+    array of float
+        A value for each feature.
+
+    Examples
+    --------
+    >>> counts = fst.ClassCounts.from_data([[4, 0, 1], [0, 2, 1]], ["spam", "ham"])
+    >>> fst.score(counts, "chi2")
+    array([4., 2., 0.])
     """
-    if not isinstance(counts, ClassCounts):
-        raise ValueError("score takes ClassCounts; make them with ClassCounts.from_data(X, y)")
+    counts = as_counts(counts, "score", n_jobs)
     if callable(name) and scores.Score in getattr(name, "__mro__", ()):
         return score_columns(counts, partial(name, counts), n_jobs)
+    return SCORES[check_name(name)](counts, n_jobs)
+
+
+def check_name(name: object) -> str:
     if not isinstance(name, str) or name not in SCORES:
         raise ValueError(f"unknown score {name!r}; choose from {', '.join(SCORES)}")
-    return SCORES[name](counts, n_jobs)
+    return name
 
 
-def points_to(counts: ClassCounts, n_jobs: int | None = None) -> Array:
-    """For each feature, the label of the class in which it most exceeds its expected count."""
-    kernel = partial(scores.PointsTo, MultinomialModel(counts).token_shares)
-    return counts.classes[score_columns(counts, kernel, n_jobs).astype(np.intp)]
+def top_features(counts: ClassCounts, name: str, k: int | None, n_jobs: int | None) -> Ints:
+    """The best `k` features by a score, or all of them, the best first."""
+    return best_first(score(counts, name, n_jobs=n_jobs), k)
+
+
+def points_to(counts: ClassCounts, shares: Floats) -> Ints:
+    """For each feature, the class in which it most exceeds what the token `shares` would give."""
+    return score_columns(counts, partial(scores.PointsTo, shares), 1).astype(np.int64)

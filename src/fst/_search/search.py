@@ -15,10 +15,12 @@ from fst._search.sequential import floating, rank, retreating, sequential
 from fst._search.walk import Progress, Walk
 from fst._util.arrays import positive_number, whole_number
 from fst._util.deadline import Stopped, time_limited
+from fst._util.public import public
 from fst._util.threads import shared_pool
+from fst._util.wording import option
 from fst.criteria import Criterion
 
-__all__ = ["SEARCHES", "Progress", "search"]
+__all__ = ["SEARCHES", "Progress", "procedure_of", "search"]
 
 
 class Search(NamedTuple):
@@ -40,6 +42,7 @@ SEARCHES = {
 }
 
 
+@public
 def search(
     criterion: Criterion,
     k: int,
@@ -54,14 +57,35 @@ def search(
 ) -> Selection:
     """Search for the `k` features that are best by a criterion from `fst.criteria`.
 
-    The other arguments are those of `fst.select`.
+    Use it to run several searches on one criterion, or to search by a criterion of your own.
+
+    Parameters
+    ----------
+    criterion : Criterion
+        What gives a set of features its value.
+    k : int
+        How many features to choose.
+    search, delta, time_limit, progress
+        As for `fst.select`.
+    start, keep, barred : iterable of int, optional
+        As for `fst.select`, but only as columns.
+
+    Returns
+    -------
+    Selection
+
+    Examples
+    --------
+    >>> nearest = fst.criteria.Function(lambda subset: -abs(sum(subset) - 17), n_features=10)
+    >>> fst.search(nearest, 2).features.tolist()
+    [8, 9]
     """
     if not isinstance(criterion, Criterion):
         raise ValueError("search takes a criterion from fst.criteria; for names, use fst.select")
     if progress is not None and not callable(progress):
         raise ValueError(f"progress must be a function of a step, not {progress!r}")
-    procedure = _procedure(search, delta)
-    seconds = math.inf if time_limit is None else positive_number(time_limit, "time_limit")
+    procedure = procedure_of(search, delta)
+    seconds = math.inf if time_limit is None else positive_number(time_limit, option("time_limit"))
     k = whole_number(k, "k", 1)
     walk = Walk(criterion, k, *_constraints(criterion.n_features, k, start, keep, barred), progress)
     try:
@@ -74,7 +98,7 @@ def search(
     return _best_so_far(walk, search, finished=True)
 
 
-def _procedure(name: str, delta: int | None) -> Callable[[Walk], None]:
+def procedure_of(name: str, delta: int | None) -> Callable[[Walk], None]:
     if not isinstance(name, str) or name not in SEARCHES:
         raise ValueError(f"unknown search {name!r}; choose from {', '.join(SEARCHES)}")
     procedure, default = SEARCHES[name]
@@ -113,8 +137,11 @@ def _best_so_far(walk: Walk, name: str, *, finished: bool) -> Selection:
     """The record of the size sought, or else of the nearest size reached."""
     subsets, values = walk.records.subsets(), walk.records.values()
     size = min(values, key=lambda size: abs(size - walk.answer_size), default=None)
+    features = np.asarray(walk.start or walk.keep if size is None else subsets[size])
+    entries = walk.records.entries(size, features.tolist())
     return Selection(
-        features=np.asarray(walk.start or walk.keep if size is None else subsets[size]),
+        features=features,
+        details={"step": [step for step, _ in entries], "gain": [gain for _, gain in entries]},
         value=math.nan if size is None else values[size],
         finished=finished,
         names=None,

@@ -1,169 +1,195 @@
 """`select`: from data to a selection in one call."""
 
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from fst import criteria
+from fst._bayes.classifier import Classifier
+from fst._bayes.rules import Multinomial
 from fst._data.counts import ClassCounts
-from fst._data.names import as_names, column_names, positions, spell
+from fst._data.inputs import as_test_data
 from fst._data.subset import Subset
-from fst._scoring.columnwise import require_two_classes
-from fst._scoring.scores import SCORES
-from fst._search import search as _searches
+from fst._data.training import Training, as_training
+from fst._reports.tally import TestRows
+from fst._reports.terms import describe
+from fst._scoring.scores import top_features
+from fst._search.plan import Features, Plan
+from fst._search.search import Progress
 from fst._search.selection import Interrupted, Selection
-from fst._util.arrays import as_matrix
-from fst._util.types import Array, Matrix
-
-CRITERIA = tuple(dict.fromkeys(["likelihood", "bhattacharyya", *SCORES]))
-
-Features = Iterable[int] | Iterable[str] | Selection | None
+from fst._util.columns import take_columns
+from fst._util.public import public
+from fst._util.types import Ints, Matrix
+from fst.criteria import Criterion
 
 
+@public
 def select(
-    X: Matrix | ClassCounts,
+    X: Matrix,
     y: ArrayLike | None = None,
     k: int | None = None,
     *,
-    criterion: str | criteria.Criterion | Callable[[Subset], float] | Any = None,
+    criterion: str | Criterion | Callable[[Subset], float] | Any = None,
+    criterion_params: Mapping[str, Any] | None = None,
     search: str = "forward",
     delta: int | None = None,
     start: Features = None,
     keep: Features = None,
     barred: Features = None,
     time_limit: float | None = None,
-    progress: _searches.Progress | None = None,
+    sample: int | str | None = None,
+    class_weight: str | Mapping[Any, float] | None = None,
+    test: Any = None,
+    progress: Progress | None = None,
     sample_weight: ArrayLike | None = None,
     feature_names: Iterable[Any] | None = None,
     n_jobs: int | None = None,
 ) -> Selection:
-    """Choose the `k` features of X that best tell the classes y apart.
+    """Choose the set of `k` features that best tells the classes apart.
+
+    This is what ``fst select`` prints. A ranking such as chi2 judges each feature alone. The search
+    here judges the set, so that each feature counts for what it adds.
 
     Parameters
     ----------
-    X, y
-        Counts, rows by features, and a label for each row. Or `ClassCounts` alone.
-    criterion
-        "likelihood", "bhattacharyya", the name of a score, a scikit-learn classifier, a function
-        from a `Subset` to a number, or one of `fst.criteria`. The default is "likelihood", or
-        "bhattacharyya" for `ClassCounts`.
-    search
-        "rank", "forward", "backward", "floating", "floating-backward", "retreating",
-        "oscillating", "dynamic" or "exhaustive".
-    delta
-        How far past k a floating or retreating search goes (5), or how deep an oscillating or
-        dynamic one swings (2).
-    start, keep, barred
-        The subset to start from, features that must stay, and features that may not be chosen:
-        columns, names, or an earlier `Selection`. Barred names may be absent, as in a stop list.
-    time_limit
-        Seconds of searching, after which the best so far is returned, marked as unfinished.
-    progress
-        Called with each step's subset and value. It may raise StopIteration to end the search.
-    n_jobs
-        The most threads to use; by default every CPU. The result does not depend on it.
+    X : matrix, Dataset, AnnData or ClassCounts
+        Counts, rows by features: a SciPy sparse array, a NumPy array or a data frame. A Dataset and
+        ClassCounts bring their own labels and names.
+    y : array-like, optional
+        A label for each row. For an AnnData it may be the name of a column of ``obs``.
+    k : int
+        How many features to choose.
+    criterion : str, classifier, function or Criterion, optional
+        What makes a set good. "likelihood", the default, is how well Naive Bayes on the set predicts
+        each row from the others. "bhattacharyya" needs only counts, and is the default for counts
+        without a sample. The name of a score, as in `fst.score`, gives a plain ranking. It may also
+        be a scikit-learn classifier, a function from a `Subset` to a number, or one of
+        `fst.criteria`.
+    criterion_params : mapping, optional
+        Settings of the criterion: "alpha", "beta" and "epsilon" of the likelihood, "alpha" and
+        "priors" of bhattacharyya, or "cv" and "scoring" for a classifier. See `fst.criteria`.
+    search : str, default "forward"
+        How sets are tried: "rank", "forward", "backward", "floating", "floating-backward",
+        "retreating", "oscillating", "dynamic" or "exhaustive".
+    delta : int, optional
+        How far past k a floating or retreating search goes (default 5), or how deep an oscillating
+        or dynamic one swings (default 2).
+    start, keep, barred : iterable of int or str, or Selection, optional
+        The set to start from, features that must stay, and features that may not be chosen. A
+        number is a column and a string is a name. Barred names may be absent, as in a stop list.
+    time_limit : float, optional
+        Seconds, counted from the call, after which the best set so far is returned as unfinished.
+    sample : int or "all", optional
+        By how many rows the likelihood judges a set. The default is at most 50,000 distinct rows, so
+        that the cost stops growing there. The classifier's counts always come from all rows.
+    class_weight : "balanced" or mapping of label to float, optional
+        Multiplies the weight of each class's rows. "balanced" makes all classes weigh the same, so
+        that rare ones get features too.
+    test : Dataset, AnnData or (X, y), optional
+        Held-out rows. The result's `report` then says how ``MultinomialNB(alpha=1)`` on the chosen
+        features does on them.
+    progress : callable, optional
+        Called with each `fst.criteria.Step`. It may raise StopIteration to end the search.
+    sample_weight : array-like, optional
+        A weight for each row.
+    feature_names : iterable of str, optional
+        A name for each column. The default is those of a Dataset or a data frame.
+    n_jobs : int, optional
+        The most threads to use. The default is every CPU. The result does not depend on it.
+
+    Returns
+    -------
+    Selection
 
     Raises
     ------
     Interrupted
         On Ctrl-C: a KeyboardInterrupt whose `selection` is the best so far.
+
+    Examples
+    --------
+    >>> texts = ["cheap pills now", "cheap loans now", "lunch at noon", "lunch moved to one"]
+    >>> words = fst.Vectorizer()
+    >>> X = words.fit_transform(texts)
+    >>> labels = ["spam", "spam", "ham", "ham"]
+    >>> fst.select(X, labels, k=2, feature_names=words.get_feature_names_out()).names
+    ['cheap', 'lunch']
     """
-    if k is None:
+    since = time.monotonic()
+    plan = Plan(
+        criterion=criterion,
+        criterion_params=criterion_params,
+        search=search,
+        delta=delta,
+        start=start,
+        keep=keep,
+        barred=barred,
+        time_limit=time_limit,
+        sample=sample,
+    )
+    if k is None and not isinstance(y, int):
         raise ValueError("k is missing: say how many features to choose, as in k=100")
-    if sample_weight is not None and _is_ready_made(criterion):
-        raise ValueError("sample_weight has no use with a function or a criterion object")
-    if isinstance(X, ClassCounts):
-        if y is not None or sample_weight is not None:
-            raise ValueError("ClassCounts already hold the labels and weights; pass neither")
-        names = X._names
-        goal = _of_counts(X, "bhattacharyya" if criterion is None else criterion, n_jobs)
-    else:
-        names = None
-        feature_names = column_names(X) if feature_names is None else feature_names
-        goal = _of_rows(as_matrix(X), y, sample_weight, criterion, n_jobs)
-    if feature_names is not None:
-        names = as_names(feature_names, goal.n_features)
+    y, k = (None, y) if k is None else (y, k)  # type: ignore[assignment]
+    if plan.is_ready_made and not (sample_weight is None and class_weight is None):
+        raise ValueError("weights have no use with a function or a criterion object")
+    training = as_training(
+        X, y, sample_weight=sample_weight, feature_names=feature_names, n_jobs=n_jobs
+    )
+    rows = None
+    if test is not None:
+        rows = TestRows(training.counts.classes, as_test_data(test, training.vocabulary))
+    weighted = training.weighted(class_weight)
+    found = choose(plan, training, weighted, k, progress, since)  # type: ignore[arg-type]
+    if rows is None or not len(found.features):
+        return found
     try:
-        found = _searches.search(
-            goal,
-            k,
-            search,
-            delta=delta,
-            start=_columns(start, names),
-            keep=_columns(keep, names),
-            barred=_columns(barred, names, lenient=True),
-            time_limit=time_limit,
-            progress=progress,
-        )
+        return _tested(found, weighted, rows)
+    except KeyboardInterrupt:
+        raise Interrupted(found) from None
+
+
+def choose(
+    plan: Plan,
+    training: Training,
+    weighted: Training,
+    k: int,
+    progress: Progress | None,
+    since: float | None = None,
+) -> Selection:
+    """Search the `weighted` data, and describe the result by the data as it is."""
+    try:
+        return _described(plan.run(weighted, k, progress, since), training.counts)
     except Interrupted as stop:
-        raise Interrupted(_named(stop.selection, names)) from None
-    return _named(found, names)
+        raise Interrupted(_described(stop.selection, training.counts)) from None
 
 
-def _is_ready_made(criterion: Any) -> bool:
-    is_function = callable(criterion) and not hasattr(criterion, "fit")
-    return is_function or isinstance(criterion, criteria.Criterion)
+def _described(found: Selection, counts: ClassCounts) -> Selection:
+    vocabulary = counts._vocabulary
+    names = None if vocabulary.keys is None else vocabulary.spell(found.features)
+    details = (found.details or {}) | describe(counts, found.features)
+    return replace(found, names=names, details=details)
 
 
-def _of_rows(
-    X: Matrix, y: Any, weights: Any, criterion: Any, n_jobs: int | None
-) -> criteria.Criterion:
-    if criterion is None or criterion == "likelihood":
-        return criteria.Likelihood(X, y, sample_weight=weights, n_jobs=n_jobs)
-    if hasattr(criterion, "fit"):
-        return criteria.Estimator(criterion, X, y, sample_weight=weights)
-    counts = ClassCounts.from_data(X, y, sample_weight=weights, n_jobs=n_jobs)
-    return _of_counts(counts, criterion, n_jobs)
+def _tested(found: Selection, training: Training, rows: TestRows) -> Selection:
+    """With a report, and the accuracy at some sizes beside that of as many features by chi2."""
+    k = len(found.features)
+    most = max(found.subsets, default=k) if "backward" in found.search else k
+    sizes = sorted({k, *np.geomspace(min(2, most), most, 20).round().astype(int).tolist()})
+    ours = {size: np.asarray(found.subsets[size]) for size in sizes if size in found.subsets}
+    ours = dict(sorted((ours | {k: found.features}).items()))
+    by_chi2 = top_features(training.counts, "chi2", most, training.n_jobs)
+    needed = np.unique(np.concatenate([by_chi2, *ours.values()]))
+    counts, X = training.counts._take(needed, sample=False), take_columns(rows.X, needed)
 
+    def on(features: Ints) -> tuple[Classifier, Matrix, int | None]:
+        at = np.sort(needed.searchsorted(features))
+        return Classifier(Multinomial(), counts._take(at), 1.0), X[:, at], training.n_jobs
 
-def _of_counts(counts: ClassCounts, criterion: Any, n_jobs: int | None) -> criteria.Criterion:
-    require_two_classes(counts)
-    if criterion == "likelihood" or hasattr(criterion, "fit"):
-        raise ValueError(
-            f"the criterion {criterion!r} needs rows, and counts hold none; "
-            "use 'bhattacharyya' or a score, or give the data itself"
-        )
-    if isinstance(criterion, criteria.Criterion):
-        if criterion.n_features != counts.n_features:
-            raise ValueError(
-                f"the criterion is for {criterion.n_features} features, not {counts.n_features}"
-            )
-        return criterion
-    if callable(criterion):
-        return criteria.Function(criterion, counts.n_features)
-    if criterion == "bhattacharyya":
-        return criteria.Bhattacharyya(counts, n_jobs=n_jobs)
-    if criterion not in CRITERIA:
-        raise ValueError(f"unknown criterion {criterion!r}; choose from {', '.join(CRITERIA)}")
-    return criteria.ScoreSum(counts, criterion, n_jobs=n_jobs)
-
-
-def _columns(features: Any, names: Array | None, *, lenient: bool = False) -> Iterable[int] | None:
-    """Features given as columns, as names or as a selection, as columns.
-
-    If `lenient`, the data need not have all the names.
-    """
-    if isinstance(features, Selection):
-        if names is None or features.names is None:
-            return Subset(features.n_features, features.features)
-        features = features.names
-    if isinstance(features, Subset) or not isinstance(features, Iterable):
-        return features
-    given: list[Any] = [features] if isinstance(features, str) else list(features)
-    if not any(isinstance(feature, str) for feature in given):
-        return given
-    if names is None:
-        raise ValueError(
-            "features are given by name, but the data has no feature names; give their columns"
-        )
-    given = list(dict.fromkeys(given))
-    columns = positions(as_names(given, len(given)), names)
-    if (columns < 0).all() if lenient else (columns < 0).any():
-        raise ValueError(f"the data has no feature named {given[columns.argmin()]!r}")
-    return columns[columns >= 0]
-
-
-def _named(found: Selection, names: Array | None) -> Selection:
-    return found if names is None else replace(found, names=spell(names[found.features]).tolist())
+    curves = (
+        {size: rows.accuracy(*on(features)) for size, features in ours.items()},
+        {size: rows.accuracy(*on(by_chi2[:size])) for size in sizes},
+    )
+    return replace(found, report=rows.report(*on(found.features)), _curves=curves)

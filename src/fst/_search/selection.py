@@ -1,12 +1,20 @@
 """`Selection`: what a search found."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from fst._data.subset import Subset
+from fst._reports.plots.terms import Curves, terms_figure
+from fst._reports.report import Report
+from fst._util.extras import data_frame
+from fst._util.files import PathLike
+from fst._util.public import public
 from fst._util.types import Ints
+from fst._util.wording import counted
 
 
 class SubsetsBySize(Mapping[int, Subset]):
@@ -36,30 +44,158 @@ class SubsetsBySize(Mapping[int, Subset]):
         return f"<subsets of {len(self)} sizes>"
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@public
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Selection:
-    """The result of `fst.select` or `fst.search`."""
+    """The features that `fst.select` or `fst.search` chose.
+
+    Attributes
+    ----------
+    features : array of int
+        The chosen columns, ascending, from 0.
+    names : list of str or None
+        Their names, if the data had names.
+    value : float
+        The criterion's value of them. NaN if the search stopped before it had valued a subset.
+    finished : bool
+        False if the search stopped early. Then the size may differ from k.
+    criterion, search : str
+        What was maximised, and how.
+    n_features : int
+        How many features there were to choose from.
+    subsets : mapping of int to Subset
+        For each size that the search visited, ascending, the best subset that it saw.
+    values : dict of int to float
+        The values of those subsets, by size.
+    details : dict of lists, or None
+        The columns of `to_frame` after the first two. None for a selection that release 1.0 made.
+    report : Report or None
+        How multinomial Naive Bayes on the chosen features did on `test`, if that was given.
+    notes : tuple of str
+        What else is worth knowing, such as that a sample of the rows was the judge.
+
+    Examples
+    --------
+    >>> X = [[3, 0, 1], [2, 0, 1], [0, 2, 1], [0, 3, 1]]
+    >>> found = fst.select(X, ["spam", "spam", "ham", "ham"], k=2, feature_names=["buy", "tea", "a"])
+    >>> found
+    <Selection of 2 of 3 features (likelihood, forward), value 0.003138: 'buy', 'tea'>
+    >>> found.features.tolist(), list(found.subsets[1])
+    ([0, 1], [0])
+    """
 
     features: Ints
-    """The chosen columns, ascending, from 0."""
     value: float
-    """The criterion's value of them; NaN if the search stopped before it had valued a subset."""
     finished: bool
-    """False if the search stopped early. Then the size may differ from k."""
-    names: list[str] | None = field(repr=False)
-    """The chosen features' names, if the data had names."""
+    names: list[str] | None
     criterion: str
     search: str
     n_features: int
-    """How many features there were to choose from."""
-    subsets: SubsetsBySize = field(repr=False)
-    """For each size that the search visited, ascending, the best `Subset` that it saw."""
-    values: dict[int, float] = field(repr=False)
-    """The values of those subsets, by size."""
+    subsets: SubsetsBySize
+    values: dict[int, float]
+    details: dict[str, list[Any]] | None = None
+    report: Report | None = None
+    notes: tuple[str, ...] = ()
+    _curves: tuple[dict[int, float], dict[int, float]] | None = field(default=None)
+    """The accuracy on `test` by size: of the search's subsets, and of as many features by chi2."""
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with a row for each chosen feature.
+
+        Its columns are:
+
+        - "feature", the column of the data, and "name".
+        - "step", the move of the search that added it, and "gain", what that move added to the
+          value. A feature that the search started with has step 0 and no gain.
+        - "class", the class that the feature points to.
+        - "rate" and "rate_elsewhere", the share of the rows that hold it, in that class and in the
+          others; "share", that class's share of its occurrences; and its own "chi2".
+
+        `fst.search` does not see the data, so its selections have only the first four.
+
+        Examples
+        --------
+        >>> X = [[3, 0, 1], [2, 0, 1], [0, 2, 1], [1, 3, 1]]
+        >>> found = fst.select(X, ["spam", "spam", "ham", "ham"], 2, feature_names=["buy", "tea", "a"])
+        >>> found.to_frame()[["name", "step", "class", "rate", "rate_elsewhere"]]
+          name  step class  rate  rate_elsewhere
+        0  buy     2  spam   1.0             0.5
+        1  tea     1   ham   1.0             0.0
+        """
+        return data_frame(self._columns())
+
+    def plot(self, path: PathLike | None = None) -> Any:
+        """Draw the top terms of each class, below a curve by size. Gives a matplotlib figure.
+
+        The curve is the accuracy on `test`, beside that of chi2, if `fst.select` had test data.
+        Otherwise it is the criterion's value.
+
+        Parameters
+        ----------
+        path : str or Path, optional
+            A .png, .svg or .pdf file to save the figure in.
+
+        Examples
+        --------
+        >>> found = fst.select([[3, 0, 1], [0, 2, 1]], ["spam", "ham"], k=2)
+        >>> figure = found.plot("terms.svg")
+        """
+        name = f"{self.criterion}, {self.search}{'' if self.finished else ' (unfinished)'}"
+        k, columns, curves = len(self.features), self._columns(), None
+        if self._curves:
+            remark = "Multinomial Naive Bayes on the chosen terms."
+            curves = Curves("Held-out accuracy", remark, "Accuracy", name, k, *self._curves)
+        elif k in self.values and (len(self.values) > 1 or "class" not in columns):
+            remark = "On the training rows. Test data would show the accuracy."
+            curves = Curves("The criterion's value", remark, "Value", name, k, self.values)
+        elif not k or "class" not in columns:
+            raise ValueError("there is nothing to plot: the search stopped before its first subset")
+        return terms_figure(columns if "class" in columns else None, curves, path=path)
+
+    def _columns(self) -> dict[str, list[Any]]:
+        features = self.features.tolist()
+        names = list(map(str, features)) if self.names is None else self.names
+        return {"feature": features, "name": names, **(self.details or {})}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"subsets": (self.subsets._log, self.subsets._ends)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if isinstance(state["subsets"], tuple):
+            vars(self)["subsets"] = SubsetsBySize(self.n_features, *state["subsets"])
+
+    def __repr__(self) -> str:
+        shown = [*map(repr, (self.names or self.features.tolist())[:8])]
+        value = "" if math.isnan(self.value) else f", value {self.value:.6f}"
+        accuracy = f", test accuracy {self.report.accuracy:.3f}" if self.report else ""
+        return (
+            f"<{'' if self.finished else 'Unfinished '}Selection of {len(self.features):,} of "
+            f"{counted(self.n_features, 'feature')} ({self.criterion}, {self.search}){value}"
+            f"{accuracy}: {', '.join(shown + ['...'] * (len(self.features) > 8))}"
+            f"{''.join(f'. {note[:-1]}' for note in self.notes)}>"
+        )
 
 
+@public
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a search. `selection` is the best so far."""
+    """What Ctrl-C raises during a search. It is a KeyboardInterrupt that holds the best so far.
+
+    Parameters
+    ----------
+    selection : Selection
+        The best subset so far, marked as unfinished. It is kept as an attribute of that name.
+
+    Examples
+    --------
+    >>> def impatient(step):
+    ...     raise KeyboardInterrupt
+    >>> try:
+    ...     fst.select([[3, 0, 1], [0, 2, 1]], ["spam", "ham"], k=2, progress=impatient)
+    ... except fst.Interrupted as stop:
+    ...     print(stop.selection.finished, len(stop.selection.features))
+    False 1
+    """
 
     def __init__(self, selection: Selection) -> None:
         super().__init__(selection)

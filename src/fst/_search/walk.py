@@ -12,6 +12,9 @@ from fst._util.ties import is_better
 from fst.criteria import Criterion, Step
 
 Progress = Callable[[Step], object]
+Entry = tuple[int, float]
+"""The number of the move that added a feature, and what that added to the value."""
+_AT_START: Entry = 0, math.nan
 
 
 class Records:
@@ -20,6 +23,9 @@ class Records:
     def __init__(self, n_features: int) -> None:
         self._last = Subset(n_features)
         self._log: list[int] = []
+        self._logged: list[Entry] = []
+        self.entered: dict[int, Entry] = {}
+        """How each feature last came into the subset."""
         self._best: dict[int, tuple[int, float]] = {}
 
     def __bool__(self) -> bool:
@@ -30,10 +36,18 @@ class Records:
         held = self._best.get(len(step.subset))
         if held and not is_better(step.value, held[1]):
             return False
-        self._log += self._last._changes(step.subset)
+        changes = self._last._changes(step.subset)
+        self._log += changes
+        self._logged += [self.entered.get(feature, _AT_START) for feature in changes]
         self._last = step.subset
         self._best[len(step.subset)] = len(self._log), step.value
         return held is not None
+
+    def entries(self, size: int | None, features: list[int]) -> list[Entry]:
+        """How each feature came into the best subset of a size."""
+        end = 0 if size is None else self._best[size][0]
+        last = dict(zip(self._log[:end], self._logged, strict=False))
+        return [last.get(feature, _AT_START) for feature in features]
 
     def values(self) -> dict[int, float]:
         return {size: value for size, (_, value) in sorted(self._best.items())}
@@ -67,7 +81,7 @@ class Walk:
         self.beat_record = False
         """Whether the last move beat an earlier subset of its size."""
         self.answer_size = k
-        self._progress = progress
+        self._progress, self._moves = progress, 0
 
     def begin(self, direction: int) -> Step:
         """The start of a search that grows (+1) or shrinks (-1) to size k."""
@@ -92,9 +106,14 @@ class Walk:
     def move(self, here: Step, direction: int) -> Step:
         """ADD (+1) or REMOVE (-1) the best feature."""
         self._check_time()
-        if direction > 0:
-            return self._arrive(self.criterion.best_addition(here.subset, self.barred))
-        return self._arrive(self.criterion.best_removal(here.subset, self.keep))
+        self._moves += 1
+        if direction < 0:
+            return self._arrive(self.criterion.best_removal(here.subset, self.keep))
+        step = self.criterion.best_addition(here.subset, self.barred)
+        gain = step.value - here.value if here.subset else self.criterion._first_gain(step.value)
+        for feature in here.subset._changes(step.subset):
+            self.records.entered[feature] = self._moves, gain
+        return self._arrive(step)
 
     def move_to_size(self, here: Step, size: int) -> Step:
         while len(here.subset) != size:
@@ -107,6 +126,9 @@ class Walk:
         if len(subset) >= size:
             return subset
         more = self.criterion._next_ranked(subset | self.barred, size - len(subset))
+        for feature, gain in zip(more.tolist(), self.criterion._own_gains(more), strict=True):
+            self._moves += 1
+            self.records.entered[feature] = self._moves, gain
         return subset | Subset(subset.n_features, more)
 
     def _check_time(self) -> None:

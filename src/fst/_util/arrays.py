@@ -162,7 +162,7 @@ def as_rows(X: Matrix) -> Sparse:
     return sparse.csr_array(X)
 
 
-def as_labels(y: ArrayLike | None, n_rows: int) -> tuple[Array, Codes]:
+def as_labels(y: ArrayLike | None, n_rows: int, most: int = MAX_CLASSES) -> tuple[Array, Codes]:
     """The sorted classes of y, and each row's position among them."""
     if y is None:
         raise ValueError("y is missing: each row needs a label")
@@ -186,7 +186,7 @@ def as_labels(y: ArrayLike | None, n_rows: int) -> tuple[Array, Codes]:
         if (missing := labels != labels).any():
             raise ValueError(f"y has a missing label at row {missing.argmax()}")
         classes, codes = np.unique(labels, return_inverse=True)
-    check_limit(len(classes), MAX_CLASSES, "classes")
+    check_limit(len(classes), most, "classes")
     return classes, codes.astype(np.int32)
 
 

@@ -33,3 +33,16 @@ def ranked(values: Floats) -> Ints:
         drops = (below < above) & ~(above - below < TIE * np.maximum(abs(above), abs(below)))
     tier = np.append(0, drops.cumsum())
     return np.sort(tier * len(values) + order) % len(values)
+
+
+def best_first(values: Floats, k: int | None) -> Ints:
+    """``ranked(values)[:k]`` for values of at least 0, without sorting all of a long array."""
+    if k is None or 8 * k > len(values):
+        return ranked(values)[:k]
+    above = np.flatnonzero(values)
+    if len(above) < k:
+        return np.append(
+            above[ranked(values[above])[: len(above)]], np.setdiff1d(np.arange(k), above)
+        )[:k]
+    near = above[values[above] >= np.partition(values[above], -k)[-k] * (1 - 1e-6)]
+    return near[ranked(values[near])[:k]]

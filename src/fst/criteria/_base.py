@@ -9,10 +9,12 @@ import numpy as np
 
 from fst._data.subset import Subset, as_subset
 from fst._util.deadline import check_deadline
+from fst._util.public import public
 from fst._util.ties import ranked, winner
 from fst._util.types import Ints
 
 
+@public
 class Step(NamedTuple):
     """A subset and its value."""
 
@@ -20,6 +22,7 @@ class Step(NamedTuple):
     value: float
 
 
+@public
 class Criterion(ABC):
     """Gives a subset of `n_features` features a value; larger is better.
 
@@ -70,8 +73,16 @@ class Criterion(ABC):
         return subset
 
     def __sklearn_clone__(self) -> "Criterion":
-        """Compiled sums cannot be copied. This lets a cloned estimator say what is wrong."""
+        """A copy may be large. This lets a cloned estimator say at once what is wrong."""
         return self
+
+    def _first_gain(self, value: float) -> float:
+        """What a first feature with this value has added to the empty set, if that is known."""
+        return value if self._grows_with_size else math.nan
+
+    def _own_gains(self, features: Ints) -> list[float]:
+        """What each feature adds to any subset, if that does not depend on the subset."""
+        return [math.nan] * len(features)
 
     def _next_ranked(self, taken: Subset, n: int) -> Ints:
         """The `n` best of the ranking outside `taken`."""

@@ -5,8 +5,10 @@ from functools import cached_property
 from numpy.typing import ArrayLike
 
 from fst._data.counts import ClassCounts
+from fst._data.dataset import Dataset
 from fst._data.subset import Subset
 from fst._scoring.model import MultinomialModel
+from fst._util.public import public
 from fst._util.ties import ranked
 from fst._util.types import Floats, Ints
 from fst.criteria._base import Criterion, Step, best_step
@@ -30,6 +32,7 @@ class _Scans:
         return pruning.Removals(self.distance)
 
 
+@public
 class Bhattacharyya(Criterion):
     """`MultinomialModel.bhattacharyya` of the subset. Its steps are exact, and need only counts."""
 
@@ -39,13 +42,18 @@ class Bhattacharyya(Criterion):
 
     def __init__(
         self,
-        counts: ClassCounts,
+        counts: ClassCounts | Dataset,
         *,
         alpha: float = 1.0,
         priors: ArrayLike | None = None,
         n_jobs: int | None = None,
     ) -> None:
-        model = MultinomialModel(counts, alpha=alpha, priors=priors, n_jobs=n_jobs)
+        self.__setstate__(MultinomialModel(counts, alpha=alpha, priors=priors, n_jobs=n_jobs))
+
+    def __getstate__(self) -> MultinomialModel:
+        return self._model
+
+    def __setstate__(self, model: MultinomialModel) -> None:
         super().__init__(model.n)
         self._model = model
         self._at = Follower(model.n, lambda: _Scans(model))

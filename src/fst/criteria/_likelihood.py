@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from fst._data.counts import ClassCounts
 from fst._data.subset import Subset, as_subset
+from fst._data.training import as_training
 from fst._scoring.scores import score
-from fst._util.arrays import as_labels, as_matrix, as_weights, moderate_number
+from fst._util.arrays import moderate_number
 from fst._util.threads import ranges, run, thread_count
 from fst._util.ties import ranked
 from fst._util.types import Floats, Ints, Matrix, Sparse
@@ -39,19 +39,21 @@ class Likelihood(Criterion):
     def __init__(
         self,
         X: Matrix,
-        y: ArrayLike,
+        y: ArrayLike | None = None,
         *,
         alpha: float = 1.0,
         beta: float = 2.0,
         epsilon: float = 0.1,
         sample_weight: ArrayLike | None = None,
+        sample: int | str = "all",
         n_jobs: int | None = None,
     ) -> None:
-        if isinstance(X, ClassCounts):
-            raise ValueError("the likelihood needs rows, and counts hold none; use Bhattacharyya")
-        settings = map(moderate_number, (alpha, beta, epsilon), ("alpha", "beta", "epsilon"))
-        X = as_matrix(X)
-        counts = ClassCounts.from_data(X, y, sample_weight=sample_weight, n_jobs=n_jobs)
+        settings = tuple(map(moderate_number, (alpha, beta, epsilon), ("alpha", "beta", "epsilon")))
+        training = as_training(X, y, sample_weight=sample_weight, n_jobs=n_jobs)
+        if not training.can_judge:
+            raise ValueError("the likelihood needs rows, and counts hold none; use 'bhattacharyya'")
+        counts, judges = training.counts, training.judges(None if sample == "all" else sample)
+        X, self.n_judges = judges.X, len(judges.codes)
         self._width = -(-len(counts.classes) // 8) * 8
         self._n_rows, self._n_jobs = X.shape[0], n_jobs
         if self._n_rows * self._width > MAX_ROWS_BY_CLASSES:
@@ -69,8 +71,7 @@ class Likelihood(Criterion):
             columns.indptr.astype(np.int64),
             columns.indices.astype(np.int32, copy=False),
             columns.data,
-            as_labels(y, self._n_rows)[1],
-            as_weights(sample_weight, self._n_rows).copy(),
+            *judges[1:],
             counts.rows / counts.rows.sum(),
             *settings,
         )

@@ -3,23 +3,26 @@
 import numpy as np
 
 from fst._data.counts import ClassCounts
+from fst._data.dataset import Dataset
 from fst._data.subset import Subset
 from fst._scoring.scores import Kernel, score
+from fst._util.public import public
 from fst._util.ties import ranked
 from fst._util.types import Ints
 from fst.criteria._base import Criterion, Step, require_candidates
 
 
+@public
 class ScoreSum(Criterion):
     """The sum over the subset of `fst.score(counts, name)`. Its steps follow the ranking."""
 
     _grows_with_size = True
 
     def __init__(
-        self, counts: ClassCounts, name: str | Kernel, *, n_jobs: int | None = None
+        self, counts: ClassCounts | Dataset, name: str | Kernel, *, n_jobs: int | None = None
     ) -> None:
         self._scores = score(counts, name, n_jobs=n_jobs)
-        super().__init__(counts.n_features)
+        super().__init__(len(self._scores))
         if isinstance(name, str):
             self.name = "individual-bhattacharyya" if name == "bhattacharyya" else name
         self._ranking = ranked(self._scores)
@@ -28,6 +31,9 @@ class ScoreSum(Criterion):
 
     def value(self, subset: Subset) -> float:
         return float(self._scores[self._checked(subset)._members].sum())
+
+    def _own_gains(self, features: Ints) -> list[float]:
+        return self._scores[features].tolist()
 
     def ranking(self) -> Ints:
         return self._ranking.copy()

@@ -9,14 +9,17 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from fst._data.counts import ClassCounts
+from fst._data.inputs import as_dataset
 from fst._data.subset import Subset
 from fst._scoring.columnwise import require_two_classes
-from fst._util.arrays import as_labels, as_matrix, as_weights
+from fst._util.arrays import as_labels, as_weights
 from fst._util.deadline import check_deadline
+from fst._util.public import public
 from fst._util.types import Matrix
 from fst.criteria._base import Criterion
 
 
+@public
 class Function(Criterion):
     """``function(subset)``, for subsets of `n_features` features."""
 
@@ -34,6 +37,7 @@ class Function(Criterion):
             raise ValueError(f"the criterion must return a number, not {result!r}") from None
 
 
+@public
 class Estimator(Criterion):
     """The mean cross-validated score of a scikit-learn classifier on the subset's columns.
 
@@ -46,7 +50,7 @@ class Estimator(Criterion):
         self,
         estimator: Any,
         X: Matrix,
-        y: ArrayLike,
+        y: ArrayLike | None = None,
         *,
         cv: Any = 5,
         scoring: Any = None,
@@ -58,12 +62,13 @@ class Estimator(Criterion):
 
         if isinstance(estimator, type) or not is_classifier(estimator):
             raise ValueError(f"the criterion must be a classifier object, but {estimator!r} is not")
+        data = as_dataset(X, y, sample_weight=sample_weight)
+        X, y, sample_weight = data.X, data.y, data.sample_weight
         takes = signature(estimator.fit).parameters.values()
         if sample_weight is not None and not any(
             p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in takes
         ):
             raise ValueError(f"{estimator!r} does not take sample_weight")
-        X = as_matrix(X)
         require_two_classes(ClassCounts.from_data(X, y, sample_weight=sample_weight))
         super().__init__(X.shape[1])
         classes, codes = as_labels(y, X.shape[0])

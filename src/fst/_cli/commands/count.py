@@ -5,14 +5,14 @@ from typing import Any
 
 import click
 
+import fst
 from fst._cli import options
-from fst._cli.inputs import Reading, described, input_options, require_rows, sizes
 from fst._cli.messages import note, progress
-from fst._cli.output import Output, Report, as_summary, save, saved_to
-from fst._cli.text import counted
-from fst._data.counts import ClassCounts
-from fst._io.counting import count_files
+from fst._cli.output import Output, Result, as_summary, save, saved_to
+from fst._cli.reading import Reading, input_options
+from fst._reports.overview import described, sizes
 from fst._util.extras import require
+from fst._util.wording import counted
 
 TARGET = saved_to("COUNTS", "The file to save the counts in.")
 
@@ -20,6 +20,12 @@ TARGET = saved_to("COUNTS", "The file to save the counts in.")
 @click.command("count", cls=options.Command)
 @click.argument("data", type=options.INPUT, nargs=-1, required=True)
 @TARGET
+@click.option(
+    "--sample",
+    type=int,
+    metavar="N",
+    help="Also keep a sample of N rows, such as 20000, for a more accurate search and for tuning.",
+)
 @input_options(min_df=False)
 @click.option("--scheduler", metavar="ADDRESS", help="Count on this Dask cluster, a task a file.")
 @as_summary
@@ -27,42 +33,38 @@ TARGET = saved_to("COUNTS", "The file to save the counts in.")
 def command(
     data: tuple[str, ...],
     target: str,
+    sample: int | None,
     reading: Reading,
     scheduler: str | None,
     output: Output,
-    threads: int | None,
+    n_jobs: int | None,
 ) -> None:
     """Stream files into class counts, in bounded memory.
 
     The counts can be merged, and serve as DATA for score, select and train.
     """
-    reason = "before the merge; give it to score, select or train"
-    options.refuse({"min_df": reading.min_df}, reason)
-    options.refuse_repeats(data)
-    for path in data:
-        require_rows(path)
+    given = reading.given() | {"sample": sample, "notify": note}
     if scheduler is not None:
-        options.refuse({"threads": threads}, "with --scheduler, where the workers set their own")
-        counts = _on_cluster(data, reading.given(), scheduler)
+        options.refuse({"threads": n_jobs}, "with --scheduler, where the workers set their own")
+        counts = _on_cluster(data, given, scheduler)
     else:
         with progress("Counting") as update:
-            counts = count_files(
-                data,
-                n_jobs=threads,
-                progress=lambda rows: update(counted(rows, "row"), None),
-                notify=note,
-                **reading.given(),
+            counts = fst.count(
+                data, progress=lambda n: update(counted(n, "row"), None), n_jobs=n_jobs, **given
             )
     finish(counts, target, output)
 
 
-def finish(counts: ClassCounts, target: str, output: Output) -> None:
+def finish(counts: fst.ClassCounts, target: str, output: Output) -> None:
     """Save the counts, and say what they hold."""
     save(counts, target)
-    output.write(Report([f"Saved counts of {described(counts)} in {target}"], sizes(counts)))
+    fields = sizes(counts)
+    sample = f", with a sample of {counted(counts.n_sampled, 'row')}," if counts.n_sampled else ""
+    text = [f"Saved counts of {described(fields)}{sample} in {target}"]
+    output.write(Result(text, fields | ({"n_sampled": counts.n_sampled} if sample else {})))
 
 
-def _on_cluster(paths: tuple[str, ...], reading: dict[str, Any], address: str) -> ClassCounts:
+def _on_cluster(paths: tuple[str, ...], given: dict[str, Any], address: str) -> fst.ClassCounts:
     require("dask", "dask", "distributed")
     from distributed import Client, KilledWorker
 
@@ -74,7 +76,7 @@ def _on_cluster(paths: tuple[str, ...], reading: dict[str, Any], address: str) -
                 note("The cluster has no workers yet; waiting for some.")
             else:
                 note(f"Counting {counted(len(paths), 'file')} on {counted(workers, 'worker')}.")
-            return dask.count_files(paths, notify=note, **reading)
+            return dask.count_files(paths, **given)
     except KilledWorker:
         raise OSError("workers died again and again on one task; do they lack memory?") from None
     except CancelledError:

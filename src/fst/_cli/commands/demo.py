@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
-from fst._cli import options, plots
+from fst._cli import options
 from fst._cli.commands import select
-from fst._cli.docstrings import corpus
-from fst._cli.inputs import Data, Training, described
 from fst._cli.messages import note, progress
-from fst._cli.output import as_table
+from fst._cli.reading import Data
 from fst._cli.searching import search_options
+from fst._io.docstrings import corpus
+from fst._reports.overview import described, sizes
 
 
 @click.command("demo", cls=options.Command)
@@ -21,19 +21,17 @@ from fst._cli.searching import search_options
     metavar="K",
     help="How many to choose. [default: 100]",
 )
+@click.option("--terms", default="chars", metavar="KIND", help="words or chars. [default: chars]")
 @search_options()
-@select.TARGET
-@plots.option
-@as_table
-@options.threads
-def command(threads: int | None, **rest: Any) -> None:
+@select.showing_options
+def command(terms: str, **rest: Any) -> None:
     """Run `select` on Python's own docstrings, with no download.
 
     It finds the terms that tell which package of the standard library a docstring is from.
     """
     with progress("Reading"):
-        train, test = corpus()
-    counts = train._counts(threads)
-    note(f"Python's docstrings, labelled by package: {described(counts)}.")
+        train, test = corpus(terms, rest["n_jobs"])
+    data = Data(train, sizes(train), test)
+    note(f"Python's docstrings, labelled by package and cut into {terms}: {described(data.sizes)}.")
     note(f"Another {test.X.shape[0]:,} rows are held out.")
-    select.run(Data(Training(counts, train), test), threads=threads, **rest)
+    select.run(data, **rest)

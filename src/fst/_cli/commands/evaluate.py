@@ -4,15 +4,16 @@ from typing import Any
 
 import click
 
-from fst._cli import options, plots
-from fst._cli.inputs import Reading, input_options, read_data, require_rows, sizes
-from fst._cli.messages import note, progress
-from fst._cli.output import Columns, Output, Report, as_table_or_file, table
-from fst._cli.searching import Searching, search, search_options
-from fst._cli.terms import Terms
-from fst._data.counts import ClassCounts
-from fst._data.dataset import Dataset
-from fst._evaluation.evaluate import Evaluation, evaluate, smallest_good_size, usual_sizes
+import fst
+from fst._bayes.fitting import Recipe
+from fst._cli import options
+from fst._cli.messages import notes, progress
+from fst._cli.output import Output, Result, as_table_or_file, table
+from fst._cli.reading import Reading, input_options, read_data
+from fst._cli.scoring import Scoring, draw, plot_option, report_fields, scoring_options
+from fst._cli.searching import Searching, classifier_options, search_options
+from fst._cli.terms import term_table
+from fst._evaluation.result import MEASURES, side_by_side
 
 _HEADINGS = {
     "accuracy": "accuracy",
@@ -27,14 +28,13 @@ _HEADINGS = {
 
 def _sizes(_context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[int]:
     size = click.IntRange(1)
-    return sorted({size(word, option) for text in texts for word in text.replace(",", " ").split()})
+    return [size(word, option) for text in texts for word in text.replace(",", " ").split()]
 
 
 @click.command("evaluate", cls=options.Command)
 @click.argument("data", type=options.INPUT)
 @click.option(
     "-k",
-    "wanted",
     multiple=True,
     callback=_sizes,
     metavar="K,K,...",
@@ -43,93 +43,92 @@ def _sizes(_context: click.Context, option: click.Parameter, texts: tuple[str, .
 @click.option(
     "--cv", type=click.IntRange(2), default=5, metavar="N", help="How many folds. [default: 5]"
 )
+@click.option(
+    "--scoring",
+    "measure",
+    type=lambda text: text.lower().replace("-", "_"),
+    default="accuracy",
+    metavar="NAME",
+    help="accuracy or macro_f1: the measure that chooses the best size. [default: accuracy]",
+)
+@classifier_options
 @search_options(start=False)
 @input_options()
-@plots.option
+@click.option(
+    "--details", is_flag=True, help="List how many folds chose each term at the best size."
+)
+@plot_option("--plot", "the scores beside chi2, and the top terms")
+@scoring_options
 @as_table_or_file
 @options.threads
 def command(
     data: str,
-    wanted: list[int],
+    k: list[int],
     cv: int,
+    measure: str,
     searching: Searching,
     reading: Reading,
+    details: bool,
     plot: str | None,
+    scoring: Scoring,
     output: Output,
-    threads: int | None,
+    n_jobs: int | None,
+    **classifier: Any,
 ) -> None:
     """Cross-validate a selection at several sizes, beside chi2.
 
-    Features are selected anew in each fold, and multinomial Naive Bayes classifies the rows held
-    out. DATA is a file, a folder of texts, or - for standard input.
+    Features are selected anew in each fold, and Naive Bayes classifies the rows held out. DATA is a
+    file, a folder, or - for standard input.
     """
-    require_rows(data)
-    training = read_data(data, reading, threads).training
-    assert training.rows is not None
-    arguments = searching.arguments(training, threads)
-    free = training.counts.n_features - len(arguments.get("barred", ()))
-    wanted = wanted or usual_sizes(free or 1, len(arguments.get("keep", ())))
-    ours = _evaluate("Evaluating", training.rows, wanted, cv, arguments)
-    if len(ours) < len(wanted):
-        note("Sizes that --time-limit kept a fold from reaching are left out.")
-    by_chi2 = arguments | {"criterion": "chi2", "search": "rank", "delta": None, "time_limit": None}
-    baseline = _evaluate("Evaluating chi2", training.rows, [e.k for e in ours], cv, by_chi2)
-    output.write(_report(ours, baseline, training.counts, arguments))
-    if plot:
-        best = smallest_good_size(ours)
-        curves = plots.Curves(
-            "Cross-validated accuracy",
-            best,
-            {e.k: e.accuracy for e in ours},
-            {e.k: e.accuracy for e in baseline},
-            ([e.standard_error for e in ours], [e.standard_error for e in baseline]),
-        )
-        plots.draw(plot, Terms(training, threads), search(training, best, arguments), curves)
-
-
-def _evaluate(
-    task: str, rows: Dataset, wanted: list[int], cv: int, arguments: dict[str, Any]
-) -> list[Evaluation]:
-    assert rows.y is not None
-    with progress(task) as update:
-        return evaluate(
-            rows.X,
-            rows.y,
-            wanted,
-            sample_weight=rows.sample_weight,
+    with options.usage():
+        Recipe(**classifier)
+    read = read_data(data, reading, n_jobs, counts=False)
+    arguments = searching.arguments(read.training) | classifier
+    with progress("Evaluating") as update:
+        result = fst.evaluate(
+            read.training,
+            k=k or None,
             cv=cv,
+            scoring=measure,
             progress=lambda done, total: update(f"{done / total:.0%}", done / total),
+            n_jobs=n_jobs,
             **arguments,
         )
-
-
-def _report(
-    ours: list[Evaluation],
-    baseline: list[Evaluation],
-    counts: ClassCounts,
-    arguments: dict[str, Any],
-) -> Report:
-    columns: Columns = dict(zip(Evaluation._fields, zip(*ours, strict=True), strict=True))
-    columns |= {
-        f"chi2_{name}": [getattr(e, name) for e in baseline] for name in Evaluation._fields[1:]
-    }
-    best, majority = smallest_good_size(ours), float(counts.rows.max() / counts.rows.sum())
-    shown: Columns = {"k": [str(e.k) for e in ours]}
-    for name, heading in _HEADINGS.items():
-        shown[heading] = [f"{value:.3f}" for value in columns[name]]
-    text = [
-        *table(shown),
-        "",
-        f"Selected by {arguments['criterion']}, {arguments['search']}. "
-        f"Always guessing the largest class scores {majority:.3f}.",
-        f"The smallest k within one standard error of the best is {best}.",
+    notes(result.notes)
+    names = (
+        "results",
+        "baseline",
+        "best_k",
+        "criterion",
+        "search",
+        "classifier",
+        "scoring",
+        "n_folds",
+    )
+    fields = report_fields(result.report) | {name: getattr(result, name) for name in names}
+    terms = [
+        dict(zip(result.terms, row, strict=True))
+        for row in zip(*result.terms.values(), strict=True)
     ]
-    fields = {
-        "results": [e._asdict() for e in ours],
-        "baseline": [e._asdict() for e in baseline],
-        "best_k": best,
-        "majority": majority,
-        **{name: arguments[name] for name in ("criterion", "search")},
-        **sizes(counts),
-    }
-    return Report(text, fields, columns)
+    fields |= {"majority": result.majority, "terms": terms, **read.sizes}
+    output.write(Result(_text(result, scoring, details), fields, side_by_side(result)))
+    draw(result.plot, plot)
+    scoring.draw(result.report)
+
+
+def _text(result: fst.Evaluation, scoring: Scoring, details: bool) -> list[str]:
+    columns, folds = side_by_side(result), result.terms["folds"]
+    shown = {"k": list(map(str, columns["k"]))}
+    shown |= {heading: [f"{x:.3f}" for x in columns[name]] for name, heading in _HEADINGS.items()}
+    votes = ["", *term_table(result.terms, {"folds": list(map(str, folds))})] if details else []
+    return [
+        *table(shown),
+        *votes,
+        *([*scoring.class_table(result.report)] or [""]),
+        f"Selected by {result.criterion}, {result.search}. "
+        f"Always guessing the largest class scores {result.majority:.3f}.",
+        f"The smallest k within one standard error of the best {MEASURES[result.scoring]} "
+        f"is {result.best_k}.",
+        f"At that size, all {result.n_folds} folds agree on {folds.count(result.n_folds):,} of the "
+        f"terms, and {folds.count(1):,} were chosen by one fold only{'.' if details else '; --details lists them.'}",
+    ]

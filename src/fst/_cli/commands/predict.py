@@ -1,123 +1,111 @@
 """`fst predict`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import IO, Any
 
 import click
-import numpy as np
 
+import fst
 from fst._cli import options
-from fst._cli.accuracy import true_codes
-from fst._cli.inputs import Reading, input_options, load_saved, require_rows
-from fst._cli.messages import Update, note, progress
+from fst._cli.messages import note, notes, progress, say
 from fst._cli.output import Output, as_json, as_table_or_file, write_csv
-from fst._cli.text import counted, printable, spelled
-from fst._data.dataset import Dataset
-from fst._io.reading import read_batches
+from fst._cli.reading import Reading, input_options
+from fst._cli.scoring import Scoring, figures, report_fields, scoring_options
+from fst._io.predict import Entry, Predictions
+from fst._util.wording import counted, printable, spelled, visible
 
-_CELLS = 2**18
-"""Probabilities held at a time."""
-
-Rows = list[list[Any]]
-"""For each row its label, and then any probabilities."""
+_REASONS = 10  # terms of a row in a table
 
 
 @click.command("predict", cls=options.Command)
-@click.argument("model_path", metavar="MODEL", type=options.INPUT)
+@click.argument("model", type=options.INPUT)
 @click.argument("data", type=options.INPUT)
-@click.option("--probabilities", is_flag=True, help="Add each class's probability, as CSV.")
+@click.option("--ids", is_flag=True, help="Add each row's id, file name or sequence id.")
+@click.option("--probabilities", is_flag=True, help="Add each class's probability.")
+@click.option("--top", type=int, metavar="N", help="Add the N likeliest classes.")
+@click.option(
+    "--threshold", type=float, metavar="P", help="Give no label that is less likely than P."
+)
+@click.option("--explain", is_flag=True, help="Add the terms that speak for the label.")
 @input_options(min_df=False)
+@scoring_options
 @as_table_or_file
 @options.threads
 def command(
-    model_path: str,
-    data: str,
-    probabilities: bool,
-    reading: Reading,
-    output: Output,
-    threads: int | None,
+    model: str, data: str, reading: Reading, scoring: Scoring, output: Output, **wanted: Any
 ) -> None:
     """Give each row a label, in the rows' order. DATA is streamed.
 
-    Features are matched to the model's by name, and raw text is cut into terms as in training.
+    Features are matched to the model's by name, and raw text is cut into terms as in training. The
+    output is one label a line, or CSV with a header if an option adds to it.
     """
-    options.refuse({"min_df": reading.min_df}, "where the model sets the features")
-    require_rows(data)
-    model = load_saved(model_path, "a classifier").set_params(n_jobs=threads)
-    model._from_frame = False  # the reader lines up the names
-    tally = _Tally()
-    batches = read_batches(data, like=model, n_jobs=threads, **reading.given())
+    predictions = fst.predict(model, data, notify=note, **wanted, **reading.given())
     with output.opened() as file, progress("Predicting", bar=not file.isatty()) as update:
-        chunks = _predicted(model, batches, probabilities, tally, update)
+
+        def blocks() -> Iterator[list[Entry]]:
+            for block in predictions.blocks():
+                yield block
+                update(counted(predictions.n_rows, "row"), None)
+
         if output.style == "json":
-            _write_json(file, chunks, model.classes_.tolist(), tally)
-        elif output.style != "text" or probabilities:
-            classes = model.classes_.tolist() if probabilities else []
-            _write_table(file, chunks, classes, output.style)
+            _write_json(file, blocks(), predictions)
         else:
-            for rows in chunks:
-                file.write("".join(printable(spelled(row[0])) + "\n" for row in rows))
-    against = "" if tally.accuracy is None else f"; accuracy by their labels: {tally.accuracy:.3f}"
-    note(f"Predicted {counted(tally.rows, 'row')}{against}.")
+            _write_table(file, blocks(), predictions.classes, output.style)
+    report = predictions.report
+    against = f"; accuracy by their labels: {figures(report)}" if report else ""
+    note(f"Predicted {counted(predictions.n_rows, 'row')}{against}.")
+    scoring.require(report is not None, "unless every row has a label")
+    if report:
+        notes(report.notes)
+        for line in scoring.class_table(report):
+            say(line)
+        scoring.draw(report)
 
 
-@dataclass
-class _Tally:
-    rows: int = 0
-    labelled: int = 0
-    weight: float = 0.0
-    right: float = 0.0
-    any_known: bool = False
-
-    @property
-    def accuracy(self) -> float | None:
-        """Known if every row had a label, and those are not all strange to the model."""
-        is_known = self.labelled == self.rows and self.weight and self.any_known
-        return self.right / self.weight if is_known else None
-
-
-def _predicted(
-    model: Any, batches: Iterator[Dataset], probabilities: bool, tally: _Tally, update: Update
-) -> Iterator[Rows]:
-    step = _CELLS // len(model.classes_)
-    for batch in batches:
-        for line in batch.notes:
-            note(line)
-        labels = model.predict(batch.X)
-        for start in range(0, len(labels), step):
-            rows = [[label] for label in labels[start : start + step].tolist()]
-            if probabilities:
-                shares = model.predict_proba(batch.X[start : start + step]).tolist()
-                rows = [row + more for row, more in zip(rows, shares, strict=True)]
-            yield rows
-        tally.rows += len(labels)
-        if batch.y is not None:
-            weights = np.ones(len(labels)) if batch.sample_weight is None else batch.sample_weight
-            truth = true_codes(model.classes_, batch.y)
-            right = truth == model.classes_.searchsorted(labels)
-            tally.any_known |= bool((truth >= 0).any())
-            tally.labelled += len(labels)
-            tally.weight += float(weights.sum())
-            tally.right += float(weights[right].sum())
-        update(counted(tally.rows, "row"), None)
+def _write_table(
+    file: IO[str], blocks: Iterator[list[Entry]], classes: list[Any], style: str
+) -> None:
+    is_first = True
+    for block in blocks:  # nothing is written until the data has proved readable
+        if style == "text" and list(block[0]) == ["label"]:
+            file.write("".join(printable(spelled(entry["label"])) + "\n" for entry in block))
+            continue
+        if is_first:
+            headings = [heading for heading, _ in _cells(block[0])]
+            write_csv(
+                file,
+                [headings + list(map(spelled, classes)) * ("probabilities" in block[0])],
+                style,
+            )
+        rows = ([cell for _, cell in _cells(e)] + e.get("probabilities", []) for e in block)
+        write_csv(file, rows, style)
+        is_first = False
 
 
-def _write_table(file: IO[str], chunks: Iterator[Rows], classes: list[Any], style: str) -> None:
-    heading = [["prediction", *map(spelled, classes)]]
-    for rows in chunks:  # nothing is written until the data has proved readable
-        write_csv(file, heading + rows, style)
-        heading = []
+def _cells(entry: Entry) -> Iterator[tuple[str, Any]]:
+    """A row's columns but its probabilities, with their headings."""
+    for key in ("id", "label", "probability"):
+        if key in entry:
+            yield key.replace("label", "prediction"), entry[key]
+    for place, rival in enumerate(entry.get("top", ()), 1):
+        yield from (
+            (f"class_{place}", rival["label"]),
+            (f"probability_{place}", rival["probability"]),
+        )
+    if "terms" in entry:
+        terms = list(entry["terms"].items())
+        yield from ((key, entry[key]) for key in ("runner_up", "log_odds", "prior"))
+        yield (
+            "terms",
+            "; ".join(f"{visible(term)} {weight:+.3f}" for term, weight in terms[:_REASONS]),
+        )
+        yield "other_terms", sum(weight for _, weight in terms[_REASONS:])
 
 
-def _write_json(file: IO[str], chunks: Iterator[Rows], classes: list[Any], tally: _Tally) -> None:
-    before = f'{{"classes": {as_json(classes)}, "predictions": ['
-    for rows in chunks:
-        entries = [
-            {"label": label, "probabilities": shares} if shares else {"label": label}
-            for label, *shares in rows
-        ]
-        file.write(before + as_json(entries)[1:-1])
+def _write_json(file: IO[str], blocks: Iterator[list[Entry]], predictions: Predictions) -> None:
+    before = f'{{"classes": {as_json(predictions.classes)}, "predictions": ['
+    for block in blocks:
+        file.write(before + as_json(block)[1:-1])
         before = ", "
-    accuracy = "" if tally.accuracy is None else f', "accuracy": {as_json(tally.accuracy)}'
-    file.write(f"]{accuracy}}}\n")
+    report = predictions.report
+    file.write(f"], {as_json(report_fields(report))[1:]}\n" if report else "]}\n")

@@ -4,13 +4,14 @@ import sys
 
 import click
 
+import fst
 from fst._cli import options
-from fst._cli.inputs import Reading, input_options, read_data, sizes
 from fst._cli.messages import note
-from fst._cli.output import Output, Report, as_table_or_file, table
-from fst._cli.text import spelled
-from fst._scoring.scores import SCORES, points_to, score
-from fst._util.ties import ranked
+from fst._cli.output import Output, Result, as_table_or_file, table
+from fst._cli.reading import Reading, input_options, read_data
+from fst._reports.terms import listing
+from fst._scoring.scores import SCORES, check_name
+from fst._util.wording import spelled, visible
 
 _SCREENFUL = 20
 
@@ -20,7 +21,7 @@ _SCREENFUL = 20
 @click.option(
     "--score",
     "name",
-    type=click.Choice(list(SCORES), case_sensitive=False),
+    type=str.lower,
     default="chi2",
     metavar="NAME",
     help=f"{', '.join(SCORES)}. [default: chi2]",
@@ -35,29 +36,27 @@ _SCREENFUL = 20
 @as_table_or_file
 @options.threads
 def command(
-    data: str, name: str, k: int | None, reading: Reading, output: Output, threads: int | None
+    data: str, name: str, k: int | None, reading: Reading, output: Output, n_jobs: int | None
 ) -> None:
     """Score each feature alone, and list the best first.
 
-    DATA is a file, a folder of texts, saved counts, or - for standard input.
+    DATA is a file, a folder, saved counts, or - for standard input.
     """
-    training = read_data(data, reading, threads).training
-    counts = training.counts
-    values = score(counts, name, n_jobs=threads)
-    on_screen = output == Output() and sys.stdout.isatty()
-    if k is None and on_screen and counts.n_features > _SCREENFUL:
+    with options.usage():
+        check_name(name)
+    read = read_data(data, reading, n_jobs)
+    values = fst.score(read.training, name, n_jobs=n_jobs)
+    if k is None and output == Output() and sys.stdout.isatty() and len(values) > _SCREENFUL:
         k = _SCREENFUL
         note(f"These are the best {k}; -k lists more, and a file or pipe gets all.")
-    order = ranked(values)[:k]
-    features, names, scores = order.tolist(), training.names(order), values[order].tolist()
-    classes = points_to(counts, threads)[order].tolist()
+    features, names, scores, classes = listing(read.training, values, k, n_jobs)
     rounded = [f"{value:.6g}" if value < 1e5 else f"{value:.0f}" for value in scores]
-    text = {"term": names, name: rounded, "class": list(map(spelled, classes))}
+    text = {"term": list(map(visible, names)), name: rounded, "class": list(map(spelled, classes))}
     fields = {"features": features, "names": names, "scores": scores, "points_to": classes}
     output.write(
-        Report(
+        Result(
             table(text, left=("term", "class")),
-            {"score": name, **fields, **sizes(counts)},
+            {"score": name, **fields, **read.sizes},
             {"feature": features, "name": names, name: scores, "class": classes},
         )
     )

@@ -3,24 +3,34 @@
 from typing import Any
 
 import click
-import numpy as np
 
-from fst._cli import options, plots
-from fst._cli.accuracy import HeldOut
-from fst._cli.feature_lists import write_features
-from fst._cli.inputs import Data, Reading, input_options, read_data
-from fst._cli.messages import note
-from fst._cli.output import Output, as_table, saved_to
-from fst._cli.searching import Searching, search, search_options
-from fst._cli.terms import Terms
-from fst._search.selection import Interrupted, Selection
-from fst._util.ties import ranked
+import fst
+from fst._cli import options
+from fst._cli.output import STYLES, Output, as_table, save, saved_to, suffix
+from fst._cli.reading import Data, Reading, input_options, read_data
+from fst._cli.scoring import Scoring, draw, plot_option, report_fields, scoring_options
+from fst._cli.searching import Searching, search_options, steps_shown
+from fst._cli.terms import require_features, shown_selection
+from fst._io.feature_lists import as_lines
 
-TARGET = saved_to(
-    "FILE",
-    "Also save the selection: as .csv, .tsv, .json or .txt, or else for fst.load.",
-    or_text=True,
-)
+
+def showing_options(function: Any) -> Any:
+    """Those that `select` and `demo` share."""
+    for option in (
+        options.threads,
+        as_table,
+        scoring_options,
+        plot_option("--plot", "the top terms, and accuracy beside chi2"),
+        saved_to(
+            "FILE",
+            "Also save the selection: as .csv, .tsv, .json or .txt, or else for fst.load.",
+            or_text=True,
+            required=False,
+        ),
+        click.option("--details", is_flag=True, help="List each term's step, gain and rates."),
+    ):
+        function = option(function)
+    return function
 
 
 @click.command("select", cls=options.Command)
@@ -28,64 +38,58 @@ TARGET = saved_to(
 @click.option("-k", type=click.IntRange(1), required=True, metavar="K", help="How many to choose.")
 @search_options()
 @input_options(test=True)
-@TARGET
-@plots.option
-@as_table
-@options.threads
-def command(data: str, reading: Reading, threads: int | None, **rest: Any) -> None:
+@showing_options
+def command(data: str, reading: Reading, scoring: Scoring, n_jobs: int | None, **rest: Any) -> None:
     """Choose the K features that best tell the classes apart.
 
-    DATA is a file, a folder of texts, saved counts, or - for standard input. Ctrl-C or SIGTERM
-    ends the search with the best subset so far.
+    DATA is a file, a folder, saved counts, or - for standard input. Ctrl-C or SIGTERM ends the
+    search with the best subset so far.
     """
-    run(read_data(data, reading, threads), threads=threads, **rest)
+    scoring.require(reading.test is not None, "without --test")
+    run(read_data(data, reading, n_jobs), scoring=scoring, n_jobs=n_jobs, **rest)
 
 
 def run(
     data: Data,
     k: int,
     searching: Searching,
+    scoring: Scoring,
+    details: bool,
     target: str | None,
     plot: str | None,
     output: Output,
-    threads: int | None,
+    n_jobs: int | None,
 ) -> None:
-    """Select, test and report."""
-    training, test = data
-    terms = Terms(training, threads)
-    held_out = HeldOut(training.counts, test, threads) if test else None
-    found: Selection | None = None
-    accuracy = None
+    """Select, and show the result."""
+
+    def show(found: fst.Selection) -> None:
+        result = shown_selection(found, data.sizes, details=details)
+        if found.report:
+            lines = scoring.lines(found.report, "Held-out accuracy of multinomial Naive Bayes")
+            result = result._replace(
+                text=[*result.text, *lines], json=result.json | report_fields(found.report)
+            )
+        try:
+            if target and suffix(target) in (*STYLES, "txt"):
+                names = as_lines(result.json["names"], finished=found.finished)
+                Output(path=target).write(result._replace(text=names))
+            elif target:
+                save(found, target)
+        finally:  # a full disk must not cost the result
+            output.write(result)
+
+    arguments = searching.arguments(data.training)
     try:
-        found = search(training, k, searching.arguments(training, threads))
-        accuracy = held_out.accuracy_with(found.features) if held_out else None
-    except Interrupted as stop:
-        found = stop.selection
+        with steps_shown("Selecting", k) as steps:
+            found = fst.select(
+                data.training, k=k, test=data.test, progress=steps, n_jobs=n_jobs, **arguments
+            )
+    except fst.Interrupted as stop:
+        if len(stop.selection.features):
+            show(stop.selection)
         raise
-    finally:
-        if found and len(found.features):
-            report = terms.report(found, accuracy)
-            try:
-                if target:
-                    write_features(target, found, report)
-            finally:  # a full disk must not cost the result
-                output.write(report)
-    if plot:
-        if not held_out:
-            note("The plot shows only the terms; with --test it shows accuracy too.")
-        plots.draw(plot, terms, found, _curves(found, terms, held_out) if held_out else None)
-
-
-def _curves(found: Selection, terms: Terms, held_out: HeldOut) -> plots.Curves:
-    """Accuracy at some of the sizes that the search visited, and with as many terms by chi2."""
-    k, by_chi2 = len(found.features), ranked(terms.chi2)
-    most = max(found.subsets, default=k) if "backward" in found.search else k
-    sizes = sorted({k, *np.geomspace(min(2, most), most, 20).round().astype(int).tolist()})
-    subsets = {size: np.asarray(found.subsets[size]) for size in sizes if size in found.subsets}
-    subsets[k] = found.features
-    return plots.Curves(
-        "Held-out accuracy",
-        k,
-        {size: held_out.accuracy_with(subsets[size]) for size in sorted(subsets)},
-        {size: held_out.accuracy_with(np.sort(by_chi2[:size])) for size in sizes},
-    )
+    require_features(found)
+    show(found)
+    draw(found.plot, plot)
+    if found.report:
+        scoring.draw(found.report)

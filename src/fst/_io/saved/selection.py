@@ -1,9 +1,13 @@
 """A `Selection` in a saved file."""
 
+from dataclasses import asdict
+from typing import Any
+
 import numpy as np
 
 from fst._data.subset import Subset
 from fst._io.saved.archive import Content, Record, require
+from fst._reports.report import Report
 from fst._search.selection import Selection, SubsetsBySize
 from fst._util.types import Ints
 
@@ -22,6 +26,10 @@ def pack_selection(found: Selection) -> Content:
         "values": np.array([found.values[size] for size in sizes], np.float64),
         "ends": np.array([found.subsets._ends[size] for size in sizes], np.int64),
         "log": found.subsets._log,
+        "details": found.details and {k: _pack_column(k, v) for k, v in found.details.items()},
+        "notes": list(found.notes),
+        "report": found.report and asdict(found.report),
+        "curves": found._curves and [list(map(list, curve.items())) for curve in found._curves],
     }
 
 
@@ -55,7 +63,46 @@ def unpack_selection(record: Record) -> Selection:
             n_features, log, dict(zip(sizes.tolist(), ends.tolist(), strict=True))
         ),
         values=dict(zip(sizes.tolist(), values.tolist(), strict=True)),
+        details=_unpack_details(record.record("details"), len(features))
+        if record.has("details")
+        else None,
+        notes=tuple(record.strings("notes")) if record.has("notes") else (),
+        report=_unpack_report(record.record("report")) if record.has("report") else None,
+        _curves=_unpack_curves(record.get("curves", list)) if record.has("curves") else None,
     )
+
+
+def _pack_column(name: str, values: list[Any]) -> Any:
+    if name != "class":
+        return np.array(values, np.int64 if name == "step" else np.float64)
+    return [label if isinstance(label, str | int | float) else str(label) for label in values]
+
+
+def _unpack_details(record: Record, size: int) -> dict[str, list[Any]]:
+    details = {
+        key: record.get(key, list) if key == "class" else record.array(key, size=size).tolist()
+        for key in record.values
+    }
+    require(len(details.get("class", range(size))) == size, "class has the wrong size")
+    return details
+
+
+def _unpack_report(record: Record) -> Report:
+    figures = {
+        key: record.get(key, float)
+        for key in ("accuracy", "macro_f1", "majority", "calibration_error")
+    }
+    lists = {key: record.get(key, list) for key in ("per_class", "bins")}
+    require(all(type(entry) is dict for own in lists.values() for entry in own), "report is wrong")
+    return Report(**figures, **lists, notes=tuple(record.strings("notes")))
+
+
+def _unpack_curves(curves: list[Any]) -> Any:
+    try:
+        ours, chi2 = ({int(size): float(value) for size, value in curve} for curve in curves)
+    except TypeError:
+        raise ValueError("curves are of the wrong type") from None
+    return ours, chi2
 
 
 def _sizes_along(log: Ints) -> Ints:

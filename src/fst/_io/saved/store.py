@@ -6,6 +6,7 @@ from typing import Any
 
 from fst._data.counts import ClassCounts
 from fst._io.saved.archive import is_saved, reading, write
+from fst._search.selection import Selection
 from fst._util.files import PathLike
 from fst._util.public import public
 
@@ -73,6 +74,15 @@ def load_as(path: PathLike, wanted: str) -> Any:
     return thing
 
 
+def as_classifier(model: Any) -> Any:
+    """One of our classifiers, or the one that is saved at a path."""
+    if isinstance(model, str | os.PathLike):
+        return load_as(model, "a classifier")
+    if not hasattr(model, "_fitted"):
+        raise ValueError(f"the model must be one of fst's classifiers, not {type(model).__name__}")
+    return model
+
+
 def require_rows(path: PathLike) -> None:
     """Refuse a saved file where data is to be read."""
     if isinstance(path, str | os.PathLike) and is_saved(path):
@@ -87,7 +97,7 @@ def _coder(way: str, kind: str) -> Any:
 def _described(thing: Any) -> str:
     if isinstance(thing, ClassCounts):
         return "counts"
-    if type(thing).__name__ == "Selection" and type(thing).__module__ == "fst":
+    if isinstance(thing, Selection):
         return "a selection"
     return "a classifier" if hasattr(thing, "predict") else "a transformer"
 

@@ -3,21 +3,21 @@
 import ast
 import sysconfig
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from fst._data.dataset import Dataset
-from fst._data.origin import Tokeniser
-from fst._io.counting import frequent
-from fst._io.text import count_terms
+from fst._data.inputs import as_test_data, of_texts
+from fst._data.terms import as_terms
 
 _PACKAGES = ("asyncio", "email", "http", "importlib", "logging", "unittest", "urllib", "xml")
 _FEWEST_WORDS = 8
 _HELD_OUT = 4  # one row in so many
 
 
-def corpus() -> tuple[Dataset, Dataset]:
+def corpus(terms: str, n_jobs: int | None) -> tuple[Dataset, Dataset]:
     """Training and test rows, over the terms that are in two training rows or more."""
     library = Path(sysconfig.get_path("stdlib"))
     labels = {  # by text, so that no docstring is in both parts
@@ -28,12 +28,10 @@ def corpus() -> tuple[Dataset, Dataset]:
     }
     if len(set(labels.values())) < 2:
         raise ValueError(f"the demo needs the standard library's .py files, which {library} lacks")
-    X, terms = count_terms(labels, Tokeniser())
-    y = np.array(list(labels.values()), object)
+    texts, y = np.array(list(labels), object), np.array(list(labels.values()), object)
     held = np.arange(len(y)) % _HELD_OUT == 0
-    train, test = (Dataset(X[rows], y[rows], None, (), terms) for rows in (~held, held))
-    kept = frequent(np.bincount(train.X.indices), 2)
-    return train._take(kept), test._take(kept)
+    train = replace(of_texts(texts[~held], as_terms(terms), 2, n_jobs), y=y[~held])
+    return train, as_test_data((texts[held], y[held]), train._vocabulary)
 
 
 def _docstrings(package: Path) -> Iterator[str]:

@@ -1,0 +1,135 @@
+"""The input options, and reading training data, test data and saved counts with them."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import click
+
+import fst
+from fst._cli.messages import note, notes, progress
+from fst._cli.options import INPUT, Decorator, bundle, refuse
+from fst._data.counts import ClassCounts
+from fst._data.dataset import Dataset
+from fst._io.formats.registry import FORMATS
+from fst._io.options import Options
+from fst._io.reading import read_with
+from fst._io.saved.archive import is_saved
+from fst._reports.overview import check_test, described, has_names, sizes
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The options of `fst.read`, and those of the test data. None where not given."""
+
+    label: str | None = None
+    text: str | None = None
+    ignore: tuple[str, ...] = ()
+    terms: str | None = None
+    min_df: int | None = None
+    labels: str | None = None
+    feature_names: str | None = None
+    first_id: int | None = None
+    transpose: bool = False
+    format: str | None = None
+    encoding: str | None = None
+    test: str | None = None
+    test_labels: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.test is None:
+            refuse({"test_labels": self.test_labels}, "without --test")
+
+    def given(self, *but: str) -> dict[str, Any]:
+        """The arguments for `fst.read`."""
+        return {
+            name: value
+            for name, value in asdict(self).items()
+            if value not in (None, ())
+            and value is not False
+            and name not in ("test", "test_labels", *but)
+        }
+
+
+def _option(name: str, metavar: str, help: str, kind: Any = str, **more: Any) -> Decorator:
+    return click.option(name, metavar=metavar, help=help, type=kind, **more)
+
+
+def input_options(*, test: bool = False, min_df: bool = True) -> Decorator:
+    """Gives a command a `Reading`. One that has no use for --min-df hides it, and must say why."""
+    options = [
+        _option("--test", "DATA", "Held-out rows on which to measure accuracy.", INPUT),
+        _option("--test-labels", "FILE", "As --labels, for the test data.", INPUT),
+    ] * test + [
+        _option("--label", "COLUMN", "The column of labels. [default: found from the header]"),
+        _option("--text", "COLUMN", "The column of raw text. [default: found from the header]"),
+        _option("--ignore", "COLUMN", "A column to leave out. May be repeated.", multiple=True),
+        _option(
+            "--terms",
+            "KIND",
+            "How text is cut: words, chars (substrings), dna or dna-canonical, perhaps with lengths "
+            "as in chars:3-6. [default: words; dna for FASTA and FASTQ]",
+        ),
+        _option(
+            "--min-df",
+            "N",
+            "Keep only features that occur in N rows or more. [default: 1]",
+            click.IntRange(1),
+            hidden=not min_df,
+        ),
+        _option("--labels", "FILE", "One label a line, for the rows of a matrix.", INPUT),
+        _option("--feature-names", "FILE", "One name a line, for numbered features.", INPUT),
+        _option("--first-id", "0|1", "The svmlight id that has the first name.", int),
+        click.option("--transpose", is_flag=True, help="The matrix is features x rows."),
+        _option("--format", "NAME", f"{', '.join(FORMATS)}. [default: by suffix or content]"),
+        _option("--encoding", "NAME", "Of text files. [default: utf-8]"),
+    ]
+    return bundle("reading", Reading, *options)
+
+
+@dataclass(frozen=True)
+class Data:
+    """What a command learns from, the JSON fields that describe it, and test rows like it."""
+
+    training: Dataset | ClassCounts
+    sizes: dict[str, Any]
+    test: Dataset | None = None
+
+
+def read_data(path: str, reading: Reading, n_jobs: int | None, *, counts: bool = True) -> Data:
+    """Rows or, with `counts`, perhaps saved counts; and the test rows."""
+    training: Dataset | ClassCounts
+    if counts and is_saved(path):
+        training = _read_counts(path, reading)
+    else:
+        with progress("Reading"):
+            training = fst.read(path, n_jobs=n_jobs, **reading.given())
+        notes(training.notes)
+    data = Data(training, sizes(training))
+    note(f"{path if path != '-' else 'Standard input'}: {described(data.sizes)}.")
+    return (
+        data if reading.test is None else replace(data, test=_read_test(reading, training, n_jobs))
+    )
+
+
+def _read_counts(path: str, reading: Reading) -> ClassCounts:
+    given = reading.given()
+    own = ["min_df", *["feature_names", "first_id", "encoding"] * ("feature_names" in given)]
+    if reading.test is None:
+        refuse(reading.given(*own, "terms"), f"with the saved counts in {path}")
+    refuse({"labels": reading.labels}, "with saved counts; for test data it is --test-labels")
+    counts = fst.merge(path)
+    if (
+        has_names(counts, reading.terms) and reading.test is not None
+    ):  # then names are for the test data
+        own = ["min_df"]
+    return fst.merge(counts, notify=note, **{name: given[name] for name in own if name in given})
+
+
+def _read_test(reading: Reading, training: Dataset | ClassCounts, n_jobs: int | None) -> Dataset:
+    assert reading.test is not None
+    given = replace(reading, labels=reading.test_labels).given("min_df")
+    with progress("Reading"):
+        test = read_with(reading.test, Options(**given, like=training, n_jobs=n_jobs, shared=True))
+    notes(test.notes)
+    check_test(training, test)
+    return test

@@ -1,0 +1,148 @@
+"""`Training`: what a search or a classifier learns from, whichever way the caller gave it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from fst._data.counts import ClassCounts
+from fst._data.inputs import as_dataset
+from fst._data.sample import Judges, draw
+from fst._data.vocabulary import Vocabulary
+from fst._util.arrays import as_labels, as_weights, by_label
+from fst._util.columns import take_columns
+from fst._util.types import Codes, Floats, Ints, Matrix
+from fst._util.wording import option, spelled
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Checked rows. `groups` has a number from 0 for each."""
+
+    X: Matrix
+    codes: Codes
+    weights: Floats
+    groups: Codes | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """Counts and, unless only counts were given, the rows that gave them."""
+
+    counts: ClassCounts
+    rows: Rows | None
+    n_jobs: int | None
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.counts._vocabulary
+
+    @property
+    def can_judge(self) -> bool:
+        return self.rows is not None or self.counts.n_sampled > 0
+
+    def judges(self, most: int | None = None) -> Judges:
+        """The rows, or a sample where there are more than `most`. Needs `can_judge`."""
+        rows, counts, sample = self.rows, self.counts, self.counts._sample
+        if rows is None:
+            assert sample is not None
+            return (sample if most is None else sample.cut_to(most)).judges(counts.rows)
+        if most is None or len(rows.codes) <= most:
+            return Judges(rows.X, rows.codes, rows.weights, rows.weights)
+        parts = rows.X, counts.classes, rows.codes, rows.weights, self.vocabulary
+        return draw(*parts, most, self.n_jobs).judges(counts.rows)
+
+    def take(self, features: Ints) -> "Training":
+        """That of some features, in the order given."""
+        rows = self.rows and replace(self.rows, X=take_columns(self.rows.X, features))
+        return Training(self.counts._take(features), rows, self.n_jobs)
+
+    def part(self, chosen: Ints) -> "Training":
+        """That of some rows. It has only the classes that they have."""
+        rows = self.rows
+        assert rows is not None
+        held, codes = np.unique(rows.codes[chosen], return_inverse=True)
+        groups = None if rows.groups is None else rows.groups[chosen]
+        own = Rows(rows.X[chosen], codes.astype(np.int32), rows.weights[chosen], groups)
+        labelled = own.X, self.counts.classes[held], own.codes, own.weights
+        return Training(ClassCounts._of(*labelled, self.vocabulary, self.n_jobs), own, self.n_jobs)
+
+    def by_rows(self) -> "Training":
+        """With a matrix from which rows can be taken quickly."""
+        return replace(self, rows=self.rows and replace(self.rows, X=sparse.csr_array(self.rows.X)))
+
+    def weighted(self, class_weight: Any) -> "Training":
+        """With each row's weight multiplied by that of its class."""
+        if class_weight is None:
+            return self
+        factors, rows = class_factors(class_weight, self.counts), self.rows
+        rows = rows and replace(rows, weights=rows.weights * factors[rows.codes])
+        return Training(self.counts._weighted(factors), rows, self.n_jobs)
+
+
+def class_factors(class_weight: Any, counts: ClassCounts) -> Floats:
+    """The weight of each class. "balanced" gives all the same total, and keeps the sum of all."""
+    rows = counts.rows
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        return np.where(rows > 0, rows.sum() / max(np.count_nonzero(rows), 1), 1) / np.where(
+            rows, rows, 1
+        )
+    if not hasattr(class_weight, "items"):
+        raise ValueError(
+            f'class_weight must be "balanced" or a mapping from labels, not {class_weight!r}'
+        )
+    factors = np.asarray(by_label(dict(class_weight.items()), counts.classes, "class_weight", 1.0))
+    if factors.dtype.kind not in "iuf" or not ((factors > 0) & (factors < np.inf)).all():
+        raise ValueError("the weights in class_weight must be finite numbers above 0")
+    return factors.astype(np.float64)
+
+
+def for_part(class_weight: Any, part: ClassCounts) -> Any:
+    """`class_weight` for some of the rows, which may lack a class that it names."""
+    if not hasattr(class_weight, "items"):
+        return class_weight
+    own = set(map(spelled, part.classes.tolist()))
+    return {label: weight for label, weight in class_weight.items() if spelled(label) in own}
+
+
+def as_training(
+    X: Any,
+    y: Any = None,
+    *,
+    sample_weight: ArrayLike | None = None,
+    groups: Any = None,
+    feature_names: Iterable[Any] | None = None,
+    n_jobs: int | None = None,
+) -> Training:
+    """From a matrix and labels, a Dataset, an AnnData or counts."""
+    if isinstance(X, Training):
+        return X
+    if isinstance(X, ClassCounts):
+        if y is not None or sample_weight is not None:
+            raise ValueError("counts already hold their labels and weights; pass them alone")
+        if groups is not None:
+            raise ValueError(f"{option('groups')} needs rows, which counts do not hold")
+        if feature_names is not None:
+            X = X._with(Vocabulary.named(feature_names, X.n_features), X._sample)
+        return Training(X, None, n_jobs)
+    data = as_dataset(X, y, sample_weight=sample_weight, groups=groups, feature_names=feature_names)
+    n = data.X.shape[0]
+    (classes, codes), weights = as_labels(data.y, n), as_weights(data.sample_weight, n)
+    counts = ClassCounts._of(data.X, classes, codes, weights, data._vocabulary, n_jobs)
+    return Training(counts, Rows(data.X, codes, weights, _group_codes(data.groups, n)), n_jobs)
+
+
+def _group_codes(groups: Any, n_rows: int) -> Codes | None:
+    if groups is None:
+        return None
+    if np.shape(groups) != (n_rows,):
+        raise ValueError(f"groups has shape {np.shape(groups)}, but X has {n_rows} rows")
+    try:
+        return as_labels(groups, n_rows, most=n_rows)[1]
+    except ValueError:
+        raise ValueError(
+            "each row needs a group, and groups must be all text or all numbers"
+        ) from None

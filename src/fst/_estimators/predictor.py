@@ -1,0 +1,219 @@
+"""What a fitted classifier does: labels, probabilities, reasons and reports."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin
+
+from fst._bayes.classifier import Classifier
+from fst._bayes.explanation import explanations
+from fst._bayes.rules import Rule
+from fst._data.inputs import is_dataset
+from fst._estimators.conversion import as_pipeline
+from fst._estimators.inputs import CountEstimator, sklearn_wording
+from fst._reports.report import Report
+from fst._reports.tally import TestRows
+from fst._util.types import Array, Codes, Floats, Matrix
+from fstcore import linear
+
+
+class Predictor(ClassifierMixin, CountEstimator):
+    """A scikit-learn classifier over a `Classifier`."""
+
+    _classifier: Classifier
+    classes_: Array
+
+    def predict(self, X: Any) -> Array:
+        """The most probable class of each row. A tie goes to the first.
+
+        Parameters
+        ----------
+        X : texts, matrix, Dataset or AnnData
+            What the model was trained on. The features of a Dataset are matched by name. A model
+            from `fst.train` takes a matrix as wide as its training data, or one of just its terms.
+
+        Examples
+        --------
+        >>> model = fst.train(["cheap pills", "lunch at noon"], ["spam", "ham"])
+        >>> model.predict(["cheap loans", "free lunch"]).tolist()
+        ['spam', 'ham']
+        """
+        codes = self._predict(X, linear.LABELS)[0]
+        return self.classes_[codes]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Rows x classes: the probability of each class, in the order of ``classes_``.
+
+        Naive Bayes is too sure of itself, unless it was trained with ``calibrate=True``.
+
+        Parameters
+        ----------
+        X : texts, matrix, Dataset or AnnData
+            As for `predict`.
+
+        Examples
+        --------
+        >>> fst.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"]).predict_proba([[1, 0]])
+        array([[0.8, 0.2]])
+        """
+        return self._predict(X, linear.PROBA)[1]
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """The logarithm of `predict_proba`, exact also where that rounds to 0.
+
+        Parameters
+        ----------
+        X : texts, matrix, Dataset or AnnData
+            As for `predict`.
+
+        Examples
+        --------
+        >>> fst.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"]).predict_log_proba([[900, 0]]).round()
+        array([[    0., -1248.]])
+        """
+        return self._predict(X, linear.LOG_PROBA)[1]
+
+    def predict_joint_log_proba(self, X: Any) -> Floats:
+        """Rows x classes: the scores of which `predict_proba` is the softmax.
+
+        Parameters
+        ----------
+        X : texts, matrix, Dataset or AnnData
+            As for `predict`.
+
+        Examples
+        --------
+        >>> model = fst.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+        >>> model.predict_joint_log_proba([[1, 0]]).round(2)
+        array([[-0.92, -2.3 ]])
+        """
+        return self._predict(X, linear.SCORES)[1]
+
+    def score(
+        self, X: Any, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """The accuracy on labelled rows. `report` tells more.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `report`.
+
+        Examples
+        --------
+        >>> fst.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"]).score([[1, 0], [2, 1]], ["a", "b"])
+        0.5
+        """
+        if is_dataset(X):
+            return self.report(X, y, sample_weight).accuracy
+        return super().score(X, y, sample_weight)
+
+    def report(
+        self, X: Any, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> Report:
+        """Accuracy, macro F1, each class's figures and the calibration, on labelled rows.
+
+        Parameters
+        ----------
+        X : texts, matrix, Dataset or AnnData
+            As for `predict`. To mean anything, these are rows that the model has not seen.
+        y : array-like, optional
+            The true label of each row. A Dataset has its own.
+        sample_weight : array-like, optional
+            A weight for each row.
+
+        Returns
+        -------
+        Report
+
+        Examples
+        --------
+        >>> fst.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"]).report([[1, 0], [2, 1]], ["a", "b"])
+        <Report on 2 rows: accuracy 0.500, macro F1 0.333, largest class 0.500>
+        """
+        data = self._labelled(X, y, sample_weight)
+        with sklearn_wording():
+            X = self._as_counts(self._classifier.rule, data.X)
+            return TestRows(self.classes_, data).report(self._classifier, X, self.n_jobs)
+
+    def explain(self, X: Any) -> list[dict[str, Any]]:
+        """Say why each row gets its label, and not that of the runner-up.
+
+        Parameters
+        ----------
+        X : texts, matrix, Dataset or AnnData
+            As for `predict`.
+
+        Returns
+        -------
+        list of dict
+            For each row: its "label"; the "runner_up"; "log_odds", the logarithm of the ratio of
+            their probabilities; "prior", the log odds of a row without terms; and "terms", a weight
+            for each term of the row, those that speak most for the label first. The prior and the
+            weights add up to the log odds.
+
+        Examples
+        --------
+        >>> model = fst.train(["cheap pills now", "lunch now"], ["spam", "ham"])
+        >>> [why] = model.explain(["cheap cheap lunch"])
+        >>> why["label"], why["runner_up"], round(why["log_odds"], 2)
+        ('spam', 'ham', 0.23)
+        >>> {term: round(weight, 2) for term, weight in why["terms"].items()}
+        {'cheap': 1.08, 'lunch': -0.85}
+        """
+        X = self._rows(X)
+        with sklearn_wording():
+            return list(explanations(self._classifier, X, self.n_jobs))
+
+    def to_sklearn(self) -> Any:
+        """A pipeline of scikit-learn's own classes that predicts the same, and needs no fst.
+
+        It takes texts if the model was trained on texts, and else a matrix as wide as the training
+        data. It is for predicting: fitting it again would not give this model.
+
+        Raises
+        ------
+        ValueError
+            If scikit-learn cannot express the model exactly, as when it is calibrated.
+
+        Examples
+        --------
+        >>> pipeline = fst.train(["cheap pills", "lunch at noon"], ["spam", "ham"]).to_sklearn()
+        >>> list(pipeline.named_steps), pipeline.predict(["cheap loans"]).tolist()
+        (['countvectorizer', 'multinomialnb'], ['spam'])
+        """
+        return as_pipeline(self._fitted(), self._source)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # on data that are not counts
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        return (
+            state | {"_classifier": self._classifier.state()} if "_classifier" in state else state
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if isinstance(state.get("_classifier"), tuple):
+            self._classifier = Classifier.restored(state["_classifier"])
+
+    def _as_counts(self, rule: Rule, X: Matrix) -> Matrix:
+        """What is counted and scored of a matrix, or taken of a `ClassCounts`."""
+        return X
+
+    def _fitted(self) -> Classifier:
+        self._check_fitted()
+        return self._classifier
+
+    def _rows(self, X: Any) -> Matrix:
+        """What the classifier scores of a caller's rows."""
+        X = self._matching(X)
+        return self._as_counts(self._classifier.rule, X)
+
+    def _predict(self, X: Any, output: int) -> tuple[Codes, Floats]:
+        with sklearn_wording():
+            X = self._rows(X)
+            return self._classifier.predict(X, output, self.n_jobs)

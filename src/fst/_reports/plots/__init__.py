@@ -1,0 +1,1 @@
+"""Figures, from plain values. matplotlib is imported only when one is drawn."""

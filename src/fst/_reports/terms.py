@@ -1,0 +1,51 @@
+"""What is said of a chosen term: the class that it points to, and how it occurs there."""
+
+from typing import Any
+
+import numpy as np
+
+from fst._data.counts import ClassCounts, as_counts
+from fst._data.dataset import Dataset
+from fst._scoring.model import token_shares
+from fst._scoring.scores import points_to, score
+from fst._util.ties import best_first
+from fst._util.types import Floats, Ints
+
+Columns = dict[str, list[Any]]
+
+
+def describe(counts: ClassCounts, features: Ints) -> Columns:
+    """For each of some features:
+
+    "class", the one that it points to; "rate" and "rate_elsewhere", the share of the rows that hold
+    it in that class and in the others; "share", that class's share of its occurrences; and "chi2".
+    """
+    own = counts._take(features, sample=False)
+    codes, cells, rows = points_to(own, token_shares(counts)), own._cells, counts.rows
+    is_own = cells.classes == codes[cells.features()]
+    inside, outside = (cells.by_feature(cells.presence * where) for where in (is_own, ~is_own))
+    tokens = cells.by_feature(cells.tokens)
+    return {
+        "class": counts.classes[codes].tolist(),
+        "rate": (inside / rows[codes].clip(1e-300)).tolist(),
+        "rate_elsewhere": (outside / (rows.sum() - rows[codes]).clip(1e-300)).tolist(),
+        "share": (cells.by_feature(cells.tokens * is_own) / tokens.clip(1e-300)).tolist(),
+        "chi2": score(own, "chi2", n_jobs=1).tolist(),
+    }
+
+
+def listing(
+    data: Dataset | ClassCounts, values: Floats, k: int | None, n_jobs: int | None
+) -> tuple[list[int], list[str], list[float], list[Any]]:
+    """The `k` features with the best scores, or all: their columns, names, scores and classes."""
+    counts, order = as_counts(data, "a listing", n_jobs), best_first(values, k)
+    classes = counts.classes[points_to(counts._take(order, sample=False), token_shares(counts))]
+    return order.tolist(), counts._vocabulary.spell(order), values[order].tolist(), classes.tolist()
+
+
+def by_class(terms: Columns) -> dict[Any, list[int]]:
+    """For each class that has any, in order, the places of its terms, the highest chi2 first."""
+    groups: dict[Any, list[int]] = {}
+    for place in np.argsort(np.negative(terms["chi2"]), kind="stable").tolist():
+        groups.setdefault(terms["class"][place], []).append(place)
+    return dict(sorted(groups.items()))
