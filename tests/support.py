@@ -94,3 +94,25 @@ FORMS = {
     "untidy coo": lambda X: _untidy(X, sparse.csr_array).tocoo(),
 }
 """Ways to hold the same small whole counts. Every entry point must treat them alike."""
+
+
+def _made_up(pieces, joiner, seed):
+    """Texts of each class's own pieces mixed with the others', and their labels."""
+    rng = np.random.default_rng(seed)
+    labels, every = list(pieces) * 20, " ".join(pieces.values()).split()
+    choices = [rng.choice(pieces[label].split() * 2 + every, 9) for label in labels]
+    return [joiner.join(own) for own in choices], labels
+
+
+SENTENCES = _made_up(
+    {
+        "garden": "Roses, prune the =beds किताब cafe\u0301 a",
+        "kitchen": "boil RICE! -5 '-5 İzmir 米饭 the",
+        "shed": 'saw "nails" ΟΔΟΣ x_1 है\tglue',
+    },
+    " ",
+    0,
+)
+SEQUENCES = _made_up(
+    {"gc": "GCGC ggcc CCGN", "at": "AUUA atat TTAA", "mixed": "ACGT GA-TC CAGT"}, "", 1
+)

@@ -75,11 +75,11 @@ SCORES = {
 }
 
 
-def likelihood(X, y, weights, subset, alpha=1.0, beta=2.0, epsilon=0.1):
+def likelihood(X, y, weights, subset, alpha=1.0, beta=2.0, epsilon=0.1, says=None):
     X, weights = X[:, list(subset)], np.ones(len(y)) if weights is None else weights
     rows, merits = counts(X, y, weights)[0], []
     for i, x in enumerate(X):
         tokens = counts(X, y, weights * (np.arange(len(y)) != i))[1]
         scores = np.log(rows) + beta / np.sqrt(2 + x.sum()) * (np.log(theta(tokens, alpha)) @ x)
         merits.append(np.log(epsilon + softmax(scores)[np.unique(y) == y[i]][0]))
-    return np.average(merits, weights=weights)
+    return np.average(merits, weights=weights if says is None else says)

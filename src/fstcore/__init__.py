@@ -21,5 +21,8 @@ BUILD: str = os.environ.get("FST_CPU") or BUILDS[-1]
 if BUILD not in BUILDS:
     raise ImportError(f"FST_CPU is {BUILD!r}, but this machine runs only: {', '.join(BUILDS)}")
 if BUILD == "avx2":
-    for _name in ("bhattacharyya", "likelihood", "linear", "pruning", "tuning"):
+    for _name in (  # each after those that it imports
+        *("bhattacharyya", "pruning", "likelihood", "estimates", "valuation"),
+        *("linear", "screening", "tuning"),
+    ):
         globals()[_name] = sys.modules[f"fstcore.{_name}"] = import_module(f"fstcore.avx2.{_name}")

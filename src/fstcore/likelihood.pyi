@@ -8,6 +8,12 @@ from fstcore.counting import Table
 
 @final
 class LeaveOneOut:
+    @property
+    def n_blocks(self) -> int: ...
+    @property
+    def n_slots(self) -> int: ...
+    @property
+    def samples(self) -> bool: ...
     def __init__(
         self,
         table: Table,
@@ -16,14 +22,13 @@ class LeaveOneOut:
         counts: NDArray[np.float64],
         codes: NDArray[np.int32],
         weights: NDArray[np.float64],
+        says: NDArray[np.float64],
         priors: NDArray[np.float64],
         alpha: float,
         beta: float,
         epsilon: float,
+        samples: bool,
+        n_lines: int,
     ) -> None: ...
-    @property
-    def n_blocks(self) -> int: ...
     def toggle(self, features: Iterable[int]) -> None: ...
-    def evaluate(self, first: int, last: int, prepare: bool) -> None: ...
     def collect(self) -> float: ...
-    def estimate(self, features: NDArray[np.int64]) -> NDArray[np.float64]: ...

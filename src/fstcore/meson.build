@@ -2,7 +2,10 @@ kernels = [
   'cells', 'counting', 'cpu', 'cutting', 'hashing', 'lexicon', 'multinomial', 'scanner', 'scores',
   'subsets', 'texts',
 ]
-vector_kernels = ['bhattacharyya', 'likelihood', 'linear', 'pruning', 'tuning']
+vector_kernels = [
+  'bhattacharyya', 'likelihood', 'estimates', 'linear', 'pruning', 'screening', 'tuning',
+  'valuation',
+]
 
 libm = cc.find_library('m', required: false)
 foreach name : kernels + vector_kernels

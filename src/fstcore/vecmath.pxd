@@ -63,6 +63,20 @@ cdef inline float rough_exp(float x) noexcept nogil:
     )
 
 
+cdef inline float rough_log(float x) noexcept nogil:
+    """ln x to a float's precision, for a normal x > 0. As `vlog`, for estimates."""
+    cdef Bits32 m, e
+    m.real = x
+    m.raw += 0x004AFB0DU
+    e.raw = (m.raw >> 23) | 0x4B000000U
+    m.raw = (m.raw & 0x007FFFFFU) + 0x3F3504F3U
+    cdef float s = (m.real - <float>1) / (m.real + <float>1)
+    cdef float z = s * s
+    return (e.real - <float>8388735) * <float>0.69314718 + s * (
+        <float>2 + z * (<float>0.66666 + z * <float>0.4102)
+    )
+
+
 cdef inline floating clip(floating x, floating limit) noexcept nogil:
     """x within [-limit, limit]; NaN gives -limit. Two instructions, if `limit` is no constant."""
     x = x if x > -limit else -limit

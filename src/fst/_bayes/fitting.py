@@ -1,7 +1,7 @@
 """A classifier by name, with its smoothing, as `train` and `evaluate` take it."""
 
 from dataclasses import dataclass
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 from scipy import sparse
@@ -10,12 +10,14 @@ from fst._bayes.classifier import Classifier
 from fst._bayes.folds import splits
 from fst._bayes.golden import BOUNDS
 from fst._bayes.rules import RULES, Rule
-from fst._bayes.tuner import cross_validation, tune
+from fst._bayes.screened import cross_validation
+from fst._bayes.tuner import tune
 from fst._data.training import Rows, Training
 from fst._util.limits import MAX_COUNT
 from fst._util.wording import option, warn
 
 TUNING_FOLDS = 10
+_MOST_SCORES, _LEAST_ROWS = 2**27, 10_000  # rows x classes past which a sample of rows is held out
 
 
 @dataclass(frozen=True)
@@ -104,8 +106,12 @@ def tuned(rule: Rule, training: Training, cv: Any, scoring: str, parameter: str)
 
 
 def _best(rule: Rule, training: Training, cv: Any, scoring: str) -> float | None:
-    judges, counts = training.judges(), training.counts
+    counts, groups = training.counts, training.rows.groups if training.rows else None
+    may_sample = isinstance(cv, Integral) and groups is None
+    judges = training.judges(
+        max(_MOST_SCORES // len(counts.classes), _LEAST_ROWS) if may_sample else None
+    )
     judges = judges._replace(X=sparse.csr_array(judges.X))
-    rows = Rows(*judges[:3], training.rows.groups if training.rows else None)
+    rows = Rows(*judges[:3], groups)
     folds = splits(cv, rows, counts.classes)
     return tune(cross_validation(rule, counts, judges, folds, training.n_jobs), scoring)

@@ -49,8 +49,8 @@ def check_groups(training: Training, least: Any = 2) -> None:
     if rows is None or rows.groups is None:
         return
     members = _members(rows)
-    n_groups = np.count_nonzero(np.diff(members.indptr))
-    if n_groups < (least if isinstance(least, Integral) else 2):
+    n_groups = int(np.count_nonzero(np.diff(members.indptr)))
+    if n_groups < (int(least) if isinstance(least, Integral) else 2):
         cure = f"; set {option('cv')} to {n_groups} or less" if n_groups > 1 else ""
         raise ValueError(
             f"the rows lie in {counted(n_groups, 'group')}, but each fold needs its own{cure}"

@@ -15,7 +15,7 @@ from fst._data.cells import less
 from fst._data.counts import ClassCounts
 from fst._data.sample import Judges
 from fst._util.threads import run, shared_pool, thread_count
-from fst._util.types import Codes, Floats, Ints, Sparse
+from fst._util.types import Array, Codes, Floats, Ints, Sparse
 from fstcore import counting, linear, tuning
 from fstcore.cells import take_cells
 
@@ -30,11 +30,12 @@ class Quality(NamedTuple):
 
 
 @dataclass
-class _Fold:
+class Fold:
     table: Table
     """The training counts."""
     X: Sparse
     """The rows that are scored, with a column for each feature of the table."""
+    rows: Ints
     codes: Codes
     weights: Floats
 
@@ -60,22 +61,26 @@ class CrossValidation:
         self._by_size = np.argsort(np.diff(self._table.indptr).astype(np.uint16), kind="stable")
         cells, starts = counting.group_rows(self._table.classes, len(counts.classes))
         self._by_class = starts, counts._cells.features()[cells], cells
-        self._kept: dict[int, _Fold] = {}
+        self._kept: dict[int, Fold] = {}
 
     def quality(self, smoothing: float) -> Quality:
         """The error rate and the log loss; both are 0 if no row can be scored."""
 
         def sums(i: int) -> tuple[float, float, float]:
-            fold = self._fold(i)
-            weights = self._rule.weights(fold.table, smoothing)
-            labels, losses = weights.predict(fold.X, self._rule.binary, linear.LOSS, 1, fold.codes)
-            scored = weights.intercepts[fold.codes] > -np.inf
-            w = fold.weights[scored]
-            return w.sum(), w[(labels != fold.codes)[scored]].sum(), (w * losses[scored, 0]).sum()
+            is_wrong, losses, says = self._predicted(i, smoothing)
+            return says.sum(), says[is_wrong].sum(), (says * losses).sum()
 
         folds = run(sums, range(len(self._splits)), self._threads)
         total, errors, loss = (math.fsum(fold[i] for fold in folds) for i in range(3))
         return Quality(errors / (total or 1), loss / (total or 1))
+
+    def _predicted(self, i: int, smoothing: float) -> tuple[Array, Floats, Floats]:
+        """For each row of a fold that can be scored: whether it is wrong, its loss and its say."""
+        fold = self._fold(i)
+        weights = self._rule.weights(fold.table, smoothing)
+        labels, losses = weights.predict(fold.X, self._rule.binary, linear.LOSS, 1, fold.codes)
+        scored = weights.intercepts[fold.codes] > -np.inf
+        return (labels != fold.codes)[scored], losses[scored, 0], fold.weights[scored]
 
     def _left_out(self, train: Ints) -> tuple[Ints, Floats]:
         """The rows, by class, whose weight differs in `train`, and what each loses there."""
@@ -84,7 +89,7 @@ class CrossValidation:
         rows = rows[np.argsort(self._codes[rows], kind="stable")]
         return rows, lost[rows]
 
-    def _fold(self, i: int) -> _Fold:
+    def _fold(self, i: int) -> Fold:
         if i in self._kept:
             return self._kept[i]
         fold = self._make_fold(*self._splits[i])
@@ -94,7 +99,7 @@ class CrossValidation:
             self._kept[i] = fold
         return fold
 
-    def _make_fold(self, left_out: Ints, lost: Floats, test: Ints) -> _Fold:
+    def _make_fold(self, left_out: Ints, lost: Floats, test: Ints) -> Fold:
         whole, X, rule, codes = self._table, self._X, self._rule, self._codes
         rows = less(whole.rows, np.bincount(codes[left_out], lost, len(whole.rows)))
         test = test[rows[codes[test]] > 0]
@@ -123,10 +128,7 @@ class CrossValidation:
         values = (held_out.data > 0).astype(np.int32) if rule.binary else held_out.data
         local = values, places.take(held_out.indices), held_out.indptr
         shape = len(test), len(features)
-        return _Fold(table, sparse.csr_array(local, shape), codes[test], self._says[test])
-
-
-cross_validation = CrossValidation
+        return Fold(table, sparse.csr_array(local, shape), test, codes[test], self._says[test])
 
 
 def tune(validation: CrossValidation, scoring: str) -> float | None:

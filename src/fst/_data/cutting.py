@@ -45,7 +45,7 @@ def learn_terms(
         try:
             held = run(lambda i: cutters[i].survey(copy, *spans[i]), parts, len(spans))
             whole = lexicons[0]
-            places = [np.arange(whole.size), *map(whole.absorb, lexicons[1:])]
+            places: list[Array] = [np.arange(whole.size), *map(whole.absorb, lexicons[1:])]
         except Full:
             raise ValueError(
                 f"the texts have more than {limit:,} distinct terms, which is the limit; "
@@ -60,7 +60,8 @@ def learn_terms(
         mine = [columns[at] for at in places]
         ends = np.cumsum([0, *(own[c >= 0].sum() for own, c in zip(held, mine, strict=True))])
         indptr = np.zeros(copy.size + 1, np.int64)
-        indices, values = np.empty(int(ends[-1]), np.int32), np.empty(int(ends[-1]), dtype)
+        indices = np.empty(int(ends[-1]), np.int32)
+        values: Array = np.empty(len(indices), dtype)
 
         def write(i: int) -> None:
             (first, last), at = spans[i], slice(int(ends[i]), int(ends[i + 1]))
@@ -89,11 +90,13 @@ def _find(
     indptr, offsets = np.zeros(copy.size + 1, np.int64), copy.offsets()
 
     def write(span: tuple[int, int]) -> list[tuple[Array, Array]]:
-        cutter, (first, last), pieces = _cutter(terms, lexicon, surveys=False), span, []
+        cutter, (first, last) = _cutter(terms, lexicon, surveys=False), span
+        pieces: list[tuple[Array, Array]] = []
         while first < last or not pieces:
             most = 2 * int(offsets[last] - offsets[first]) * (terms.longest - terms.shortest + 1)
             room = min(most, (last - first) * lexicon.size, _PIECE + lexicon.size)
-            indices, values = np.empty(room, np.int32), np.empty(room, dtype)
+            indices = np.empty(room, np.int32)
+            values: Array = np.empty(room, dtype)
             rows, size = cutter.count(copy, first, indptr[first + 1 : last + 1], indices, values)
             pieces.append((values[:size], indices[:size]))
             first += rows

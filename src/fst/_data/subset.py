@@ -16,9 +16,23 @@ from fstcore import subsets
 
 @public
 class Subset:
-    """Some of `n_features` features, by index from 0. Iterates ascending, and indexes arrays.
+    """An immutable set of features, by column from 0.
 
-    Supports ``len``, ``in``, ``| & - ^ ~`` and the comparisons of a set.
+    It iterates in ascending order and indexes arrays. It has ``len``, ``in``, ``| & - ^ ~`` and the
+    comparisons of a set.
+
+    Parameters
+    ----------
+    n_features : int
+        How many features there are to choose from.
+    features : iterable of int, optional
+        Those in the set.
+
+    Examples
+    --------
+    >>> some = fst.Subset(5, [3, 0])
+    >>> list(some), list(~some), 3 in some
+    ([0, 3], [1, 2, 4], True)
     """
 
     __slots__ = ("_members", "_n_features")

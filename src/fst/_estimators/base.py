@@ -169,7 +169,7 @@ class NaiveBayes(Predictor, ABC):
         """Remember which of the data's features are ours, and the search that chose them."""
         self._source = source
         if selection is None:
-            vars(self).pop("selection_", None)
+            self.__dict__.pop("selection_", None)
         else:
             self.selection_ = selection
 

@@ -44,7 +44,7 @@ class Fitted(BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # A parameter that an earlier release lacked has its default.
-        vars(self).update(self._defaults() | upgraded(state, state.get("n_features_in_", 0)))
+        self.__dict__.update(self._defaults() | upgraded(state, state.get("n_features_in_", 0)))
         if self.__sklearn_is_fitted__():
             self._vocabulary = Vocabulary.restored(vars(self)["_vocabulary"])
 

@@ -139,7 +139,7 @@ def train(
         weighted = (weighted if recipe.tunes else replace(weighted, rows=None)).take(found.features)
     model = CLASSIFIERS[classifier](**{recipe.parameter: recipe.smoothing})
     model._learn(weighted)
-    features = found and found.features
+    features = None if found is None else found.features
     if calibrate:
         fitted = temperature(model._classifier, training, class_weight, settled, features)
         model._adopt(replace(model._classifier, temperature=fitted))

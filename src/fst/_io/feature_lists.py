@@ -52,7 +52,8 @@ def read_features(
 def _find(names: list[str], known: list[str], spellings: list[Spelling], path: str) -> np.ndarray:
     """Each name by the first spelling that has it, and in a typed list then without its padding."""
     columns, is_typed = np.full(len(names), -1), _quoted in spellings
-    for trim in [str, str.strip][: 1 + is_typed]:
+    trims: list[Spelling] = [str, str.strip]
+    for trim in trims[: 1 + is_typed]:
         for spelling in spellings:
             if not (
                 open_ := {trim(name) for name, at in zip(names, columns, strict=True) if at < 0}

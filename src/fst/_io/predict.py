@@ -7,7 +7,6 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from fst._bayes.explanation import explanations
 from fst._data.dataset import Dataset
@@ -178,7 +177,7 @@ class Predictions:
             self._add_shares(entries, shares)
             yield entries
         self.n_rows += n
-        self._n_unknown += np.count_nonzero(sparse.csr_array(X).sum(axis=1) == 0)
+        self._n_unknown += int((X.sum(axis=1) == 0).sum())
 
     def _add_shares(self, entries: list[Entry], shares: Floats) -> None:
         if self._threshold is not None:

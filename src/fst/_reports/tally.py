@@ -36,7 +36,7 @@ class Tally:
             codes
         ]
         self._rows += n_rows
-        self._strange_rows += np.count_nonzero(places >= self._n_known)
+        self._strange_rows += int((places >= self._n_known).sum())
         return places
 
     def add(self, truth: Array, predicted: Array, confidence: Floats, weights: Floats) -> None:

@@ -25,10 +25,33 @@ MAX_PAIRED_CLASSES = 5_000
 
 @public
 class MultinomialModel:
-    """A multinomial model, learned on all the features of `counts` or on `subset`.
+    """The probability of each term in each class, and the measures that follow from it.
 
-    It can be narrowed to some of the learned features, in place and without the data. `alpha` is
-    added to every count. `priors` replaces the classes' shares of the rows.
+    This is the multinomial model of the Feature Selection Toolbox. It is learned on all features or
+    on some, and can then be narrowed further, in place and without the data. To classify rows, use
+    `MultinomialNB`.
+
+    Parameters
+    ----------
+    counts : ClassCounts or Dataset
+        What to learn from. For a matrix and labels, use `learn`.
+    subset : iterable of int, optional
+        The columns to learn. The default is all.
+    alpha : float, default 1.0
+        The smoothing, which is added to every count.
+    priors : array-like or mapping of label to float, optional
+        Class priors that sum to 1, in place of the classes' shares of the rows.
+    n_jobs : int, optional
+        The most threads to use. The default is every CPU.
+
+    Examples
+    --------
+    >>> model = fst.MultinomialModel.learn([[9, 0, 0], [0, 9, 0]], ["a", "b"])
+    >>> round(model.bhattacharyya(), 6)
+    1.110767
+    >>> model.narrow_to([0, 1])
+    >>> round(model.bhattacharyya(), 6)
+    1.245275
     """
 
     def __init__(
@@ -64,12 +87,39 @@ class MultinomialModel:
         sample_weight: ArrayLike | None = None,
         n_jobs: int | None = None,
     ) -> "MultinomialModel":
-        """A new model of the rows X with labels y."""
+        """A new model of labelled rows.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `ClassCounts.from_data`.
+        subset, alpha, priors, n_jobs
+            As for the class.
+
+        Examples
+        --------
+        >>> fst.MultinomialModel.learn([[3, 0, 7], [0, 1, 7]], ["a", "b"], subset=[0, 1]).theta().round(2)
+        array([[0.8 , 0.2 ],
+               [0.33, 0.67]])
+        """
         counts = ClassCounts.from_data(X, y, sample_weight=sample_weight, n_jobs=n_jobs)
         return cls(counts, subset, alpha=alpha, priors=priors, n_jobs=n_jobs)
 
     def narrow_to(self, subset: Iterable[int]) -> None:
-        """Make only `subset` active. Its indices count within the learned features."""
+        """Make only some of the learned features active.
+
+        Parameters
+        ----------
+        subset : iterable of int
+            Positions among the learned features, which need not be columns of the data.
+
+        Examples
+        --------
+        >>> model = fst.MultinomialModel.learn([[3, 0, 7], [0, 1, 7]], ["a", "b"], subset=[1, 2])
+        >>> model.narrow_to([0])
+        >>> list(model.active)
+        [1]
+        """
         self._within = _some(subset, self.n)
         self._narrowed = self._counts._take(self._within._members)
 

@@ -132,7 +132,7 @@ def select(
     )
     if k is None and not isinstance(y, int):
         raise ValueError("k is missing: say how many features to choose, as in k=100")
-    y, k = (None, y) if k is None else (y, k)  # type: ignore[assignment]
+    y, k = (None, y) if k is None else (y, k)
     if plan.is_ready_made and not (sample_weight is None and class_weight is None):
         raise ValueError("weights have no use with a function or a criterion object")
     training = as_training(
@@ -142,7 +142,7 @@ def select(
     if test is not None:
         rows = TestRows(training.counts.classes, as_test_data(test, training.vocabulary))
     weighted = training.weighted(class_weight)
-    found = choose(plan, training, weighted, k, progress, since)  # type: ignore[arg-type]
+    found = choose(plan, training, weighted, k, progress, since)
     if rows is None or not len(found.features):
         return found
     try:

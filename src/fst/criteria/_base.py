@@ -16,7 +16,19 @@ from fst._util.types import Ints
 
 @public
 class Step(NamedTuple):
-    """A subset and its value."""
+    """A subset and its value. A search passes one to `progress` after every move.
+
+    Parameters
+    ----------
+    subset : Subset
+    value : float
+
+    Examples
+    --------
+    >>> found = fst.select([[3, 0, 1], [0, 2, 1]], ["a", "b"], 2, progress=lambda s: print(s.subset))
+    Subset(3, [0])
+    Subset(3, [0, 1])
+    """
 
     subset: Subset
     value: float
@@ -24,10 +36,23 @@ class Step(NamedTuple):
 
 @public
 class Criterion(ABC):
-    """Gives a subset of `n_features` features a value; larger is better.
+    """The base class of criteria, which give a subset of features a value. Larger is better.
 
     A subclass defines `value`. The other methods try every candidate, unless it knows better.
     An instance may keep state between calls, so it serves one thread at a time.
+
+    Parameters
+    ----------
+    n_features : int
+        How many features there are to choose from.
+
+    Examples
+    --------
+    >>> class Spread(fst.criteria.Criterion):
+    ...     def value(self, subset):
+    ...         return max(subset) - min(subset)
+    >>> fst.search(Spread(10), 2).features.tolist()
+    [0, 9]
     """
 
     name = "custom"
@@ -39,19 +64,37 @@ class Criterion(ABC):
 
     @abstractmethod
     def value(self, subset: Subset) -> float:
-        """The value of a subset that is not empty."""
+        """The value of a subset.
+
+        Parameters
+        ----------
+        subset : Subset
+            At least one feature. The built-in criteria also take a list of columns.
+        """
 
     def ranking(self) -> Ints:
         """Every feature, the best first."""
         return ranked(np.array(self._try(Subset(self.n_features), range(self.n_features))))
 
     def best_addition(self, subset: Subset, barred: Subset) -> Step:
-        """The best subset with one more feature, not from `barred`. A tie takes the lowest."""
+        """The `Step` to the best subset with one more feature. A tie takes the lowest column.
+
+        Parameters
+        ----------
+        subset, barred : Subset
+            Where the search stands, and the features that may not be added.
+        """
         candidates = list(~(subset | barred))
         return best_step(subset, candidates, self._try(subset, candidates), min)
 
     def best_removal(self, subset: Subset, keep: Subset) -> Step:
-        """The best subset with one feature fewer, not from `keep`. A tie drops the highest."""
+        """The `Step` to the best subset with one feature fewer. A tie drops the highest column.
+
+        Parameters
+        ----------
+        subset, keep : Subset
+            Where the search stands, and the features that may not be removed.
+        """
         candidates = list(subset - keep)
         return best_step(subset, candidates, self._try(subset, candidates), max)
 

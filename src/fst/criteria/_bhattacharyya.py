@@ -34,7 +34,22 @@ class _Scans:
 
 @public
 class Bhattacharyya(Criterion):
-    """`MultinomialModel.bhattacharyya` of the subset. Its steps are exact, and need only counts."""
+    """The Bhattacharyya distance between the classes, as the Feature Selection Toolbox has it.
+
+    It needs only counts, and its steps are exact and fast. Its subsets classify less well than those
+    of `Likelihood`.
+
+    Parameters
+    ----------
+    counts, alpha, priors, n_jobs
+        As for `fst.MultinomialModel`.
+
+    Examples
+    --------
+    >>> counts = fst.ClassCounts.from_data([[9, 0, 0], [0, 9, 0]], ["a", "b"])
+    >>> round(fst.criteria.Bhattacharyya(counts).value([0, 1]), 6)
+    1.245275
+    """
 
     name = "bhattacharyya"
     _grows_with_size = True

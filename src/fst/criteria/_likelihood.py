@@ -3,35 +3,77 @@
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from fst._data.counts import ClassCounts
 from fst._data.subset import Subset, as_subset
 from fst._data.training import as_training
 from fst._scoring.scores import score
-from fst._util.arrays import moderate_number
+from fst._util.arrays import moderate_number, whole_number
+from fst._util.deadline import check_deadline
+from fst._util.public import public
 from fst._util.threads import ranges, run, thread_count
-from fst._util.ties import ranked
+from fst._util.ties import best_first, ranked
 from fst._util.types import Floats, Ints, Matrix, Sparse
+from fst._util.wording import option, warn
 from fst.criteria._base import Criterion, Step, best_step
 from fst.criteria._incremental import Follower
 from fst.criteria._shortlist import Shortlist, Twins
+from fstcore import estimates, valuation
 from fstcore.counting import Table
 from fstcore.likelihood import LeaveOneOut
 
+MANY_CLASSES = 96
+"""Past this, estimates go by a sample of each row's rivals, and Z has at most `MOST_SCORES`."""
+MOST_SCORES = 2**26
 MAX_ROWS_BY_CLASSES = 2**29
-"""The kernel keeps 24 bytes for each row and class, with the classes rounded up to eights."""
+"""With fewer classes the kernel keeps 16 bytes for each row and class, rounded up to eights."""
 
 _REMEMBERED = 16  # values; a search that steps back often meets a subset again
+_TASK = 2**24  # steps between two looks at the time limit
+_SMALL = 0.2  # a mean value below this, where it is not 0, is drowned by the usual smoothing
 
 
+@public
 class Likelihood(Criterion):
-    """How well multinomial Naive Bayes on the subset predicts each row from all the others.
+    """How well multinomial Naive Bayes on a subset predicts each row from all the others.
 
-    `alpha` smooths the counts, `beta` says how far the classifier's scores are trusted, and
-    `epsilon` is a floor under a row's probability. Values are exact; steps shortlist by estimates.
+    This is the default criterion. Its values are exact. Its steps estimate what each candidate would
+    gain, and value only the most promising exactly.
+
+    Parameters
+    ----------
+    X : matrix, Dataset or ClassCounts
+        Counts, rows by features. ClassCounts must have a sample.
+    y : array-like, optional
+        A label for each row. A Dataset and ClassCounts have their own.
+    alpha : float, default 1.0
+        The smoothing of the classifier that the features are chosen for.
+    beta : float, default 2.0
+        How far the classifier's scores are trusted.
+    epsilon : float, default 0.1
+        A floor under a row's probability, so that hopeless rows do not steer the search.
+    sample_weight : array-like, optional
+        A weight for each row.
+    sample : int or "all", default "all"
+        By how many distinct rows a subset is judged. The classifier's counts come from all rows.
+    n_jobs : int, optional
+        The most threads to use. The default is every CPU. Results do not depend on it.
+
+    Attributes
+    ----------
+    n_judges : int
+        The rows by which it judges.
+
+    Examples
+    --------
+    >>> criterion = fst.criteria.Likelihood([[3, 0, 1], [2, 0, 1], [0, 2, 1], [0, 3, 1]], list("aabb"))
+    >>> round(criterion.value([0, 1]), 3), round(criterion.value([0, 2]), 3)
+    (0.061, -0.245)
     """
 
     name = "likelihood"
@@ -49,37 +91,61 @@ class Likelihood(Criterion):
         n_jobs: int | None = None,
     ) -> None:
         settings = tuple(map(moderate_number, (alpha, beta, epsilon), ("alpha", "beta", "epsilon")))
+        most = None if sample == "all" else whole_number(sample, 'sample, unless "all",', 2)
         training = as_training(X, y, sample_weight=sample_weight, n_jobs=n_jobs)
         if not training.can_judge:
-            raise ValueError("the likelihood needs rows, and counts hold none; use 'bhattacharyya'")
-        counts, judges = training.counts, training.judges(None if sample == "all" else sample)
-        X, self.n_judges = judges.X, len(judges.codes)
-        self._width = -(-len(counts.classes) // 8) * 8
-        self._n_rows, self._n_jobs = X.shape[0], n_jobs
-        if self._n_rows * self._width > MAX_ROWS_BY_CLASSES:
             raise ValueError(
-                f"{self._n_rows:,} rows by {len(counts.classes):,} classes are past the likelihood "
-                f"criterion's limit of {MAX_ROWS_BY_CLASSES:,}; use 'bhattacharyya', or fewer rows"
+                "the likelihood needs rows, and these counts hold none; use 'bhattacharyya', "
+                f"or count with {option('sample')}"
             )
+        counts, (X, *judges) = (
+            training.counts._with(training.vocabulary, None),
+            training.judges(most),
+        )
+        _warn_of_small_values(counts, alpha)
+        self.__setstate__((counts, _as_columns(X), *map(np.array, judges), settings, n_jobs))
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._state
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        counts, columns, codes, weights, says, settings, self._n_jobs = self._state = state
         super().__init__(counts.n_features)
-        self._ranking = ranked(score(counts, "information-gain", n_jobs=n_jobs))
-        columns = _as_columns(X)
-        self._holders = np.diff(columns.indptr).astype(np.int64)
-        empty = partial(
-            LeaveOneOut,
-            Table(*counts._cells),
+        self._scores = score(counts, "information-gain", n_jobs=self._n_jobs)
+        self.n_judges, n_classes = len(codes), len(counts.classes)
+        self._width, is_many = -(-n_classes // 8) * 8, n_classes > MANY_CLASSES
+        if self.n_judges * self._width > MAX_ROWS_BY_CLASSES and not is_many:
+            raise ValueError(
+                f"{self.n_judges:,} rows by {n_classes:,} classes are past the likelihood criterion's "
+                f"limit of {MAX_ROWS_BY_CLASSES:,}; judge by fewer rows, with {option('sample')}"
+            )
+        self._holders, cells = np.diff(columns.indptr).astype(np.int64), counts._cells
+        self._costs = np.diff(cells.indptr) // 2 + 4
+        matrix = (
             columns.indptr.astype(np.int64),
             columns.indices.astype(np.int32, copy=False),
             columns.data,
-            *judges[1:],
-            counts.rows / counts.rows.sum(),
+        )
+        rows = codes, weights, says, counts.rows / counts.rows.sum()
+        empty = partial(
+            LeaveOneOut,
+            Table(*cells),
+            *matrix,
+            *rows,
             *settings,
+            is_many,
+            MOST_SCORES // self._width,
         )
         self._at = Follower(self.n_features, empty)
         self._recent: dict[Subset, float] = {}
         self._prepared: tuple[Subset, LeaveOneOut] | None = None
-        twins = Twins(np.random.default_rng(0).random(self._n_rows) @ columns)
-        self._additions, self._removals = Shortlist(twins, +1), Shortlist(twins, -1)
+        random = np.random.default_rng(0).random
+        table = sparse.csc_array(
+            (cells.tokens, cells.classes, cells.indptr), (n_classes, self.n_features)
+        )
+        twins = Twins(random(self.n_judges) @ columns + random(n_classes) @ table)
+        limits = self._holders * (says.max() / says.sum() * np.log1p(1 / settings[2]))
+        self._additions, self._removals = Shortlist(twins, limits, +1), Shortlist(twins, limits, -1)
 
     def value(self, subset: Subset) -> float:
         return self._evaluate(self._checked(subset), prepare=False)
@@ -88,15 +154,14 @@ class Likelihood(Criterion):
         """The value. With `prepare`, the sums are also made ready for estimates from `subset`."""
         if subset in self._recent and (not prepare or (subset, self._at(subset)) == self._prepared):
             return self._recent[subset]
-        sums = self._at(subset)
-        threads = thread_count(self._n_jobs, 2 * self._n_rows * self._width)
-        cuts = [sums.n_blocks * i // threads for i in range(threads + 1)]
+        sums, work = self._at(subset), self.n_judges * self._width
+        threads = thread_count(self._n_jobs, 2 * work)
+        parts = min(max(threads, work // _TASK), sums.n_blocks)
+        cuts = [sums.n_blocks * i // parts for i in range(parts + 1)]
         if prepare:
             self._prepared = None
         run(
-            lambda blocks: sums.evaluate(blocks[0], blocks[1], prepare),
-            list(pairwise(cuts)),
-            threads,
+            lambda blocks: valuation.evaluate(sums, *blocks, prepare), list(pairwise(cuts)), threads
         )
         if len(self._recent) >= _REMEMBERED:
             del self._recent[next(iter(self._recent))]
@@ -107,7 +172,14 @@ class Likelihood(Criterion):
 
     def ranking(self) -> Ints:
         """By information gain, since all one-feature subsets have the same value."""
-        return self._ranking.copy()
+        return ranked(self._scores)
+
+    def _next_ranked(self, taken: Subset, n: int) -> Ints:
+        ranking = best_first(self._scores, len(taken) + n)
+        return ranking[~np.isin(ranking, taken._members)][:n]
+
+    def _first_gain(self, value: float) -> float:
+        return 0.0  # with one feature, as with none, the priors alone predict
 
     def best_addition(self, subset: Subset, barred: Subset) -> Step:
         if not subset:
@@ -130,6 +202,7 @@ class Likelihood(Criterion):
         values: dict[int, float] = {}
 
         def exact_gain(feature: int) -> float:
+            check_deadline()
             moved = subset._toggled(feature)
             # A search usually goes on from the first move tried, unless that only steps back.
             is_next = not values and moved not in self._recent
@@ -140,16 +213,32 @@ class Likelihood(Criterion):
         shortlist.check(subset, as_subset(closed, self.n_features), estimate, exact_gain)
         return best_step(subset, list(values), list(values.values()), prefer)
 
-    def _estimate(self, sums: LeaveOneOut, features: Ints) -> Floats:
-        is_held = self._holders[features] > 0
-        if len(features) - np.count_nonzero(is_held) > 1:  # one empty column stands for all
-            gains = np.full(len(features), sums.estimate(features[[is_held.argmin()]])[0])
-            gains[is_held] = self._estimate(sums, features[is_held])
-            return gains
-        work = np.append(0, (self._holders[features] + 4).cumsum()) * (self._width + 16)
-        threads = thread_count(self._n_jobs, work[-1])
-        parts = ranges(work, threads)
-        return np.concatenate(run(sums.estimate, [features[a:b] for a, b in parts], threads))
+    def _estimate(self, sums: LeaveOneOut, features: Ints, most: int) -> Floats:
+        costs = np.minimum(self._holders[features], most) + self._costs[features]
+        work = int(costs.sum()) * (sums.n_slots // 2 + 8)
+        threads = thread_count(self._n_jobs, work)
+        if threads == 1 and work < _TASK:
+            return estimates.estimate(sums, features, most)
+
+        def part(span: tuple[int, int]) -> Floats:
+            check_deadline()
+            return estimates.estimate(sums, features[slice(*span)], most)
+
+        spans = ranges(np.append(0, costs.cumsum()), max(threads, work // _TASK))
+        return np.concatenate(run(part, spans, threads))
+
+
+def _warn_of_small_values(counts: ClassCounts, alpha: float) -> None:
+    cells = counts._packed
+    mean = cells.tokens.sum() / cells.presence.sum() if len(cells.tokens) else 1.0
+    if alpha == 1 and mean < _SMALL:
+        factor = 10 ** int(np.ceil(np.log10(1 / max(mean, 1e-30))))
+        warn(
+            f"the values that are not 0 average {mean:.2g}, as in rows scaled to sum to 1, so the "
+            "smoothing drowns them and the search gives worse features; use the raw counts, or "
+            f"multiply the values by about {factor:,}, or set {option('criterion_params')} to "
+            f"alpha={1 / factor:g},beta={np.sqrt(factor):.0f} and give a classifier that alpha too"
+        )
 
 
 def _as_columns(X: Matrix) -> Sparse:

@@ -14,7 +14,19 @@ from fst.criteria._base import Criterion, Step, require_candidates
 
 @public
 class ScoreSum(Criterion):
-    """The sum over the subset of `fst.score(counts, name)`. Its steps follow the ranking."""
+    """The sum of an individual score over the subset. Any search then follows the score's ranking.
+
+    Parameters
+    ----------
+    counts, name, n_jobs
+        As for `fst.score`.
+
+    Examples
+    --------
+    >>> counts = fst.ClassCounts.from_data([[4, 0, 1], [0, 2, 1]], ["spam", "ham"])
+    >>> fst.criteria.ScoreSum(counts, "chi2").value([0, 1])
+    6.0
+    """
 
     _grows_with_size = True
 

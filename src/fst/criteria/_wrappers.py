@@ -21,7 +21,20 @@ from fst.criteria._base import Criterion
 
 @public
 class Function(Criterion):
-    """``function(subset)``, for subsets of `n_features` features."""
+    """A function of your own as a criterion.
+
+    Parameters
+    ----------
+    function : callable
+        Takes a `fst.Subset`, and gives a number. Larger is better.
+    n_features : int
+        How many features there are to choose from.
+
+    Examples
+    --------
+    >>> fst.search(fst.criteria.Function(sum, n_features=5), 2).features.tolist()
+    [3, 4]
+    """
 
     name = "function"
 
@@ -41,7 +54,22 @@ class Function(Criterion):
 class Estimator(Criterion):
     """The mean cross-validated score of a scikit-learn classifier on the subset's columns.
 
-    `cv` and `scoring` are as for ``cross_val_score``. Every subset meets the same folds.
+    Each candidate of each step costs a whole cross-validation, so it suits few features.
+
+    Parameters
+    ----------
+    estimator : classifier
+        It is cloned for every fit.
+    X, y, sample_weight
+        As for `fst.ClassCounts.from_data`.
+    cv, scoring
+        As for scikit-learn's ``cross_val_score``. Every subset meets the same folds.
+
+    Examples
+    --------
+    >>> X, y = [[3, 0, 1], [2, 0, 1], [0, 2, 1], [0, 3, 1]], ["a", "a", "b", "b"]
+    >>> fst.criteria.Estimator(fst.MultinomialNB(), X, y, cv=2).value([0, 1])
+    1.0
     """
 
     name = "estimator"

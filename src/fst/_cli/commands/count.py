@@ -43,7 +43,7 @@ def command(
 
     The counts can be merged, and serve as DATA for score, select and train.
     """
-    given = reading.given() | {"sample": sample, "notify": note}
+    given: dict[str, Any] = reading.given() | {"sample": sample, "notify": note}
     if scheduler is not None:
         options.refuse({"threads": n_jobs}, "with --scheduler, where the workers set their own")
         counts = _on_cluster(data, given, scheduler)

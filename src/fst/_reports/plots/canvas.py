@@ -37,7 +37,7 @@ class Canvas:
         self.width, self.height = width, height
         self.figure: Any = Figure((width, height), _DPI)
         FigureCanvasAgg(self.figure)  # or measuring a text would make a new image each time
-        self.figure._repr_png_ = partial(_png, self.figure)  # for notebooks
+        vars(self.figure)["_repr_png_"] = partial(_png, self.figure)  # for notebooks
 
     def axes(self, left: float, down: float, tall: float, wide: float | None = None) -> Any:
         box = left, self.height - down - tall, wide or self.width - left - MARGIN, tall

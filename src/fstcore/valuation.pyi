@@ -1,0 +1,3 @@
+from fstcore.likelihood import LeaveOneOut
+
+def evaluate(state: LeaveOneOut, first: int, last: int, prepare: bool) -> None: ...

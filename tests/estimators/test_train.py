@@ -1,0 +1,191 @@
+"""`fst.train`, and what its models do: predict, explain, calibrate and leave fst."""
+
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn import naive_bayes
+from sklearn.utils.class_weight import compute_sample_weight
+
+import fst
+from cli_support import TERMS, write_texts
+from support import SENTENCES, SEQUENCES, corpus
+
+X, y = corpus()
+X[0] += 1
+TEXTS = [" ".join(np.repeat(TERMS, row)) for row in X]
+CLASSIFIERS = ["multinomial", "complement", "bernoulli", "linear"]
+pytestmark = pytest.mark.filterwarnings("ignore:the tuned", "ignore:the default smoothing")
+
+
+@pytest.fixture(params=["fresh", "loaded", "pickled"])
+def kept(request, tmp_path):
+    def keep(model):
+        fst.save(model, tmp_path / "model")
+        copies = {
+            "loaded": fst.load(tmp_path / "model"),
+            "pickled": pickle.loads(pickle.dumps(model)),
+        }
+        return copies.get(request.param, model)
+
+    return keep
+
+
+def test_a_model_predicts_from_all_that_it_was_trained_on(kept, tmp_path):
+    model, columns = kept(fst.train(TEXTS, y, k=9)), fst.select(X, y, 9).features
+    expected = naive_bayes.MultinomialNB().fit(X[:, columns], y).predict_proba(X[:, columns])
+    assert model.feature_names_in_.tolist() == model.selection_.names == [TERMS[f] for f in columns]
+    write_texts(tmp_path / "a.csv", X, y)
+    write_texts(tmp_path / "b.csv", X[:3], y[:3])
+    frame = pd.DataFrame(X, columns=TERMS)
+    forms = [
+        TEXTS,
+        iter(TEXTS),
+        pd.Series(TEXTS),
+        X,
+        sparse.csc_array(X),
+        X[:, columns],
+        frame.iloc[:, ::-1],
+    ]
+    for rows in (*forms, fst.read(tmp_path / "a.csv"), fst.read(tmp_path / "a.csv", like=model)):
+        assert_allclose(model.predict_proba(rows), expected)
+    assert_allclose(model.predict_proba(fst.read(tmp_path / "b.csv")), expected[:3])
+    with pytest.raises(ValueError, match=r"X has 10 features.*9 features.*60 of its training"):
+        model.predict(X[:, :10])
+    with pytest.raises(ValueError, match="cut into chars:1-5, but the training data into words"):
+        model.predict(fst.read(tmp_path / "a.csv", terms="chars"))
+    with pytest.raises(ValueError, match="one string"):
+        model.predict(TEXTS[0])
+
+
+def test_min_df_and_k_narrow_a_matrix_together(kept):
+    common = np.flatnonzero((X > 0).sum(axis=0) >= 30)
+    columns = common[fst.select(X[:, common], y, 5, barred=[0]).features]
+    model = kept(fst.train(X, y, 5, min_df=30, barred=[common[0]]))
+    assert_allclose(
+        model.predict_proba(X),
+        fst.MultinomialNB().fit(X[:, columns], y).predict_proba(X[:, columns]),
+    )
+    assert not hasattr(model.fit(X[:, :7], y), "selection_")
+
+
+@pytest.mark.parametrize("weight", ["balanced", {0: 9.0, 3: 0.5}])
+def test_class_weights_are_row_weights_for_the_search_and_the_classifier(weight):
+    rows = np.flatnonzero((y != 0) | (np.arange(200) < 30))
+    own, labels = X[rows], y[rows]
+    full = weight if weight == "balanced" else dict.fromkeys(range(4), 1) | weight
+    weights = compute_sample_weight(full, labels)
+    expected = fst.train(own, labels, 8, sample_weight=weights)
+    assert_allclose(
+        fst.train(own, labels, 8, class_weight=weight).predict_proba(X), expected.predict_proba(X)
+    )
+    for found in (
+        fst.select(own, labels, 8, class_weight=weight),
+        fst.FeatureSelector(8, class_weight=weight).fit(own, labels).selection_,
+        fst.select(fst.ClassCounts.from_data(own, labels, sample=999), k=8, class_weight=weight),
+    ):
+        assert found.value == pytest.approx(expected.selection_.value)
+
+
+@pytest.mark.parametrize("calibrate", [False, True])
+@pytest.mark.parametrize("classifier", CLASSIFIERS)
+def test_the_weights_of_an_explanation_add_up_to_the_log_odds(classifier, calibrate):
+    model = fst.train(TEXTS[20:], y[20:], 30, classifier=classifier, calibrate=calibrate)
+    rows = [*TEXTS, ""]
+    logs = model.predict_log_proba(rows)
+    for why, text, own in zip(model.explain(rows), rows, logs, strict=True):
+        first, second = np.argsort(-own, kind="stable")[:2]
+        weights = list(why["terms"].values())
+        assert (why["label"], why["runner_up"]) == (first, second)
+        assert why["log_odds"] == pytest.approx(own[first] - own[second], abs=1e-9)
+        assert why["prior"] + sum(weights) == pytest.approx(why["log_odds"], abs=1e-9)
+        assert set(why["terms"]) == set(text.split()) & set(model.feature_names_in_)
+        assert weights == sorted(weights, reverse=True)
+
+
+def test_calibration_mends_overconfidence_and_keeps_the_labels(kept):
+    X, y = corpus(rows=6000, length=6)
+    X = np.tile(X, 4)  # each term is counted four times, which Naive Bayes takes as more evidence
+    plain, model = (fst.train(X[:3000], y[:3000], calibrate=on) for on in (False, True))
+    model = kept(model)
+    assert_array_equal(model.predict(X), plain.predict(X))
+    assert_array_equal(model.predict_proba(X).argmax(axis=1), plain.predict(X))
+    assert_allclose(model.predict_proba(X).sum(axis=1), 1)
+    before, after = (own.report(X[3000:], y[3000:]).calibration_error for own in (plain, model))
+    assert after < 0.03 < 0.1 < before
+    with pytest.raises(ValueError, match="calibrated"):
+        model.partial_fit(X, y)
+
+
+def test_calibration_does_not_trust_terms_that_were_chosen_on_the_same_rows():
+    rng = np.random.default_rng(0)
+    X, y = rng.poisson(0.3, (200, 5000)), rng.permutation(200) % 2
+    plain, model = (fst.train(X[:100], y[:100], 30, calibrate=on) for on in (False, True))
+    assert (
+        model.predict_proba(X[100:]).max(axis=1).mean()
+        < 0.65
+        < plain.predict_proba(X[100:]).max(axis=1).mean()
+    )
+
+
+@pytest.mark.parametrize("classifier", CLASSIFIERS)
+@pytest.mark.parametrize("terms", ["words:1-2", "chars:2-4", "dna:3", "dna-canonical:2-4", None])
+def test_to_sklearn_predicts_the_same(terms, classifier):
+    rows, labels = (X, y) if terms is None else SEQUENCES if "dna" in terms else SENTENCES
+    model = fst.train(rows, labels, 25, terms=terms, classifier=classifier)
+    if terms and "canonical" in terms and classifier in ("bernoulli", "linear"):
+        with pytest.raises(ValueError, match="reverse complement"):
+            model.to_sklearn()
+        return
+    pipeline = model.to_sklearn()
+    assert all(type(step).__module__.startswith("sklearn.") for step in pipeline)
+    assert_allclose(pipeline.predict_proba(rows), model.predict_proba(rows), atol=1e-12)
+
+
+def test_to_sklearn_needs_no_fst_to_unpickle(tmp_path):
+    models = [fst.train(*SENTENCES, 20), fst.train(*SEQUENCES, 20, terms="dna:3")]
+    (tmp_path / "pipelines").write_bytes(pickle.dumps([model.to_sklearn() for model in models]))
+    code = "import pickle, sys; sys.modules['fst'] = None; a, b = pickle.load(open('pipelines', 'rb'));"
+    code += "print(*a.predict(['prune the roses']), *b.predict(['GCGCGGCC']))"
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    assert printed.split() == [
+        *models[0].predict(["prune the roses"]),
+        *models[1].predict(["GCGCGGCC"]),
+    ]
+
+
+def test_sequences_are_led_to_tuned_smoothing():
+    with pytest.warns(UserWarning, match="--alpha auto"):
+        fst.train(*SEQUENCES, terms="dna:3")
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: fst.train(X, y, calibrate=True).to_sklearn(), "calibration"),
+        (lambda: fst.train(X, y, alpha=0).to_sklearn(), "above 0"),
+        (lambda: fst.train(X, y, alpha=0).explain(X), "above 0"),
+        (lambda: fst.train(X, y, alpha=0, calibrate=True), "above 0"),
+        (lambda: fst.train(X, y * 0).explain(X), "one class"),
+        (lambda: fst.train(X, y, terms="chars"), "holds counts, not text"),
+        (lambda: fst.train(TEXTS), "y is missing"),
+        (lambda: fst.train(TEXTS, y[1:]), "length 199"),
+        (lambda: fst.train(X, y, class_weight={7: 2}), "no classes: '7'"),
+        (lambda: fst.train(X, y, class_weight={0: 0}), "above 0"),
+        (lambda: fst.train(X, y, class_weight="even"), '"balanced" or a mapping'),
+        (lambda: fst.train(X, y, 3, criterion_params={"gamma": 1}), "'gamma'"),
+        (lambda: fst.train(X, y, 3, criterion="chi2", criterion_params={"alpha": 1}), "takes none"),
+        (lambda: fst.train(X, y, 3, criterion="chi2", sample=9), "no use"),
+        (lambda: fst.train(X, y, keep=[1]), "no use without k"),
+        (lambda: fst.train(fst.ClassCounts.from_data(X, y), calibrate=True), "--sample"),
+        (lambda: fst.train(fst.ClassCounts.from_data(X, y), groups=y), "needs rows"),
+    ],
+)
+def test_refusals(call, cause):
+    with pytest.raises(ValueError, match=cause):
+        call()
