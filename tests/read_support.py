@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-import duckdb
 import pytest
 
 from fst._io import counting, source
-from fst._io.formats import folder, trn
+from fst._io.formats import folder, hdf5, lines, sequences, trn
+from fst._io.reading import read_batches
 from fst._io.tables import jsonl
 from fst._io.tables import table as tables
 
@@ -19,9 +19,9 @@ def write(name, content):
     return path
 
 
-def parquet(name, query):
-    with duckdb.connect() as connection:
-        connection.sql(query).write_parquet("written.parquet")
+def parquet(name, **columns):
+    arrow = pytest.importorskip("pyarrow")
+    pytest.importorskip("pyarrow.parquet").write_table(arrow.table(columns), "written.parquet")
     return write(name, Path("written.parquet").read_bytes())
 
 
@@ -44,6 +44,9 @@ def shrink_batches(monkeypatch, size=64):
     for module, name in [
         (source, "BLOCK"),
         (trn, "BLOCK"),
+        (hdf5, "ENTRIES"),
+        (lines, "CHARACTERS"),
+        (sequences, "CHARACTERS"),
         (tables, "CELLS"),
         (tables, "CHARACTERS"),
         (jsonl, "CHARACTERS"),
@@ -57,3 +60,19 @@ def shrink_batches(monkeypatch, size=64):
 def empty_folder(tmp_path, monkeypatch):
     """Each test of a module that imports this runs in a folder of its own."""
     monkeypatch.chdir(tmp_path)
+
+
+def case(name):
+    """One of the made-up files in tests/cases."""
+    return Path(__file__).parent / "cases" / name
+
+
+def predicted(path, like, **options):
+    """The rows that a model of `like` is given, and the notes."""
+    batches = list(read_batches(path, like=like, **options))
+    notes = " ".join(note for batch in batches for note in batch.notes)
+    return [row for batch in batches for row in table(batch)], notes
+
+
+def said(data):
+    return " ".join(data.notes)

@@ -193,7 +193,7 @@ cdef inline text_t svmlight_row(Scan* s, text_t p) noexcept nogil:
 
 
 cdef inline bint ends_value(uint8_t c) noexcept nogil:
-    return c == b"," or is_blank(c) or c == b"}" or c == b"\n" or c == b"%"
+    return c == b"," or is_blank(c) or c == b"}" or c == b"{" or c == b"\n" or c == b"%"
 
 
 cdef inline bint is_quote(uint8_t c) noexcept nogil:

@@ -109,7 +109,7 @@ def test_files_that_do_not_belong_together_are_refused():
     trn = [write(f"{n}.trn", f"#features {n}\n#classes 1 1\n" + "1 " * n) for n in (1, 2)]
     with pytest.raises(ValueError, match=r"2\.trn: there are 2 features, but 1 in earlier"):
         count(trn)
-    with pytest.raises(ValueError, match="for one matrix"):
-        count([write("a.mtx", ""), write("b.mtx", "")], labels="y")
+    with pytest.raises(ValueError, match="goes by position here, so it is for one file"):
+        count([write("a", "aa"), write("b", "bb")], format="lines", labels=write("y", "x"))
     with pytest.raises(ValueError, match="no files"):
         count([])

@@ -101,7 +101,7 @@ def test_text_is_cut_by_the_training_tokeniser(rows):
     test = write("a.csv", 'query\nAAb\n""\n"a, b"\n')
     assert rows(test, like=like) == [(None, {"A": 2, "b": 1}), (None, {}), (None, {"b": 1})]
     with pytest.raises(ValueError, match="must be a header"):
-        rows(write("b.txt", "A b\nb A\n"), like=like)
+        rows(write("b.csv", "A b\nb A\n"), like=like)
 
 
 def test_prediction_data_needs_no_labels(rows):

@@ -47,7 +47,7 @@ def test_the_way_a_file_comes_does_not_matter(suffix, monkeypatch):
 
 
 def test_binary_formats_come_through_standard_input(monkeypatch):
-    feed(monkeypatch, parquet("a", "SELECT 'x' AS label, 2 AS aa").read_bytes())
+    feed(monkeypatch, parquet("a", label=["x"], aa=[2]).read_bytes())
     assert table(read("-")) == [("x", {"aa": 2})]
     sparse.save_npz("a.npz", sparse.csr_array(X))
     with open("a.npz", "rb") as file:
@@ -93,7 +93,7 @@ def test_a_line_past_the_limit_is_refused(monkeypatch):
             r"label \(--label\) has no use with the format svmlight",
         ),
         ("a.svm", "1 1:1", {"transpose": True}, "transpose .* no use"),
-        ("a.csv", "label,aa\nx,1", {"labels": "a.csv"}, "labels .* no use"),
+        ("a.svm", "1 1:1", {"labels": "a.svm"}, "labels .* no use"),
         ("a.csv", "label,aa\nx,1", {"feature_names": "a.csv"}, "feature_names .* no use"),
         ("a.svm", "1 1:1", {"first_id": 0}, "no use without feature_names"),
         ("a.svm", "1 1:1", {"encoding": "nope"}, "encoding.* is unknown"),
@@ -173,7 +173,7 @@ def test_a_folder_of_texts():
 def test_svmlight_is_read_without_importing_the_heavy_libraries():
     write("a.svm", "1 1:1")
     code = "import sys, fst as f; f.read('a.svm'); "
-    code += "print({'duckdb', 'sklearn'} & {*sys.modules})"
+    code += "print({'arro3', 'h5py', 'sklearn'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("set()\n")
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from datetime import datetime
 
 import numpy as np
 import pytest
@@ -155,18 +156,17 @@ def test_json_lines():
 
 @pytest.mark.parametrize("name", ["a.parquet", "[a].parquet", "label=z/a.parquet", "http:/a"])
 def test_parquet_is_read_from_the_very_file_named(name):
-    parquet("a.parquet", "SELECT 'z' AS label, 1 AS other")
-    query = "FROM (VALUES ('x', 1, 2.5), ('y', 0, 3), ('x', 4, 0)) t(label, aa, bb)"
-    assert table(read(parquet(name.replace(":", ":" * (os.name != "nt")), query))) == ROWS
+    parquet("a.parquet", label=["z"], other=[1])
+    columns = {"label": ["x", "y", "x"], "aa": [1, 0, 4], "bb": [2.5, 3, 0]}
+    assert table(read(parquet(name.replace(":", ":" * (os.name != "nt")), **columns))) == ROWS
 
 
 def test_parquet_text_and_faults():
-    query = (
-        "FROM (VALUES (1, 'aa bb', now(), [1]), (2, NULL, now(), [])) t(label, text, seen, tags)"
-    )
-    assert table(read(parquet("a.parquet", query))) == [("1", {"aa": 1, "bb": 1}), ("2", {})]
+    seen = [datetime(2024, 1, 31)] * 2
+    path = parquet("a.parquet", label=[1, 2], text=["aa bb", None], seen=seen, tags=[[1], []])
+    assert table(read(path)) == [("1", {"aa": 1, "bb": 1}), ("2", {})]
     with pytest.raises(ValueError, match="row 2: the count in the column 'aa' is missing"):
-        read(parquet("b.parquet", "FROM (VALUES ('x', 1), ('y', NULL)) t(label, aa)"))
+        read(parquet("b.parquet", label=["x", "y"], aa=[1, None]))
 
 
 @pytest.mark.parametrize(
@@ -201,15 +201,15 @@ def test_parquet_text_and_faults():
             '{"label": "x", "aa": 1}\n{"label": "x",}',
             "line 2: each line must be one JSON",
         ),
-        ("a.jsonl", '[{"label": "x", "aa": 1}]', "line 1: .* not a list"),
-        ("a.jsonl", '{"label": ["x", "y"], "text": "aa"}', "line 1: .* several values"),
+        ("a.jsonl", '{"label": "x", "aa": 1}\n[1]', "line 2: .* not a list"),
+        ("a.jsonl", '{"label": ["x", "y"], "text": "aa"}', "several labels a row"),
         (
             "a.jsonl",
             '{"label": "x", "text": "aa"}\n{"label": "x"}',
             "line 2: the key 'text' is missing",
         ),
         ("a.jsonl", '{"label": "x", "aa": 1}\n{"label": "x", "aa": null}', "line 2: .* missing"),
-        ("a.parquet", "label,aa\nx,1\ny,2\n", "magic bytes"),
+        ("a.parquet", "label,aa\nx,1\ny,2\n", "not a Parquet file"),
     ],
 )
 def test_faults_are_named(name, text, cause):

@@ -1,12 +1,171 @@
-"""An AnnData in memory, as a `Dataset`."""
+"""AnnData: which of its matrices holds the counts, and one in memory as a `Dataset`."""
 
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from fst._data.dataset import Dataset
 from fst._data.vocabulary import Vocabulary
 from fst._util.arrays import as_rows
+from fst._util.types import Array, Sparse
+from fst._util.wording import listed, option, shown, warn
+
+PROBE = 2**17
+"""The values by which a matrix is judged."""
+
+
+class Annotated(ABC):
+    """Cells by genes, in memory or in a file. A layer is "X", "raw" or a name in ``layers``."""
+
+    matrices: dict[str, Any]
+    columns: list[str]
+    """Those of ``obs``."""
+    how_to_pick = f"set {option('layer')} to {{}}"
+
+    @abstractmethod
+    def first_values(self, layer: str) -> Array:
+        """About `PROBE` of them."""
+
+    @abstractmethod
+    def rows(self, layer: str) -> Iterator[Sparse]:
+        """The matrix in checked parts, from top to bottom."""
+
+    @abstractmethod
+    def obs(self, column: str | None, rows: slice) -> Array:
+        """Objects, with None where one is missing. Without a column, the cells' names."""
+
+    @abstractmethod
+    def var_columns(self, layer: str) -> list[str]: ...
+
+    @abstractmethod
+    def var(self, column: str | None, layer: str) -> Array:
+        """As `obs`, for the genes."""
+
+    def layer(self, asked: str | None, trained: str | None, note: Callable[[str], object]) -> str:
+        """The layer asked for, else that of training, else X if it holds counts."""
+        if asked is not None and asked not in self.matrices:
+            raise ValueError(
+                f"{option('layer')} is {shown(asked)}, but there are only {listed(self.matrices)}"
+            )
+        settled = asked or (trained if trained in self.matrices else None)
+        if trained and not settled:
+            note(f"The training data's layer {shown(trained)} is not here, so X was read.")
+        layer = settled or "X"
+        fault = self._fault(layer)
+        if fault is None or (settled and fault == "fractions"):
+            return layer
+        good = [name for name in self.matrices if self._fault(name) is None]
+        advice = "no layer holds counts"
+        if good:
+            which = "the layer {} holds" if len(good) == 1 else "the layers {} hold"
+            advice = f"{which.format(listed(good))} counts, so {self.how_to_pick.format(good[0])}"
+        if fault == "fractions":
+            advice += f"; to use X as it is, {self.how_to_pick.format('X')}"
+        cause = {
+            "fractions": "holds fractions, as normalised data does, and not counts",
+            "negative": "holds negative values, as scaled data does, and not counts",
+            "absent": "is empty",
+        }[fault]
+        raise ValueError(f"{'X' if layer == 'X' else f'the layer {layer!r}'} {cause}; {advice}")
+
+    def _fault(self, layer: str) -> str | None:
+        if layer not in self.matrices:
+            return "absent"
+        values = np.asarray(self.first_values(layer), np.float64)
+        if (values < 0).any():
+            return "negative"
+        # Counts that were restored from logarithms are whole only up to rounding.
+        is_whole = np.allclose(values, np.rint(values), 1e-5, 1e-3, equal_nan=True)
+        return None if is_whole else "fractions"
+
+    def column(self, name: str, what: str) -> str:
+        """The column of ``obs`` that the option `what` names, in any letter case."""
+        found = [column for column in self.columns if column.casefold() == name.casefold()]
+        if name not in found and len(found) != 1:
+            raise ValueError(
+                f"{option(what)} is {shown(name)}, but obs has no such column: "
+                f"{listed(self.columns) or 'it has none'}"
+            )
+        return name if name in found else found[0]
+
+    def genes(self, layer: str, column: str | None, note: Callable[[str], object]) -> Array:
+        """The names of the features: the index of ``var``, or one of its columns."""
+        if column is not None and column not in (columns := self.var_columns(layer)):
+            raise ValueError(
+                f"{option('gene_names')} is {shown(column)}, but var has no such column: "
+                f"{listed(columns) or 'it has none'}"
+            )
+        return np.array(told_apart(list(map(str, self.var(column, layer))), note), object)
+
+
+class InMemory(Annotated):
+    """An AnnData object."""
+
+    how_to_pick = 'use fst.read(cells, label=..., layer="{}")'
+
+    def __init__(self, cells: Any) -> None:
+        self._cells, self.columns = cells, list(map(str, cells.obs.columns))
+        layers = {name: X for name, X in cells.layers.items() if name is not None}
+        matrices = {"X": cells.X, **layers} | ({} if cells.raw is None else {"raw": cells.raw.X})
+        self.matrices = {name: X for name, X in matrices.items() if X is not None}
+
+    def matrix(self, layer: str) -> Any:
+        X = self.matrices[layer]
+        return X.to_memory() if hasattr(X, "to_memory") else X  # that of a backed file
+
+    def first_values(self, layer: str) -> Array:
+        X = self.matrices[layer]
+        X = X if sparse.issparse(X) else X[: PROBE // max(X.shape[1], 1) + 1]
+        return X.data[:PROBE] if sparse.issparse(X) else np.asarray(X)
+
+    def rows(self, layer: str) -> Iterator[Sparse]:
+        yield as_rows(self.matrix(layer)).copy()
+
+    def obs(self, column: str | None, rows: slice) -> Array:
+        return _objects(self._cells.obs, column)[rows]
+
+    def var_columns(self, layer: str) -> list[str]:
+        return list(self._var(layer).columns)
+
+    def var(self, column: str | None, layer: str) -> Array:
+        return _objects(self._var(layer), column)
+
+    def _var(self, layer: str) -> Any:
+        return (self._cells.raw if layer == "raw" and self._cells.raw else self._cells).var
+
+
+def _objects(frame: Any, column: str | None) -> Array:
+    values = frame.index if column is None else frame[column]
+    return np.where(np.asarray(values.isna()), None, np.asarray(values.astype(object)))  # type: ignore[call-overload]
+
+
+def told_apart(names: list[str], note: Callable[[str], object]) -> list[str]:
+    """The names, with -1, -2 and so on after those that recur, as Scanpy has them."""
+    taken = set(names)
+    if len(taken) == len(names):
+        return names
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        own = name
+        while seen[name] and (own := f"{name}-{seen[name]}") in taken:
+            seen[name] += 1
+        seen[name] += 1
+        taken.add(own)
+        distinct.append(own)
+    name, own = next(pair for pair in zip(names, distinct, strict=True) if pair[0] != pair[1])
+    note(f"Repeated feature names were told apart, as in {shown(name)} and {shown(own)}.")
+    return distinct
+
+
+def left_out(lacking: int, rows: int, example: object) -> str:
+    """The note on rows without a label."""
+    such = "" if example is None else f", such as {shown(example)}"
+    return f"Rows without a label were left out: {lacking:,} of {rows:,}{such}."
 
 
 def is_annotated(X: Any) -> bool:
@@ -19,10 +178,26 @@ def from_annotated(
 ) -> Dataset:
     """`y` and `groups` are each the name of a column of ``obs``, a value for each row, or None.
 
-    `like` is the vocabulary of the training data, if the cells are to be predicted.
+    `like` is the vocabulary of the training data, if the cells are to be predicted. It picks the
+    layer, and the caller aligns the genes. Without it, cells that lack a label are left out.
     """
-    label = y if isinstance(y, str) else None
-    y, groups = (np.asarray(cells.obs[v]) if isinstance(v, str) else v for v in (y, groups))
-    keys = np.array(cells.var_names, object)
-    vocabulary = Vocabulary(len(keys), keys, label=label)
-    return Dataset(as_rows(cells.X), y, None, (), vocabulary, groups, np.array(cells.obs_names))
+    held, notes = InMemory(cells), list[str]()
+    layer = held.layer(None, like.layer if like else None, notes.append)
+    X, names = as_rows(held.matrix(layer)), held.obs(None, slice(None))
+    genes = held.genes(layer, None, notes.append)
+    label = held.column(y, "label") if isinstance(y, str) else None
+    if isinstance(groups, str):
+        groups = held.obs(held.column(groups, "groups"), slice(None))
+    if label is not None:
+        y = held.obs(label, slice(None))
+        known = np.array([value is not None for value in y], bool)
+        if like is None and known.any() and not known.all():
+            notes.append(left_out(int((~known).sum()), len(y), names[known.argmin()]))
+            warn(notes[-1])
+            X, y, names = X[known], y[known], names[known]
+            groups = None if groups is None else np.asarray(groups)[known]
+        if not any(value is None or isinstance(value, str) for value in y):
+            y = np.array(y.tolist())
+    kept = layer if like and like.layer == layer else None
+    vocabulary = Vocabulary(len(genes), genes, label=label, layer=kept)
+    return Dataset(X, y, None, tuple(notes), vocabulary, groups, names)

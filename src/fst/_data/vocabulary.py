@@ -117,10 +117,28 @@ class Vocabulary:
         used, X = packed(X)
         keys = lists.as_array(theirs) if used is None else lists.pick(theirs, used)
         places = lists.positions(keys, self._numbers) if by_id else self.find(keys)
+        if not (by_id or other.terms) and (places >= 0).sum() < self.size:
+            self.check_letter_case(lists.spell(other._keys_or_columns).tolist())
         # Some texts may well lack all the terms that were selected from others.
         if not (by_id or (other.terms and self.terms) or (places >= 0).any() or used is not None):
             raise ValueError("none of the features is among those of the training data")
         return renumbered(X, places.astype(np.int32).take(X.indices), self.size)
+
+    def check_letter_case(self, names: Sequence[str]) -> None:
+        """Refuse names that match in another letter case as often as in ours, as a mouse's genes."""
+        if self.is_numbered:
+            return
+        given = set(names)
+        others = {name.casefold(): name for name in given if name not in self._index}
+        absent = [name for name in self._index if name not in given]
+        alike, found = [n for n in absent if n.casefold() in others], self.size - len(absent)
+        if alike and len(alike) >= found:
+            raise ValueError(
+                f"{found:,} of {self.size:,} features {'was' if found == 1 else 'were'} found, and "
+                f"{len(alike):,} {'differs' if len(alike) == 1 else 'differ'} only in letter case, "
+                f"as {shown(others[alike[0].casefold()])} does from {shown(alike[0])}; "
+                "if they are the same, spell them as in the training data"
+            )
 
     def _check_ids(self, other: "Vocabulary") -> None:
         if self.ids is None and not self.is_numbered:

@@ -8,7 +8,7 @@ import numpy as np
 from fst._data.names import as_array, positions, union
 from fst._data.terms import Terms
 from fst._util.columns import csr
-from fst._util.types import Array, Floats, Sparse
+from fst._util.types import Array, Floats, Ints, Sparse
 
 Item = TypeVar("Item")
 
@@ -26,13 +26,28 @@ class Ids(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """X is CSR, of float64, without duplicates or stored zeros."""
+    """X is CSR, of float64, without duplicates or stored zeros.
+
+    While there are `texts`, X has no columns, and `terms` are those usual for the format.
+    """
 
     X: Sparse
     y: Array | None
     names: Array | Ids
     weights: Floats | None = None
     terms: Terms | None = None
+    texts: list[str] | None = None
+    groups: Array | None = None
+    row_names: Array | None = None
+
+    def take(self, rows: Ints) -> "Batch":
+        """Some of the rows."""
+        y, weights, groups, row_names = (
+            None if values is None else values[rows]
+            for values in (self.y, self.weights, self.groups, self.row_names)
+        )
+        texts = self.texts and [self.texts[i] for i in rows.tolist()]
+        return Batch(self.X[rows], y, self.names, weights, self.terms, texts, groups, row_names)
 
 
 class _Pile:
@@ -64,11 +79,15 @@ def stack(batches: Iterable[Batch]) -> Batch:
     """The batches of one file as one. They are used up, and there is at least one."""
     values, indices = _Pile(), _Pile()
     ids, width = None, 0
-    ends, labels, weights, named = [], [], [], []
+    ends, beside, weights, named = [], [], [], []
+    texts: list[str] = []
+    kinds = set()
     for batch in batches:
         X = batch.X
         ends.append(X.indptr[1:].astype(np.int64) + values.size)
-        labels.append(batch.y)
+        beside.append((batch.y, batch.groups, batch.row_names))
+        texts += batch.texts or ()
+        kinds.add(batch.texts is None)
         weights.append(batch.weights)
         if isinstance(batch.names, Ids):
             ids, width = batch.names.joined(ids or batch.names), max(width, X.shape[1])
@@ -76,18 +95,23 @@ def stack(batches: Iterable[Batch]) -> Batch:
             named.append((batch.names, slice(values.size, values.size + X.nnz)))
         values.add(X.data)
         indices.add(X.indices)
+    if len(kinds) > 1:
+        raise ValueError("some parts hold texts, and others counts")
     columns = indices.array()
     names = ids or _unite(named, columns)
     width = width if ids else len(names)
     X = csr(values.array(), columns, np.concatenate([[0], *ends]), width)
     if any(own is not names for own, _ in named):
         X.sort_indices()
-    given = [y for y in labels if y is not None]
-    y = np.concatenate(given) if len(given) == len(labels) else None
+    y, row_groups, row_names = (
+        None if any(part is None for part in parts) else np.concatenate(parts)
+        for parts in zip(*beside, strict=True)
+    )
+    whole = Batch(X, y, names, None, batch.terms, texts or None, row_groups, row_names)
     if all(shares is None for shares in weights):
-        return Batch(X, y, names, None, batch.terms)
+        return whole
     filled = [np.ones(len(e)) if w is None else w for w, e in zip(weights, ends, strict=True)]
-    return Batch(X, y, names, np.concatenate(filled), batch.terms)
+    return whole._replace(weights=np.concatenate(filled))
 
 
 def _unite(named: list[tuple[Array, slice]], columns: Array) -> Array:

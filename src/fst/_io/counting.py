@@ -13,10 +13,11 @@ from fst._data.merging import add
 from fst._data.vocabulary import Vocabulary
 from fst._io.batch import Batch, Ids, groups, stack
 from fst._io.formats.registry import batches
-from fst._io.labels import look_alikes
+from fst._io.labels import class_notes, look_alikes
 from fst._io.naming import Namer, vocabulary_of
 from fst._io.options import Options, PathLike
-from fst._io.source import Source, opened
+from fst._io.source import NoRows, Source, opened
+from fst._io.text import cut
 from fst._util.arrays import whole_number
 from fst._util.columns import csr
 from fst._util.files import refuse_repeats
@@ -73,16 +74,25 @@ def count(
     <ClassCounts of 3 rows: 2 classes x 4 features, with a sample of 3 rows>
     """
     paths, chosen = to_count(sources, sample, options | {"n_jobs": n_jobs})
-    total, namer = _Total(n_jobs, sample), None
+    total, namer, empty = _Total(n_jobs, sample), None, None
     notes: dict[str, None] = {}
     for path in paths:
-        with opened(path, chosen.encoding) as file:
-            namer = namer or Namer(file, chosen)
-            for group in groups(batches(file, chosen), lambda b: b.X.nnz + b.X.shape[0], ENTRIES):
-                total.add(stack(group), file)
-                if progress:
-                    progress(total.rows)
+        try:
+            with opened(path, chosen.encoding) as file:
+                namer = namer or Namer(file, chosen)
+                parts = (cut(batch, file, chosen) for batch in batches(file, chosen))
+                for group in groups(parts, lambda b: b.X.nnz + b.X.shape[0], ENTRIES):
+                    total.add(stack(group), file)
+                    if progress:
+                        progress(total.rows)
+        except NoRows as error:
+            empty = error
+            notes[f"{file.name} has no rows of data."] = None
+        else:
             notes |= dict.fromkeys(file.notes)
+            chosen = replace(chosen, earlier=chosen.earlier or file.choices)
+    if empty and not total.parts:
+        raise empty
     assert namer is not None
     counts = add(total.parts)
     if total.ids is not None:
@@ -112,14 +122,12 @@ def to_count(
     refuse_repeats(paths)
     if chosen.like is not None:
         raise ValueError("like has no use in counting: counts are aligned when they are merged")
-    if chosen.labels is not None and len(paths) > 1:
-        raise ValueError(f"{option('labels')} is for one matrix; count each, then merge the counts")
-    return paths, chosen
+    return paths, replace(chosen, is_shard=chosen.is_shard or len(paths) > 1)
 
 
 def merge_notes(counts: ClassCounts) -> list[str]:
     """On classes and columns that files may have spelled in different ways."""
-    vocabulary, notes = counts._vocabulary, look_alikes(counts.classes)
+    vocabulary, notes = counts._vocabulary, class_notes(counts.classes)
     if vocabulary.is_numbered or vocabulary.terms:
         return notes
     return notes + look_alikes(vocabulary.keys, "features")  # type: ignore[arg-type]

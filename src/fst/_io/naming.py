@@ -21,9 +21,10 @@ class Namer:
 
     def __init__(self, source: Source, options: Options) -> None:
         self._source, self._options = source, options
-        path = options.feature_names
-        self._given = None if path is None else read_names(path, source)
-        self._first = options.first_id
+        self._given, self._first = None, options.first_id
+        if options.feature_names is not None:
+            self._given, first = read_names(options.feature_names, source, options)
+            self._first = first if self._first is None else self._first
         self._is_first = True
 
     @property
@@ -53,7 +54,7 @@ class Namer:
         stated = width if ids.complete else None
         if self._given is None:
             return Vocabulary(max(width - ids.first, 0), range(ids.first, width), width=stated)
-        first, size = int(self._first or 0), len(self._given)
+        first, size = 0 if ids.complete else int(self._first or 0), len(self._given)
         if width > first + size or ids.first < first or (ids.complete and width != size):
             have = f"{width:,} features" if ids.complete else f"ids {ids.first} to {width - 1}"
             start = "" if ids.complete else f", from id {first}"
@@ -65,6 +66,7 @@ class Namer:
     def dataset(self, batch: Batch) -> Dataset:
         """The batch, which is used up, with its final columns and the notes since the last."""
         X, names, trained = batch.X, batch.names, self._options.trained
+        beside = batch.groups, batch.row_names
         by_id = isinstance(names, Ids) and self._goes_by_id(names)
         if not isinstance(names, Ids):
             own = vocabulary_of(batch, self._source)
@@ -79,20 +81,23 @@ class Namer:
             X.indices -= int(own.numbers(np.arange(min(own.size, 1))).sum())
             X = csr(X.data, X.indices, X.indptr, own.size)
         if self._options.like is None:
-            return Dataset(X, batch.y, batch.weights, self.notes(), own)
+            return Dataset(X, batch.y, batch.weights, self.notes(), own, *beside)
         X = trained.align(X, own, by_id=by_id)
         if self._is_first and not (by_id or batch.terms):
-            absent = np.flatnonzero(own.find(trained.names) < 0)
+            absent = np.flatnonzero(own.find(as_array(trained.keys)) < 0)
             if len(absent):
                 example = shown(trained.spell(absent[:1])[0])
-                self._source.note(f"Absent training features, such as {example}, count as 0.")
-        if self._is_first and not X.nnz:
+                self._source.note(
+                    f"Absent training features, such as {example}, count as 0: "
+                    f"{len(absent):,} of {trained.size:,}."
+                )
+        if self._is_first and not X.nnz and not self._options.predicting:
             self._source.note("The first rows hold none of the training features.")
         self._is_first = False
         vocabulary = (
             replace(trained, terms=batch.terms) if batch.terms and not trained.terms else trained
         )
-        return Dataset(X, batch.y, batch.weights, self.notes(), vocabulary)
+        return Dataset(X, batch.y, batch.weights, self.notes(), vocabulary, *beside)
 
     def notes(self) -> tuple[str, ...]:
         """The notes not yet handed out."""
@@ -106,7 +111,7 @@ class Namer:
         if self._given is None or trained.ids is None or trained.width is not None:
             return False
         lines = positions(as_array(trained.keys), self._given)
-        firsts = (0, 1) if self._options.first_id is None else [self._options.first_id]
+        firsts = (0, 1) if self._first is None else [self._first]
         return lines.min() >= 0 and any(np.array_equal(lines + n, trained.ids) for n in firsts)
 
     def _goes_by_id(self, ids: Ids) -> bool:
@@ -118,5 +123,6 @@ class Namer:
 def vocabulary_of(batch: Batch, source: Source) -> Vocabulary:
     """That of a batch whose features have names."""
     assert not isinstance(batch.names, Ids)
-    text = () if source.text is None else (source.text,)
-    return Vocabulary(len(batch.names), batch.names, batch.terms, label=source.label, text=text)
+    label, text, layer, left_out, _ = source.choices
+    size = len(batch.names)
+    return Vocabulary(size, batch.names, batch.terms, None, None, label, text, layer, left_out)

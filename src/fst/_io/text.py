@@ -1,8 +1,13 @@
-"""Raw text to counts."""
+"""Raw text to counts. Formats hand over texts, and they are cut here."""
 
-from collections.abc import Iterable
+import re
+
+import numpy as np
+from scipy import sparse
 
 from fst._data.cutting import learn_terms
+from fst._data.names import as_array
+from fst._data.terms import Terms
 from fst._io.batch import Batch
 from fst._io.options import Options
 from fst._io.source import Source
@@ -10,9 +15,44 @@ from fst._util.types import Array
 
 CHARACTERS = 2**22
 """Of text in a batch."""
+WORDS = Terms()
+_BASES = re.compile(r"[ACGTUN]{12}[ACGTUNRYKMSWBDHV.-]*", re.IGNORECASE)
+# Thai and Lao, Myanmar, Khmer, kana and Han: the scripts that are written without spaces.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_LONG_WORD = re.compile(r"[^\W\d_]{25,}")
 
 
-def text_batch(texts: Iterable[str], y: Array | None, source: Source, options: Options) -> Batch:
-    """The batch of some texts and their labels."""
-    X, terms = learn_terms(texts, options.cut, 1, options.n_jobs)
-    return Batch(X, y, terms, None, options.cut)
+def text_batch(
+    texts: list[str],
+    y: Array | None,
+    row_names: Array | None = None,
+    groups: Array | None = None,
+    *,
+    usual: Terms = WORDS,
+) -> Batch:
+    """A batch of texts that are yet to be cut, by default into the `usual` terms."""
+    X = sparse.csr_array((len(texts), 0))
+    return Batch(X, y, np.empty(0, object), None, usual, texts, groups, row_names)
+
+
+def cut(batch: Batch, source: Source, options: Options, min_df: int = 1) -> Batch:
+    """The batch with the counts of its texts, if it has any."""
+    if batch.texts is None:
+        return batch
+    terms, trained = options.cut(batch.terms or WORDS), options.trained
+    if trained.terms and trained.keys is not None:
+        X, names = trained.count(batch.texts, options.n_jobs), as_array(trained.keys)
+    else:
+        X, names = learn_terms(batch.texts, terms, min_df, options.n_jobs)
+    if options.terms is None and options.like is None and terms == WORDS:
+        _hint([text.strip()[:500] for text in batch.texts[:100]], source)
+    return batch._replace(X=X, names=names, terms=terms, texts=None)
+
+
+def _hint(texts: list[str], source: Source) -> None:
+    """Tell of other terms where words plainly fail."""
+    joined = "".join(texts)
+    if 2 * sum(bool(_BASES.fullmatch(text)) for text in texts) > len(texts):
+        source.note("The texts look like DNA, so each is one word; try --terms dna.")
+    elif 2 * len(_LONG_WORD.sub("", _UNSPACED.sub("", joined))) < len(joined):
+        source.note("The texts have few spaces, so a word is a whole clause; try --terms chars.")

@@ -9,16 +9,18 @@ from scipy import sparse
 
 from fst._data.cutting import learn_terms
 from fst._data.names import as_names
-from fst._io.batch import Batch
+from fst._io.batch import Batch, groups
 from fst._io.formats.arff_header import Header, read_header, unquote
+from fst._io.formats.arff_roles import choose
 from fst._io.formats.pairs import Rows, scanned
-from fst._io.labels import LABEL_NAMES, clean, missing_label
+from fst._io.labels import clean, missing_label
 from fst._io.options import Options
-from fst._io.source import Source
-from fst._io.tables.columns import named
+from fst._io.source import BLOCK, Source
+from fst._io.tables.table import SAMPLE
+from fst._io.text import WORDS, text_batch
 from fst._util.columns import csr, renumbered
-from fst._util.types import Array, Ints, Sparse
-from fst._util.wording import listed, option, shown
+from fst._util.types import Array, Ints
+from fst._util.wording import shown
 from fstcore.scanner import scan_arff
 
 _CAUSES = {
@@ -35,9 +37,14 @@ _CAUSES = {
 def batches(source: Source, options: Options) -> Iterator[Batch]:
     blocks = source.blocks()
     header, rest = read_header(blocks, source)
-    reader = _Reader(header, source, options)
+    size = 4 * BLOCK // SAMPLE
+    top = next(
+        groups(chain([rest], blocks), lambda b: len(b.text) + size * b.text.count(b"\n"), 4 * BLOCK)
+    )
+    first = b"".join(block.text for block in top).split(b"\n", SAMPLE + 1)[:-1]
+    reader = _Reader(header, b"\n".join(first) + b"\n", source, options)
     for rows in scanned(
-        chain([rest], blocks),
+        chain(top, blocks),
         lambda text: scan_arff(text, reader.numeric),
         lambda kind, text: _CAUSES[kind].format(text=shown(text), n=len(header.names)),
         source,
@@ -46,44 +53,13 @@ def batches(source: Source, options: Options) -> Iterator[Batch]:
         yield reader.batch(rows)
 
 
-def _label(header: Header, ignored: set[int], options: Options) -> int | None:
-    """The attribute that is plainly the class."""
-    names, last = header.names, len(header.names) - 1
-    nominal = [i for i in header.nominal if i not in ignored]
-    if options.like is not None and nominal:  # a training feature is not the class
-        firsts = np.array([f"{names[i]}={header.nominal[i][0]}" for i in nominal], object)
-        nominal = np.array(nominal)[options.trained.find(firsts) < 0].tolist()
-    others = [] if nominal or options.like is not None else [last]
-    free = {*nominal, *header.strings, *others} - ignored
-    usual = [i for i in free if names[i].lower() in LABEL_NAMES]
-    for candidates in (usual, [last] if last in nominal else nominal):
-        if len(candidates) == 1:
-            return candidates[0]
-    if options.like is not None:
-        return None
-    raise ValueError(
-        f"no attribute is plainly the class; name one with {option('label')}: {listed(names)}"
-    )
-
-
 class _Reader:
     """Turns scanned rows into batches: numeric attributes, then nominal values, then terms."""
 
-    def __init__(self, header: Header, source: Source, options: Options) -> None:
+    def __init__(self, header: Header, sample: bytes, source: Source, options: Options) -> None:
         self.header, self.source, self.options = header, source, options
-        label, text, ignored = named(header.names, options)
-        self.label = label = _label(header, ignored, options) if label is None else label
-        self.strings = [i for i in header.strings if i != label and i not in ignored]
-        if text in self.strings:
-            self.strings = [text]
-        elif options.text is not None:
-            raise ValueError(f"{option('text')} must name a string attribute but the label")
-        if label is not None:
-            source.label = header.names[label]
-            source.note(f"Labels are the attribute {shown(source.label)}.")
-        if self.strings:
-            source.text = header.names[self.strings[0]] if len(self.strings) == 1 else None
-            source.note(f"Text is from {listed(header.names[i] for i in self.strings)}.")
+        self.roles, ignored = choose(header, sample, source, options)
+        self.label = label = self.roles.label
         self.numeric = np.ones(len(header.names), np.uint8)
         self.numeric[[*header.nominal, *header.strings, *ignored]] = 0
         if label is not None:
@@ -91,7 +67,7 @@ class _Reader:
         self.codes = {
             i: {value: code for code, value in enumerate(values)}
             for i, values in header.nominal.items()
-            if i not in ignored
+            if i not in ignored or i == label
         }
         widths = self.numeric.astype(np.int64)
         names, at = [], 0
@@ -115,16 +91,26 @@ class _Reader:
             indptr = np.append(0, known.sum(axis=1).cumsum())
             columns = (codes + self.places[nominal])[known]
             X = X + csr(np.ones(len(columns)), columns, indptr, len(names))
-        if self.strings:
-            X, names = self._with_terms(X, rows, words)
         weighted = ~np.isnan(rows.extras)
-        return Batch(
-            X,
-            None if self.label is None else self._labels(rows, self.label, words.get(self.label)),
-            names,
-            np.where(weighted, rows.extras, 1.0) if weighted.any() else None,
-            self.options.cut if self.strings else None,
+        y = None if self.label is None else self._labels(rows, self.label, words.get(self.label))
+        _, row_names, row_groups = self.roles._replace(label=None).beside(
+            lambda i: self._cells(rows, i, words.get(i)),
+            [] if self.roles.groups is None else rows.lines(),
+            self.source,
+            self.options,
         )
+        batch = Batch(X, y, names, groups=row_groups, row_names=row_names)
+        if self.roles.text:
+            batch = self._with_terms(batch, rows, words)
+        return batch._replace(
+            weights=np.where(weighted, rows.extras, 1) if weighted.any() else None
+        )
+
+    def _cells(self, rows: Rows, i: int, words: Ints | None) -> list[str]:
+        """An attribute's value in each row, and "" for ``?``."""
+        omitted = self.header.nominal.get(i, ["" if i in self.header.strings else "0"])[0]
+        values, which = self._values(rows, words, omitted)
+        return [values[at] or "" for at in which.tolist()]
 
     def _values(
         self, rows: Rows, words: Ints | None, omitted: str
@@ -165,21 +151,24 @@ class _Reader:
             return None
         return np.array(labels, object)[which]
 
-    def _with_terms(self, X: Sparse, rows: Rows, words: dict[int, Ints]) -> tuple[Sparse, Array]:
-        """X and the terms of the string attributes, with all columns sorted by name."""
-        parts, names = [X], [str(name) for name in self.names.tolist()]
-        alone = not names and len(self.strings) == 1
-        for i in self.strings:
-            values, which = self._values(rows, words.get(i), "")
-            texts = [value or "" for value in values]
-            part, terms = learn_terms(texts, self.options.cut, 1, self.options.n_jobs)
-            parts.append(part[which])
-            names += [term if alone else f"{self.header.names[i]}={term}" for term in terms]
+    def _with_terms(self, batch: Batch, rows: Rows, words: dict[int, Ints]) -> Batch:
+        """With the texts, or beside other features with their terms, all sorted by name."""
+        texts = {self.header.names[i]: self._cells(rows, i, words.get(i)) for i in self.roles.text}
+        if self.source.choices.text:
+            texts = {next(iter(texts)): list(map("\n".join, zip(*texts.values(), strict=True)))}
+        parts, names = [batch.X], [str(name) for name in self.names.tolist()]
+        if not names and len(texts) == 1:
+            return text_batch(texts.popitem()[1], batch.y, batch.row_names, batch.groups)
+        cut = self.options.cut(WORDS)
+        for name, own in texts.items():
+            part, terms = learn_terms(own, cut, 1, self.options.n_jobs)
+            parts.append(part)
+            names += [f"{name}={term}" for term in terms]
         as_names(names, len(names))  # refuses a repeated name
         order = np.argsort(np.array(names, object))
         X = sparse.hstack(parts, "csr")
         X = renumbered(X, order.argsort()[X.indices], len(names))
-        return X, np.array(names, object)[order]
+        return batch._replace(X=X, names=np.array(names, object)[order], terms=cut)
 
 
 def _by_attribute(words: Ints) -> dict[int, Ints]:

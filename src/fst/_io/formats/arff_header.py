@@ -11,12 +11,14 @@ from fst._util.wording import shown
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*(\{{|\w+)(.*)", re.IGNORECASE)
-_VALUE = re.compile(rf"""\s*+({_QUOTED}|[^,}}'"][^,}}]*+)\s*([,}}])""")
+_VALUE = re.compile(rf"""[\s,]*+({_QUOTED}|[^,}}'"][^,}}]*+)""")
+_WORD = re.compile(rf"""\s*+({_QUOTED}|[^\s,}}'"][^\s,}}]*+)""")
+_DATA = re.compile(rb"[ \t]*@data(?![^\s%{])", re.IGNORECASE)
 # Nearly all of a large header is such lines, and a run of them can be split in one go.
 _PLAIN = re.compile(
     rb"(?:(?:@attribute|@ATTRIBUTE) [!#$&(-z]++ (?:numeric|NUMERIC|real|REAL|integer|INTEGER)\n)++"
 )
-_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_ESCAPES = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 
 
 class Header(NamedTuple):
@@ -25,13 +27,18 @@ class Header(NamedTuple):
     names: list[str]
     nominal: dict[int, list[str]]
     strings: list[int]
+    relation: str = ""
 
 
 def unquote(word: str) -> str:
     """A name or value without its quotes and escapes."""
     if not word.startswith(("'", '"')) or len(word) < 2 or word[-1] != word[0]:
         return word
-    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), word[1:-1])
+    return re.sub(r"\\(?:([0-3][0-7]{2}|[0-7]{1,2})|(.))", _unescaped, word[1:-1])
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return chr(int(escape[1], 8)) if escape[1] else _ESCAPES.get(escape[2], escape[2])
 
 
 def read_header(blocks: Iterator[Block], source: Source) -> tuple[Header, Block]:
@@ -47,11 +54,13 @@ def read_header(blocks: Iterator[Block], source: Source) -> tuple[Header, Block]
                 continue
             end = text.index(b"\n", at)
             statement = text[at:end].decode().strip()
-            if re.fullmatch(r"@data\s*(%.*)?", statement, re.IGNORECASE):
+            if data := _DATA.match(text, at):
                 if not header.names:
                     raise source.error("no @attribute comes before @data", line)
-                return header, Block(line, text[end:])
-            if statement and not statement.lower().startswith(("%", "@relation")):
+                return header, Block(line, text[data.end() :])
+            if statement.lower().startswith("@relation"):
+                header = header._replace(relation=statement)
+            elif statement and not statement.startswith("%"):
                 try:
                     _declare(statement, header)
                 except ValueError as error:
@@ -78,13 +87,15 @@ def _declare(statement: str, header: Header) -> None:
 
 
 def _values(text: str, name: str) -> list[str]:
+    """Weka separates them by commas or by blanks. Where there are commas, blanks are kept."""
     values, at = [], 0
-    while match := _VALUE.match(text, at):
+    pattern = _VALUE if "," in re.sub(_QUOTED, "", text).partition("}")[0] else _WORD
+    while match := pattern.match(text, at):
         values.append(unquote(match[1].rstrip()))
         at = match.end()
-        if match[2] == "}":
-            value, times = Counter(values).most_common(1)[0]
-            if times > 1:
-                raise ValueError(f"the attribute {shown(name)} repeats the value {shown(value)}")
-            return values
+    if values and text[at:].lstrip(", \t").startswith("}"):
+        value, times = Counter(values).most_common(1)[0]
+        if times > 1:
+            raise ValueError(f"the attribute {shown(name)} repeats the value {shown(value)}")
+        return values
     raise ValueError(f"the values of the attribute {shown(name)} are not a list such as {{a, b}}")

@@ -12,14 +12,21 @@ from fst._io.labels import clean
 from fst._io.options import Options
 from fst._io.source import Source, opened
 from fst._io.text import CHARACTERS, text_batch
-from fst._util.wording import listed
+from fst._util.wording import listed, option, shown
 
 _NOT_DATA = re.compile(r"\..*|~\$.*|.*~|thumbs\.db|desktop\.ini|__macosx", re.IGNORECASE)
 
 
 def batches(source: Source, options: Options) -> Iterator[Batch]:
     assert source.path is not None
-    entries = _entries(source.path)
+    entries = entries_of(source.path)
+    for name in options.ignore if options.like is None else ():
+        if name not in (entry.name for entry in entries):
+            raise source.error(
+                f"{option('ignore')} is {shown(name)}, but the folder holds nothing of that name: "
+                f"{listed(entry.name for entry in entries)}"
+            )
+    entries = [entry for entry in entries if entry.name not in options.ignore]
     classes = [entry for entry in entries if entry.is_dir()]
     loose = [entry for entry in entries if not entry.is_dir()]
     if classes:
@@ -27,29 +34,33 @@ def batches(source: Source, options: Options) -> Iterator[Batch]:
             source.note(
                 f"Files outside the class folders were left out: {listed(f.name for f in loose)}."
             )
-        files = ((clean(folder.name), file) for folder in classes for file in _files(folder))
-    elif options.like is not None:
-        files = (("", file) for file in loose)
-    else:
-        raise source.error("the folder must hold a subfolder of text files for each class")
-    texts = ((label, _text(file, options.encoding)) for label, file in files)
+    elif options.like is None and options.labels is None:
+        raise source.error(
+            "the folder must hold a subfolder of text files for each class, "
+            f"unless {option('labels')} gives the files' labels"
+        )
+    files = ((clean(e.name), f) for e in classes or entries for f in files_in(e))
+    texts = ((label, _text(file, options.encoding), file) for label, file in files)
     for group in groups(texts, lambda row: len(row[1]) + 100, CHARACTERS):
-        y = np.array([label for label, _ in group], object) if classes else None
-        yield text_batch((text for _, text in group), y, source, options)
+        y = np.array([label for label, _, _ in group], object) if classes else None
+        names = [file.relative_to(source.path).as_posix() for _, _, file in group]
+        yield text_batch([text for _, text, _ in group], y, np.array(names, object))
 
 
-def _entries(folder: Path) -> list[Path]:
+def entries_of(folder: Path) -> list[Path]:
     """What a folder holds, sorted, without hidden, system, lock and backup files."""
     names = sorted(os.listdir(folder))
     return [folder / name for name in names if not _NOT_DATA.fullmatch(name)]
 
 
-def _files(folder: Path) -> Iterator[Path]:
-    for entry in _entries(folder):
-        if not entry.is_dir():
-            yield entry
-        elif not folder.resolve().is_relative_to(entry.resolve()):  # a link back up never ends
-            yield from _files(entry)
+def files_in(path: Path) -> Iterator[Path]:
+    """The files at or below a path."""
+    if not path.is_dir():
+        yield path
+        return
+    for entry in entries_of(path):
+        if not entry.is_dir() or not path.resolve().is_relative_to(entry.resolve()):
+            yield from files_in(entry)  # a link back up would never end
 
 
 def _text(file: Path, encoding: str) -> str:

@@ -1,6 +1,7 @@
 """A sparse matrix saved by ``scipy.sparse.save_npz``."""
 
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -40,5 +41,5 @@ def _intact() -> Iterator[None]:
     """Word the many ways in which a damaged archive fails."""
     try:
         yield
-    except (zipfile.BadZipFile, KeyError, OSError, RuntimeError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError) as error:
         raise ValueError(f"the .npz file is damaged ({error})") from None

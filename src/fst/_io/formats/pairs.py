@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from fst._io.batch import groups
 from fst._io.source import Block, Source
 from fst._util.columns import csr
@@ -34,6 +36,10 @@ class Rows(NamedTuple):
 
     def line(self, row: int) -> int:
         return self.block.line_at(self.starts[row])
+
+    def lines(self) -> Ints:
+        ends = np.flatnonzero(np.frombuffer(self.block.text, np.uint8) == ord("\n"))
+        return self.block.line + ends.searchsorted(self.starts)
 
 
 def scanned(

@@ -4,9 +4,14 @@ import re
 from collections import Counter
 from itertools import zip_longest
 
+from fst._io.labels import several_labels
+from fst._io.tables.columns import Declared
+
 _PLAIN = frozenset(["label", "labels", "category", "text"])
 """Usual headings that are seldom a cell's value."""
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?")
+_ORANGE_TYPE = re.compile(r"c(ontinuous)?|d(iscrete)?|s(tring)?|t(ime)?|text|")
+_ORANGE_FLAG = re.compile(r"c(lass)?|m(eta)?|i(gnore)?|w(eight)?|\S+=\S*")
 
 
 def header_row(rows: list[list[str]], known: set[str]) -> int:
@@ -17,7 +22,9 @@ def header_row(rows: list[list[str]], known: set[str]) -> int:
     rows = [[cell.strip().lower() for cell in cells] for cells in rows]
     sizes = [sum(map(bool, cells)) for cells in rows]
     usual = Counter(filter(None, reversed(sizes))).most_common(1)[0][0]
-    first = next(i for i, size in enumerate(sizes) if 2 * size > usual)
+    first = next(
+        i for i, size in enumerate(sizes) if 2 * size > usual or _is_indexed(rows[i], usual)
+    )
     if known.intersection(rows[first]):
         return first
     for i in range(first + 1, len(rows)):
@@ -30,6 +37,11 @@ def header_row(rows: list[list[str]], known: set[str]) -> int:
             if not _is_data(rows[i], found, above, below):
                 return i
     return first
+
+
+def _is_indexed(cells: list[str], usual: int) -> bool:
+    """Whether this heads one column, beside an index without a heading."""
+    return usual == len(cells) == 2 and not cells[0] and bool(cells[1])
 
 
 def _is_data(
@@ -55,3 +67,26 @@ def has_row_names(header: list[str], rows: list[list[str]]) -> bool:
     """Whether each row starts with a name that has no heading, as R writes tables."""
     names = {cells[0] for cells in rows if len(cells) == len(header) + 1 and cells[-1].strip()}
     return len(header) > 2 and len(names) == len(rows) > 1 and not any(" " in n for n in names)
+
+
+def orange_roles(header: list[str], rows: list[list[str]]) -> Declared | None:
+    """What the two rows under the header say, if they are Orange's types and flags."""
+    if len(rows) < 2:
+        return None
+    types, flags = [cell.strip() for cell in rows[0]], [cell.split() for cell in rows[1]]
+    keywords = [cell for cell in types if " " not in cell]  # the others list a column's values
+    words = [word for cell in flags for word in cell]
+    if not (
+        any(keywords)
+        and all(map(_ORANGE_TYPE.fullmatch, keywords))
+        and all(map(_ORANGE_FLAG.fullmatch, words))
+        and (any(len(word) > 1 for word in [*keywords, *words]) or not all(flags))
+    ):
+        return None
+    marks = {
+        n: {w[0] for w in cell if "=" not in w} for n, cell in zip(header, flags, strict=False)
+    }
+    labels = [name for name, own in marks.items() if "c" in own]
+    if len(labels) > 1:
+        raise ValueError(f"{len(labels)} columns are marked as the class: {several_labels()}")
+    return Declared(labels[0] if labels else None).beside(name for name in marks if marks[name])

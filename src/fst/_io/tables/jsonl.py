@@ -1,31 +1,30 @@
-"""JSON Lines: one object a row. A count whose key a row lacks is 0."""
+"""JSON Lines, or a JSON array: one object a row. A count whose key a row lacks is 0."""
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
-from typing import Any
 
 import numpy as np
 
 from fst._io.batch import Batch, groups
-from fst._io.labels import text_labels
 from fst._io.options import Options
 from fst._io.source import Source
-from fst._io.tables.columns import choose
+from fst._io.tables.columns import Declared, choose
 from fst._io.tables.numbers import Numbers
+from fst._io.tables.records import Record, records
 from fst._io.tables.table import SAMPLE
 from fst._io.text import CHARACTERS, text_batch
 from fst._util.columns import csr
 from fst._util.types import Array, Sparse
 from fst._util.wording import shown
 
-Record = tuple[int, dict[str, Any], int]
-"""A line's number, object and length."""
-
 
 def batches(source: Source, options: Options) -> Iterator[Batch]:
-    records = _records(source)
-    if not (sample := list(islice(records, SAMPLE))):
+    rows = records(source)
+    if extra := source.partition:
+        rows = ((line, extra | record, size) for line, record, size in rows)
+    if not (sample := list(islice(rows, SAMPLE))):
         return
     columns: dict[str, list[object]] = {}
     for _, record, _ in sample:
@@ -35,33 +34,25 @@ def batches(source: Source, options: Options) -> Iterator[Batch]:
     for key in keys:
         if len(columns[key]) < len(sample):  # so that one count does not pass for an id
             columns[key] += [None] * min(2, len(sample) - len(columns[key]))
-    roles = choose(keys, [columns[key] for key in keys], source, options)
+    cells = [columns[key] for key in keys]
+    roles = choose(keys, cells, source, options, Declared().beside(extra))
     others = {*keys, *options.ignore} - {keys[i] for i in roles.counts}
+    needed = {roles.label} if options.like is None else set()
+    needed |= set(roles.text) if len(roles.text) == 1 else set()
     numbers = Numbers(source)
-    for group in groups(chain(sample, records), lambda record: record[2] + 30, CHARACTERS):
-        y = None
-        if roles.label is not None:
-            cells = _cells(group, keys[roles.label], source, options.like is None)
-            y = text_labels(cells, [line for line, _, _ in group], source, options)
-        if roles.text is None:
-            X, names = _counts(group, others, numbers)
-            yield Batch(X, y, names)
+
+    def column(group: list[Record], at: int) -> list[str]:
+        return _cells(group, keys[at], source, at in needed)
+
+    for group in groups(chain(sample, rows), lambda record: record[2] + 30, CHARACTERS):
+        lines = [line for line, _, _ in group]
+        y, row_names, row_groups = roles.beside(partial(column, group), lines, source, options)
+        if roles.text:
+            texts = map("\n".join, zip(*(column(group, at) for at in roles.text), strict=True))
+            yield text_batch(list(texts), y, row_names, row_groups)
         else:
-            yield text_batch(_cells(group, keys[roles.text], source, True), y, source, options)
-
-
-def _records(source: Source) -> Iterator[Record]:
-    decode = json.JSONDecoder(parse_float=str, parse_int=str).decode  # labels stay as written
-    for line, text in source.lines():
-        if text.strip():
-            try:
-                record = decode(text)
-            except (ValueError, RecursionError) as error:
-                cause = f"each line must be one JSON object ({getattr(error, 'msg', error)})"
-                raise source.error(cause, line) from None
-            if not isinstance(record, dict):
-                raise source.error("each line must be one JSON object, not a list or a value", line)
-            yield line, record, len(text)
+            X, names = _counts(group, others, numbers)
+            yield Batch(X, y, names, groups=row_groups, row_names=row_names)
 
 
 def _cells(group: list[Record], key: str, source: Source, required: bool) -> list[str]:

@@ -7,7 +7,8 @@ from contextlib import suppress
 import numpy as np
 
 from fst._io.source import Source
-from fst._util.types import Array, Floats
+from fst._util.columns import csr
+from fst._util.types import Array, Floats, Sparse
 from fst._util.wording import shown
 
 TRUTHS = {"true": 1.0, "false": 0.0}
@@ -23,6 +24,14 @@ class Numbers:
         self._source, self.unit, self._doubt_points = source, unit, separator == ";"
         self._watch_points = separator not in ",;"
         self._mark: str | None = None
+
+    def matrix(self, cells: Array, lines: Array, headings: Array) -> Sparse:
+        """The values of a table of objects, given the line of each row."""
+        rows, columns = np.nonzero((cells != "0") & (cells != 0))
+        values = self.parse(cells[rows, columns], lines[rows], headings[columns])
+        X = csr(values, columns, rows.searchsorted(np.arange(len(cells) + 1)), len(headings))
+        X.eliminate_zeros()
+        return X
 
     def parse(self, cells: Array, lines: Array, columns: Sequence[str] | Array = ()) -> Floats:
         """The values of a flat array of objects, given the line and the column of each."""
@@ -43,7 +52,7 @@ class Numbers:
             raise self._source.error(cause, int(lines[at]), self.unit)
         if self._watch_points and len(fractions := cells[values != np.rint(values)]):
             self._watch_points = False
-            if self._mark is None and all(map(_GROUPED.fullmatch, fractions)):
+            if self._mark is None and all(_GROUPED.fullmatch(str(x)) for x in fractions):
                 self._source.note(f"The point in {shown(fractions[0])} was read as a decimal one.")
         return values
 

@@ -25,8 +25,8 @@ def says_total(cells: Iterable[object]) -> bool:
 class Totals:
     """Watches one table. What adds up and is called so is left out; what does one gets a note."""
 
-    def __init__(self, source: Source, unit: str) -> None:
-        self._source, self._unit = source, unit
+    def __init__(self, source: Source, unit: str, keeps_rows: bool) -> None:
+        self._source, self._unit, self._keeps_rows = source, unit, keeps_rows
         self._sums: Any = 0.0
         self._seen = 0
         self._doubted: set[str] = set()
@@ -34,18 +34,20 @@ class Totals:
     def is_under_texts(self, line: int, cells: Sequence[object], text: int) -> bool:
         """Whether to leave out this row of a table of texts."""
         if not cells[text]:
-            return says_total(cells) and self._leave_out(line)
+            # Texts have no average, so that word is a rating.
+            words = [cell for cell in cells if clean(cell).lower() != "average"]
+            return says_total(words) and self._leave_out(line)
         if str(cells[text]).lower().rstrip(":") in ("total", "grand total"):
             self._doubt(line, "is called a total")
         return False
 
-    def columns_kept(self, X: Sparse, headings: Array) -> Ints:
+    def columns_kept(self, X: Sparse, headings: Array, unit: str = "column") -> Ints:
         """The columns of the first rows, less one that is the sum of the others."""
         columns, halves = np.arange(X.shape[1]), X.sum(axis=1) / 2
         for j in np.flatnonzero(np.isclose(X.sum(axis=0), halves.sum(), _ROUNDING))[:1]:
             adds_up = np.allclose(X[:, [j]].toarray()[:, 0], halves, _ROUNDING)
             if adds_up and len(np.unique(X.indices)) > 2 and np.count_nonzero(halves) > 2:
-                column = f"The column {shown(headings[j])} is the sum of the others"
+                column = f"The {unit} {shown(headings[j])} is the sum of the others"
                 if _IF_IT_ADDS_UP.fullmatch(headings[j]):
                     self._source.note(f"{column}, and was left out.")
                     return np.delete(columns, j)
@@ -73,6 +75,9 @@ class Totals:
         return np.flatnonzero(kept)
 
     def _leave_out(self, line: int) -> bool:
+        if self._keeps_rows:
+            self._doubt(line, "looks like a total")
+            return False
         self._source.note(f"The totals in {self._unit} {line} were left out.")
         return True
 
