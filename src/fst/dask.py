@@ -8,6 +8,7 @@ import copy
 import math
 import os
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from fst._data.vocabulary import Vocabulary
 from fst._io import counting
 from fst._io.counting import merge_notes, to_count
 from fst._io.shards import with_names
+from fst._io.source import NoRows
 from fst._util.extras import require
 from fst._util.files import PathLike
 from fst._util.types import Array, Matrix
@@ -111,7 +113,12 @@ def count_files(
     for name in ("labels", "feature_names"):
         options[name] = options.get(name) and _for_workers(options[name])
     options["sample"] = sample
-    counts, notes = _reduce([delayed(_count_file)(_for_workers(path), options) for path in paths])
+    files, earlier = list(map(_for_workers, paths)), None
+    if chosen.is_shard:
+        options["is_shard"] = True
+        earlier = delayed(counting.first_choices)(files, options).compute()
+    tasks = [delayed(partial(_count_file, earlier=earlier))(path, options) for path in files]
+    counts, notes = _reduce(tasks)
     for note in dict.fromkeys([*notes, *merge_notes(counts)]):
         notify(note)
     return with_names(counts, paths[0], chosen, notify, assume=False) if name_later else counts
@@ -207,10 +214,16 @@ def _count_block(
         raise ValueError(f"in row block {number}, {error}") from None
 
 
-def _count_file(path: str, options: dict[str, Any]) -> _Counted:
+def _count_file(path: str, options: dict[str, Any], earlier: Any) -> tuple[Any, list[str]]:
+    """The counts are None for a shard without rows."""
     notes: list[str] = []
-    options = options | {"n_jobs": options.get("n_jobs") or 1}
-    return counting.count(path, notify=notes.append, **options), notes
+    options = options | {"n_jobs": options.get("n_jobs") or 1, "earlier": earlier}
+    try:
+        return counting.count(path, notify=notes.append, **options), notes
+    except NoRows:
+        if earlier is None:
+            raise
+        return None, [f"{path} has no rows of data."]
 
 
 def _reduce(parts: list[Delayed]) -> _Counted:
@@ -222,7 +235,8 @@ def _reduce(parts: list[Delayed]) -> _Counted:
 
 def _add(parts: Sequence[_Counted]) -> _Counted:
     notes = dict.fromkeys(note for _, own in parts for note in own)
-    return add([counts for counts, _ in parts]), list(notes)
+    counted = [counts for counts, _ in parts if counts is not None]
+    return add(counted) if counted else parts[0][0], list(notes)
 
 
 def _by_block(model: Any, method: str, X: da.Array, empty: Array) -> da.Array:

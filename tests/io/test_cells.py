@@ -99,14 +99,14 @@ def test_counting_streams_the_rows(layout, monkeypatch):
     shrink_batches(monkeypatch, 2**13)
     monkeypatch.setattr("fst._io.formats.h5ad.PROBE", 2**10)
     peaks = []
-    for times in (300, 3000):
+    for times in (1000, 5000):
         path = saved(annotated(layout(np.tile(X, (times, 1)))))
         tracemalloc.start()
         counts = fst.count(path, label="kind", n_jobs=1)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
         assert counts.tokens.sum() == times * X.sum()
-    assert peaks[1] < (4 if layout is sparse.csc_matrix else 1.5) * peaks[0]  # a column is held
+    assert peaks[1] < (3 if layout is sparse.csc_matrix else 1.5) * peaks[0]  # a column is held
 
 
 def test_repeated_names_avoid_those_that_are_taken():
@@ -139,5 +139,5 @@ def test_pancreas_is_what_anndata_reads(shared):
     path = shared / "data/pancreas/cells.h5ad"
     cells = pytest.importorskip("anndata").read_h5ad(path)
     data = read(path, label="cell_type", layer="counts")
-    assert (data.X != cells.layers["counts"]).nnz == 0
+    assert (cells.layers["counts"] != data.X).nnz == 0
     assert data.y.tolist() == cells.obs["cell_type"].tolist()

@@ -51,7 +51,7 @@ def test_labels_saved_another_way(labels, options):
 
 
 def test_a_list_of_taxonomies_is_no_table():
-    assert sequences(labels="k; p; a\nk; p; b\nk; q; c\n").y[1] == "k; p; b"
+    assert sequences(labels="k; p; g\nk; p; h\nk; q; i\n").y[1] == "k; p; h"
 
 
 def test_rows_without_a_label_are_left_out_of_training_only(monkeypatch):

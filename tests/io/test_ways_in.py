@@ -125,7 +125,7 @@ def test_samples_in_columns(monkeypatch):
     assert (data.X.shape, data.row_names.tolist()) == ((4, 3), ["s1", "s2", "s3", "s4"])
     assert table(data)[2] == ("high", {"taxonB": 8, "taxonC": 3})
     shrink_batches(monkeypatch, 4)
-    path = write("a.tsv", '"c1"\t"c2"\t"c3"\n"kind"\tx\ty\tx\n"G"\t1\t0\t2\n"G"\t0\t3\t0\n')
+    path = write("a.tsv", '""\t"c1"\t"c2"\t"c3"\n"kind"\tx\ty\tx\n"G"\t1\t0\t2\n"G"\t0\t3\t0\n')
     expected = [("x", {"G": 1}), ("y", {"G-1": 3}), ("x", {"G": 2})]
     assert table(read(path, transpose=True, label="kind")) == expected
 
@@ -210,9 +210,11 @@ def test_a_parquet_file_that_is_cut_short_prints_nothing(capfd):
 
 
 def test_the_csv_modules_limit_is_left_as_it_was():
-    before = csv.field_size_limit()
-    assert read(write("a.csv", f'label,text\nx,"{"aa " * before}"\n')).X.sum() == before
-    assert csv.field_size_limit() == before
+    before = csv.field_size_limit(1000)
+    try:
+        assert read(write("a.csv", f'label,text\nx,"{"aa " * 10**5}"\n')).X.sum() == 10**5
+    finally:
+        assert csv.field_size_limit(before) == 1000
 
 
 def test_empty_svmlight_ids_cost_nothing():

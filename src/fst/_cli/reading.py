@@ -22,14 +22,21 @@ class Reading:
     """The options of `fst.read`, and those of the test data. None where not given."""
 
     label: str | None = None
-    text: str | None = None
+    text: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+    groups: str | None = None
+    id: str | None = None
     terms: str | None = None
     min_df: int | None = None
     labels: str | None = None
     feature_names: str | None = None
     first_id: int | None = None
+    gene_names: str | None = None
+    layer: str | None = None
     transpose: bool = False
+    no_header: bool = False
+    separator: str | None = None
+    quotes: bool | None = None
     format: str | None = None
     encoding: str | None = None
     test: str | None = None
@@ -45,7 +52,7 @@ class Reading:
             name: value
             for name, value in asdict(self).items()
             if value not in (None, ())
-            and value is not False
+            and (value is not False or name == "quotes")
             and name not in ("test", "test_labels", *but)
         }
 
@@ -60,9 +67,25 @@ def input_options(*, test: bool = False, min_df: bool = True) -> Decorator:
         _option("--test", "DATA", "Held-out rows on which to measure accuracy.", INPUT),
         _option("--test-labels", "FILE", "As --labels, for the test data.", INPUT),
     ] * test + [
-        _option("--label", "COLUMN", "The column of labels. [default: found from the header]"),
-        _option("--text", "COLUMN", "The column of raw text. [default: found from the header]"),
-        _option("--ignore", "COLUMN", "A column to leave out. May be repeated.", multiple=True),
+        _option(
+            "--label",
+            "COLUMN",
+            "The column of labels: in DATA, its obs, or --labels. [default: found from the header]",
+        ),
+        _option(
+            "--text",
+            "COLUMN",
+            "The column of raw text. May be repeated. [default: found from the header]",
+            multiple=True,
+        ),
+        _option(
+            "--ignore",
+            "COLUMN",
+            "A column or class folder to leave out. May be repeated.",
+            multiple=True,
+        ),
+        _option("--groups", "COLUMN", "The column of groups, such as patients. It is no feature."),
+        _option("--id", "COLUMN", "The column of row names, or none. [default: found]"),
         _option(
             "--terms",
             "KIND",
@@ -76,10 +99,21 @@ def input_options(*, test: bool = False, min_df: bool = True) -> Decorator:
             click.IntRange(1),
             hidden=not min_df,
         ),
-        _option("--labels", "FILE", "One label a line, for the rows of a matrix.", INPUT),
+        _option("--labels", "FILE", "A table of row names and labels, or one label a line.", INPUT),
         _option("--feature-names", "FILE", "One name a line, for numbered features.", INPUT),
         _option("--first-id", "0|1", "The svmlight id that has the first name.", int),
-        click.option("--transpose", is_flag=True, help="The matrix is features x rows."),
+        _option("--gene-names", "KIND", "symbols or ids for 10x; a column of var for .h5ad."),
+        _option("--layer", "NAME", "The layer of an .h5ad with the counts, or raw. [default: X]"),
+        click.option("--transpose", is_flag=True, help="The samples are in columns."),
+        click.option("--no-header", is_flag=True, help="Columns have no names; call them 1, 2, 3."),
+        _option(
+            "--separator", "MARK", "Between cells: a character, tab or space. [default: found]"
+        ),
+        click.option(
+            "--quotes/--no-quotes",
+            default=None,
+            help="Double quotes enclose cells, or are plain text. [default: found]",
+        ),
         _option("--format", "NAME", f"{', '.join(FORMATS)}. [default: by suffix or content]"),
         _option("--encoding", "NAME", "Of text files. [default: utf-8]"),
     ]
@@ -116,12 +150,11 @@ def _read_counts(path: str, reading: Reading) -> ClassCounts:
     own = ["min_df", *["feature_names", "first_id", "encoding"] * ("feature_names" in given)]
     if reading.test is None:
         refuse(reading.given(*own, "terms"), f"with the saved counts in {path}")
+    refuse({"groups": reading.groups}, f"with the saved counts in {path}")
     refuse({"labels": reading.labels}, "with saved counts; for test data it is --test-labels")
     counts = fst.merge(path)
-    if (
-        has_names(counts, reading.terms) and reading.test is not None
-    ):  # then names are for the test data
-        own = ["min_df"]
+    if has_names(counts, reading.terms) and reading.test is not None:
+        own = ["min_df"]  # the file of names is then for the test data
     return fst.merge(counts, notify=note, **{name: given[name] for name in own if name in given})
 
 

@@ -124,7 +124,7 @@ class Vocabulary:
         return renumbered(X, places.astype(np.int32).take(X.indices), self.size)
 
     def check_letter_case(self, names: Sequence[str]) -> None:
-        """Refuse names that match in another letter case as often as in ours, as a mouse's genes."""
+        """Refuse names that match as often in another letter case, as a mouse's genes do."""
         if self.is_numbered:
             return
         given = set(names)

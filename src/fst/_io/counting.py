@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +16,7 @@ from fst._io.batch import Batch, Ids, groups, stack
 from fst._io.formats.registry import batches
 from fst._io.labels import class_notes, look_alikes
 from fst._io.naming import Namer, vocabulary_of
-from fst._io.options import Options, PathLike
+from fst._io.options import Choices, Options, PathLike
 from fst._io.source import NoRows, Source, opened
 from fst._io.text import cut
 from fst._util.arrays import whole_number
@@ -123,6 +124,16 @@ def to_count(
     if chosen.like is not None:
         raise ValueError("like has no use in counting: counts are aligned when they are merged")
     return paths, replace(chosen, is_shard=chosen.is_shard or len(paths) > 1)
+
+
+def first_choices(paths: list[str], options: dict[str, Any]) -> Choices | None:
+    """Those of the first file with rows, for shards that are counted apart."""
+    chosen = Options(**{name: value for name, value in options.items() if name != "sample"})
+    for path in paths:
+        with suppress(NoRows), opened(path, chosen.encoding) as file:
+            next(batches(file, chosen))
+            return file.choices
+    return None
 
 
 def merge_notes(counts: ClassCounts) -> list[str]:

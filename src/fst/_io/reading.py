@@ -77,7 +77,7 @@ def read(
     first_id : {0, 1}, optional
         The svmlight id to which the first of those names belongs.
     gene_names : str, optional
-        What names the genes: "symbols" or "ids" for 10x's files, or a column of an AnnData's ``var``.
+        What names the genes: "symbols" or "ids" for 10x's files, or a column of ``var``.
     layer : str, optional
         The layer of an AnnData that holds the counts, or "raw", or "X". By default it is X, which
         must then hold whole numbers.

@@ -159,7 +159,7 @@ def plain_name(name: str) -> str:
 
 @contextmanager
 def opened(path: Any, encoding: str) -> Iterator[Source]:
-    """Open a file, a folder, "-" or an AnnData. Any ValueError in the block comes to name a file."""
+    """Open a file, a folder, "-" or an AnnData. A ValueError in the block comes to name a file."""
     if is_annotated(path):
         source = Source("the AnnData", encoding, ExitStack())
         source.path, source.cells = None, path

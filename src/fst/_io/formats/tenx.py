@@ -34,9 +34,8 @@ def batches(source: Source, options: Options) -> Iterator[Batch]:
 def _of_folder(source: Source, options: Options) -> Iterator[Batch]:
     assert source.path is not None
     if len(found := matrices_in(source.path)) != 1:
-        raise source.error(
-            f"the folder must hold one matrix.mtx, but has {listed(p.name for p in found) or 'none'}"
-        )
+        held = listed(path.name for path in found) or "none"
+        raise source.error(f"the folder must hold one matrix.mtx, but has {held}")
     features = beside(found[0], "features.tsv", "genes.tsv")
     barcodes = barcodes_beside(found[0], options.encoding)
     if features is None or barcodes is None:
@@ -48,8 +47,9 @@ def _of_folder(source: Source, options: Options) -> Iterator[Batch]:
         batch = read_matrix(file, replace(options, transpose=True))
     if batch.X.shape != (len(barcodes), len(names)):
         raise source.error(
-            f"the matrix has {batch.X.shape[1]:,} features by {batch.X.shape[0]:,} cells, but there "
-            f"are {len(names):,} features and {len(barcodes):,} barcodes; a file may be cut short"
+            f"the matrix has {batch.X.shape[1]:,} features by {batch.X.shape[0]:,} cells, but "
+            f"there are {len(names):,} features and {len(barcodes):,} barcodes; "
+            "a file may be cut short"
         )
     yield batch._replace(names=names, row_names=barcodes)
 

@@ -9,7 +9,7 @@ import numpy as np
 from fst._io.labels import LABEL_NAMES, clean, several_labels, text_labels
 from fst._io.options import Choices, Options
 from fst._io.source import Source
-from fst._io.tables.column import TEXT_NAMES, Column
+from fst._io.tables.column import ID_NAME, TEXT_NAMES, Column
 from fst._util.types import Array
 from fst._util.wording import listed, option, shown
 
@@ -195,7 +195,7 @@ def choose(
         for c in names
         if c in ids or (not c.repeats and not c.is_prose and (not c.at or c.name in declared.aside))
     ]
-    names.sort(key=lambda c: c.is_numeric and not c.name[:1].isalpha() or "Unnamed" in c.name)
+    names.sort(key=lambda c: c.is_numeric and not ID_NAME.fullmatch(c.name))  # a bare index last
     id = given.id if options.id is not None or not names else names[0].at
     return Roles(label.at if label else None, texts, [c.at for c in counts], given.groups, id)
 

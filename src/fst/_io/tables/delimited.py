@@ -94,7 +94,7 @@ def _body(
     source: Source,
 ) -> Iterator[Row]:
     """The rows under the header, each as long as it. A row without a filled cell has no cells."""
-    width = len(header)
+    width, above = len(header), "the header names" if heading else "the first has"
     named = max((i for i, name in enumerate(header, 1) if name), default=1)
     blank, seen = range(0), False  # empty lines, which count only if a row follows
     for line, cells in rows:
@@ -112,9 +112,9 @@ def _body(
             yield line, []
         elif len(cells) < named or _filled(cells[width:]):
             raise source.error(
-                f"the row has {len(cells)} cells, but the {'header names' if heading else 'first has'} "
-                f"{named}; a cell that holds {shown(separator)} or a line break must be in double "
-                f"quotes, and another separator needs {option('separator')}",
+                f"the row has {len(cells)} cells, but {above} {named}; a cell that holds "
+                f"{shown(separator)} or a line break must be in double quotes, and another "
+                f"separator needs {option('separator')}",
                 line,
             )
         else:

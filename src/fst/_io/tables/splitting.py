@@ -29,7 +29,7 @@ _OPENS_QUOTE = re.compile(r'(?:^|\t)"(?:[^"]|"")*+$')
 
 @cache
 def _csv() -> Any:
-    """A copy of the `csv` module's core, whose limit on a cell's size is not the whole process's."""
+    """A copy of the `csv` module's core, whose limit on a cell's size is ours alone."""
     spec = find_spec("_csv")
     assert spec is not None
     assert spec.loader is not None
