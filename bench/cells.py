@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GroupKFold, KFold
+from sklearn.model_selection import GroupKFold, GroupShuffleSplit, KFold
 
 import fst
 from bench.corpora import Part
@@ -99,7 +99,10 @@ def _panels() -> None:
     otus = fst.read(_path("microbiome/otus.tsv.gz"), transpose=True, **options)
     splitters = (GroupKFold(5, shuffle=True, random_state=seed) for seed in range(3))
     splits = [split for splitter in splitters for split in _folds(otus, splitter)]
-    _compare("microbiome, 3 x 5 folds by subject", splits, {"default": _default, "chi2": _chi2})
+    del methods["Scanpy"]
+    _compare("microbiome, 3 x 5 folds by subject", splits, methods)
+    splits = list(_folds(otus, GroupShuffleSplit(20, train_size=10, random_state=0)))
+    _compare("microbiome, trained on 10 subjects, 20 draws", splits, methods)
 
 
 def _memory() -> None:
@@ -108,7 +111,7 @@ def _memory() -> None:
     table("Counting an .h5ad", "Job", "Time", "Peak resident memory", "Must", "")
     cells, peaks = anndata.read_h5ad(_path("cortex/train.h5ad")), []
     with tempfile.TemporaryDirectory() as folder:
-        for copies in (1, 10):
+        for copies in (3, 30):  # one copy ends before the counts are first merged in full
             data = Path(folder, f"{copies}.h5ad")
             anndata.concat([cells] * copies, index_unique="-").write_h5ad(data)
             job = f"`fst count`, {copies} x cortex ({data.stat().st_size / 1e6:,.0f} MB)"

@@ -56,7 +56,7 @@ def test_the_manual_has_every_command_and_option():
         ("select train.csv -k 3 --delta 2", "does not use delta"),
         ("select train.csv -k 3 --time-limit nan", "--time-limit"),
         ("select train.csv -k 3 --test-labels terms.txt", "no use without --test"),
-        ("select train.csv -k 3 --transpose", "no use"),
+        ("select train.csv -k 3 --layer raw", "no use"),
         ("select train.csv -k 3 --json --csv", "not both"),
         ("select train.csv -k 3 --plot picture.bmp", ".png"),
         ("select - --test - -k 3", "only once"),

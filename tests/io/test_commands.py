@@ -25,8 +25,8 @@ def test_each_row_gets_a_label_from_a_file_or_a_pipe(name, rows, monkeypatch):
 
 @pytest.mark.usefixtures("model")
 def test_texts_without_a_known_term_are_counted():
-    assert "2 of 3" in ok("predict model.fst", write("a.txt", "hello\nrice\nbye\n")).err
-    assert "1 of 2" in ok("predict model.fst", write("a.csv", 'text\n""\nroses\n')).err
+    assert "In 2 rows there is no term" in ok("predict model.fst", write("a.txt", "hello\nrice\nbye\n")).err
+    assert "In 1 row there is no term" in ok("predict model.fst", write("a.csv", 'text\n""\nroses\n')).err
 
 
 def test_flags_for_tables():

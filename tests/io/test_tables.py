@@ -297,3 +297,12 @@ def test_columns_can_be_ignored(name, text):
     assert table(read(write("b.csv", COUNTS), ignore="key", like=data)) == ROWS
     with pytest.raises(ValueError, match=r"ignore \(--ignore\) is 'z', but no column"):
         read(name, ignore="z")
+
+
+def test_a_quoted_cell_does_not_decide_the_separator():
+    path = write("a.csv", 'kind,post\na,"one; two; three"\nb,"xx; y; zz"\na,red sky\n')
+    assert read(path).y.tolist() == ["a", "b", "a"]
+
+
+def test_a_row_without_a_text_gets_a_note():
+    assert "such as line 2" in read(write("a.csv", "text,label\n,-\nred sky,x\n")).notes[-1]

@@ -14,8 +14,8 @@ from fstcore import scanner
 pytestmark = pytest.mark.kernel
 
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-WORD = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^'", \t}%][^, \t}%]*"""
-END = r"(?=[, \t}%]|\Z)"
+WORD = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^'", \t{}%][^, \t{}%]*"""
+END = r"(?=[, \t{}%]|\Z)"
 NUMERIC = np.array([1, 0, 1, 1, 0], np.uint8)
 WIDTH = 1000
 

@@ -92,7 +92,7 @@ except KeyboardInterrupt:
 
 
 def test_import_is_light():
-    heavy = "{'sklearn', 'duckdb', 'dask', 'matplotlib', 'pandas', 'rich'}"
+    heavy = "{'sklearn', 'arro3', 'h5py', 'dask', 'matplotlib', 'pandas', 'rich'}"
     assert (
         python(f"import sys, fst; fst.select, fst.read; print(*{heavy} & set(sys.modules))") == []
     )

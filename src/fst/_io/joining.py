@@ -195,7 +195,7 @@ class _Labels:
             )
         if self.places is None and size != rows:
             hint = ""
-            if size == width:
+            if size == width > 0:
                 hint = f"; {'leave out' if options.transpose else 'set'} {option('transpose')}"
             elif size - 1 in (rows, width):
                 hint = f"; if its first line is a heading, give that as {option('label')}"

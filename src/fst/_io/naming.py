@@ -13,6 +13,7 @@ from fst._io.lists import read_names
 from fst._io.options import Options
 from fst._io.source import Source
 from fst._util.columns import csr
+from fst._util.types import Array
 from fst._util.wording import option, shown
 
 
@@ -84,7 +85,7 @@ class Namer:
             return Dataset(X, batch.y, batch.weights, self.notes(), own, *beside)
         X = trained.align(X, own, by_id=by_id)
         if self._is_first and not (by_id or batch.terms):
-            absent = np.flatnonzero(own.find(as_array(trained.keys)) < 0)
+            absent = np.flatnonzero(own.find(self._trained_names) < 0)
             if len(absent):
                 example = shown(trained.spell(absent[:1])[0])
                 self._source.note(
@@ -104,13 +105,18 @@ class Namer:
         notes, self._source.notes = self._source.notes, []
         return tuple(notes)
 
+    @property
+    def _trained_names(self) -> Array:
+        assert self._options.trained.keys is not None
+        return as_array(self._options.trained.keys)
+
     @cached_property
     def _names_as_in_training(self) -> bool:
         """Whether the training file was svmlight, and had these names for its ids."""
         trained = self._options.trained
         if self._given is None or trained.ids is None or trained.width is not None:
             return False
-        lines = positions(as_array(trained.keys), self._given)
+        lines = positions(self._trained_names, self._given)
         firsts = (0, 1) if self._first is None else [self._first]
         return lines.min() >= 0 and any(np.array_equal(lines + n, trained.ids) for n in firsts)
 

@@ -126,7 +126,7 @@ class _Stored(Annotated):
             for name, path in paths.items()
             if path in file and file[path].attrs.get("encoding-type") != "null"
         }
-        self._categories = cache(lambda path: np.append(self._values(file[path]), [None]))  # type: ignore[list-item]
+        self._categories = cache(lambda path: np.append(self._values(file[path]), [None]))
 
     def first_values(self, layer: str) -> Array:
         X = self.matrices[layer]

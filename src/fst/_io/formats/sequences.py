@@ -52,7 +52,7 @@ def _batches(records: Iterator[Record], source: Source, options: Options) -> Ite
 
 
 def _fasta_records(source: Source) -> Iterator[Record]:
-    header, parts, last = None, [], 0
+    header, parts, last = None, list[str](), 0
     for line, text in source.lines():
         if (text := text.strip()).startswith(">"):
             if header is not None:

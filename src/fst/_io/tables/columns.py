@@ -14,7 +14,7 @@ from fst._util.types import Array
 from fst._util.wording import listed, option, shown
 
 __all__ = ["TEXT_NAMES", "Declared", "Roles", "choose", "find", "matching", "named"]
-_FEATURE_HEADING = re.compile(r"#? ?(otu|asv|feature)[ _.]?(id)?", re.IGNORECASE)
+FEATURE_HEADING = re.compile(r"#? ?(otu|asv|(otu|asv|feature)[ _.]?id)", re.IGNORECASE)
 _TAXONOMY = re.compile(r"taxonomy|consensus ?lineage", re.IGNORECASE)
 _IN_COLUMNS = f"if the samples are in columns, set {option('transpose')} and {option('labels')}"
 
@@ -171,8 +171,8 @@ def choose(
     if not texts and not counts:
         what = "counts" if options.like is None else "a feature of the training data"
         raise ValueError(f"no column holds text or {what}: {listed(header)}")
-    used = {*texts, *(c.at for c in (label, *counts) if c), given.groups, given.id}
-    unused = [c for c in columns if c.at not in used and (c.name or c.values)]
+    taken = {*texts, *(c.at for c in (label, *counts) if c), given.groups, given.id}
+    unused = [c for c in columns if c.at not in taken and (c.name or c.values)]
     numbered = tuple(c.name for c in ids if c.name and c.is_numeric and not texts)
     source.choices = source.choices._replace(
         text=tuple(header[at] for at in texts),
@@ -264,7 +264,7 @@ def _text(
 
 def _hint(header: Sequence[str], options: Options) -> str:
     """For a table whose columns make no sense as they are."""
-    if _FEATURE_HEADING.fullmatch(header[0]) or _TAXONOMY.fullmatch(header[-1]):
+    if FEATURE_HEADING.fullmatch(header[0]) or _TAXONOMY.fullmatch(header[-1]):
         return f"; {_IN_COLUMNS}"
     is_data = any(name.count(" ") > 2 or name.isdecimal() for name in header[:20])
     if is_data and not options.no_header:
@@ -300,7 +300,7 @@ def _label(
 def _check_guessed_label(label: Column, header: Sequence[str], of_text: bool) -> None:
     """Refuse a column that was only the last one left, and plainly is something else."""
     rows, classes = len(label.values), len(set(label.values))
-    if not of_text and (_FEATURE_HEADING.fullmatch(header[0]) or _TAXONOMY.fullmatch(label.name)):
+    if not of_text and (FEATURE_HEADING.fullmatch(header[0]) or _TAXONOMY.fullmatch(label.name)):
         cause = "seems to describe features"
     elif rows > 3 and classes > 0.95 * rows:
         cause = f"would give {classes} classes in {rows} rows"

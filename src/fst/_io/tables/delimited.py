@@ -35,6 +35,9 @@ def batches(source: Source, options: Options) -> Iterator[Batch]:
         header = [str(n) for n in range(1, width + 1)]
         if all(not _filled(cells[width - 1 :]) for _, cells in first):
             header[-1] = ""  # every line ends with a separator
+        sizes = [sum(map(bool, cells)) for _, cells in first if _filled(cells)]
+        if sizes[0] < min(sizes[2:], default=0):
+            source.note("The first row has empty cells, as a title has, but was read as data.")
     else:
         at = header_row([cells for _, cells in first], set() if options.transpose else known)
         if any(_filled(cells) for _, cells in first[:at]):

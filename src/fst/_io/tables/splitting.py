@@ -47,28 +47,28 @@ def parsed(lines: list[str], separator: str) -> list[list[str]]:
 def find_separator(lines: list[str], known: set[str], usual: str) -> str:
     """That which cuts most of the first lines into equally many cells, or else the `usual`.
 
-    One that lays bare a heading among `known`, which are in lower case, comes first.
+    One that lays bare a heading among `known`, which are in lower case, has a head start.
     """
     lines = [t if len(t) < 2 * _ENDS else t[:_ENDS] + t[-_ENDS:] for t in lines[:TOP]]
 
-    def merit(mark: str) -> tuple[bool, float, bool]:
+    def merit(mark: str) -> tuple[float, bool]:
         rows = parsed(lines, mark)
         if mark == "\t" and len(rows) < len(lines) / 2:  # a lone quote has swallowed lines
             rows = [line.split(mark) for line in lines]
         widths = Counter(min(len(cells), 1000) for cells in rows if len(cells) > 1)
         if not widths:
-            return False, 0, False
+            return 0, False
         is_headed = any(
             len(cells) > 1 and any(cell.strip().lower() in known for cell in cells)
             for cells in rows[:5]
         )
         torn = sum(cell.count('"') % 2 for cells in rows for cell in cells[:1000] if '"' in cell)
         share = (max(widths.values()) + widths.total()) / 2 / len(rows)
-        return is_headed and share > 0.3, share, not torn
+        return share + is_headed / 4, not torn
 
     merits = {mark: merit(mark) for mark in _SEPARATORS if any(mark in line for line in lines)}
     best = max(merits, key=merits.__getitem__, default=None)
-    return best if best and (merits[best][0] or merits[best][1] >= 0.5) else usual
+    return best if best and merits[best][0] >= 0.5 else usual
 
 
 def split(lines: Lines, separator: str, quotes: bool | None, source: Source) -> Iterator[Row]:
@@ -89,7 +89,7 @@ def _bounded(lines: Lines, separator: str, has_quotes: bool, source: Source) -> 
             if has_quotes and (is_quoted or '"' in text):
                 codes = np.frombuffer(text.encode(), np.uint8)
                 inside = np.logical_xor.accumulate(codes == ord('"'))
-                cells = np.count_nonzero((codes == separator.encode()[0]) & (inside == is_quoted))
+                cells = int(((codes == separator.encode()[0]) & (inside == is_quoted)).sum())
             if widest and cells > max(_MANY, 2 * widest):
                 cause = f"the row has {cells:,} cells, but those above have at most {widest:,}"
                 raise source.error(cause, line)
@@ -101,7 +101,7 @@ def _bounded(lines: Lines, separator: str, has_quotes: bool, source: Source) -> 
 
 
 def _quoted_rows(lines: Lines, separator: str, source: Source) -> Iterator[Row]:
-    last = 0, ""
+    start, last = 0, (0, "")
 
     def texts() -> Iterator[str]:
         nonlocal last, start

@@ -102,6 +102,11 @@ class _Table:
             texts = [as_text(cells[first]) for _, cells in group]
             for at in others:
                 texts = [f"{t}\n{as_text(c[at])}" for t, (_, c) in zip(texts, group, strict=True)]
+            if self.options.like is None and "" in texts:
+                place = f"{self.numbers.unit} {group[texts.index('')][0]}"
+                self.source.note(
+                    f"Rows without a text, such as {place}, were read as data.", "bare"
+                )
             yield text_batch(texts, *self._beside(group))
 
     def counts(self, rows: Iterable[Row]) -> Iterator[Batch]:

@@ -12,7 +12,7 @@ from fst._io.labels import LABEL_NAMES, clean, text_labels
 from fst._io.options import Options
 from fst._io.source import Source
 from fst._io.tables.column import Column
-from fst._io.tables.columns import find, ignored_columns
+from fst._io.tables.columns import FEATURE_HEADING, find, ignored_columns
 from fst._io.tables.numbers import Numbers
 from fst._io.tables.totals import Totals
 from fst._util.limits import MAX_FEATURES, check_limit
@@ -26,11 +26,12 @@ def transposed(
     options: Options,
     numbers: Numbers,
 ) -> Iterator[Batch]:
-    """The first column names the features. `label` and `groups` may name lines of the table."""
+    """One column names the features. `label` and `groups` may name lines of the table."""
     for name in ("text", "terms"):
         if getattr(options, name) and not options.shared:
             raise ValueError(f"{option(name)} has no use with {option('transpose')}")
-    key = 0 if options.id is None else find(options.id, header, "id")
+    key = next((i for i, name in enumerate(header) if FEATURE_HEADING.fullmatch(name)), 0)
+    key = key if options.id is None else find(options.id, header, "id")
     wanted = {"label": options.label or options.remembered.label, "groups": options.groups}
     roles = {n.casefold(): what for what, n in wanted.items() if n and options.labels is None}
     beside: dict[str, Sequence[Any]] = {}
@@ -72,8 +73,8 @@ def transposed(
     at = totals.rows_kept(X, samples[:, None], columns + 1)
     columns = columns[at]
     y, groups = (
-        text_labels([cells[i] for i in columns], columns + 1, source, options, "column", noun)
-        if (cells := beside.get(what)) is not None
+        text_labels([own[i] for i in columns], columns + 1, source, options, "column", noun)
+        if (own := beside.get(what)) is not None
         else None
         for what, noun in (("label", "label"), ("groups", "group"))
     )
