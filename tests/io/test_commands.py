@@ -25,8 +25,14 @@ def test_each_row_gets_a_label_from_a_file_or_a_pipe(name, rows, monkeypatch):
 
 @pytest.mark.usefixtures("model")
 def test_texts_without_a_known_term_are_counted():
-    assert "In 2 rows there is no term" in ok("predict model.fst", write("a.txt", "hello\nrice\nbye\n")).err
-    assert "In 1 row there is no term" in ok("predict model.fst", write("a.csv", 'text\n""\nroses\n')).err
+    assert (
+        "In 2 rows there is no term"
+        in ok("predict model.fst", write("a.txt", "hello\nrice\nbye\n")).err
+    )
+    assert (
+        "In 1 row there is no term"
+        in ok("predict model.fst", write("a.csv", 'text\n""\nroses\n')).err
+    )
 
 
 def test_flags_for_tables():
@@ -55,6 +61,7 @@ def test_pancreas_is_led_to_its_counts(shared):
 
 
 def test_dask_decides_once_and_passes_over_an_empty_shard():
+    pytest.importorskip("dask")
     dask = pytest.importorskip("fst.dask")
     head = "id,aa,label\n"
     shards = [head, head + "7,1,x\n8,1,x\n", head + "3,1,y\n3,1,y\n"]

@@ -89,8 +89,8 @@ def input_options(*, test: bool = False, min_df: bool = True) -> Decorator:
         _option(
             "--terms",
             "KIND",
-            "How text is cut: words, chars (substrings), dna or dna-canonical, perhaps with lengths "
-            "as in chars:3-6. [default: words; dna for FASTA and FASTQ]",
+            "How text is cut: words, chars (substrings), dna or dna-canonical, perhaps with "
+            "lengths as in chars:3-6. [default: words; dna for FASTA and FASTQ]",
         ),
         _option(
             "--min-df",
