@@ -1,4 +1,4 @@
-"""Runs the parts that are named on the command line, or all but ``defaults``."""
+"""Runs the parts that are named on the command line, or all but ``defaults`` and ``trials``."""
 
 import argparse
 import os
@@ -7,16 +7,34 @@ import sys
 from importlib.metadata import version
 
 import fstcore
-from bench import accuracy, defaults, growth, memory, speed
+from bench import (
+    accuracy,
+    cells,
+    cutting,
+    defaults,
+    growth,
+    memory,
+    results,
+    scale,
+    speed,
+    substrings,
+    trials,
+)
 from bench.report import MISSED
 from fst._util.threads import thread_count
 
 PARTS = {
     "speed": speed.main,
+    "cutting": cutting.main,
+    "scale": scale.main,
     "accuracy": accuracy.main,
+    "substrings": substrings.main,
+    "results": results.main,
+    "cells": cells.main,
     "memory": memory.main,
     "growth": growth.main,
     "defaults": defaults.main,
+    "trials": trials.main,
 }
 
 parser = argparse.ArgumentParser("python -m bench", description=__doc__)
@@ -31,7 +49,7 @@ if not os.environ.get("FST_DATA"):
 libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "scikit-learn"))
 print(f"{platform.machine()}, {thread_count(None)} threads, {fstcore.BUILD} build; ", end="")
 print(f"Python {platform.python_version()}, {libraries}")
-for part in arguments.parts or list(PARTS)[:-1]:
+for part in arguments.parts or list(PARTS)[:-2]:
     PARTS[part]()
 if arguments.plot:
     accuracy.plot(arguments.plot)

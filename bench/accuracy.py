@@ -22,13 +22,13 @@ CLASSIFIERS: dict[str, Callable[[], Any]] = {
 }
 
 
-def _top(scores: Any) -> list[Any]:
+def top(scores: Any) -> list[Any]:
     return [np.argsort(-scores, kind="stable")[:k] for k in SIZES]
 
 
-def _l1_svm(X: Any, y: Any, C: float) -> list[Any]:
+def l1_svm(X: Any, y: Any, C: float) -> list[Any]:
     svm = LinearSVC(penalty="l1", C=C, max_iter=100, random_state=0).fit((X > 0).astype(float), y)
-    return _top(abs(svm.coef_).sum(axis=0))
+    return top(abs(svm.coef_).sum(axis=0))
 
 
 @cache
@@ -36,10 +36,10 @@ def selections(name: str) -> dict[str, list[list[Any]]]:
     """For each method, for each of its settings, the features chosen at each size."""
     X, y = corpora.load(name)[0]
     return {
-        "chi2": [_top(chi2(X, y)[0])],
-        "information gain": [_top(fst.score(fst.ClassCounts.from_data(X, y), "information-gain"))],
+        "chi2": [top(chi2(X, y)[0])],
+        "information gain": [top(fst.score(fst.ClassCounts.from_data(X, y), "information-gain"))],
         "bhattacharyya": [[fst.select(X, y, k, criterion="bhattacharyya").features for k in SIZES]],
-        "L1 linear SVM": [_l1_svm(X, y, C) for C in (0.02, 0.1)],
+        "L1 linear SVM": [l1_svm(X, y, C) for C in (0.02, 0.1)],
         DEFAULT: [[fst.select(X, y, k=k).features for k in SIZES]],
     }
 

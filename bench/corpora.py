@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 import fst
@@ -52,3 +53,49 @@ def load(name: str) -> tuple[Part, Part]:
         return Part(sparse.csr_array(arrays, data.X.shape), np.searchsorted(classes, data.y))
 
     return part(train), part(test)
+
+
+RAW = {
+    "banking77": ("train.csv", "test.csv"),
+    "reuters52": ("train.tsv.gz", "test.tsv.gz"),
+    "languages": ("train.csv", "test.csv"),
+}
+
+
+def folder(name: str) -> Path:
+    return Path(os.environ["FST_DATA"], "data", name)
+
+
+def _table(file: Path) -> tuple[list[str], Any]:
+    rows = pd.read_csv(file, sep="\t" if ".tsv" in file.name else ",", keep_default_na=False)
+    return rows["text"].tolist(), rows["label" if "label" in rows else "category"].to_numpy(str)
+
+
+@cache
+def texts(name: str) -> tuple[Part, Part]:
+    """The train and test parts, with a list of strings as X."""
+    train, test = (Part(*_table(folder(name) / file)) for file in RAW[name])
+    return train, test
+
+
+@cache
+def sequences() -> list[str]:
+    """Those of the train part of rrna."""
+    records = gzip.decompress((folder("rrna") / "train.fasta.gz").read_bytes()).decode().split(">")
+    return ["".join(record.split("\n")[1:]) for record in records[1:]]
+
+
+@cache
+def kmers() -> Part:
+    data = fst.read(folder("rrna") / "train.fasta.gz", labels=folder("rrna") / "taxonomy.tsv.gz")
+    return Part(data.X, np.unique(data.y, return_inverse=True)[1])
+
+
+@cache
+def dialogues() -> tuple[Part, Any]:
+    """The four train shards as one matrix of words, and the dialogue of each row."""
+    rows = pd.concat(
+        pd.read_csv(f, keep_default_na=False) for f in sorted(folder("dialogues").glob("part-*"))
+    )
+    X = fst.Vectorizer(min_df=2).fit_transform(rows["text"])
+    return Part(X, rows["label"].factorize(sort=True)[0]), rows["dialogue"].factorize()[0]

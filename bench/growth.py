@@ -18,13 +18,13 @@ LENGTH = 100
 
 
 @cache
-def corpus(rows: int, features: int, classes: int) -> tuple[Any, Any]:
-    """Rows of 100 tokens with Zipf frequencies; a fifth come from their class's own ranking."""
+def corpus(rows: int, features: int, classes: int, length: int = LENGTH) -> tuple[Any, Any]:
+    """Rows of tokens with Zipf frequencies; a fifth come from their class's own ranking."""
     rng = np.random.default_rng(0)
     y = rng.integers(0, classes, rows)
-    ranks = (features ** rng.random((rows, LENGTH))).astype(np.int64)
-    ranks[:, : LENGTH // 5] += rng.integers(0, features, classes)[y, None]
-    where = np.repeat(np.arange(rows), LENGTH), ranks.ravel() % features
+    ranks = (features ** rng.random((rows, length))).astype(np.int64)
+    ranks[:, : length // 5] += rng.integers(0, features, classes)[y, None]
+    where = np.repeat(np.arange(rows), length), ranks.ravel() % features
     return sparse.csr_array((np.ones(ranks.size, np.int64), where), (rows, features)), y
 
 

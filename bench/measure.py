@@ -19,8 +19,13 @@ class Cost(NamedTuple):
 
 
 def measure(*jobs: Job, budget: float = 3.0) -> list[Cost]:
-    """Median times of jobs that take turns: at least three each, and `budget` seconds in all."""
+    """The `durations` of jobs, and their peaks."""
     peaks = [_peak(job) for job in jobs]  # also warms up
+    return list(map(Cost, durations(*jobs, budget=budget), peaks))
+
+
+def durations(*jobs: Job, budget: float = 3.0) -> list[float]:
+    """Median times of jobs that take turns: at least three each, and `budget` seconds in all."""
     times: list[list[float]] = [[] for _ in jobs]
     turns, deadline = 0, time.perf_counter() + budget
     while turns < 3 or time.perf_counter() < deadline:
@@ -31,7 +36,7 @@ def measure(*jobs: Job, budget: float = 3.0) -> list[Cost]:
             while (start := time.perf_counter()) < end:
                 job()
                 taken.append(time.perf_counter() - start)
-    return [Cost(statistics.median(taken), peak) for taken, peak in zip(times, peaks, strict=True)]
+    return list(map(statistics.median, times))
 
 
 def _peak(job: Job) -> int:

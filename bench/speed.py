@@ -77,13 +77,13 @@ def searching() -> None:
     for name in corpora.TEXTS:
         job = select(name, "likelihood")
         within(f"likelihood forward, {name}", job, "chi2", ranking("newsgroups"), 60, 15)
-    for criterion, targets in (("bhattacharyya", (5, 2)), ("likelihood", ())):
+    for criterion in ("bhattacharyya", "likelihood"):
         for search, delta in (("floating", 20), ("oscillating", 1)):
             job, forward = (
                 select("newsgroups", criterion, search, delta),
                 select("newsgroups", criterion),
             )
-            within(f"{criterion} {search}, delta {delta}", job, "our forward", forward, *targets)
+            within(f"{criterion} {search}, delta {delta}", job, "our forward", forward, 5, 2)
 
 
 def classifying() -> None:

@@ -1,6 +1,7 @@
 """`fst.dask`, on a real cluster of worker processes."""
 
 import os
+import re
 from pathlib import Path
 
 import dask.array as da
@@ -17,6 +18,7 @@ from cli_support import (
     in_sample_folder,
     ok,
     refusal,
+    report,
     write_svmlight,
     write_texts,
 )
@@ -122,3 +124,57 @@ def test_counts_survive_a_worker_that_is_killed_mid_run(sample, client, tmp_path
     X = da.from_array(sample.X, (10, 60)).map_blocks(kill_own_worker_once, meta=sample.X[:0])
     assert_same_counts(fst.dask.count(X, sample.y), fst.ClassCounts.from_data(sample.X, sample.y))
     assert int(marker.read_text()) in workers - set(client.run(os.getpid).values())
+
+
+def test_samples_equal_those_of_one_pass(sample, client):
+    X, names = da.from_array(sample.X, (30, 25)), [f"f{-i}" for i in range(60)]
+    known = {"feature_names": names, "sample": 70}
+    fst.save(fst.dask.count(X, sample.y, **known), "there")
+    fst.save(fst.ClassCounts.from_data(sample.X, sample.y, **known), "here")
+    assert Path("there").read_bytes() == Path("here").read_bytes()
+    for paths, more in (
+        (shards(sample, write_texts, "csv"), ""),
+        (shards(sample, write_svmlight, "svm"), "--feature-names terms.txt"),
+    ):
+        ok(f"count --sample 70 {more} --scheduler {client.scheduler.address} -o there", *paths)
+        ok(f"count --sample 70 {more} -o here", *paths)
+        assert Path("there").read_bytes() == Path("here").read_bytes()
+
+
+def test_the_manual_s_program_runs_on_the_cluster():
+    page = (Path(__file__).parents[1] / "docs" / "clusters.md").read_text()
+    [program] = re.findall(r"(?ms)^```python\n(.*?)^```", page)
+    exec(program, names := {})
+    assert names["model"].selection_.criterion == "likelihood"
+
+
+def test_dialogues_from_shards_one_pass_and_dask(shared, client):
+    folder = shared / "data" / "dialogues"
+    parts = sorted(folder.glob("part-*"))
+    for i, part in enumerate(parts):
+        ok(f"count --sample 20000 -o {i}.fst", part)
+    ok("merge 2.fst 0.fst 3.fst 1.fst -o total.fst")
+    ok("count --sample 20000 -o once.fst", *parts)
+    ok(f"count --sample 20000 --scheduler {client.scheduler.address} -o dask.fst", *parts)
+    assert len({Path(f"{name}.fst").read_bytes() for name in ("total", "once", "dask")}) == 1
+    assert (
+        report("select total.fst -k 500 --min-df 2 --test", folder / "test.csv.gz")["accuracy"]
+        >= 0.592
+    )
+
+
+def test_a_prediction_is_by_the_model_as_it_was(sample):
+    model = fst.MultinomialNB().fit(sample.X, sample.y)
+    lazy, expected = (
+        fst.dask.predict(model, da.from_array(sample.X, (50, 60))),
+        model.predict(sample.X),
+    )
+    model.fit(sample.X, 3 - sample.y)
+    assert np.array_equal(lazy.compute(scheduler="sync"), expected)
+
+
+@pytest.mark.parametrize("chunks", [(50, 60), (50, 25)])
+def test_a_masked_array_is_refused(sample, chunks):
+    X = da.ma.masked_greater(da.from_array(sample.X, chunks), 5)
+    with pytest.raises(ValueError, match="masked"):
+        fst.dask.count(X, sample.y)

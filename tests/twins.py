@@ -75,9 +75,9 @@ SCORES = {
 }
 
 
-def likelihood(X, y, weights, subset, alpha=1.0, beta=2.0, epsilon=0.1, says=None):
+def likelihood(X, y, weights, subset, alpha=1.0, beta=2.0, epsilon=0.1, says=None, priors=None):
     X, weights = X[:, list(subset)], np.ones(len(y)) if weights is None else weights
-    rows, merits = counts(X, y, weights)[0], []
+    rows, merits = counts(X, y, weights)[0] if priors is None else priors, []
     for i, x in enumerate(X):
         tokens = counts(X, y, weights * (np.arange(len(y)) != i))[1]
         scores = np.log(rows) + beta / np.sqrt(2 + x.sum()) * (np.log(theta(tokens, alpha)) @ x)

@@ -45,6 +45,10 @@ cdef struct Sought:
     text_t text  # NULL for a k-mer, which its key spells
     int64_t size
 
+cdef struct Window:  # over a sequence
+    uint64_t forward, reverse  # the codes of its bases, and of their reverse complement
+    int64_t run  # of bases up to here
+
 cdef struct Seen:
     uint32_t last  # row, plus 1
     uint32_t rows
@@ -240,39 +244,43 @@ cdef class Cutter:
         return self.look_up()
 
     cdef int cut_kmers(self, text_t start, text_t end) except -1 nogil:
-        cdef int32_t* by_key = <int32_t*>self.by_key.data if self.by_key.room else NULL
-        cdef int32_t[BATCH] found
-        cdef uint64_t forward, reverse, base, key, mask
-        cdef bint either = self.kind == canonical_kmers
-        cdef int64_t k, run, n = 0
-        cdef text_t p
+        cdef uint64_t[BATCH] keys
+        cdef Window window
+        cdef int64_t k, n
+        cdef text_t p, stop
         for k in range(self.shortest, self.longest + 1):
-            p, run, forward, reverse, mask = start, 0, 0, 0, kmer_key(0, k) - 1
+            p, window = start, Window(0, 0, 0)
             while p < end:
-                base, p = BASES[p[0]], p + 1
-                if unlikely(base > 3):
-                    run = 0
-                    continue
-                forward, run = (forward << 2 | base) & mask, run + 1
-                reverse = reverse >> 2 | (3 - base) << (2 * k - 2)
-                if unlikely(run < k):
-                    continue
-                key = kmer_key(min(forward, reverse) if either else forward, k)
-                if not by_key:
-                    self.seek(key, NULL, k)
-                    if self.n_sought >= BATCH:
-                        self.look_up()
-                    continue
-                if unlikely(by_key[key] == 0):
-                    by_key[key] = self.column_of(Sought(key, NULL, k)) + 2
-                found[n] = by_key[key] - 2
-                n += found[n] >= 0
-                if unlikely(n == BATCH):
-                    self.note(found, n)
-                    poll(&self.done, 4 * n)
-                    n = 0
-        self.note(found, n)
-        return self.look_up()
+                stop = p + min(<int64_t>BATCH, end - p)
+                if self.kind == canonical_kmers:
+                    n = slide(&window, p, stop, k, True, keys)
+                else:
+                    n = slide(&window, p, stop, k, False, keys)
+                self.note_kmers(keys, n, k)
+                p = stop
+        return 0
+
+    cdef inline int note_kmers(self, const uint64_t* keys, int64_t n, int64_t k) except -1 nogil:
+        cdef int32_t* by_key = <int32_t*>self.by_key.data
+        cdef int32_t* found = self.found
+        cdef int32_t least = 2
+        cdef int64_t i, size = n
+        if not self.by_key.room:
+            for i in range(n):
+                self.seek(keys[i], NULL, k)
+            return self.look_up()
+        for i in range(n):
+            found[i] = by_key[keys[i]] - 2
+            least = min(least, found[i])
+        if least < 0:
+            size = 0
+            for i in range(n):
+                if unlikely(by_key[keys[i]] == 0):
+                    by_key[keys[i]] = self.column_of(Sought(keys[i], NULL, k)) + 2
+                found[size] = by_key[keys[i]] - 2
+                size += found[size] >= 0
+        self.note(found, size)
+        return poll(&self.done, 4 * n)
 
     cdef inline void seek(self, uint64_t key, text_t text, int64_t size) noexcept nogil:
         prefetch(home(self.terms, key))
@@ -331,6 +339,26 @@ cdef class Cutter:
                 tally[term] += 1
             self.n_touched = n_touched
         return 0
+
+
+cdef inline int64_t slide(
+    Window* window, text_t p, text_t stop, int64_t k, bint either, uint64_t* keys
+) noexcept nogil:
+    """Write the key of each k-mer that ends before `stop`, and give their number."""
+    cdef uint64_t base, forward = window.forward, reverse = window.reverse, top = kmer_key(0, k)
+    cdef int64_t n = 0, run = window.run
+    while p < stop:
+        base, p = BASES[p[0]], p + 1
+        run = 0 if unlikely(base > 3) else run + 1
+        forward = forward << 2 | base & 3
+        keys[n] = forward & (top - 1)
+        if either:
+            reverse = reverse >> 2 | (~base & 3) << (2 * k - 2)
+            keys[n] = min(keys[n], reverse)
+        keys[n] |= top
+        n += run >= k
+    window[0] = Window(forward, reverse, run)
+    return n
 
 
 cdef void write_row(Cutter cutter, int32_t* indices, count_t* values) noexcept nogil:

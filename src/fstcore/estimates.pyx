@@ -12,7 +12,7 @@ from fstcore.counting cimport Column, column
 from fstcore.hints cimport prefetch
 from fstcore.interrupt cimport poll
 from fstcore.likelihood cimport LANES, RIVALS, LeaveOneOut, Row, rivals_of, without
-from fstcore.vecmath cimport clip, rough_exp, rough_log, vlog, vsum, vsum_eights
+from fstcore.vecmath cimport clip, fold_eights, rough_exp, rough_log, sum_lanes, vlog, vsum
 
 import numpy as np
 
@@ -70,7 +70,7 @@ cdef class Estimator:
         self.new_shifts, self.new_thetas = exact[2], exact[3]
         self.shifts, self.log_theta = rough[0], rough[1]
         self.plain_log_theta, self.log_priors = rough[2], rough[3]
-        self.odds = np.empty(BATCH * state.n_slots, np.float32)
+        self.odds = np.empty((BATCH + 1) * state.n_slots, np.float32)
         for c in range(width):
             self.ratios(c, state.M[c], 0.0)
         self.take_logs(width)
@@ -214,7 +214,9 @@ cdef class Estimator:
         cdef const uint16_t* rivals
         cdef const Row* row
         cdef float[RIVALS] rival_theta, rival_shifts
-        cdef float[LANES] lanes
+        cdef float[LANES * BATCH] all_lanes
+        cdef float* lanes = all_lanes
+        cdef float* parts = odds + BATCH * slots
         cdef float t, step, reach, offset, limit = <float>(self.state.limit / 4)
         cdef double x
         cdef int64_t c, e, i, j
@@ -234,9 +236,9 @@ cdef class Estimator:
                         (t * rough[c] - offset) + (step * rival_theta[c] - reach * rival_shifts[c]),
                         limit,
                     )
-                self.crossed[j] = <float>row.pull * (
-                    vsum_eights(&rival_shifts[0], RIVALS // LANES) - RIVALS * shifts[row.label]
-                )
+                for c in range(RIVALS):
+                    parts[c] = <float>row.pull * (rival_shifts[c] - shifts[row.label])
+                fold_eights(parts, RIVALS // LANES, lanes + LANES * j)
                 continue
             offset += log_priors[row.label]
             for c in range(slots):
@@ -245,13 +247,12 @@ cdef class Estimator:
                     + log_priors[c],
                     limit,
                 )
-            for c in range(LANES):
-                lanes[c] = rough[slots + c] * shifts[c]
-            for e in range(1, slots // LANES):
-                for c in range(LANES):
-                    lanes[c] += rough[slots + LANES * e + c] * shifts[LANES * e + c]
-            self.crossed[j] = vsum_eights(&lanes[0], 1)
+            for c in range(slots):
+                parts[c] = rough[slots + c] * shifts[c]
+            fold_eights(parts, slots // LANES, lanes + LANES * j)
+        sum_lanes(lanes, n, &self.crossed[0])
         for c in range(n * slots):
             odds[c] = rough_exp(odds[c])
         for j in range(n):
-            self.against[j] = vsum_eights(odds + j * slots, slots // LANES)
+            fold_eights(odds + j * slots, slots // LANES, lanes + LANES * j)
+        sum_lanes(lanes, n, &self.against[0])

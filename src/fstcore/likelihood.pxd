@@ -8,7 +8,7 @@ from fstcore.counting cimport Table
 
 cdef enum:
     LANES = 8    # classes are padded to a multiple of this
-    RIVALS = 16  # of a row, by which estimates go where the classes are many
+    RIVALS = 32  # of a row, by which estimates go where the classes are many
     BLOCK = 256  # rows that are summed together, whatever the number of threads
 
 cdef struct Row:  # one cache line, with all that an estimate reads

@@ -10,12 +10,14 @@ from libc.math cimport log
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
+from fstcore.hints cimport prefetch
 from fstcore.interrupt cimport poll
 
 import numpy as np
 
 cdef enum:
     STRIP = 32  # classes whose two sums fit in registers
+    AHEAD = 12
     PLACES = 1 << 12  # in the hash table of one class's distinct counts
 
 STRIP_SIZE = STRIP
@@ -67,15 +69,20 @@ cdef void add_row(
     int64_t size, float* out,
 ) noexcept nogil:
     cdef float[2 * STRIP] sums
+    cdef float x
     cdef const int32_t* end = indices + size
     cdef const float* line
     cdef int c
     for c in range(2 * STRIP):
         sums[c] = 0
     while indices != end:
-        line = table + line_of[indices[0]] * <int64_t>(2 * STRIP)
+        if indices + AHEAD < end:
+            line = table + line_of[indices[AHEAD]] * <int64_t>(2 * STRIP)
+            for c in range(2 * STRIP // 16):
+                prefetch(line + 16 * c)
+        line, x = table + line_of[indices[0]] * <int64_t>(2 * STRIP), data[0]
         for c in range(2 * STRIP):
-            sums[c] += data[0] * line[c]
+            sums[c] += x * line[c]
         indices, data = indices + 1, data + 1
     for c in range(2 * STRIP):
         out[c] = sums[c]

@@ -10,11 +10,14 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memset
 
 from fstcore.counting cimport Column, column
+from fstcore.hints cimport prefetch
 from fstcore.interrupt cimport poll
 from fstcore.likelihood cimport (
     BLOCK, LANES, RIVALS, Entry, LeaveOneOut, Row, Sums, rivals_of, temper, without
 )
-from fstcore.vecmath cimport bounded_exp, clip, vexp, vlog, vsum, vsum_eights
+from fstcore.vecmath cimport (
+    bounded_exp, bounded_exp2, clip, fold_eights, sum_lanes, vexp, vlog, vsum
+)
 
 import numpy as np
 
@@ -24,6 +27,8 @@ cdef enum:
     SHORT = 32  # whole lengths up to this share the odds of classes without any of a row's features
 
 cdef float NEVER = -1e30  # the margin of a row's own class
+
+cdef double LOG2_E = 1.4426950408889634
 
 cdef struct Own:  # of a row
     double score  # Z_iy - l_i ln M'_y
@@ -48,7 +53,7 @@ cdef class Valuer:
     cdef LeaveOneOut state
     cdef bint prepare
     cdef double* slopes
-    cdef double[::1] odds, Z, chunks
+    cdef double[::1] odds, Z, chunks, lanes, log2_priors
     cdef int32_t[::1] touched
     cdef uint8_t[::1] marks
     # For each whole length, P_c M_c^(-t l) over its largest: each class's, and then their sums.
@@ -58,9 +63,11 @@ cdef class Valuer:
 
     def __init__(self, LeaveOneOut state not None, bint prepare):
         self.state, self.prepare = state, prepare
+        self.log2_priors = state.log_priors.base * LOG2_E
         self.odds = np.empty(state.width + CHUNK if state.samples else GROUP * state.width)
         if state.samples:
             self.Z, self.chunks = np.zeros(2 * state.width), np.empty(state.width // CHUNK + 2)
+            self.lanes = np.empty(LANES * len(self.chunks))
             self.touched = np.empty(state.width + 1, np.int32)
             self.marks = np.zeros(state.width, np.uint8)
             self.bases = np.empty((SHORT + 1, 2, state.width))
@@ -146,17 +153,29 @@ cdef class Valuer:
         cdef double* line
         cdef float* rough
         cdef Row* row
+        cdef double[GROUP * LANES] lanes
+        cdef double[GROUP] sums
         cdef double against, pull
         cdef int64_t i, j, c
         for j in range(size):
             i = start + group[j]
             rough = self.state.rough + i * self.state.pitch if self.prepare else NULL
-            log_odds(self.state, i, own[j], &self.state.Z[i, 0], odds + j * width, rough, width)
-        for c in range(size * width):
-            odds[c] = bounded_exp(odds[c])
+            log_odds(self, i, own[j], &self.state.Z[i, 0], 0, width, odds + j * width, rough)
+            if rough:
+                rough[self.state.rows[i].label] = NEVER
+        for j in range(size):  # the next group's rows come in while these are worked on
+            for c in range(width // LANES):
+                prefetch(<void*>(<size_t>&self.state.Z[start + group[j], 0] + 8 * GROUP * width + 64 * c))
+                prefetch(<void*>(<size_t>self.state.rough + 8 * (start + group[j] + GROUP) * width + 64 * c))
+            for c in range(j * width, (j + 1) * width):
+                odds[c] = bounded_exp2(odds[c])
         for j in range(size):
-            i, line = group[j], odds + j * width
-            against = vsum_eights(line, width // LANES)
+            odds[j * width + self.state.rows[start + group[j]].label] = 0.0
+        for j in range(size):
+            fold_eights(odds + j * width, width // LANES, &lanes[LANES * j])
+        sum_lanes(&lanes[0], size, &sums[0])
+        for j in range(size):
+            i, line, against = group[j], odds + j * width, sums[j]
             p[i] = 1.0 / (1.0 + against)
             if self.prepare:
                 row = self.state.rows + start + i
@@ -214,17 +233,25 @@ cdef class Valuer:
         self, int64_t i, Own own, const double* Z, uint16_t* rivals
     ) noexcept nogil:
         """The sum of a row's odds. To prepare, it also draws the rivals."""
-        cdef int64_t c, k, width = self.state.width, n_chunks = (width + CHUNK - 1) // CHUNK
+        cdef int64_t c, k, n, first, width = self.state.width, n_chunks = (width + CHUNK - 1) // CHUNK
         cdef double* odds = &self.odds[0]
         cdef double* chunks = &self.chunks[0]
         cdef double against = 0.0, below = 0.0, wanted
-        log_odds(self.state, i, own, Z, odds, NULL, width)
-        for c in range(width):
-            odds[c] = bounded_exp(odds[c])
+        for k in range(n_chunks):
+            first = k * CHUNK
+            n = min(<int64_t>CHUNK, width - first)
+            log_odds(self, i, own, Z + first, first, n, odds + first, NULL)
+            for c in range(CHUNK // LANES):
+                prefetch(<void*>(<size_t>(Z + first) + 8 * 4 * CHUNK + 64 * c))
+            for c in range(first, first + n):
+                odds[c] = bounded_exp2(odds[c])
+        odds[self.state.rows[i].label] = 0.0
         for c in range(width, n_chunks * CHUNK):
             odds[c] = 0.0
         for c in range(n_chunks):
-            chunks[c] = vsum_eights(odds + c * CHUNK, CHUNK // LANES)
+            fold_eights(odds + c * CHUNK, CHUNK // LANES, &self.lanes[LANES * c])
+        sum_lanes(&self.lanes[0], n_chunks, chunks)
+        for c in range(n_chunks):
             against += chunks[c]
         c = 0
         for k in range(RIVALS if self.prepare else 0):
@@ -307,26 +334,24 @@ cdef class Valuer:
 
 
 cdef inline void log_odds(
-    LeaveOneOut state, int64_t i, Own own, const double* Z, double* out, float* margins,
-    int64_t width,
+    Valuer valuer, int64_t i, Own own, const double* Z, int64_t first, int64_t n, double* out,
+    float* margins,
 ) noexcept nogil:
-    """Of each class against a row's own. `margins` is also written, unless it is NULL."""
-    cdef const double* log_M = &state.log_M[0]
-    cdef const double* log_priors = &state.log_priors[0]
-    cdef int64_t c, y = state.rows[i].label
-    cdef double length = state.rows[i].length, own_prior = log_priors[y], limit = state.limit
-    cdef double margin
+    """To base 2, of `n` classes from `first` on, against a row's own. `margins` may be NULL."""
+    cdef const double* log_M = &valuer.state.log_M[first]
+    cdef const double* log_priors = &valuer.log2_priors[first]
+    cdef double own_prior = valuer.log2_priors[valuer.state.rows[i].label], t = own.temper * LOG2_E
+    cdef double margin, length = valuer.state.rows[i].length, limit = valuer.state.limit * LOG2_E
+    cdef int64_t c
     if margins:
-        for c in range(width):
+        for c in range(n):
             margin = Z[c] - length * log_M[c] - own.score
             margins[c] = <float>margin
-            out[c] = clip(own.temper * margin + (log_priors[c] - own_prior), limit)
-        margins[y] = NEVER
+            out[c] = clip(t * margin + (log_priors[c] - own_prior), limit)
     else:
-        for c in range(width):
+        for c in range(n):
             margin = Z[c] - length * log_M[c] - own.score
-            out[c] = clip(own.temper * margin + (log_priors[c] - own_prior), limit)
-    out[y] = -limit
+            out[c] = clip(t * margin + (log_priors[c] - own_prior), limit)
 
 
 cdef inline double pull_of(LeaveOneOut state, const Row* row, double t, double p) noexcept nogil:

@@ -51,6 +51,21 @@ cdef inline double bounded_exp(double x) noexcept nogil:
     return (even + odd) / (even - odd) * power.real
 
 
+cdef inline double bounded_exp2(double x) noexcept nogil:
+    """2^x, for x from -1020 to 1020, to about four units in the last place. A third faster."""
+    cdef Bits64 power
+    power.real = x + 6755399441056767.0
+    cdef double r = x - (power.real - 6755399441056767.0)
+    cdef double z = r * r
+    # The Pade approximant of degree 5 of e^(r ln 2)
+    cdef double even = 1.0 + z * (0.053383668213133485 + z * 0.0002290030739911542)
+    cdef double odd = r * (
+        0.34657359027997264 + z * (0.004625342388735131 + z * 5.2910945025509685e-06)
+    )
+    power.raw <<= 52
+    return (even + odd) / (even - odd) * power.real
+
+
 cdef inline float rough_exp(float x) noexcept nogil:
     """e^x within 0.02%, for x from -87 to 87. For estimates, eight at a time."""
     cdef Bits32 power
@@ -113,6 +128,30 @@ cdef inline floating vsum_eights(const floating* x, int64_t eights) noexcept nog
     for j in range(4):
         lane[j] += lane[j + 4]
     return (lane[0] + lane[2]) + (lane[1] + lane[3])
+
+
+cdef inline void fold_eights(const floating* x, int64_t eights, floating* lanes) noexcept nogil:
+    """The first half of `vsum_eights`, which leaves eight sums."""
+    cdef floating[8] lane
+    cdef const floating* end = x + 8 * eights
+    cdef int64_t j
+    for j in range(8):
+        lane[j] = x[j]
+    while x + 8 != end:
+        x += 8
+        for j in range(8):
+            lane[j] += x[j]
+    for j in range(8):
+        lanes[j] = lane[j]
+
+
+cdef inline void sum_lanes(const floating* lanes, int64_t n, floating* out) noexcept nogil:
+    """The second half, for `n` sums at once, which lets a compiler vectorise it."""
+    cdef const floating* x
+    cdef int64_t i
+    for i in range(n):
+        x = lanes + 8 * i
+        out[i] = ((x[0] + x[1]) + (x[2] + x[3])) + ((x[4] + x[5]) + (x[6] + x[7]))
 
 
 cdef inline void accumulate(double* total, double* carry, double x) noexcept nogil:

@@ -13,9 +13,10 @@ from sklearn.model_selection import LeaveOneOut, ShuffleSplit, StratifiedKFold, 
 
 import bayes_twins
 import fst
-from fst._bayes import tuner
+from fst._bayes import screened, tuner
 from fst._bayes.folds import splits
 from fst._bayes.golden import BOUNDS, minimise
+from fst._bayes.rules import Multinomial
 from fst._data.sample import Judges
 from fst._data.training import Rows
 from support import corpus, tables
@@ -178,3 +179,32 @@ def test_the_corpora(name, sigma, log_loss, accuracy, shared):
     assert model.score(X_test, y_test) == pytest.approx(accuracy, abs=0.001)
     quality = validation(model, X, y, np.ones(len(y)), 10).quality(model.sigma_)
     assert quality.log_loss == pytest.approx(log_loss, abs=2e-5)
+
+
+@pytest.mark.parametrize("kind", ["whole", "fractional", "repeated rows", "no prior"])
+def test_screening_many_classes_gives_the_quality_of_scoring_them_all(kind, monkeypatch):
+    monkeypatch.setattr(screened, "_MOST_SHARE", 1)
+    rng = np.random.default_rng(0)
+    y = rng.permutation(200) % 70
+    y[0] = 70  # a class that one fold lacks
+    X = sparse.csr_array(
+        rng.poisson(3 * (rng.random((71, 900)) < 0.1)[y] + 0.05)
+        * (0.3 if kind == "fractional" else 1)
+    )
+    weights, codes = rng.integers(1, 3, 200).astype(float), y.astype(np.int32)
+    counts, judges = (
+        fst.ClassCounts.from_data(X, y, sample_weight=weights),
+        Judges(X, codes, weights, weights),
+    )
+    folds = list(splits(4, Rows(X, codes, weights), counts.classes))
+    if kind == "repeated rows":
+        folds[0] = np.tile(folds[0][0], 2), folds[0][1]
+    rule = Multinomial(class_prior=np.arange(71.0) if kind == "no prior" else None)
+    fast, plain = (
+        own(rule, counts, judges, folds, 2) for own in (screened.Screened, tuner.CrossValidation)
+    )
+    for smoothing in (1e-4, 2, 0.03, 0.5):
+        assert fast.quality(smoothing) == pytest.approx(
+            plain.quality(smoothing), rel=1e-10, abs=1e-12
+        )
+    assert 0 < fast._screens[1]._is_paired.mean() < 0.5

@@ -126,5 +126,7 @@ def test_the_slurm_scripts_of_the_manual(sample):
         Path(f"data/part-{task}.csv").write_text("".join(["text,category\n", *own]))
     assert [job.wait() for job in [submit(counting, task) for task in tasks]] == [0] * len(tasks)
     assert submit(selecting).wait() == 0
-    expected = report("select all.csv -k 500 --min-df 2 --criterion bhattacharyya")
-    assert strict_json(Path("terms.json").read_text()) == expected
+    found = strict_json(Path("terms.json").read_text())
+    assert found["criterion"] == "likelihood"
+    ok("count all.csv --sample 20000 -o once.fst")
+    assert found == report("select once.fst -k 500 --min-df 2")

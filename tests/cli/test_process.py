@@ -1,6 +1,7 @@
 """What only a real process shows: signals, pipes, terminals, a full disk and imports."""
 
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from cli_support import in_sample_folder, ok, report, start, strict_json
+from cli_support import COMMAND, in_sample_folder, ok, report, start, strict_json
 from fst._io.saved.store import load
 
 sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")
@@ -110,3 +111,30 @@ def test_selecting_from_numbers_imports_no_heavy_library():
     out = subprocess.check_output([sys.executable, "-c", program, *line.split()], text=True)
     assert "accuracy" in out
     assert not {"sklearn", "arro3", "h5py", "dask", "matplotlib", "pandas"} & set(out.split())
+
+
+@posix
+def test_ctrl_c_ends_a_shell_s_loop():
+    loop = f"for n in 1 2; do {shlex.join(COMMAND)} select {LONG}; echo went on; done"
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(["bash", "-c", loop], start_new_session=True, **pipes) as shell:
+        assert any(line.startswith("Selecting: size 5") for line in shell.stderr)
+        os.killpg(shell.pid, signal.SIGINT)
+        out, _ = shell.communicate(timeout=60)
+    assert "Unfinished" in out
+    assert "went on" not in out
+
+
+@posix
+@pytest.mark.parametrize("module", ["click", "numpy", "scipy"])
+def test_ctrl_c_during_start_up_is_one_line(module):
+    program = f"""
+import signal, sys
+sys.addaudithook(
+    lambda event, what: event == "import" and what[0] == {module!r} and signal.raise_signal(signal.SIGINT)
+)
+from fst._cli import main
+main(["demo"])
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (-signal.SIGINT, "Stopped by SIGINT.\n")

@@ -1,14 +1,16 @@
+import time
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import sparse
 from sklearn.naive_bayes import MultinomialNB
 
 import fst
 import twins
 from fst import Subset
-from fst.criteria import Criterion, Likelihood
+from fst.criteria import Criterion, Likelihood, _likelihood
 from support import FORMS, arrays_of, corpus, tables
 
 pytestmark = pytest.mark.kernel
@@ -16,8 +18,11 @@ pytestmark = pytest.mark.kernel
 settings = st.sampled_from([{}, {"alpha": 0.05, "beta": 9.0, "epsilon": 1e-6}])
 
 
-@given(tables(max_classes=11, scales=(1, 0.37, 500)), settings, st.integers(0, 99))
-def test_value_equals_twin_after_many_moves(table, options, seed):
+@pytest.mark.parametrize(("many", "room"), [(96, 0), (1, 2**26), (1, 40), (1, 0)])
+@given(tables(max_classes=25, scales=(1, 1, 0.37, 500)), settings, st.integers(0, 99))
+def test_value_equals_twin_after_many_moves(monkeypatch, many, room, table, options, seed):
+    monkeypatch.setattr(_likelihood, "MANY_CLASSES", many)
+    monkeypatch.setattr(_likelihood, "MOST_SCORES", room)
     X, y, weights = table
     n, rng = X.shape[1], np.random.default_rng(seed)
     criterion = Likelihood(X, y, sample_weight=weights, **options)
@@ -45,12 +50,29 @@ def test_every_reported_value_is_exact():
         assert found.values[size] == pytest.approx(plain, 1e-12)
 
 
+def gains_and_estimates(criterion, subset, most):
+    n = subset.n_features
+    gains = np.array(criterion._try(subset, range(n))) - criterion._evaluate(subset, prepare=True)
+    estimates = np.empty(n)
+    for features in map(np.asarray, (subset, ~subset)):
+        estimates[features] = criterion._estimate(criterion._at(subset), features, most)
+    return gains, estimates
+
+
+@pytest.mark.parametrize("size", [3, 60])
+@pytest.mark.parametrize(("many", "most"), [(1, 9999), (999, 150)])
+def test_estimates_from_some_rivals_or_rows_follow_them_too(monkeypatch, many, most, size):
+    monkeypatch.setattr(_likelihood, "MANY_CLASSES", many)
+    X, y = corpus(rows=2000, features=120, classes=150, length=15)
+    gains, estimates = gains_and_estimates(Likelihood(X, y), Subset(120, range(size)), most)
+    assert np.corrcoef(estimates[size:], gains[size:])[0, 1] > 0.95
+
+
 def test_estimates_follow_the_true_gains():
     X, y = corpus(rows=600, features=120, classes=10, length=40)
     weights = np.random.default_rng(0).uniform(0.5, 2, 600)
     criterion, subset = Likelihood(X, y, sample_weight=weights), Subset(120, range(0, 120, 2))
-    gains = np.array(criterion._try(subset, range(120))) - criterion._evaluate(subset, prepare=True)
-    estimates = criterion._at(subset).estimate(np.arange(120))
+    gains, estimates = gains_and_estimates(criterion, subset, 600)
     rare = X.sum(axis=0) < 50  # these barely shift a class's length, so first order is enough
     np.testing.assert_allclose(estimates[rare], gains[rare], rtol=0.05, atol=5e-5)
     assert np.corrcoef(estimates, gains)[0, 1] > 0.98
@@ -89,12 +111,49 @@ def test_a_row_of_weight_zero_is_no_row():
     assert weighted.value == pytest.approx(cut.value)
 
 
-def test_empty_columns_share_one_estimate():
-    X, y = corpus()
-    criterion, subset = Likelihood(np.c_[X[:, :9], 0 * X, X[:, 9:]], y), Subset(120, range(5))
-    criterion._evaluate(subset, prepare=True)
-    sums, features = criterion._at(subset), np.arange(5, 120)
-    assert criterion._estimate(sums, features).tolist() == sums.estimate(features).tolist()
+@pytest.mark.usefixtures("eager_threads")
+def test_many_classes_are_valued_exactly_at_any_number_of_threads():
+    rng = np.random.default_rng(0)
+    y = rng.permutation(700) % 230
+    X = rng.poisson((rng.random((230, 80)) < 0.03)[y] + np.r_[1, 0.3, [0.002] * 78])
+    found, other = (fst.select(X, y, 30, n_jobs=n) for n in (1, 3))
+    assert (found.values, found.features.tolist()) == (other.values, other.features.tolist())
+    for size in (2, 30):
+        assert found.values[size] == pytest.approx(
+            twins.likelihood(X, y, None, found.subsets[size]), 1e-12
+        )
+
+
+def test_the_time_limit_counts_from_the_call_and_holds_within_a_step(monkeypatch):
+    clock, count = [0.0], fst.ClassCounts._of.__func__
+
+    def slow(cls, *arguments):
+        clock[0] += 5
+        return count(cls, *arguments)
+
+    monkeypatch.setattr(time, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(fst.ClassCounts, "_of", classmethod(slow))
+    assert len(fst.select(*corpus(), 9, time_limit=6).features) == 9
+    monkeypatch.setattr(time, "monotonic", lambda: clock.append(clock.pop() + 1e-6) or clock[0])
+    assert len(fst.select(*corpus(), 9, time_limit=4).features) == 1
+
+
+def test_small_values_get_a_warning_whose_advice_works():
+    X, y = corpus(rows=900, features=200, length=200)
+    shares = X / X.sum(axis=1, keepdims=True)
+    with pytest.warns(
+        UserWarning, match=r"multiply the values by about 100, .* alpha=0.01,beta=10"
+    ):
+        drowned = fst.select(shares, y, 10)
+    with warnings.catch_warnings(action="error"):
+        advised = (
+            fst.select(100 * shares, y, 10),
+            fst.select(shares, y, 10, criterion_params={"alpha": 0.01, "beta": 10}),
+        )
+    on_counts = Likelihood(X, y)
+    assert all(
+        on_counts.value(found.features) > on_counts.value(drowned.features) for found in advised
+    )
 
 
 def test_beats_a_ranking_that_repeats_itself():
@@ -116,8 +175,9 @@ def test_callers_arrays_are_left_alone(form):
     assert all(map(np.array_equal, arrays_of(held), arrays_of(twin)))
 
 
-def test_refusals():
-    with pytest.raises(ValueError, match=r"limit.*use 'bhattacharyya'"):
-        Likelihood(sparse.csr_array((30_000, 2)), range(30_000))
+def test_refusals(monkeypatch):
+    monkeypatch.setattr(_likelihood, "MAX_ROWS_BY_CLASSES", 999)
+    with pytest.raises(ValueError, match=r"limit.*--sample"):
+        Likelihood(*corpus())
     with pytest.raises(ValueError, match="epsilon"):
         Likelihood(*corpus(), epsilon=0)

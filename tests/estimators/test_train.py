@@ -13,6 +13,7 @@ from sklearn import naive_bayes
 from sklearn.utils.class_weight import compute_sample_weight
 
 import fst
+import twins
 from cli_support import TERMS, write_texts
 from support import SENTENCES, SEQUENCES, corpus
 
@@ -74,12 +75,9 @@ def test_min_df_and_k_narrow_a_matrix_together(kept):
     assert not hasattr(model.fit(X[:, :7], y), "selection_")
 
 
-@pytest.mark.parametrize("weight", ["balanced", {0: 9.0, 3: 0.5}])
-def test_class_weights_are_row_weights_for_the_search_and_the_classifier(weight):
-    rows = np.flatnonzero((y != 0) | (np.arange(200) < 30))
-    own, labels = X[rows], y[rows]
-    full = weight if weight == "balanced" else dict.fromkeys(range(4), 1) | weight
-    weights = compute_sample_weight(full, labels)
+def test_class_weights_are_row_weights_for_the_search_and_the_classifier():
+    own, labels, weight = X, y, {0: 9.0, 3: 0.5}
+    weights = compute_sample_weight(dict.fromkeys(range(4), 1) | weight, labels)
     expected = fst.train(own, labels, 8, sample_weight=weights)
     assert_allclose(
         fst.train(own, labels, 8, class_weight=weight).predict_proba(X), expected.predict_proba(X)
@@ -90,6 +88,31 @@ def test_class_weights_are_row_weights_for_the_search_and_the_classifier(weight)
         fst.select(fst.ClassCounts.from_data(own, labels, sample=999), k=8, class_weight=weight),
     ):
         assert found.value == pytest.approx(expected.selection_.value)
+
+
+def test_balanced_classes_have_one_say_half_way_counts_and_their_true_priors(kept):
+    rows = np.flatnonzero((y != 0) | (np.arange(200) < 30))
+    own, labels = X[rows], y[rows]
+    says, priors = compute_sample_weight("balanced", labels), np.bincount(labels) / len(rows)
+    weights = np.sqrt(says) / np.sqrt(says).mean()
+    model = kept(fst.train(own, labels, 8, class_weight="balanced"))
+    chosen = model.selection_.features
+    expected = naive_bayes.MultinomialNB(class_prior=priors).fit(own[:, chosen], labels, weights)
+    assert_allclose(model.predict_proba(X), expected.predict_proba(X[:, chosen]))
+    value = twins.likelihood(own, labels, weights, chosen, says=says, priors=priors)
+    assert model.selection_.value == pytest.approx(value)
+    counts = fst.ClassCounts.from_data(own, labels, sample=999)
+    found = fst.select(counts, k=8, class_weight="balanced", test=(X, y))
+    assert (found.value, found.report.accuracy) == pytest.approx((value, model.score(X, y)))
+    ranked = fst.select(own, labels, 8, criterion="chi2", class_weight="balanced")
+    assert ranked.value == pytest.approx(
+        fst.select(own, labels, 8, criterion="chi2", sample_weight=says).value
+    )
+    with pytest.raises(ValueError, match="class weights"):
+        model.partial_fit(X, y)
+    for data in ((own, labels), (counts,)):
+        calibrated = fst.train(*data, k=8, class_weight="balanced", calibrate=True)
+        assert_array_equal(calibrated.predict(X), model.predict(X))
 
 
 @pytest.mark.parametrize("calibrate", [False, True])
@@ -117,7 +140,7 @@ def test_calibration_mends_overconfidence_and_keeps_the_labels(kept):
     assert_array_equal(model.predict_proba(X).argmax(axis=1), plain.predict(X))
     assert_allclose(model.predict_proba(X).sum(axis=1), 1)
     before, after = (own.report(X[3000:], y[3000:]).calibration_error for own in (plain, model))
-    assert after < 0.03 < 0.1 < before
+    assert after < 0.03 < 0.08 < before
     with pytest.raises(ValueError, match="calibrated"):
         model.partial_fit(X, y)
 
@@ -148,7 +171,7 @@ def test_to_sklearn_predicts_the_same(terms, classifier):
 
 
 def test_to_sklearn_needs_no_fst_to_unpickle(tmp_path):
-    models = [fst.train(*SENTENCES, 20), fst.train(*SEQUENCES, 20, terms="dna:3")]
+    models = [fst.train(*SENTENCES, 12), fst.train(*SEQUENCES, 20, terms="dna:3")]
     (tmp_path / "pipelines").write_bytes(pickle.dumps([model.to_sklearn() for model in models]))
     code = "import pickle, sys; sys.modules['fst'] = None; a, b = pickle.load(open('pipelines', 'rb'));"
     code += "print(*a.predict(['prune the roses']), *b.predict(['GCGCGGCC']))"

@@ -37,7 +37,7 @@ def empty_folder(tmp_path, monkeypatch):
 )
 def test_the_recipe_gives_the_model_s_labels_with_the_standard_library_alone(terms, options):
     texts, labels = SEQUENCES if "dna" in terms else SENTENCES
-    model = fst.train(texts[:45], labels[:45], 20, terms=terms, **options)
+    model = fst.train(texts[:45], labels[:45], 14, terms=terms, **options)
     fst.export(model, "weights.json")
     program = RECIPE + "\nprint(json.dumps([predict(model, text) for text in json.loads(input())]))"
     run = subprocess.run(

@@ -212,7 +212,7 @@ def test_a_changed_byte_is_noticed_or_harmless(path):
 
 
 def members(name):
-    with zipfile.ZipFile(KEPT / f"{name}.v1.fst") as archive:
+    with zipfile.ZipFile(KEPT / f"{name}.v1.fst" if isinstance(name, str) else name) as archive:
         arrays = {n: np.load(io.BytesIO(archive.read(n))) for n in archive.namelist()[1:]}
         return json.loads(archive.read("fst.json")), arrays
 
@@ -276,3 +276,45 @@ def test_any_wrong_value_gives_a_value_error_or_a_usable_object(name, path):
             refused -= 1
             assert len(thing.transform(X) if name == "selector" else thing.predict(X)) == len(X)
     assert refused > 100
+
+
+@pytest.mark.parametrize(
+    ("key", "change"),
+    [
+        ("indptr", lambda a: a[::-1]),
+        ("indices", lambda a: a + 1),
+        ("values", lambda a: a * 9),
+        ("values", lambda a: a * np.nan),
+        ("classes", lambda a: a + 1),
+        ("classes", lambda a: a[::-1]),
+        ("weights", lambda a: a * 0),
+        ("copies", lambda a: a + 1),
+        ("copies", lambda a: a[1:]),
+        ("hashes", lambda a: a * 0),
+    ],
+)
+def test_a_damaged_sample(key, change, path):
+    save(fst.ClassCounts.from_data(FRAME, Y, sample=9), path)
+    document, arrays = members(path)
+    name = document["content"]["sample"][key]["array"]
+    with pytest.raises(ValueError, match="damaged"):
+        load(rewrite(path, document, arrays | {name: change(arrays[name])}))
+
+
+def test_any_wrong_value_in_a_file_of_today(path):
+    texts = ["cheap pills", "cheap loans", "lunch at noon", "lunch at one"] * 2
+    model = fst.train(texts, list("aabb") * 2, 3, terms="chars:2", calibrate=True)
+    found = fst.select(X, Y, 2, test=(X, Y))
+    for thing, use in (
+        (model, lambda own: own.explain(texts)),
+        (found, repr),
+        (fst.ClassCounts.from_data(FRAME, Y, sample=9), lambda own: own + own),
+    ):
+        save(thing, path)
+        (document, arrays), refused = members(path), 0
+        for wrong in altered(document):
+            try:
+                use(load(rewrite(path, wrong, arrays)))
+            except ValueError:
+                refused += 1
+        assert refused > 100

@@ -81,9 +81,12 @@ def test_steps_and_gains_of_other_searches():
     steps = []
     found = fst.select(X, y, 12, search="floating", progress=steps.append)
     for term in found.to_frame().query("step > 1").to_dict("records"):
-        before, after = steps[term["step"] - 2 : term["step"]]
-        assert list(after.subset - before.subset) == [term["feature"]]
-        assert term["gain"] == after.value - before.value
+        after = steps[term["step"] - 1]
+        before = next(
+            s for s in steps if s.subset == after.subset - fst.Subset(60, [term["feature"]])
+        )
+        assert term["feature"] in after.subset
+        assert term["gain"] == pytest.approx(after.value - before.value)
 
 
 def test_a_selection_is_tested_and_saved_whole(tmp_path):

@@ -35,7 +35,7 @@ def select(**options):
         (lambda: fst.score(COUNTS, ["chi2"]), "unknown score"),
         (lambda: fst.score(COUNTS, len), "unknown score"),
         (lambda: fst.read("a.csv", encoding=None), "encoding"),
-        (lambda: fst.read("a.csv", ignore=3), "names of columns"),
+        (lambda: fst.read("a.csv", ignore=3), "name of a column"),
         (lambda: fst.save(COUNTS, None), "path"),
         (lambda: fst.FeatureSelector(start=FOUND, search="backward").fit(X, y), "held-out"),
         (

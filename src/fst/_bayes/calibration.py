@@ -38,6 +38,8 @@ def fit_temperature(predictions: Iterable[HeldOut]) -> Temperature:
     from scipy.optimize import minimize
 
     parts = [(*_gaps(part.log_proba), *part[1:]) for part in predictions]
+    if not parts:
+        raise ValueError("calibration needs classes with at least two rows")
     gaps, sizes, lengths, is_right, says = map(np.concatenate, zip(*parts, strict=True))
     # As in Platt's scaling, the targets stop short of 0 and 1, so that few rows give no certainty.
     right, wrong = np.count_nonzero(is_right), np.count_nonzero(~is_right)

@@ -1,6 +1,6 @@
 """A classifier by name, with its smoothing, as `train` and `evaluate` take it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -9,7 +9,7 @@ from scipy import sparse
 from fst._bayes.classifier import Classifier
 from fst._bayes.folds import splits
 from fst._bayes.golden import BOUNDS
-from fst._bayes.rules import RULES, Rule
+from fst._bayes.rules import RULES, Bernoulli, Multinomial, Rule
 from fst._bayes.screened import cross_validation
 from fst._bayes.tuner import tune
 from fst._data.training import Rows, Training
@@ -71,10 +71,17 @@ class Recipe:
 
     def fit(self, training: Training) -> Classifier:
         """For a fold, which gets no warning on how tuning went."""
-        rule, smoothing = RULES[self.classifier](), self.smoothing
+        rule, smoothing = rule_for(RULES[self.classifier](), training), self.smoothing
         if self.tunes:
             smoothing = _best(rule, training, TUNING_FOLDS, "neg_log_loss") or 1.0
         return Classifier(rule, training.counts, float(smoothing))
+
+
+def rule_for(rule: Rule, training: Training) -> Rule:
+    """With the priors that balanced data asks for, if the rule goes by priors."""
+    if training.balance and isinstance(rule, Multinomial | Bernoulli):
+        return replace(rule, class_prior=training.balance.priors)
+    return rule
 
 
 def require_judges(training: Training, parameter: str) -> None:

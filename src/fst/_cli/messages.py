@@ -3,22 +3,16 @@
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import click
 
-from fst._util.wording import printable
+from fst._util.wording import say
 
 Update = Callable[[str, float | None], None]
 """Takes the state of the work in words, and the share of it that is done, if that is known."""
 
 _FIRST_LINE, _LONGEST_SILENCE = 1.0, 600.0  # seconds
-
-
-def say(line: str) -> None:
-    """Write one line. A log that cannot be written to must not cost the result."""
-    with suppress(OSError):
-        print(printable(line), file=sys.stderr, flush=True)
 
 
 def note(line: str) -> None:

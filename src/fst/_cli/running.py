@@ -10,9 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
-import click
-
-from fst._cli.messages import note, say
+from fst._util.wording import say
 
 _GRACE = 2.0
 """Seconds in which further signals are ignored, so that the best subset so far gets written."""
@@ -36,14 +34,10 @@ def run(arguments: Sequence[str] | None) -> NoReturn:
 
 def _status(arguments: Sequence[str] | None) -> int:
     with _signals() as received, warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
         try:
-            from fst._cli.commands import group  # slow, so not before Ctrl-C is in hand
+            from fst._cli.commands import invoke  # slow, so not before Ctrl-C is in hand
 
-            return group.main(arguments, "fst", standalone_mode=False) or 0
-        except click.exceptions.NoArgsIsHelpError as error:
-            error.show()
-            return error.exit_code
+            return invoke(arguments)
         except (Exception, KeyboardInterrupt) as error:
             if received:  # libraries turn an interrupt into errors of their own
                 say(f"Stopped by {received[0].name}.")
@@ -53,12 +47,12 @@ def _status(arguments: Sequence[str] | None) -> int:
             if (cause := _cause(error)) is None:
                 raise
             say(f"Error: {cause}")
-            return 2 if isinstance(error, click.UsageError) else 1
+            return getattr(error, "exit_code", 1)
 
 
 def _cause(error: BaseException) -> str | None:
     """What to tell the user, or None for a fault of ours, which keeps its traceback."""
-    if isinstance(error, click.ClickException):
+    if hasattr(error, "format_message"):  # one of click's
         return " ".join(error.format_message().split())
     if isinstance(error, MemoryError):
         return "out of memory; `fst count` streams data that does not fit, and --min-df shrinks it"

@@ -96,7 +96,7 @@ def search_options(*, start: bool = True) -> Decorator:
             "class_weight",
             flag_value="balanced",
             default=None,
-            help="Make all classes weigh the same, so that rare ones are not neglected.",
+            help="Give all classes the same say, so that rare ones are not neglected.",
         ),
         _name("--criterion", CRITERIA, "likelihood; bhattacharyya for counts without a sample"),
         click.option(

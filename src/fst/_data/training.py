@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,6 +28,15 @@ class Rows:
     groups: Codes | None = None
 
 
+class Balance(NamedTuple):
+    """What "balanced" needs beside its weighted counts. Each has a value for each class."""
+
+    priors: Floats
+    """The classes' true shares of the rows."""
+    rest: Floats
+    """The factor that is still needed to make all classes weigh the same."""
+
+
 @dataclass(frozen=True, eq=False)
 class Training:
     """Counts and, unless only counts were given, the rows that gave them."""
@@ -35,6 +44,7 @@ class Training:
     counts: ClassCounts
     rows: Rows | None
     n_jobs: int | None
+    balance: Balance | None = None
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -46,6 +56,12 @@ class Training:
 
     def judges(self, most: int | None = None) -> Judges:
         """The rows, or a sample where there are more than `most`. Needs `can_judge`."""
+        judges = self._judges(most)
+        if self.balance is None:
+            return judges
+        return judges._replace(says=judges.says * self.balance.rest[judges.codes])
+
+    def _judges(self, most: int | None) -> Judges:
         rows, counts, sample = self.rows, self.counts, self.counts._sample
         if rows is None:
             assert sample is not None
@@ -58,7 +74,7 @@ class Training:
     def take(self, features: Ints) -> "Training":
         """That of some features, in the order given."""
         rows = self.rows and replace(self.rows, X=take_columns(self.rows.X, features))
-        return Training(self.counts._take(features), rows, self.n_jobs)
+        return replace(self, counts=self.counts._take(features), rows=rows)
 
     def part(self, chosen: Ints) -> "Training":
         """That of some rows. It has only the classes that they have."""
@@ -75,11 +91,27 @@ class Training:
         return replace(self, rows=self.rows and replace(self.rows, X=sparse.csr_array(self.rows.X)))
 
     def weighted(self, class_weight: Any) -> "Training":
-        """With each row's weight multiplied by that of its class."""
+        """With the rows of each class weighted by a mapping, or "balanced".
+
+        Balanced classes have the same say in judging. Their counts go only half way, by the square
+        root, and their priors not at all: else rows with few terms would all go to rare classes.
+        """
         if class_weight is None:
             return self
-        factors, rows = class_factors(class_weight, self.counts), self.rows
-        rows = rows and replace(rows, weights=rows.weights * factors[rows.codes])
+        factors, rows = class_factors(class_weight, self.counts), self.counts.rows
+        if not isinstance(class_weight, str):
+            return self._scaled(factors)
+        half = np.sqrt(factors) * rows.sum() / (np.sqrt(factors) @ rows)
+        return replace(self._scaled(half), balance=Balance(rows / rows.sum(), factors / half))
+
+    def evened(self) -> "Training":
+        """With all of a `balance` in the weights, for a criterion that knows only those."""
+        return self if self.balance is None else self._scaled(self.balance.rest)
+
+    def _scaled(self, factors: Floats) -> "Training":
+        rows = self.rows and replace(
+            self.rows, weights=self.rows.weights * factors[self.rows.codes]
+        )
         return Training(self.counts._weighted(factors), rows, self.n_jobs)
 
 
@@ -87,9 +119,9 @@ def class_factors(class_weight: Any, counts: ClassCounts) -> Floats:
     """The weight of each class. "balanced" gives all the same total, and keeps the sum of all."""
     rows = counts.rows
     if isinstance(class_weight, str) and class_weight == "balanced":
-        return np.where(rows > 0, rows.sum() / max(np.count_nonzero(rows), 1), 1) / np.where(
-            rows, rows, 1
-        )
+        if not rows.any():
+            raise ValueError("classes cannot be balanced: the weights of all rows are zero")
+        return rows[rows > 0].mean() / np.where(rows, rows, rows[rows > 0].mean())
     if not hasattr(class_weight, "items"):
         raise ValueError(
             f'class_weight must be "balanced" or a mapping from labels, not {class_weight!r}'

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.metaestimators import available_if
 
 from fst._bayes.classifier import Classifier
-from fst._bayes.fitting import tuned
+from fst._bayes.fitting import rule_for, tuned
 from fst._bayes.folds import check_groups
 from fst._bayes.rules import Rule, Smoothing
 from fst._data.cells import Cells
@@ -34,6 +34,8 @@ class NaiveBayes(Predictor, ABC):
     """The name of the parameter."""
     cv: Any
     scoring: str
+    _is_weighted = False
+    """Whether `train` had class weights, which later batches would lack."""
 
     @abstractmethod
     def _rule(self, classes: Array | None = None) -> Rule:
@@ -79,6 +81,7 @@ class NaiveBayes(Predictor, ABC):
         self._learn(self._training(X, y, sample_weight, groups))
         self._note_columns(X)
         self._narrow(None)
+        self._is_weighted = False
         return self
 
     @available_if(_learns_in_batches)
@@ -109,8 +112,10 @@ class NaiveBayes(Predictor, ABC):
         ['b']
         """
         is_first = not self.__sklearn_is_fitted__()
-        if not is_first and self._classifier.temperature:
-            raise ValueError("a calibrated model cannot learn more rows; train it again")
+        if not is_first and (self._classifier.temperature or self._is_weighted):
+            raise ValueError(
+                "a model that is calibrated or has class weights cannot learn more rows; train it again"
+            )
         if is_first or isinstance(X, ClassCounts):
             counts = self._training(X, y, sample_weight, None).counts
         else:
@@ -148,7 +153,7 @@ class NaiveBayes(Predictor, ABC):
             if training.counts.n_sampled
             else training.counts
         )
-        rule = self._rule(counts.classes)
+        rule = rule_for(self._rule(counts.classes), training)
         self._check_counts(rule, counts)
         smoothing: Smoothing
         if self._tunes():

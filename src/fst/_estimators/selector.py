@@ -60,7 +60,7 @@ class FeatureSelector(SelectorMixin, CountEstimator):
     sample : int or "all", optional
         By how many rows the likelihood judges a set. The default is at most 50,000 distinct rows.
     class_weight : "balanced" or mapping of label to float, optional
-        Multiplies the weight of each class's rows. `fst.train` does so for a classifier too.
+        As for `fst.select`. To weight the classifier too, use `fst.train`.
     progress : callable, optional
         Called with each step of the last search, the one on all rows.
     cv : int, splitter or iterable of (train, test) rows, default 5

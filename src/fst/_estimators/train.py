@@ -80,8 +80,8 @@ def train(
     sigma : float or "auto", optional
         The smoothing of "linear", which is tuned by default.
     class_weight : "balanced" or mapping of label to float, optional
-        Multiplies the weight of each class's rows, in the search and the classifier. "balanced"
-        makes all classes weigh the same, which raises macro F1 at some cost in accuracy.
+        For the search and the classifier. A mapping multiplies the weight of each class's rows.
+        "balanced" gives all classes the same say, which raises macro F1 at some cost in accuracy.
     calibrate : bool, default False
         Make the probabilities mean what they say, so that a threshold can be set on them. The labels
         do not change. It takes five more searches, one for each fold of the training rows.
@@ -139,6 +139,7 @@ def train(
         weighted = (weighted if recipe.tunes else replace(weighted, rows=None)).take(found.features)
     model = CLASSIFIERS[classifier](**{recipe.parameter: recipe.smoothing})
     model._learn(weighted)
+    model._is_weighted = class_weight is not None
     features = None if found is None else found.features
     if calibrate:
         fitted = temperature(model._classifier, training, class_weight, settled, features)

@@ -8,12 +8,13 @@ import numpy as np
 
 from fst._bayes.calibration import HeldOut, Temperature, fit_temperature
 from fst._bayes.classifier import Classifier
-from fst._bayes.fitting import Recipe
+from fst._bayes.fitting import Recipe, rule_for
 from fst._bayes.folds import splits
 from fst._data.counts import ClassCounts
 from fst._data.sample import Judges
 from fst._data.training import Rows, Training
 from fst._evaluation.validation import Validation
+from fst._scoring.columnwise import require_two_classes
 from fst._search.plan import Plan
 from fst._search.selection import Interrupted
 from fst._util.columns import take_columns
@@ -32,6 +33,7 @@ def temperature(
 ) -> Temperature:
     """For `final`, which has the `features` of `training` that `plan` chose, or all of them."""
     final.require_finite("calibration")
+    require_two_classes(training.counts)
     judges = training.by_rows().judges()
     if training.rows is None:
         folds = _of_sample(final, training.weighted(class_weight).judges(), features)
@@ -71,14 +73,13 @@ def _of_rows(
         if features is not None:
             own = plan.run(part, len(features)).features
             counts, X = counts._take(own), take_columns(X, own)
-        yield replace(final, counts=counts), X, test
+        yield replace(final, rule=rule_for(final.rule, part), counts=counts), X, test
 
 
 def _of_sample(final: Classifier, judges: Judges, features: Ints | None) -> Iterator[_Fold]:
     X, counts = judges.X if features is None else take_columns(judges.X, features), final.counts
     for _, test in splits(FOLDS, Rows(X, judges.codes, judges.weights), counts.classes):
+        test = test[np.bincount(judges.codes)[judges.codes[test]] > 1]  # so that every class stays
         own = X[test], counts.classes, judges.codes[test], judges.weights[test]
         rest = counts - ClassCounts._of(*own, counts._vocabulary, None)
-        if len(rest.classes) < 2:
-            raise ValueError("calibration needs two classes with at least two rows each")
         yield replace(final, counts=rest), own[0], test

@@ -132,6 +132,7 @@ class Plan:
         since = time.monotonic() if since is None else since
         plan, k, n = self.settled(training), whole_number(k, "k", 1), training.counts.n_features
         require_two_classes(training.counts)
+        training = training if plan.kind == "likelihood" else training.evened()
         columns, lists = plan._columns_needed(training, k), plan.subsets
         if columns is not None:
             training = training.take(columns)

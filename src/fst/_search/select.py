@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fst._bayes.classifier import Classifier
+from fst._bayes.fitting import rule_for
 from fst._bayes.rules import Multinomial
 from fst._data.counts import ClassCounts
 from fst._data.inputs import as_test_data
@@ -86,8 +87,8 @@ def select(
         By how many rows the likelihood judges a set. The default is at most 50,000 distinct rows, so
         that the cost stops growing there. The classifier's counts always come from all rows.
     class_weight : "balanced" or mapping of label to float, optional
-        Multiplies the weight of each class's rows. "balanced" makes all classes weigh the same, so
-        that rare ones get features too.
+        A mapping multiplies the weight of each class's rows. "balanced" gives all classes the same
+        say, so that rare ones get features too.
     test : Dataset, AnnData or (X, y), optional
         Held-out rows. The result's `report` then says how ``MultinomialNB(alpha=1)`` on the chosen
         features does on them.
@@ -180,13 +181,15 @@ def _tested(found: Selection, training: Training, rows: TestRows) -> Selection:
     sizes = sorted({k, *np.geomspace(min(2, most), most, 20).round().astype(int).tolist()})
     ours = {size: np.asarray(found.subsets[size]) for size in sizes if size in found.subsets}
     ours = dict(sorted((ours | {k: found.features}).items()))
-    by_chi2 = top_features(training.counts, "chi2", most, training.n_jobs)
+    by_chi2 = top_features(training.evened().counts, "chi2", most, training.n_jobs)
     needed = np.unique(np.concatenate([by_chi2, *ours.values()]))
     counts, X = training.counts._take(needed, sample=False), take_columns(rows.X, needed)
 
+    rule = rule_for(Multinomial(), training)
+
     def on(features: Ints) -> tuple[Classifier, Matrix, int | None]:
         at = np.sort(needed.searchsorted(features))
-        return Classifier(Multinomial(), counts._take(at), 1.0), X[:, at], training.n_jobs
+        return Classifier(rule, counts._take(at), 1.0), X[:, at], training.n_jobs
 
     curves = (
         {size: rows.accuracy(*on(features)) for size, features in ours.items()},

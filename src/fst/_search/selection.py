@@ -79,7 +79,7 @@ class Selection:
     >>> X = [[3, 0, 1], [2, 0, 1], [0, 2, 1], [0, 3, 1]]
     >>> found = fst.select(X, ["spam", "spam", "ham", "ham"], k=2, feature_names=["buy", "tea", "a"])
     >>> found
-    <Selection of 2 of 3 features (likelihood, forward), value 0.003138: 'buy', 'tea'>
+    <Selection of 2 of 3 features (likelihood, forward), value 0.075785: 'buy', 'tea'>
     >>> found.features.tolist(), list(found.subsets[1])
     ([0, 1], [0])
     """

@@ -5,6 +5,7 @@ import sys
 import unicodedata
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 
 _FLAGS = {"n_jobs": "--threads", "class_weight": "--balanced", "k": "-k"}
@@ -76,3 +77,9 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
 
 def ignore(_note: str) -> None:
     """Stands in where a caller wants no notes."""
+
+
+def say(line: str) -> None:
+    """Write one line to standard error. A log that cannot be written to must not cost the result."""
+    with suppress(OSError):
+        print(printable(line), file=sys.stderr, flush=True)

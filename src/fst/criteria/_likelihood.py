@@ -33,7 +33,9 @@ MOST_SCORES = 2**26
 MAX_ROWS_BY_CLASSES = 2**29
 """With fewer classes the kernel keeps 16 bytes for each row and class, rounded up to eights."""
 
+EARLY_CHECKS = 300, 120  # see `Shortlist`; with many classes an exact value costs far more
 _REMEMBERED = 16  # values; a search that steps back often meets a subset again
+_HEAD_START = 40_000  # class scores that this thread gets through while another wakes up
 _TASK = 2**24  # steps between two looks at the time limit
 _SMALL = 0.2  # a mean value below this, where it is not 0, is drowned by the usual smoothing
 
@@ -73,7 +75,7 @@ class Likelihood(Criterion):
     --------
     >>> criterion = fst.criteria.Likelihood([[3, 0, 1], [2, 0, 1], [0, 2, 1], [0, 3, 1]], list("aabb"))
     >>> round(criterion.value([0, 1]), 3), round(criterion.value([0, 2]), 3)
-    (0.061, -0.245)
+    (0.076, -0.179)
     """
 
     name = "likelihood"
@@ -103,13 +105,16 @@ class Likelihood(Criterion):
             training.judges(most),
         )
         _warn_of_small_values(counts, alpha)
-        self.__setstate__((counts, _as_columns(X), *map(np.array, judges), settings, n_jobs))
+        priors = training.balance.priors if training.balance else counts.rows / counts.rows.sum()
+        self.__setstate__(
+            (counts, _as_columns(X), *map(np.array, judges), priors, settings, n_jobs)
+        )
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self._state
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        counts, columns, codes, weights, says, settings, self._n_jobs = self._state = state
+        counts, columns, codes, weights, says, priors, settings, self._n_jobs = self._state = state
         super().__init__(counts.n_features)
         self._scores = score(counts, "information-gain", n_jobs=self._n_jobs)
         self.n_judges, n_classes = len(codes), len(counts.classes)
@@ -126,7 +131,7 @@ class Likelihood(Criterion):
             columns.indices.astype(np.int32, copy=False),
             columns.data,
         )
-        rows = codes, weights, says, counts.rows / counts.rows.sum()
+        rows = codes, weights, says, priors
         empty = partial(
             LeaveOneOut,
             Table(*cells),
@@ -137,6 +142,7 @@ class Likelihood(Criterion):
             MOST_SCORES // self._width,
         )
         self._at = Follower(self.n_features, empty)
+        self._last: tuple[Subset, Subset] | None = None
         self._recent: dict[Subset, float] = {}
         self._prepared: tuple[Subset, LeaveOneOut] | None = None
         random = np.random.default_rng(0).random
@@ -145,7 +151,8 @@ class Likelihood(Criterion):
         )
         twins = Twins(random(self.n_judges) @ columns + random(n_classes) @ table)
         limits = self._holders * (says.max() / says.sum() * np.log1p(1 / settings[2]))
-        self._additions, self._removals = Shortlist(twins, limits, +1), Shortlist(twins, limits, -1)
+        checks = EARLY_CHECKS[is_many]
+        self._additions, self._removals = (Shortlist(twins, limits, way, checks) for way in (1, -1))
 
     def value(self, subset: Subset) -> float:
         return self._evaluate(self._checked(subset), prepare=False)
@@ -157,7 +164,8 @@ class Likelihood(Criterion):
         sums, work = self._at(subset), self.n_judges * self._width
         threads = thread_count(self._n_jobs, 2 * work)
         parts = min(max(threads, work // _TASK), sums.n_blocks)
-        cuts = [sums.n_blocks * i // parts for i in range(parts + 1)]
+        lead = min(sums.n_blocks * _HEAD_START // work, sums.n_blocks - parts)
+        cuts = [0, *(lead + (sums.n_blocks - lead) * i // parts for i in range(1, parts + 1))]
         if prepare:
             self._prepared = None
         run(
@@ -200,6 +208,8 @@ class Likelihood(Criterion):
     ) -> Step:
         before = self._evaluate(self._checked(subset), prepare=True)
         values: dict[int, float] = {}
+        steps_back = shortlist is self._removals and self._last and self._last[1] is subset
+        back = self._last[0]._changes(subset)[0] if steps_back and self._last else None
 
         def exact_gain(feature: int) -> float:
             check_deadline()
@@ -210,8 +220,10 @@ class Likelihood(Criterion):
             return values[feature] - before
 
         estimate = partial(self._estimate, self._at(subset))
-        shortlist.check(subset, as_subset(closed, self.n_features), estimate, exact_gain)
-        return best_step(subset, list(values), list(values.values()), prefer)
+        shortlist.check(subset, as_subset(closed, self.n_features), estimate, exact_gain, back)
+        step = best_step(subset, list(values), list(values.values()), prefer)
+        self._last = subset, step.subset
+        return step
 
     def _estimate(self, sums: LeaveOneOut, features: Ints, most: int) -> Floats:
         costs = np.minimum(self._holders[features], most) + self._costs[features]

@@ -15,15 +15,18 @@ class Tier(NamedTuple):
     """How many of the leading candidates it has."""
     rows: int
     """By how many of the rows that hold a candidate it is estimated."""
+    fresh: int = 0
+    """How many of its very best must have new estimates."""
 
 
-FRONT = Tier(16, 4096)  # estimated again at every step
-NEAR, NEAR_PERIOD = Tier(128, 512), 8  # ... every so many moves
-POOL, POOL_DRIFT = Tier(1536, 128), 1 / 4  # ... once the subset has changed by this share
+FRONT = Tier(24, 16384, 2)  # estimated again at every step
+NEAR, NEAR_PERIOD = Tier(192, 768, 48), 12  # ... every so many moves
+POOL, POOL_DRIFT = Tier(1536, 96, 512), 1 / 3  # ... once the subset has changed by this share
 ALL, ALL_DRIFT = Tier(2**62, 32), 1
-ROUNDS = 4  # of the front in a step, while older estimates outside it are higher
-EARLY_CHECKS = 300  # a step checks at most 1 + this / size, since small subsets estimate badly
+ROUNDS = 6  # in which a tier is renewed at most, while older estimates come to its top
+WILD, RESCUES = 2.0, 4  # the margin of further checks, and how many there may be
 MARGIN = 0.05  # by which an estimate must beat the best exact gain to be checked too
+INERTIA = 0.5  # of what the last move gained
 FEW = 12  # so few candidates are all valued exactly
 FORGETTING = 0.9  # of an estimate's last relative error, in a move
 
@@ -48,32 +51,50 @@ class Shortlist:
 
     Gains change slowly, so the nearer a candidate is to the top, the more often and the more
     closely it is estimated. `limits` is the most that each could gain through the rows that hold it.
+    A step usually checks at most 1 + `early_checks` / size, since small subsets estimate badly.
     """
 
-    def __init__(self, twins: Twins, limits: Floats, direction: int) -> None:
+    def __init__(self, twins: Twins, limits: Floats, direction: int, early_checks: int) -> None:
+        self._early_checks = early_checks
         self._twins, self._limits, self._direction, n = twins, limits, direction, len(limits)
         self._guesses, self._gains, self._errors, self._erred_at = np.zeros((4, n))
-        self._renewed_at = np.full(n, -1)
+        self._stamps = np.full(n, -1)
         self._subset = self._all_at = self._pool_at = self._closed = Subset(n)
         self._is_open = np.full(n, direction > 0)
         self._is_closed = np.zeros(n, bool)
-        self._pool = np.zeros(0, np.int64)
-        self._moves = self._steps = self._near_due = 0
+        self._pool = self._near = np.zeros(0, np.int64)
+        self._moves = self._stamp = self._near_due = 0
         self._last_gain = 0.0
 
     def check(
-        self, subset: Subset, closed: Subset, estimate: Estimate, exact: Callable[[int], float]
+        self,
+        subset: Subset,
+        closed: Subset,
+        estimate: Estimate,
+        exact: Callable[[int], float],
+        back: int | None = None,
     ) -> None:
-        """Call `exact`, the true gain, for the few best moves from `subset` outside `closed`."""
-        self._steps += 1
+        """Call `exact`, the true gain, for the few best moves from `subset` outside `closed`.
+
+        The move `back` undoes the last one. Others are tried only if they promise clearly more.
+        """
         self._sweep(subset, closed, estimate)
-        front = self._front(estimate)
+        n_checks = 1 + self._early_checks // len(subset)
+        tier = FRONT._replace(size=min(FRONT.size, FEW + n_checks))
+        front = self._leaders(
+            self._near if len(self._near) >= FRONT.size else self._pool, tier, estimate
+        )
         is_few = len(self._pool) <= FEW
         front = front[np.lexsort((self._direction * front, -self._gains[front]))]
         best = -np.inf
-        for feature in front[: FEW if is_few else 1 + EARLY_CHECKS // len(subset)].tolist():
+        if back is not None and not is_few and self._is_open[back]:
+            self._gains[back] = gain = exact(back)
+            best, front = gain + INERTIA * abs(gain), front[front != back]
+        for turn, feature in enumerate(front.tolist()):
             hope, guess = self._gains[feature], self._guesses[feature]
-            if hope - MARGIN * abs(hope) < best and not is_few:
+            # Past the usual checks, it goes on only while the estimates prove wildly wrong.
+            enough = hope - (MARGIN if turn < n_checks else WILD) * abs(hope)
+            if not is_few and (enough < best or turn >= n_checks + RESCUES):
                 break
             self._gains[feature] = gain = exact(self._preferred_twin(feature))
             self._errors[feature] = (gain - guess) / max(abs(guess), abs(gain - guess), 1e-300)
@@ -88,14 +109,21 @@ class Shortlist:
             self._is_open = (subset._mask() == (self._direction < 0)) & ~self._is_closed
             self._subset = subset
         self._follow(subset)
-        if is_new or len(self._pool) < FRONT.size or _drifted(self._all_at, subset, ALL_DRIFT):
-            self._pool = self._renewed(self._hopeful(is_new), ALL, estimate)
-            self._closed, self._all_at, self._pool_at = closed, subset, Subset(subset.n_features)
-        if _drifted(self._pool_at, subset, POOL_DRIFT):
-            self._pool = self._renewed(self._pool, POOL, estimate)
+        features = self._pool
+        if (
+            is_all := is_new
+            or len(features) < FRONT.size
+            or _drifted(self._all_at, subset, ALL_DRIFT)
+        ):
+            features = self._hopeful(is_new)
+            self._renew(features, ALL, estimate)
+        if is_all or _drifted(self._pool_at, subset, POOL_DRIFT):
+            self._pool = self._leaders(features, POOL, estimate)
             self._pool_at, self._near_due = subset, 0
+        if is_all:
+            self._closed, self._all_at = closed, subset
         if self._moves >= self._near_due:
-            self._renewed(self._pool, NEAR, estimate)
+            self._near = self._leaders(self._pool, NEAR, estimate)
             self._near_due = self._moves + NEAR_PERIOD
 
     def _hopeful(self, is_new: bool) -> Ints:
@@ -108,27 +136,29 @@ class Shortlist:
             limits >= min(self._last_gain / 2, np.partition(limits, -POOL.size)[-POOL.size])
         ]
 
-    def _front(self, estimate: Estimate) -> Ints:
-        """The leading candidates, newly and closely estimated."""
-        front = np.zeros(0, np.int64)
-        for _ in range(ROUNDS):
-            leaders = self._best(self._pool, FRONT.size)
-            is_old = self._renewed_at[leaders] != self._steps
-            if not len(leaders) or not is_old[self._gains[leaders].argmax()]:
-                break
-            front = np.append(front, self._renewed(leaders[is_old], FRONT, estimate))
-            self._renewed_at[front] = self._steps
-        return front
+    def _leaders(self, features: Ints, tier: Tier, estimate: Estimate) -> Ints:
+        """The best of some features, as many as a tier holds.
 
-    def _renewed(self, features: Ints, tier: Tier, estimate: Estimate) -> Ints:
-        """The best of some features that a tier has room for, once they are estimated anew."""
-        features = self._best(features, tier.size)
+        Those that fall when they are estimated anew make room for others, which are then estimated
+        too, until the best are fresh.
+        """
+        self._stamp += 1
+        for turn in range(ROUNDS + 1):
+            leaders = self._best(features, tier.size)
+            is_old = self._stamps[leaders] != self._stamp
+            if turn == ROUNDS or not is_old.any():
+                break
+            gains = self._gains[leaders]
+            if turn and np.count_nonzero(gains > gains[is_old].max()) >= tier.fresh:
+                break
+            self._renew(leaders[is_old], tier, estimate)
+        return leaders
+
+    def _renew(self, features: Ints, tier: Tier, estimate: Estimate) -> None:
         guesses = estimate(features, tier.rows)
-        errors = self._errors[features]
-        if errors.any():
-            errors *= FORGETTING ** (self._moves - self._erred_at[features])
+        errors = self._errors[features] * FORGETTING ** (self._moves - self._erred_at[features])
         self._guesses[features], self._gains[features] = guesses, guesses + errors * abs(guesses)
-        return features
+        self._stamps[features] = self._stamp
 
     def _preferred_twin(self, feature: int) -> int:
         """Of the open columns equal to this one, the lowest to add or the highest to remove."""
@@ -144,9 +174,11 @@ class Shortlist:
         is_open: NDArray[np.bool_] = ~(self._is_open[moved] | self._is_closed[moved])
         self._subset, self._is_open[moved], self._gains[moved] = subset, is_open, np.inf
         self._moves += len(moved)
-        self._pool = self._pool[self._is_open[self._pool]]
+        self._pool, self._near = (tier[self._is_open[tier]] for tier in (self._pool, self._near))
         if is_open.any():
-            self._pool = np.append(self._pool, moved[is_open])
+            self._pool, self._near = (
+                np.append(t, moved[is_open]) for t in (self._pool, self._near)
+            )
 
     def _best(self, features: Ints, size: int) -> Ints:
         """The `size` features with the highest gains; in a tie, those that a step prefers."""

@@ -1,8 +1,12 @@
 """A module for each command."""
 
+import warnings
+from collections.abc import Sequence
+
 import click
 
 from fst._cli.commands import count, demo, evaluate, export, merge, predict, score, select, train
+from fst._cli.messages import note
 
 
 class _Commands(click.Group):
@@ -21,3 +25,13 @@ def group() -> None:
 
 for _module in (demo, select, score, evaluate, train, predict, export, count, merge):
     group.add_command(_module.command)
+
+
+def invoke(arguments: Sequence[str] | None) -> int:
+    """Run a command, and give its exit status unless it fails."""
+    warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+    try:
+        return group.main(arguments, "fst", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return error.exit_code

@@ -67,6 +67,7 @@ def _pack_classifier(estimator: NaiveBayes) -> Content:
         "smoothing": np.atleast_1d(classifier.smoothing),
         "counts": pack_counts(classifier.counts),
         "temperature": None if classifier.temperature is None else np.array(classifier.temperature),
+        "class_weighted": estimator._is_weighted,
         "source": source and {"columns": source[0], "width": source[1]},
         "selection": found and pack_selection(found),
     }
@@ -93,6 +94,7 @@ def _unpack_classifier(estimator: NaiveBayes, record: Record) -> None:
     if record.has("selection"):
         found = unpack_selection(record.record("selection"))
     estimator._narrow(source, found)
+    estimator._is_weighted = record.has("class_weighted") and record.get("class_weighted", bool)
 
 
 def _pack_selector(selector: FeatureSelector) -> Content:
