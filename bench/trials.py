@@ -1,4 +1,4 @@
-"""The evidence for `chars:1-5` of raw counts, and for 50,000 judges. It never looks at a test part."""
+"""The evidence for `chars:1-5` of raw counts, and for 50,000 judges. It uses no test part."""
 
 import time
 from collections.abc import Callable

@@ -48,7 +48,7 @@ def estimate(LeaveOneOut state not None, const int64_t[::1] features not None, i
 @cython.final
 @cython.internal
 cdef class Estimator:
-    """One thread's scratch. Its tables are those of an empty column, but while one is patched in."""
+    """One thread's scratch. Its tables are those of an empty column, until one is patched in."""
 
     cdef LeaveOneOut state
     cdef double sign, plain_gain
@@ -185,7 +185,8 @@ cdef class Estimator:
             self.against[j], merits[j] = <float>after, <float>row.merit
             self.temper[j] = <float>max(row.length + sign * x, 0.0)
         for j in range(n):
-            self.own_theta[j] = rough_log(self.own_theta[j] / max(self.own_shift[j], self.against[j]))
+            self.own_theta[j] /= max(self.own_shift[j], self.against[j])
+            self.own_theta[j] = rough_log(self.own_theta[j])
             self.own_shift[j] = rough_log(self.against[j] / self.own_shift[j])
             self.temper[j] = beta / sqrtf(<float>2 + self.temper[j])
         if self.state.samples:
@@ -219,7 +220,7 @@ cdef class Estimator:
         cdef float* parts = odds + BATCH * slots
         cdef float t, step, reach, offset, limit = <float>(self.state.limit / 4)
         cdef double x
-        cdef int64_t c, e, i, j
+        cdef int64_t c, i, j
         for j in range(n):
             i, x = self.state.holders[self.picks[j]], self.state.counts[self.picks[j]]
             row, rough = self.state.rows + i, self.state.rough + i * self.state.pitch
@@ -228,7 +229,8 @@ cdef class Estimator:
             reach = t * <float>(row.length if self.sign > 0 else row.length - x)
             offset = step * self.own_theta[j] - reach * self.own_shift[j]
             if samples:
-                rivals, t, offset = rivals_of(rough), t - <float>row.temper, offset - <float>row.level
+                rivals = rivals_of(rough)
+                t, offset = t - <float>row.temper, offset - <float>row.level
                 for c in range(RIVALS):
                     rival_theta[c], rival_shifts[c] = log_theta[rivals[c]], shifts[rivals[c]]
                 for c in range(RIVALS):

@@ -31,9 +31,9 @@ cdef double CHURN = 64  # a line is summed anew once it has lost this many times
 cdef class LeaveOneOut:
     """The sums of one subset, at first empty. Rounding does not pile up over many moves.
 
-    `indptr`, `holders` and `counts` are the judging rows in CSC form without duplicates, and `table`
-    has the counts of all rows. With `samples`, estimates go by a sample of each row's rivals, and
-    there are at most `n_lines` lines of Z.
+    `indptr`, `holders` and `counts` are the judging rows in CSC form without duplicates, and
+    `table` has the counts of all rows. With `samples`, estimates go by a sample of each row's
+    rivals, and there are at most `n_lines` lines of Z.
     """
 
     def __init__(

@@ -2,8 +2,9 @@
 
 A class's score depends on the smoothing through sum_f x_f ln(1 + n_cf / alpha). That is at most
 ``reach * ln(1 + 1 / alpha) + depth``, where reach = sum_f x_f [n_cf > 0] and
-depth = sum_f x_f ln max(n_cf, 1), which `bounds` gives once for every smoothing. For the few classes
-that this leaves, `levels` adds up x_f by the value of n_cf, after which a score costs next to nothing.
+depth = sum_f x_f ln max(n_cf, 1), which `bounds` gives once for every smoothing. For the few
+classes that this leaves, `levels` adds up x_f by the value of n_cf, after which a score costs next
+to nothing.
 """
 
 from libc.math cimport log

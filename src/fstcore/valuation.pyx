@@ -165,8 +165,12 @@ cdef class Valuer:
                 rough[self.state.rows[i].label] = NEVER
         for j in range(size):  # the next group's rows come in while these are worked on
             for c in range(width // LANES):
-                prefetch(<void*>(<size_t>&self.state.Z[start + group[j], 0] + 8 * GROUP * width + 64 * c))
-                prefetch(<void*>(<size_t>self.state.rough + 8 * (start + group[j] + GROUP) * width + 64 * c))
+                prefetch(<void*>(
+                    <size_t>&self.state.Z[start + group[j], 0] + 8 * GROUP * width + 64 * c
+                ))
+                prefetch(<void*>(
+                    <size_t>self.state.rough + 8 * (start + group[j] + GROUP) * width + 64 * c
+                ))
             for c in range(j * width, (j + 1) * width):
                 odds[c] = bounded_exp2(odds[c])
         for j in range(size):
@@ -233,7 +237,8 @@ cdef class Valuer:
         self, int64_t i, Own own, const double* Z, uint16_t* rivals
     ) noexcept nogil:
         """The sum of a row's odds. To prepare, it also draws the rivals."""
-        cdef int64_t c, k, n, first, width = self.state.width, n_chunks = (width + CHUNK - 1) // CHUNK
+        cdef int64_t c, k, n, first, width = self.state.width
+        cdef int64_t n_chunks = (width + CHUNK - 1) // CHUNK
         cdef double* odds = &self.odds[0]
         cdef double* chunks = &self.chunks[0]
         cdef double against = 0.0, below = 0.0, wanted

@@ -131,7 +131,8 @@ def test_ctrl_c_during_start_up_is_one_line(module):
     program = f"""
 import signal, sys
 sys.addaudithook(
-    lambda event, what: event == "import" and what[0] == {module!r} and signal.raise_signal(signal.SIGINT)
+    lambda event, what: event == "import" and what[0] == {module!r}
+    and signal.raise_signal(signal.SIGINT)
 )
 from fst._cli import main
 main(["demo"])

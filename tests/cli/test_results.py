@@ -25,7 +25,8 @@ def test_substrings_come_back_from_every_list(name):
     assert report(f"{line} --keep {name}")["names"] == sorted(odd)
     every = report("score a.csv --terms chars:1-3")["names"]
     rest = report(
-        f"select a.csv --terms chars:1-3 --criterion chi2 -k {len(every) - len(odd)} --barred {name}"
+        f"select a.csv --terms chars:1-3 --criterion chi2 -k {len(every) - len(odd)} "
+        f"--barred {name}"
     )
     assert set(rest["names"]) == set(every) - set(odd)
 

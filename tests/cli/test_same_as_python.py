@@ -28,7 +28,8 @@ def assert_reports(fields, expected):
 
 
 def test_select(banking):
-    line = "select train.csv --min-df 2 -k 30 --test test.csv --balanced --criterion-params alpha=0.5,beta=3"
+    line = "select train.csv --min-df 2 -k 30 --test test.csv --balanced"
+    line += " --criterion-params alpha=0.5,beta=3"
     options = {"class_weight": "balanced", "criterion_params": {"alpha": 0.5, "beta": 3}}
     found, fields = fst.select(banking[0], k=30, test=banking[1], **options), report(line)
     assert (fields["names"], fields["value"], fields["gains"]) == (
@@ -50,7 +51,8 @@ def test_score(banking):
 
 
 def test_evaluate(banking):
-    line = "evaluate train.csv --min-df 2 -k 5,20 --cv 2 --classifier complement --alpha 0.5 --scoring macro-f1"
+    line = "evaluate train.csv --min-df 2 -k 5,20 --cv 2 --classifier complement"
+    line += " --alpha 0.5 --scoring macro-f1"
     options = {"classifier": "complement", "alpha": 0.5, "scoring": "macro_f1"}
     result, fields = fst.evaluate(banking[0], k=[5, 20], cv=2, **options), report(line)
     for name in ("results", "baseline", "best_k", "majority"):

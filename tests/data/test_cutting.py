@@ -21,7 +21,7 @@ from fst._data.terms import PLAIN_PATTERN, Terms
 
 pytestmark = pytest.mark.kernel
 
-ODD = "aAbB _-1\n\t\0\x1c\x85\xa0\u2003İΣσςẞǅ\u212a字😀\ud800\u200c"
+ODD = "aAbB _-1\n\t\0\x1c\x85\xa0\u2003İΣ\u03c3ςẞǅ\u212a字😀\ud800\u200c"
 MARKS = "\u0301\u093f\u094d\u20e3"
 
 
@@ -56,7 +56,7 @@ def assert_same(terms, peer, train, test, min_df=1, n_jobs=3):
     assert ours.get_feature_names_out().tolist() == peer.get_feature_names_out().tolist()
     for X, wanted in ((found, expected), (ours.transform(test), peer.transform(test))):
         assert X.dtype == np.int64
-        assert (X != wanted).nnz == 0
+        assert (wanted != X).nnz == 0
         assert X.data.all()
         assert np.array_equal(X.indices, wanted.sorted_indices().indices)
 

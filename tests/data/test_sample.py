@@ -101,9 +101,10 @@ def test_many_rows_in_memory_are_judged_by_a_sample_unless_all_are_asked_for(mon
 
 def test_smoothing_is_tuned_on_a_sample():
     X, y = corpus(rows=600, features=900)
-    on_rows = fst.MultinomialNB(alpha="auto").fit(X, y)
+    orders = (np.random.default_rng(seed).permutation(600) for seed in range(5))  # of the folds
+    on_rows = np.median([fst.MultinomialNB(alpha="auto").fit(X[at], y[at]).alpha_ for at in orders])
     model = fst.train(ClassCounts.from_data(X, y, sample=600), alpha="auto", calibrate=True)
-    assert np.log(model.alpha_ / on_rows.alpha_) == pytest.approx(0, abs=0.4)
+    assert np.log(model.alpha_ / on_rows) == pytest.approx(0, abs=0.4)
     assert model._classifier.counts.n_sampled == 0  # a model does not carry its users' rows
 
 

@@ -90,10 +90,11 @@ def test_class_weights_are_row_weights_for_the_search_and_the_classifier():
         assert found.value == pytest.approx(expected.selection_.value)
 
 
-def test_balanced_classes_have_one_say_half_way_counts_and_their_true_priors(kept):
+def test_balanced_classes_have_one_say_half_way_counts_and_nearer_priors(kept):
     rows = np.flatnonzero((y != 0) | (np.arange(200) < 30))
     own, labels = X[rows], y[rows]
-    says, priors = compute_sample_weight("balanced", labels), np.bincount(labels) / len(rows)
+    says, priors = compute_sample_weight("balanced", labels), np.bincount(labels) ** (2 / 3)
+    priors /= priors.sum()
     weights = np.sqrt(says) / np.sqrt(says).mean()
     model = kept(fst.train(own, labels, 8, class_weight="balanced"))
     chosen = model.selection_.features
@@ -173,7 +174,8 @@ def test_to_sklearn_predicts_the_same(terms, classifier):
 def test_to_sklearn_needs_no_fst_to_unpickle(tmp_path):
     models = [fst.train(*SENTENCES, 12), fst.train(*SEQUENCES, 20, terms="dna:3")]
     (tmp_path / "pipelines").write_bytes(pickle.dumps([model.to_sklearn() for model in models]))
-    code = "import pickle, sys; sys.modules['fst'] = None; a, b = pickle.load(open('pipelines', 'rb'));"
+    code = "import pickle, sys; sys.modules['fst'] = None;"
+    code += "a, b = pickle.load(open('pipelines', 'rb'));"
     code += "print(*a.predict(['prune the roses']), *b.predict(['GCGCGGCC']))"
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
     assert printed.split() == [
@@ -212,3 +214,64 @@ def test_sequences_are_led_to_tuned_smoothing():
 def test_refusals(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def test_of_two_balanced_classes_the_rare_one_is_found():
+    rng = np.random.default_rng(0)
+    rare = rng.random(4000) < 0.05
+    counts = rng.poisson(np.where(rare[:, None], [2, 1, 1, 1], [1, 1, 1, 2]))
+    model = fst.train(counts, rare, class_weight="balanced")
+    assert_allclose(np.exp(model.class_log_prior_), 0.5)
+    assert model.predict(counts)[rare].mean() > 0.6 > fst.train(counts, rare).predict(counts).mean()
+
+
+@pytest.mark.parametrize("classifier", ["multinomial", "linear"])
+def test_a_pipeline_never_takes_a_frame_s_columns_by_position(classifier):
+    frame = pd.DataFrame(X, columns=TERMS)
+    model = fst.train(frame, y, 5, classifier=classifier)
+    assert_array_equal(model.to_sklearn().predict(frame.iloc[:, ::-1]), model.predict(frame))
+    model = fst.train(frame, y, classifier=classifier)
+    assert_array_equal(model.to_sklearn().predict(frame), model.predict(frame))
+    with pytest.raises(ValueError, match="same order"):
+        model.to_sklearn().predict(frame.iloc[:, ::-1])
+
+
+def test_features_that_test_data_may_have_lost_get_a_warning(tmp_path):
+    texts, table = tmp_path / "texts.csv", tmp_path / "table.csv"
+    pd.DataFrame({"text": TEXTS, "label": y}).to_csv(texts, index=False)
+    data, pruned = fst.read(texts), fst.read(texts, min_df=40)
+    with pytest.warns(UserWarning, match="lacks .* like .* not min_df"):
+        fst.train(data).report(pruned)
+    with pytest.warns(UserWarning, match="lacks .* like .* not min_df"):
+        fst.select(data, k=5, test=pruned)
+    fst.train(pruned).report(data)
+    frame = pd.DataFrame(X, columns=TERMS)
+    frame.iloc[:, 2:].assign(label=y).to_csv(table, index=False)
+    with pytest.warns(UserWarning, match="lacks 2 of the 60 training features"):
+        fst.train(frame, y).predict(fst.read(table))
+
+
+def test_a_term_below_min_df_may_be_kept_or_barred():
+    texts = [f"{TEXTS[0]} rarity", *TEXTS[1:]]
+    assert "rarity" in fst.train(texts, y, 3, min_df=5, keep=["rarity"]).feature_names_in_
+    assert "rarity" not in fst.train(texts, y, 3, min_df=5, barred=["rarity"]).feature_names_in_
+
+
+def test_no_texts_get_no_labels():
+    model = fst.train(TEXTS, y)
+    assert (len(model.predict([])), model.explain(pd.Series([], dtype=str))) == (0, [])
+
+
+def test_a_column_s_name_is_not_the_labels():
+    with pytest.raises(ValueError, match="give the column 'label' as y"):
+        fst.train(pd.DataFrame({"text": TEXTS, "label": y}), "label")
+
+
+def test_a_threshold_gives_the_accuracy_of_the_labels_that_remain(tmp_path):
+    pd.DataFrame({"text": TEXTS, "label": y}).to_csv(path := tmp_path / "texts.csv", index=False)
+    notes = []
+    rows = fst.predict(fst.train(TEXTS, y, 5), path, threshold=0.7, notify=notes.append)
+    hits = [
+        row["label"] == own for row, own in zip(rows, y, strict=True) if row["label"] is not None
+    ]
+    assert f"Of the others, {np.mean(hits):.3f} are right" in notes[-1]

@@ -1,4 +1,4 @@
-"""Saved files. Those in tests/released were written by the first release: never write them again."""
+"""Saved files. Those in tests/released come from the first release: never write them again."""
 
 import io
 import json

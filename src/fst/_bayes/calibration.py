@@ -59,7 +59,7 @@ def fit_temperature(predictions: Iterable[HeldOut]) -> Temperature:
 
 
 def _gaps(log_proba: Floats) -> tuple[Floats, Floats]:
-    """For each row, how far classes lie below the best, and how many classes each gap stands for."""
+    """For each row, how far classes lie below the best, and how many each gap stands for."""
     ordered = -np.sort(-log_proba.clip(min=-1e30), axis=1)
     gaps = ordered[:, 1:] - ordered[:, :1]
     bands = np.linspace(_RIVALS, max(gaps.shape[1], _RIVALS), _BANDS + 1).round().astype(int)

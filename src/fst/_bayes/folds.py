@@ -17,7 +17,8 @@ def splits(cv: Any, rows: Rows, classes: Array) -> Iterator[tuple[Ints, Ints]]:
     """The training rows and the held-out rows of each fold, without the rows of weight 0.
 
     `cv` is a number of folds, a scikit-learn splitter, or an iterable of such pairs. For a number,
-    rows or groups are sorted by class and dealt round the folds; with too few, each is its own fold.
+    rows or groups are sorted by class and dealt round the folds; with too few, each is its own
+    fold.
     """
     if isinstance(cv, Integral):
         yield from _dealt(whole_number(cv, option("cv"), 2), rows)

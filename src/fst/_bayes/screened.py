@@ -56,10 +56,10 @@ class Screened(CrossValidation):
             X.indices.astype(np.int32, copy=False),
             X.data.astype(np.float32),
         )
-        table = starts, features, self._table.counts[cells], counts.n_features
+        own, n = self._table.counts[cells], counts.n_features
         strips = range(0, len(counts.classes), screening.STRIP_SIZE)
         run(
-            lambda first: screening.bounds(*rows, *table, first, self._bounds),
+            lambda first: screening.bounds(*rows, starts, features, own, n, first, self._bounds),
             strips,
             self._threads,
         )
@@ -134,7 +134,7 @@ class _Screen:
             return False
         classes, rows = map(np.ascontiguousarray, np.nonzero(fresh.T))
         if len(rows):
-            if (found := screening.levels(*self._data, self._width, rows, classes)) is None:  # type: ignore[call-arg, arg-type]
+            if (found := screening.levels(*self._data, self._width, rows, classes)) is None:  # type: ignore[call-arg]
                 return False
             owners = np.repeat(np.arange(len(rows)), np.diff(found[0]))
             self._pairs.append((rows, classes, owners, *found[1:]))

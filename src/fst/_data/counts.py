@@ -90,8 +90,8 @@ class ClassCounts:
         feature_names : iterable of str, optional
             A name for each column. The default is those of a Dataset or a data frame.
         sample : int, optional
-            Also keep a sample of at most this many distinct rows. With it the counts can be searched
-            by the likelihood criterion, and smoothing can be tuned. 20,000 is a good size.
+            Also keep a sample of at most this many distinct rows. With it the counts can be
+            searched by the likelihood criterion, and smoothing can be tuned. 20,000 is a good size.
         n_jobs : int, optional
             The most threads to use. The default is every CPU.
 

@@ -52,6 +52,7 @@ class Dataset:
     _vocabulary: Vocabulary
     groups: Array | None = None
     row_names: Array | None = None
+    _min_df: int = 1
 
     @property
     def feature_names(self) -> Array:

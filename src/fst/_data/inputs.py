@@ -14,7 +14,8 @@ from fst._data.terms import Terms, as_terms
 from fst._data.texts import are_texts, as_texts
 from fst._data.vocabulary import Vocabulary
 from fst._util.arrays import as_matrix, as_rows, check_same_order, column_names, whole_number
-from fst._util.wording import option
+from fst._util.types import Sparse
+from fst._util.wording import option, shown, warn
 
 
 def is_dataset(X: Any) -> bool:
@@ -43,6 +44,11 @@ def as_dataset(
             f"groups must hold a group for each row; to name a column, give {groups!r} to fst.read"
         )
     if not isinstance(X, Dataset):
+        if isinstance(y, str) and y in (column_names(X) or ()):
+            raise ValueError(
+                f"y must hold the labels, not name them: give the column {y!r} as y, and the texts "
+                "or counts without it as X"
+            )
         if are_texts(X):
             raise ValueError(
                 "X holds texts, but counts are needed here; give the texts to fst.train, or count "
@@ -67,7 +73,25 @@ def as_test_data(test: Any, trained: Vocabulary) -> Dataset:
     if trained.terms and are_texts(X):
         return Dataset(trained.count(as_texts(X), None), y, None, (), trained)
     data = as_dataset(X, y, like=trained)
-    return replace(data, X=trained.align(as_rows(data.X), data._vocabulary), _vocabulary=trained)
+    return replace(data, X=aligned(data, trained), _vocabulary=trained)
+
+
+def aligned(data: Dataset, trained: Vocabulary) -> Sparse:
+    """The rows with the training features. Warns of those whose counts may have been lost."""
+    own, is_pruned = data._vocabulary, data._min_df > 1
+    X = trained.align(as_rows(data.X), own)
+    # A term that no text holds, or an id that no row uses, is rightly absent.
+    may_lack = is_pruned or not (own.terms or own.is_numbered)
+    has_names = own.keys is not None and trained.keys is not None
+    if may_lack and has_names and own is not trained and own.is_numbered == trained.is_numbered:
+        names = trained.spell(np.arange(trained.size))
+        if absent := [names[i] for i in np.flatnonzero(own.find(names) < 0)]:
+            cure = "; read it with like set to the training data, not min_df" if is_pruned else ""
+            warn(
+                f"the data lacks {len(absent):,} of the {trained.size:,} training features, such "
+                f"as {shown(absent[0])}, which count as 0{cure}"
+            )
+    return X
 
 
 def of_texts(
@@ -85,4 +109,4 @@ def check_terms(spec: str | None, vocabulary: Vocabulary) -> None:
     """Refuse the option `terms` for data that has been cut already, unless it says the same."""
     if spec is not None and str(as_terms(spec)) != str(vocabulary.terms):
         why = f"was cut into {vocabulary.terms}" if vocabulary.terms else "holds counts, not text"
-        raise ValueError(f"{option('terms')} is {spec!r}, but the data {why}")
+        raise ValueError(f"{option('terms')} is {spec!r}, but the training data {why}")

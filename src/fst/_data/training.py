@@ -32,7 +32,6 @@ class Balance(NamedTuple):
     """What "balanced" needs beside its weighted counts. Each has a value for each class."""
 
     priors: Floats
-    """The classes' true shares of the rows."""
     rest: Floats
     """The factor that is still needed to make all classes weigh the same."""
 
@@ -94,7 +93,8 @@ class Training:
         """With the rows of each class weighted by a mapping, or "balanced".
 
         Balanced classes have the same say in judging. Their counts go only half way, by the square
-        root, and their priors not at all: else rows with few terms would all go to rare classes.
+        root. Two classes get equal priors, and more classes ever less so: with many, the rows that
+        have few terms would all go to the rarest.
         """
         if class_weight is None:
             return self
@@ -102,7 +102,8 @@ class Training:
         if not isinstance(class_weight, str):
             return self._scaled(factors)
         half = np.sqrt(factors) * rows.sum() / (np.sqrt(factors) @ rows)
-        return replace(self._scaled(half), balance=Balance(rows / rows.sum(), factors / half))
+        priors = rows * factors ** (1 / max(int(np.count_nonzero(rows)) - 1, 1))
+        return replace(self._scaled(half), balance=Balance(priors / priors.sum(), factors / half))
 
     def evened(self) -> "Training":
         """With all of a `balance` in the weights, for a criterion that knows only those."""

@@ -173,7 +173,7 @@ class Vocabulary:
 
     @classmethod
     def restored(cls, state: dict[str, Any]) -> "Vocabulary":
-        return cls(**state | {"terms": state["terms"] and Terms(**state["terms"])})
+        return replace(cls(**state), terms=state["terms"] and Terms(**state["terms"]))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Vocabulary.restored, (self.state(),)

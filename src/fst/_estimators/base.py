@@ -39,7 +39,7 @@ class NaiveBayes(Predictor, ABC):
 
     @abstractmethod
     def _rule(self, classes: Array | None = None) -> Rule:
-        """The formula, with the parameters that it takes, checked. Priors by label need `classes`."""
+        """The formula, with its parameters checked. Priors by label need `classes`."""
 
     @abstractmethod
     def _checked_smoothing(self, value: Any, n_features: int) -> Smoothing:
@@ -114,7 +114,8 @@ class NaiveBayes(Predictor, ABC):
         is_first = not self.__sklearn_is_fitted__()
         if not is_first and (self._classifier.temperature or self._is_weighted):
             raise ValueError(
-                "a model that is calibrated or has class weights cannot learn more rows; train it again"
+                "a model that is calibrated or has class weights cannot learn more rows; "
+                "train it again"
             )
         if is_first or isinstance(X, ClassCounts):
             counts = self._training(X, y, sample_weight, None).counts

@@ -1,6 +1,6 @@
 """A classifier as a pipeline of scikit-learn's own classes."""
 
-from operator import methodcaller
+from operator import itemgetter, methodcaller
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,8 @@ from fst._util.types import Ints
 _AS_DNA = str.maketrans("acgtuU", "ACGTTT")
 
 
-def as_pipeline(classifier: Classifier, source: tuple[Ints, int] | None) -> Any:
-    """`source` is that of the estimator."""
+def as_pipeline(classifier: Classifier, source: tuple[Ints, int] | None, from_frame: bool) -> Any:
+    """`source` and `from_frame` are those of the estimator."""
     from sklearn import feature_selection, naive_bayes, pipeline, preprocessing
 
     classifier.require_finite("scikit-learn's classifier")
@@ -30,6 +30,9 @@ def as_pipeline(classifier: Classifier, source: tuple[Ints, int] | None) -> Any:
         if vocabulary.terms.kind == "dna-canonical":
             names, columns = _both_strands(names, rule.binary)
         steps.append(_vectorizer(vocabulary.terms, names))
+    elif source and from_frame:
+        by_name = itemgetter(vocabulary.spell(columns))
+        steps.append(preprocessing.FunctionTransformer(by_name))
     elif source:
         chooser = feature_selection.SelectKBest(k=len(columns))
         chooser.scores_, chooser.pvalues_, chooser.n_features_in_ = (
@@ -58,6 +61,9 @@ def as_pipeline(classifier: Classifier, source: tuple[Ints, int] | None) -> Any:
         else classifier.weights.intercepts
     )
     model.n_features_in_ = len(columns)
+    if from_frame:
+        first = steps[-1] if steps and isinstance(steps[-1], preprocessing.Binarizer) else model
+        first.feature_names_in_, first.n_features_in_ = vocabulary.names, len(columns)
     return pipeline.make_pipeline(*steps, model)
 
 
@@ -81,8 +87,8 @@ def _both_strands(names: list[str], binary: bool) -> tuple[list[str], Ints]:
     """Each k-mer and its reverse complement, and the feature that each stands for."""
     if binary:
         raise ValueError(
-            "scikit-learn counts a k-mer and its reverse complement apart, so it cannot tell whether "
-            "either is present; use the multinomial or complement classifier, or fst.export"
+            "scikit-learn counts a k-mer and its reverse complement apart, so it cannot tell "
+            "whether either is present; use the multinomial or complement classifier, or fst.export"
         )
     both = {kmer: i for i, name in enumerate(names) for kmer in (name, reverse_complement(name))}
     return list(both), np.array(list(both.values()))

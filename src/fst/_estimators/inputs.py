@@ -13,12 +13,12 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from fst._data.dataset import Dataset
-from fst._data.inputs import as_dataset, is_dataset
+from fst._data.inputs import aligned, as_dataset, is_dataset
 from fst._data.names import as_array
 from fst._data.texts import are_texts, as_texts
 from fst._data.vocabulary import Vocabulary
 from fst._legacy import upgraded
-from fst._util.arrays import as_matrix, as_rows, check_entries, check_same_order, column_names
+from fst._util.arrays import as_matrix, check_entries, check_same_order, column_names
 from fst._util.columns import take_columns
 from fst._util.types import Array, Ints, Matrix
 from fst._util.wording import listed
@@ -93,19 +93,19 @@ class CountEstimator(Fitted):
         return Dataset(self._matching(X), y, sample_weight, (), self._vocabulary)  # type: ignore[arg-type]
 
     def _matching(self, X: Any) -> Matrix:
-        """Texts, a Dataset or a matrix, as from `as_matrix`, with just our features in our order."""
+        """Texts, a Dataset or a matrix, as from `as_matrix`, with our features in our order."""
         self._check_fitted()
         vocabulary, is_plain = self._vocabulary, sparse.issparse(X)
         if not is_plain and is_dataset(X):
             data = as_dataset(X, like=vocabulary)
             if vocabulary.keys is not None:
-                return vocabulary.align(as_rows(data.X), data._vocabulary)
+                return aligned(data, vocabulary)
             X = data.X
-        elif not is_plain and are_texts(X):
+        elif not is_plain and (are_texts(X) or (vocabulary.terms and np.shape(X) == (0,))):
             if vocabulary.terms is None:
                 raise ValueError(
-                    f"X holds texts, but this {type(self).__name__} was fitted on counts; count the "
-                    "texts as the training texts were, or give the texts to fst.train"
+                    f"X holds texts, but this {type(self).__name__} was fitted on counts; count "
+                    "the texts as the training texts were, or give the texts to fst.train"
                 )
             return vocabulary.count(as_texts(X), self.n_jobs)
         if self._source and np.shape(X)[1:] == (self._source[1],):

@@ -68,7 +68,8 @@ class Predictor(ClassifierMixin, CountEstimator):
 
         Examples
         --------
-        >>> fst.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"]).predict_log_proba([[900, 0]]).round()
+        >>> model = fst.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+        >>> model.predict_log_proba([[900, 0]]).round()
         array([[    0., -1248.]])
         """
         return self._predict(X, linear.LOG_PROBA)[1]
@@ -101,7 +102,8 @@ class Predictor(ClassifierMixin, CountEstimator):
 
         Examples
         --------
-        >>> fst.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"]).score([[1, 0], [2, 1]], ["a", "b"])
+        >>> model = fst.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+        >>> model.score([[1, 0], [2, 1]], ["a", "b"])
         0.5
         """
         if is_dataset(X):
@@ -128,7 +130,8 @@ class Predictor(ClassifierMixin, CountEstimator):
 
         Examples
         --------
-        >>> fst.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"]).report([[1, 0], [2, 1]], ["a", "b"])
+        >>> model = fst.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+        >>> model.report([[1, 0], [2, 1]], ["a", "b"])
         <Report on 2 rows: accuracy 0.500, macro F1 0.333, largest class 0.500>
         """
         data = self._labelled(X, y, sample_weight)
@@ -168,8 +171,8 @@ class Predictor(ClassifierMixin, CountEstimator):
     def to_sklearn(self) -> Any:
         """A pipeline of scikit-learn's own classes that predicts the same, and needs no fst.
 
-        It takes texts if the model was trained on texts, and else a matrix as wide as the training
-        data. It is for predicting: fitting it again would not give this model.
+        It takes what the model was trained on: texts, a data frame, or a matrix as wide as the
+        training data. It is for predicting: fitting it again would not give this model.
 
         Raises
         ------
@@ -182,7 +185,7 @@ class Predictor(ClassifierMixin, CountEstimator):
         >>> list(pipeline.named_steps), pipeline.predict(["cheap loans"]).tolist()
         (['countvectorizer', 'multinomialnb'], ['spam'])
         """
-        return as_pipeline(self._fitted(), self._source)
+        return as_pipeline(self._fitted(), self._source, self._from_frame)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -40,9 +40,9 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         smallest of 10, 20, 50 ... 2,000 whose cross-validated accuracy is within one standard
         error of the best, selecting anew inside each fold.
     criterion : str, classifier or function, optional
-        What makes a set good. "likelihood", the default, is how well Naive Bayes on the set predicts
-        each row from the others. See `fst.select` for the rest. A criterion object is refused, since
-        it holds rows of its own, which a cross-validation could not hold out.
+        What makes a set good. "likelihood", the default, is how well Naive Bayes on the set
+        predicts each row from the others. See `fst.select` for the rest. A criterion object is
+        refused, since it holds rows of its own, which a cross-validation could not hold out.
     criterion_params : mapping, optional
         Settings of the criterion, such as ``{"alpha": 0.1, "beta": 3}``. To tune them, give
         ``GridSearchCV`` a list of such mappings.
@@ -54,7 +54,8 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         or dynamic one swings (default 2).
     start, keep, barred : iterable of int or str, or Selection, optional
         The set to start from, features that must stay, and features that may not be chosen. With
-        ``k="auto"``, a Selection is refused as `start` or `keep`, as it may have seen held-out rows.
+        ``k="auto"``, a Selection is refused as `start` or `keep`, as it may have seen held-out
+        rows.
     time_limit : float, optional
         Seconds for each search, after which the best set so far is taken.
     sample : int or "all", optional

@@ -154,7 +154,8 @@ class ComplementNB(_StandardNB):
 
     Examples
     --------
-    >>> fst.ComplementNB().fit([[3, 0, 1], [0, 2, 1]], ["spam", "ham"]).predict([[1, 0, 2]]).tolist()
+    >>> model = fst.ComplementNB().fit([[3, 0, 1], [0, 2, 1]], ["spam", "ham"])
+    >>> model.predict([[1, 0, 2]]).tolist()
     ['spam']
     """
 

@@ -69,8 +69,8 @@ def train(
     k : int, optional
         How many features to choose. By default all are kept, and there is no search.
     terms : str, optional
-        How texts are cut: "words" (the default), "chars", "dna" or another kind of `fst.Vectorizer`.
-        "chars" gives the most accurate small models.
+        How texts are cut: "words" (the default), "chars", "dna" or another kind of
+        `fst.Vectorizer`. "chars" gives the most accurate small models.
     min_df : int, default 1
         Use only features that occur in at least this many rows.
     classifier : {"multinomial", "complement", "bernoulli", "linear"}, default "multinomial"
@@ -81,10 +81,11 @@ def train(
         The smoothing of "linear", which is tuned by default.
     class_weight : "balanced" or mapping of label to float, optional
         For the search and the classifier. A mapping multiplies the weight of each class's rows.
-        "balanced" gives all classes the same say, which raises macro F1 at some cost in accuracy.
+        "balanced" gives all classes the same say: rare ones are found more often, at some cost in
+        accuracy. It gives two classes equal priors, and leaves many nearly their true ones.
     calibrate : bool, default False
-        Make the probabilities mean what they say, so that a threshold can be set on them. The labels
-        do not change. It takes five more searches, one for each fold of the training rows.
+        Make the probabilities mean what they say, so that a threshold can be set on them. The
+        labels do not change. It takes five more searches, one for each fold of the training rows.
     groups : array-like, optional
         The group of each row, such as a patient. Tuning and calibration keep a group in one fold.
     criterion, criterion_params, search, delta, start, keep, barred, time_limit, sample, progress

@@ -30,8 +30,8 @@ class Vectorizer(TransformerMixin, Fitted):
         - "chars": every substring of 1 to 5 characters of each word, with a space at both ends of
           the word. "chars:3-6" sets the lengths. Use it for the smallest models, and for text
           without spaces.
-        - "dna": 8-mers in upper case, or those of another length as in "dna:6". U is T, and a window
-          with any other character is skipped.
+        - "dna": 8-mers in upper case, or those of another length as in "dna:6". U is T, and a
+          window with any other character is skipped.
         - "dna-canonical": the same, with a k-mer and its reverse complement under the lesser name.
     min_df : int, default 1
         Keep only the terms that occur in at least this many texts.

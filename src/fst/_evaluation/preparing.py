@@ -32,7 +32,10 @@ def prepared(
     """The data, the settled plan, and the columns of X that are left, or None for all."""
     if are_texts(X):
         check_same_order(X, y=y, **known)
-        X, min_df = of_texts(X, as_terms("words" if terms is None else terms), min_df, n_jobs), 1
+        # A rare term that the plan names must be there to be found.
+        early = min_df if all(s is None for s in (plan.start, plan.keep, plan.barred)) else 1
+        X = of_texts(X, as_terms("words" if terms is None else terms), early, n_jobs)
+        min_df = 1 if early == min_df else min_df
     training = as_training(X, y, n_jobs=n_jobs, **known)
     check_terms(terms, training.vocabulary)
     settled = plan.settled(training)

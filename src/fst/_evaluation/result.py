@@ -32,7 +32,8 @@ class Evaluation:
         On all the folds' predictions together, at `best_k`.
     terms : dict of lists
         Each feature that some fold chose at `best_k`, the most often chosen first: "feature",
-        "name", "folds" (how many chose it), and the columns from "class" on of `Selection.to_frame`.
+        "name", "folds" (how many chose it), and the columns from "class" on of
+        `Selection.to_frame`.
     majority : float
         The largest class's share of the rows.
     n_folds : int
@@ -116,7 +117,8 @@ class Evaluation:
         ]
         return "\n".join(
             [
-                f"Evaluation of {self.criterion}, {self.search} in {counted(self.n_folds, 'fold')}: "
+                f"Evaluation of {self.criterion}, {self.search} in "
+                f"{counted(self.n_folds, 'fold')}: "
                 f"best_k is {self.best_k}, and the largest class has {self.majority:.3f}",
                 "      k  accuracy  macro F1  stability  chi2 accuracy",
                 *lines,

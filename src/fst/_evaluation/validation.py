@@ -108,8 +108,8 @@ class Validation:
             part = self._training.part(train)
             if len(part.counts.classes) < 2:
                 raise ValueError(
-                    "a fold leaves only one class to learn from; two classes need at least two rows "
-                    "each, and in different groups if there are groups"
+                    "a fold leaves only one class to learn from; two classes need at least two "
+                    "rows each, and in different groups if there are groups"
                 )
             yield part.weighted(for_part(self._class_weight, part.counts)), test
 

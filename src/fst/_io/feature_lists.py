@@ -1,4 +1,4 @@
-"""Files that list features: what ``fst select -o`` writes, and --start, --keep and --barred read."""
+"""Lists of features: what ``fst select -o`` writes, and --start, --keep and --barred read."""
 
 import csv
 import io
@@ -15,7 +15,7 @@ from fst._data.dataset import Dataset
 from fst._data.subset import Subset, as_subset
 from fst._io.saved.archive import is_saved
 from fst._io.saved.store import load_as
-from fst._util.wording import cell, listed, printable, shown, visible
+from fst._util.wording import cell, listed, option, printable, shown, visible
 
 _UNFINISHED = "# unfinished"
 
@@ -44,7 +44,8 @@ def read_features(
         columns = _find(names, vocabulary.spell(np.arange(vocabulary.size)), spellings, path)  # type: ignore[arg-type]
     if unknown := [name.strip() for name, at in zip(names, columns, strict=True) if at < 0]:
         if not lenient or len(unknown) == len(names):
-            raise ValueError(f"{path}: the data has no feature named {listed(unknown)}")
+            why = f", after {option('min_df')}" if getattr(data, "_min_df", 1) > 1 else ""
+            raise ValueError(f"{path}: the data has no feature named {listed(unknown)}{why}")
         notify(f"{path}: the data has no feature for {len(unknown):,} of the {len(names):,} names.")
     return Subset(vocabulary.size, columns[columns >= 0])
 

@@ -120,6 +120,7 @@ class Predictions:
         self._classifier = model._fitted()
         self.classes: list[Any] = model.classes_.tolist()
         self.n_rows, self._n_unknown, self._n_unsure = 0, 0, 0
+        self._sure = np.zeros(2)  # the weight of the rows that pass the threshold, and are right
         self.report: Report | None = None
         self._model, self._batches, self._notify, self._n_jobs = model, batches, notify, n_jobs
         self._probabilities, self._top, self._threshold = probabilities, top, threshold
@@ -145,6 +146,11 @@ class Predictions:
             self._notify(f"In {rows} there is no term of the model, so the label is a blind guess.")
         if self._n_unsure:
             self._notify(f"The threshold left {counted(self._n_unsure, 'row')} without a label.")
+            if self._tally and self._tally.knows_a_label and self._sure[0]:
+                self._notify(
+                    f"Of the others, {self._sure[1] / self._sure[0]:.3f} are right. The other "
+                    "scores are of all rows, each with its likeliest class."
+                )
         if self._tally and self._tally.knows_a_label and self._tally.weight:
             self.report = self._tally.report()
 
@@ -168,7 +174,9 @@ class Predictions:
                     {"id": name} | entry for name, entry in zip(names[rows], entries, strict=True)
                 ]
             if tally:
-                tally.add(truth[rows], best, shares.max(axis=1), weights[rows])
+                tally.add(truth[rows], best, highest := shares.max(axis=1), weights[rows])
+                sure = weights[rows] * (highest >= (self._threshold or 0))
+                self._sure += sure.sum(), sure[truth[rows] == best].sum()
             if self._explain:
                 for entry, why in zip(
                     entries, explanations(classifier, X[rows], self._n_jobs), strict=True

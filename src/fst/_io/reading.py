@@ -145,6 +145,7 @@ def read_with(source: Any, options: Options, min_df: int = 1) -> Dataset:
         if data.y is not None:
             classes, _ = as_labels(data.y, X.shape[0])
             data = replace(data, notes=(*data.notes, *class_notes(classes)))
+        data = replace(data, _min_df=min_df)
         if min_df == early:
             return data
         shares = None if weights is None else np.repeat(weights, np.diff(X.indptr))

@@ -35,7 +35,7 @@ def check_test(training: Dataset | ClassCounts, test: Dataset) -> None:
 
 
 def has_names(counts: ClassCounts, terms: str | None) -> bool:
-    """Whether counts have more than numbers for their features. Refuses other `terms` than theirs."""
+    """Whether counts have names for their features. Refuses other `terms` than theirs."""
     check_terms(terms, counts._vocabulary)
     return not counts._vocabulary.is_numbered
 

@@ -98,7 +98,8 @@ class MultinomialModel:
 
         Examples
         --------
-        >>> fst.MultinomialModel.learn([[3, 0, 7], [0, 1, 7]], ["a", "b"], subset=[0, 1]).theta().round(2)
+        >>> model = fst.MultinomialModel.learn([[3, 0, 7], [0, 1, 7]], ["a", "b"], subset=[0, 1])
+        >>> model.theta().round(2)
         array([[0.8 , 0.2 ],
                [0.33, 0.67]])
         """

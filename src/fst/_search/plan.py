@@ -22,7 +22,7 @@ from fst._util.wording import counted, option
 
 CRITERIA = tuple(dict.fromkeys(["likelihood", "bhattacharyya", *SCORES]))
 JUDGES = 50_000
-"""Rows by which the likelihood judges, unless asked otherwise. docs/benchmarks.md has the reason."""
+"""Rows by which the likelihood judges by default. docs/benchmarks.md has the reason."""
 
 Features = Iterable[int | str] | Selection | None
 
@@ -91,12 +91,12 @@ class Plan:
         return is_function or isinstance(self.criterion, criteria.Criterion)
 
     def refuse_leak(self, *, folds: bool) -> None:
-        """Refuse what has seen other rows than those it is given, and with `folds` what may have."""
+        """Refuse what has seen rows that it is not given, and with `folds` what may have."""
         if self.is_ready_made and not (
             callable(self.criterion) or isinstance(self.criterion, criteria.Function)
         ):
             raise ValueError(
-                "a criterion made from the data has seen the held-out rows of any cross-validation; "
+                "a criterion made from the data has seen the held-out rows of a cross-validation; "
                 "give its name or a classifier here, or run it with fst.search"
             )
         if folds and any(isinstance(given, Selection) for given in (self.start, self.keep)):
@@ -212,7 +212,8 @@ class Plan:
             return criteria.Function(self.criterion, counts.n_features), []
         if self.criterion.n_features != counts.n_features:
             raise ValueError(
-                f"the criterion is for {self.criterion.n_features} features, not {counts.n_features}"
+                f"the criterion is for {self.criterion.n_features} features, "
+                f"not {counts.n_features}"
             )
         return self.criterion, []
 

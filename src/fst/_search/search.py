@@ -124,7 +124,10 @@ def _constraints(
     start, keep, barred = (as_subset(() if s is None else s, n) for s in (start, keep, barred))
     if k > n - len(barred):
         suffix = " that are not barred" if barred else ""
-        raise ValueError(f"k is {k}, but there are only {n - len(barred)} features{suffix}")
+        there = (
+            "is only 1 feature" if n - len(barred) == 1 else f"are only {n - len(barred)} features"
+        )
+        raise ValueError(f"k is {k}, but there {there}{suffix}")
     if len(keep) > k:
         raise ValueError(f"{len(keep)} features must stay, which is more than k = {k}")
     for name, subset in (("keep", keep), ("start", start)):

@@ -64,10 +64,10 @@ def select(
     k : int
         How many features to choose.
     criterion : str, classifier, function or Criterion, optional
-        What makes a set good. "likelihood", the default, is how well Naive Bayes on the set predicts
-        each row from the others. "bhattacharyya" needs only counts, and is the default for counts
-        without a sample. The name of a score, as in `fst.score`, gives a plain ranking. It may also
-        be a scikit-learn classifier, a function from a `Subset` to a number, or one of
+        What makes a set good. "likelihood", the default, is how well Naive Bayes on the set
+        predicts each row from the others. "bhattacharyya" needs only counts, and is the default for
+        counts without a sample. The name of a score, as in `fst.score`, gives a plain ranking. It
+        may also be a scikit-learn classifier, a function from a `Subset` to a number, or one of
         `fst.criteria`.
     criterion_params : mapping, optional
         Settings of the criterion: "alpha", "beta" and "epsilon" of the likelihood, "alpha" and
@@ -84,8 +84,8 @@ def select(
     time_limit : float, optional
         Seconds, counted from the call, after which the best set so far is returned as unfinished.
     sample : int or "all", optional
-        By how many rows the likelihood judges a set. The default is at most 50,000 distinct rows, so
-        that the cost stops growing there. The classifier's counts always come from all rows.
+        By how many rows the likelihood judges a set. The default is at most 50,000 distinct rows,
+        so that the cost stops growing there. The classifier's counts always come from all rows.
     class_weight : "balanced" or mapping of label to float, optional
         A mapping multiplies the weight of each class's rows. "balanced" gives all classes the same
         say, so that rare ones get features too.

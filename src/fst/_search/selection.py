@@ -77,7 +77,7 @@ class Selection:
     Examples
     --------
     >>> X = [[3, 0, 1], [2, 0, 1], [0, 2, 1], [0, 3, 1]]
-    >>> found = fst.select(X, ["spam", "spam", "ham", "ham"], k=2, feature_names=["buy", "tea", "a"])
+    >>> found = fst.select(X, ["spam"] * 2 + ["ham"] * 2, k=2, feature_names=["buy", "tea", "a"])
     >>> found
     <Selection of 2 of 3 features (likelihood, forward), value 0.075785: 'buy', 'tea'>
     >>> found.features.tolist(), list(found.subsets[1])
@@ -116,7 +116,7 @@ class Selection:
         Examples
         --------
         >>> X = [[3, 0, 1], [2, 0, 1], [0, 2, 1], [1, 3, 1]]
-        >>> found = fst.select(X, ["spam", "spam", "ham", "ham"], 2, feature_names=["buy", "tea", "a"])
+        >>> found = fst.select(X, ["spam"] * 2 + ["ham"] * 2, 2, feature_names=["buy", "tea", "a"])
         >>> found.to_frame()[["name", "step", "class", "rate", "rate_elsewhere"]]
           name  step class  rate  rate_elsewhere
         0  buy     2  spam   1.0             0.5

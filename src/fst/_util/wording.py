@@ -80,6 +80,6 @@ def ignore(_note: str) -> None:
 
 
 def say(line: str) -> None:
-    """Write one line to standard error. A log that cannot be written to must not cost the result."""
+    """Write one line to standard error. A log that takes no more must not cost the result."""
     with suppress(OSError):
         print(printable(line), file=sys.stderr, flush=True)

@@ -25,7 +25,8 @@ class Step(NamedTuple):
 
     Examples
     --------
-    >>> found = fst.select([[3, 0, 1], [0, 2, 1]], ["a", "b"], 2, progress=lambda s: print(s.subset))
+    >>> X, y = [[3, 0, 1], [0, 2, 1]], ["a", "b"]
+    >>> found = fst.select(X, y, 2, progress=lambda step: print(step.subset))
     Subset(3, [0])
     Subset(3, [0, 1])
     """

@@ -36,8 +36,8 @@ class _Scans:
 class Bhattacharyya(Criterion):
     """The Bhattacharyya distance between the classes, as the Feature Selection Toolbox has it.
 
-    It needs only counts, and its steps are exact and fast. Its subsets classify less well than those
-    of `Likelihood`.
+    It needs only counts, and its steps are exact and fast. Its subsets classify less well than
+    those of `Likelihood`.
 
     Parameters
     ----------

@@ -44,8 +44,8 @@ _SMALL = 0.2  # a mean value below this, where it is not 0, is drowned by the us
 class Likelihood(Criterion):
     """How well multinomial Naive Bayes on a subset predicts each row from all the others.
 
-    This is the default criterion. Its values are exact. Its steps estimate what each candidate would
-    gain, and value only the most promising exactly.
+    This is the default criterion. Its values are exact. Its steps estimate what each candidate
+    would gain, and value only the most promising exactly.
 
     Parameters
     ----------
@@ -73,7 +73,8 @@ class Likelihood(Criterion):
 
     Examples
     --------
-    >>> criterion = fst.criteria.Likelihood([[3, 0, 1], [2, 0, 1], [0, 2, 1], [0, 3, 1]], list("aabb"))
+    >>> X, y = [[3, 0, 1], [2, 0, 1], [0, 2, 1], [0, 3, 1]], ["a", "a", "b", "b"]
+    >>> criterion = fst.criteria.Likelihood(X, y)
     >>> round(criterion.value([0, 1]), 3), round(criterion.value([0, 2]), 3)
     (0.076, -0.179)
     """
@@ -121,7 +122,7 @@ class Likelihood(Criterion):
         self._width, is_many = -(-n_classes // 8) * 8, n_classes > MANY_CLASSES
         if self.n_judges * self._width > MAX_ROWS_BY_CLASSES and not is_many:
             raise ValueError(
-                f"{self.n_judges:,} rows by {n_classes:,} classes are past the likelihood criterion's "
+                f"{self.n_judges:,} rows by {n_classes:,} classes are past the likelihood's "
                 f"limit of {MAX_ROWS_BY_CLASSES:,}; judge by fewer rows, with {option('sample')}"
             )
         self._holders, cells = np.diff(columns.indptr).astype(np.int64), counts._cells
@@ -131,13 +132,15 @@ class Likelihood(Criterion):
             columns.indices.astype(np.int32, copy=False),
             columns.data,
         )
-        rows = codes, weights, says, priors
+        rows, (alpha, beta, epsilon) = (codes, weights, says, priors), settings
         empty = partial(
             LeaveOneOut,
             Table(*cells),
             *matrix,
             *rows,
-            *settings,
+            alpha,
+            beta,
+            epsilon,
             is_many,
             MOST_SCORES // self._width,
         )
@@ -150,7 +153,7 @@ class Likelihood(Criterion):
             (cells.tokens, cells.classes, cells.indptr), (n_classes, self.n_features)
         )
         twins = Twins(random(self.n_judges) @ columns + random(n_classes) @ table)
-        limits = self._holders * (says.max() / says.sum() * np.log1p(1 / settings[2]))
+        limits = self._holders * (says.max() / says.sum() * np.log1p(1 / epsilon))
         checks = EARLY_CHECKS[is_many]
         self._additions, self._removals = (Shortlist(twins, limits, way, checks) for way in (1, -1))
 

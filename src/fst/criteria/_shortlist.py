@@ -50,8 +50,8 @@ class Shortlist:
     """The estimated gains of additions (`direction` +1) or removals (-1), kept between steps.
 
     Gains change slowly, so the nearer a candidate is to the top, the more often and the more
-    closely it is estimated. `limits` is the most that each could gain through the rows that hold it.
-    A step usually checks at most 1 + `early_checks` / size, since small subsets estimate badly.
+    closely it is estimated. `limits` is the most that each could gain through the rows that hold
+    it. A step usually checks at most 1 + `early_checks` / size, since small subsets estimate badly.
     """
 
     def __init__(self, twins: Twins, limits: Floats, direction: int, early_checks: int) -> None:
