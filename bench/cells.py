@@ -1,7 +1,6 @@
 """Gene panels beside chi2 and Scanpy's markers, an OTU table, and the memory of a large .h5ad."""
 
 import os
-import tempfile
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,8 +13,8 @@ from sklearn.model_selection import GroupKFold, GroupShuffleSplit, KFold
 
 import fst
 from bench.corpora import Part
-from bench.memory import run
-from bench.report import row, table, verdict
+from bench.memory import flat
+from bench.report import row, table
 
 SIZES = (10, 50, 200)
 Panels = dict[int, Any]
@@ -105,21 +104,18 @@ def _panels() -> None:
     _compare("microbiome, trained on 10 subjects, 20 draws", splits, methods)
 
 
-def _memory() -> None:
+def _copies(folder: str, copies: int) -> Path:
     import anndata
 
+    cells, path = anndata.read_h5ad(_path("cortex/train.h5ad")), Path(folder, f"{copies}.h5ad")
+    anndata.concat([cells] * copies, index_unique="-").write_h5ad(path)
+    return path
+
+
+def _memory() -> None:
     table("Counting an .h5ad", "Job", "Time", "Peak resident memory", "Must", "")
-    cells, peaks = anndata.read_h5ad(_path("cortex/train.h5ad")), []
-    with tempfile.TemporaryDirectory() as folder:
-        for copies in (3, 30):  # one copy ends before the counts are first merged in full
-            data = Path(folder, f"{copies}.h5ad")
-            anndata.concat([cells] * copies, index_unique="-").write_h5ad(data)
-            job = f"`fst count`, {copies} x cortex ({data.stat().st_size / 1e6:,.0f} MB)"
-            arguments = "count", data, "--label", "cell_type", "-o", Path(folder, "counts.fst")
-            peaks.append(run(job, 500, "from fst._cli import main; main()", *arguments)[1])
-    ratio = peaks[1] / peaks[0]
-    outcome = verdict("flat memory on .h5ad", ratio < 1.25)
-    row("the second over the first", "", f"{ratio:.2f}x", "flat", outcome)
+    # One copy ends before the counts are first merged in full.
+    flat("cortex", (3, 30), _copies, "--label", "cell_type")
 
 
 def main() -> None:

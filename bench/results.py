@@ -1,4 +1,4 @@
-"""What class weights and calibration gain and cost, on the test parts."""
+"""What class weights, calibration and samples gain and cost, on the test parts."""
 
 import numpy as np
 
@@ -62,6 +62,18 @@ def calibrated() -> None:
     print(f"\nThe mean error must be at most 0.04, and the aim is 0.02: {outcome}.")
 
 
+def sampled() -> None:
+    table("Merged counts of dialogues, k = 500", "sample", "Criterion", "Accuracy", "Must", "")
+    folder = corpora.folder("dialogues")
+    for size in (None, 20_000):
+        shards = [fst.count(part, sample=size) for part in sorted(folder.glob("part-*"))]
+        model = fst.train(fst.merge(shards), k=500, min_df=2)
+        accuracy = model.score(fst.read(folder / "test.csv.gz", like=model))
+        goals = (".592", verdict("shards", accuracy >= 0.592)) if size else ("", "")
+        row(size, model.selection_.criterion, f"{accuracy:.3f}", *goals)
+
+
 def main() -> None:
+    sampled()
     balanced()
     calibrated()

@@ -37,3 +37,7 @@ def test_links_lead_somewhere(page):
 def test_reference_lists_every_public_name():
     text = (ROOT / "docs" / "python.md").read_text("utf-8")
     assert [name for name in fst.__all__ + fst.criteria.__all__ if name not in text] == []
+
+
+def test_the_readme_says_how_to_build_for_free_threaded_python():
+    assert "-Csetup-args=-Dpython.allow_limited_api=false" in PAGES[0].read_text("utf-8")

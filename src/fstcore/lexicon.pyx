@@ -3,8 +3,8 @@
 cimport cython
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.stdlib cimport qsort
-from libc.string cimport memcmp, memcpy
+from libc.stdlib cimport free, malloc, qsort
+from libc.string cimport memcmp, memcpy, memset
 
 from fstcore.hints cimport prefetch
 from fstcore.interrupt cimport poll
@@ -13,6 +13,8 @@ import numpy as np
 
 cdef enum:
     AHEAD = 12
+    FEW = 32      # keys that are sorted by insertion
+    DEEPEST = 16  # terms that agree in eight more bytes than this are compared whole
 
 cdef struct Item:
     text_t text
@@ -124,50 +126,58 @@ cdef class Lexicon:
                 poll(&done, 16)
         return places.base
 
+    def take(self, const int64_t[::1] terms not None):
+        """A lexicon of some distinct terms, numbered in their order."""
+        cdef Lexicon taken = Lexicon(terms.shape[0])
+        cdef const uint64_t* keys = <uint64_t*>self.keys.data
+        cdef const int64_t* ends = <int64_t*>self.ends.data
+        cdef Item item
+        cdef int64_t i, n = terms.shape[0], n_slots = 256, done = 0
+        while n_slots < 2 * n:
+            n_slots *= 2
+        with nogil:
+            taken.rehash(n_slots)
+            reserve(taken.ends, 8 * (n + 1))
+            reserve(taken.keys, 8 * n)
+            for i in range(n):
+                if i + 2 * AHEAD < n:
+                    prefetch(keys + terms[i + 2 * AHEAD])
+                    prefetch(ends + terms[i + 2 * AHEAD])
+                    prefetch(self.text.data + ends[terms[i + AHEAD]])
+                    prefetch(home(taken, keys[terms[i + AHEAD]]))
+                item = item_of(self, terms[i])
+                taken.number(keys[terms[i]], item.text, item.size)
+                poll(&done, 16)
+        return taken
+
     def sorted(self, const int64_t[::1] terms not None):
         """Some terms, in the order in which Python sorts their names."""
-        cdef uint64_t[::1] heads = np.empty(terms.shape[0], np.uint64)
-        cdef int64_t i, j, start = 0, done = 0
-        cdef Item item
-        cdef Item* items
-        cdef Pile room = Pile()
+        cdef int64_t i, n = terms.shape[0], done = 0
+        cdef int64_t[::1] result = np.empty(n, np.int64)
+        cdef uint64_t[::1] room = np.empty(4 * n + 1, np.uint64)
+        cdef Slot* slots = <Slot*>&room[0]
         with nogil:
-            for i in range(terms.shape[0]):
-                item = item_of(self, terms[i])
-                heads[i] = first_bytes(item.text, min(item.size, 8))
-        order = np.argsort(heads.base.byteswap(inplace=True))
-        heads = heads.base[order]
-        cdef int64_t[::1] result = np.asarray(terms)[order]
-        with nogil:  # runs with the same first eight bytes are still to be sorted
-            for i in range(1, result.shape[0] + 1):
-                if i < result.shape[0] and heads[i] == heads[start]:
-                    continue
-                if i - start > 1:
-                    reserve(room, (i - start) * sizeof(Item))
-                    items = <Item*>room.data
-                    for j in range(i - start):
-                        items[j] = item_of(self, result[start + j])
-                    qsort(items, i - start, sizeof(Item), compare)
-                    for j in range(i - start):
-                        result[start + j] = items[j].term
-                    poll(&done, 64 * (i - start))
-                start = i
+            for i in range(n):
+                slots[i].term = terms[i]
+            sort_from(self, slots, slots + n, n, 0, &done)
+            for i in range(n):
+                result[i] = slots[i].term
         return result.base
 
     def names(self, const int64_t[::1] terms not None):
-        """Some terms as a list of strings."""
+        """Some terms as an array of strings."""
         cdef const int64_t* ends = <int64_t*>self.ends.data
         cdef int64_t i, done = 0
         cdef Item item
-        cdef list names = []
+        cdef object[::1] names = np.empty(terms.shape[0], object)
         for i in range(terms.shape[0]):
-            if i + AHEAD < terms.shape[0]:
-                prefetch(ends + terms[i + AHEAD])
-                prefetch(self.text.data + ends[terms[i + AHEAD // 2]])
+            if i + 2 * AHEAD < terms.shape[0]:
+                prefetch(ends + terms[i + 2 * AHEAD])
+                prefetch(self.text.data + ends[terms[i + AHEAD]])
             item = item_of(self, terms[i])
-            names.append(PyUnicode_DecodeUTF8(<char*>item.text, item.size, "surrogatepass"))
+            names[i] = PyUnicode_DecodeUTF8(<char*>item.text, item.size, "surrogatepass")
             poll(&done, 64)
-        return names
+        return names.base
 
 
 cdef int refuse() except -1 with gil:
@@ -184,3 +194,80 @@ cdef int compare(const void* first, const void* second) noexcept nogil:
     cdef const Item* b = <const Item*>second
     cdef int order = memcmp(a.text, b.text, min(a.size, b.size))
     return order if order else (a.size > b.size) - (a.size < b.size)
+
+
+cdef int sort_from(
+    Lexicon lexicon, Slot* slots, Slot* spare, int64_t n, int64_t depth, int64_t* done
+) except -1 nogil:
+    """Sort terms that agree in their first `depth` bytes, by the next eight and then the rest."""
+    cdef Item item
+    cdef int64_t i, j, start = 0
+    cdef uint64_t word
+    for i in range(n):
+        item = item_of(lexicon, slots[i].term)
+        word = first_bytes(item.text + min(item.size, depth), min(max(item.size - depth, 0), 8))
+        slots[i].key = 0
+        for j in range(8):
+            slots[i].key = slots[i].key << 8 | word >> 8 * j & 255
+    sort_keys(slots, spare, n, done)
+    for i in range(1, n + 1):
+        if i < n and slots[i].key == slots[start].key:
+            continue
+        if i - start > 1 and depth < DEEPEST:
+            sort_from(lexicon, slots + start, spare, i - start, depth + 8, done)
+        elif i - start > 1:
+            sort_whole(lexicon, slots + start, i - start)
+            poll(done, 64 * (i - start))
+        start = i
+    return 0
+
+
+cdef int sort_keys(Slot* slots, Slot* spare, int64_t n, int64_t* done) except -1 nogil:
+    """A radix sort, from the highest bits in which the keys differ."""
+    cdef int64_t[257] ends
+    cdef int64_t i, j, start = 0, shift = 0
+    cdef uint64_t differing = 0
+    cdef Slot slot
+    if n <= FEW:
+        for i in range(1, n):
+            slot, j = slots[i], i
+            while j and slots[j - 1].key > slot.key:
+                slots[j], j = slots[j - 1], j - 1
+            slots[j] = slot
+        return poll(done, 4 * n)
+    for i in range(n):
+        differing |= slots[i].key ^ slots[0].key
+    if not differing:
+        return 0
+    while differing >> shift > 255:
+        shift += 1
+    memset(ends, 0, sizeof(ends))
+    for i in range(n):
+        ends[(slots[i].key >> shift & 255) + 1] += 1
+    for j in range(256):
+        ends[j + 1] += ends[j]
+    for i in range(n):
+        j = slots[i].key >> shift & 255
+        spare[ends[j]] = slots[i]
+        ends[j] += 1
+    memcpy(slots, spare, n * sizeof(Slot))
+    for j in range(256):
+        if ends[j] - start > 1:
+            sort_keys(slots + start, spare, ends[j] - start, done)
+        start = ends[j]
+    return poll(done, 4 * n)
+
+
+cdef int sort_whole(Lexicon lexicon, Slot* slots, int64_t n) except -1 nogil:
+    cdef Item* items = <Item*>malloc(n * sizeof(Item))
+    cdef int64_t i
+    if not items:
+        with gil:
+            raise MemoryError
+    for i in range(n):
+        items[i] = item_of(lexicon, slots[i].term)
+    qsort(items, n, sizeof(Item), compare)
+    for i in range(n):
+        slots[i].term = items[i].term
+    free(items)
+    return 0

@@ -202,3 +202,16 @@ def test_the_limit_on_terms_does_not_depend_on_the_threads(monkeypatch, n_jobs):
     monkeypatch.setattr(cutting, "MAX_TERMS", 8)
     with pytest.raises(ValueError, match=r"more than 8 distinct terms.*--terms"):
         cutter.fit(lines)
+
+
+def test_terms_with_long_common_beginnings_are_sorted():
+    rng = np.random.default_rng(0)
+    ends = ["".join(rng.choice(list("abé字"), rng.integers(2, 6))) for _ in range(400)]
+    words = [start + end for start in ("", "x" * 7, "y" * 15, "z" * 24, "w" * 40) for end in ends]
+    assert fst.Vectorizer().fit(words).get_feature_names_out().tolist() == sorted(set(words))
+
+
+def test_a_vectorizer_that_is_fitted_again_forgets_its_names():
+    cutter = fst.Vectorizer().fit(["red wine"])
+    assert cutter.get_feature_names_out().tolist() == ["red", "wine"]
+    assert cutter.fit(["tea"]).get_feature_names_out().tolist() == ["tea"]

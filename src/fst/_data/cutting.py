@@ -37,6 +37,36 @@ def learn_terms(
     texts: Iterable[str], terms: Terms, min_df: int, n_jobs: int | None, dtype: type = np.float64
 ) -> tuple[Sparse, Array]:
     """Texts x terms, and the terms' names, sorted, for those in at least `min_df` texts."""
+    return _learn(texts, terms, min_df, n_jobs, dtype, Lexicon.names)
+
+
+class Learned:
+    """The terms of some texts, as the kernels hold them. Counting other texts needs no names."""
+
+    def __init__(self, terms: Terms, lexicon: Lexicon) -> None:
+        self.terms, self._lexicon = terms, lexicon
+        self.count: Finder = partial(_find, terms, lexicon)
+
+    def names(self) -> Array:
+        return self._lexicon.names(np.arange(self._lexicon.size))
+
+
+def learn_unnamed(
+    texts: Iterable[str], terms: Terms, min_df: int, n_jobs: int | None, dtype: type
+) -> tuple[Sparse, Learned]:
+    """As `learn_terms`, for a caller who may never ask for the names."""
+    X, lexicon = _learn(texts, terms, min_df, n_jobs, dtype, Lexicon.take)
+    return X, Learned(terms, lexicon)
+
+
+def _learn(
+    texts: Iterable[str],
+    terms: Terms,
+    min_df: int,
+    n_jobs: int | None,
+    dtype: type,
+    keep: Callable[[Lexicon, Ints], Any],
+) -> tuple[Sparse, Any]:
     copy, spans = _shared_out(texts, min(thread_count(n_jobs), _MAX_SURVEYS))
     limit = MAX_FEATURES if terms == Terms(pattern=terms.pattern) else MAX_TERMS
     lexicons = [Lexicon(limit) for _ in spans]
@@ -45,7 +75,7 @@ def learn_terms(
         try:
             held = run(lambda i: cutters[i].survey(copy, *spans[i]), parts, len(spans))
             whole = lexicons[0]
-            places: list[Array] = [np.arange(whole.size), *map(whole.absorb, lexicons[1:])]
+            places: list[Any] = [slice(whole.size), *map(whole.absorb, lexicons[1:])]
         except Full:
             raise ValueError(
                 f"the texts have more than {limit:,} distinct terms, which is the limit; "
@@ -69,9 +99,9 @@ def learn_terms(
             cutters[i].count(copy, first, indptr[first + 1 : last + 1], indices[at], values[at])
 
         # Naming holds the GIL, so it comes last, while other threads still write.
-        jobs: list[Any] = [*(partial(write, i) for i in parts), partial(whole.names, kept)]
-        names = run(lambda job: job(), jobs, len(spans))[-1]
-    return _matrix(values, indices, indptr, len(kept)), np.fromiter(names, object, len(names))
+        jobs: list[Any] = [*(partial(write, i) for i in parts), partial(keep, whole, kept)]
+        result = run(lambda job: job(), jobs, len(spans))[-1]
+    return _matrix(values, indices, indptr, len(kept)), result
 
 
 def finder(terms: Terms, names: list[str]) -> Finder:

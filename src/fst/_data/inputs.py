@@ -94,15 +94,18 @@ def aligned(data: Dataset, trained: Vocabulary) -> Sparse:
     return X
 
 
-def of_texts(
-    texts: Any, terms: Terms, min_df: int, n_jobs: int | None, dtype: type = np.float64
-) -> Dataset:
+def of_texts(texts: Any, terms: Terms, min_df: int, n_jobs: int | None) -> Dataset:
     """The counts of texts, over their own terms."""
     min_df = whole_number(min_df, option("min_df"), 1)
-    X, names = learn_terms(as_texts(texts), terms, min_df, n_jobs, dtype)
-    if not len(names):
-        raise no_terms(terms, min_df) if X.shape[0] else ValueError("there are no texts")
+    X, names = learn_terms(as_texts(texts), terms, min_df, n_jobs)
+    require_terms(X, terms, min_df)
     return Dataset(X, None, None, (), Vocabulary(len(names), names, terms))
+
+
+def require_terms(X: Sparse, terms: Terms, min_df: int) -> None:
+    """Refuse the counts of texts in which no term was found."""
+    if not X.shape[1]:
+        raise no_terms(terms, min_df) if X.shape[0] else ValueError("there are no texts")
 
 
 def check_terms(spec: str | None, vocabulary: Vocabulary) -> None:

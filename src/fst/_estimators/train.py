@@ -151,7 +151,7 @@ def train(
             np.asarray(kept)[slice(None) if features is None else features],
             kept.n_features,
         )
-    model._note_columns(X)
-    model._from_frame = False  # it takes more than a frame of its own features
+    if not training.vocabulary.terms:
+        model._note_columns(X)
     model._narrow(None if columns is None or len(columns) == width else (columns, width), found)
     return model

@@ -1,17 +1,22 @@
 """`Vectorizer`."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import TransformerMixin
 
-from fst._data.inputs import of_texts
+from fst._data.cutting import Learned, learn_unnamed
+from fst._data.inputs import require_terms
 from fst._data.terms import as_terms
 from fst._data.texts import as_texts
+from fst._data.vocabulary import Vocabulary
 from fst._estimators.inputs import Fitted
+from fst._util.arrays import whole_number
 from fst._util.public import public
 from fst._util.types import Array, Sparse
+from fst._util.wording import option
 
 
 @public
@@ -48,6 +53,9 @@ class Vectorizer(TransformerMixin, Fitted):
     array([[2, 1, 2]])
     """
 
+    _learned: Learned | None = None
+    """What fitting found. A loaded vectorizer has only its vocabulary."""
+
     def __init__(self, terms: str = "words", *, min_df: int = 1, n_jobs: int | None = None) -> None:
         self.terms, self.min_df, self.n_jobs = terms, min_df, n_jobs
 
@@ -83,9 +91,12 @@ class Vectorizer(TransformerMixin, Fitted):
         array([[2, 1, 0],
                [0, 1, 1]])
         """
-        data = of_texts(X, as_terms(self.terms), self.min_df, self.n_jobs, np.int64)
-        self._vocabulary = data._vocabulary
-        return data.X
+        terms, min_df = as_terms(self.terms), whole_number(self.min_df, option("min_df"), 1)
+        counts, learned = learn_unnamed(as_texts(X), terms, min_df, self.n_jobs, np.int64)
+        require_terms(counts, terms, min_df)
+        self.__dict__.pop("_vocabulary", None)
+        self._learned = learned
+        return counts
 
     def transform(self, X: Iterable[str]) -> Sparse:
         """Count the learned terms in texts. Gives texts x terms.
@@ -101,7 +112,7 @@ class Vectorizer(TransformerMixin, Fitted):
         array([[2, 0]])
         """
         self._check_fitted()
-        return self._vocabulary.count(as_texts(X), self.n_jobs, np.int64)
+        return (self._learned or self._vocabulary).count(as_texts(X), self.n_jobs, np.int64)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The term of each column, sorted.
@@ -118,6 +129,21 @@ class Vectorizer(TransformerMixin, Fitted):
         """
         self._check_fitted()
         return np.array(self._vocabulary.names)
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:  # type: ignore[override]
+        assert self._learned
+        names = self._learned.names()
+        return Vocabulary(len(names), names, self._learned.terms)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._learned is not None or super().__sklearn_is_fitted__()
+
+    def __getstate__(self) -> dict[str, Any]:
+        named = {"_vocabulary": self._vocabulary.state()} if self._learned else {}
+        state = super().__getstate__() | named
+        state.pop("_learned", None)
+        return state
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
