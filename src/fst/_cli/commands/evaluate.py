@@ -130,6 +130,6 @@ def _text(result: fst.Evaluation, scoring: Scoring, details: bool) -> list[str]:
         f"The smallest k within one standard error of the best {MEASURES[result.scoring]} "
         f"is {result.best_k}.",
         f"At that size, all {result.n_folds} folds agree on {folds.count(result.n_folds):,} of the "
-        f"terms, and {folds.count(1):,} were chosen by one fold only"
+        f"terms, and one fold alone chose {folds.count(1):,}"
         + ("." if details else "; --details lists them."),
     ]
