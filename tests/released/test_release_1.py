@@ -67,7 +67,10 @@ def test_flags_stay():
 
 def test_names_and_arguments_stay():
     now = observe.signatures()
+    pythons = {f"fst.Interrupted.{member}" for member in dir(KeyboardInterrupt)}
     for name, then in PINNED["signatures"].items():
+        if name in pythons:  # newer Pythons know their signatures
+            continue
         by_position = [p[0] for p in then if p[1]]
         assert [p[0] for p in now[name] if p[1]][: len(by_position)] == by_position, name
         defaults = {p[0]: p[2] for p in now[name]}
