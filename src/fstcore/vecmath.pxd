@@ -114,22 +114,6 @@ cdef inline double vsum(const double* x, int64_t n) noexcept nogil:
     return (lane[0] + lane[2]) + (lane[1] + lane[3])
 
 
-cdef inline floating vsum_eights(const floating* x, int64_t eights) noexcept nogil:
-    """As `vsum`, for a whole number of eights."""
-    cdef floating[8] lane
-    cdef const floating* end = x + 8 * eights
-    cdef int64_t j
-    for j in range(8):
-        lane[j] = x[j]
-    while x + 8 != end:
-        x += 8
-        for j in range(8):
-            lane[j] += x[j]
-    for j in range(4):
-        lane[j] += lane[j + 4]
-    return (lane[0] + lane[2]) + (lane[1] + lane[3])
-
-
 cdef inline void fold_eights(const floating* x, int64_t eights, floating* lanes) noexcept nogil:
     """The first half of `vsum_eights`, which leaves eight sums."""
     cdef floating[8] lane
@@ -143,6 +127,16 @@ cdef inline void fold_eights(const floating* x, int64_t eights, floating* lanes)
             lane[j] += x[j]
     for j in range(8):
         lanes[j] = lane[j]
+
+
+cdef inline floating vsum_eights(const floating* x, int64_t eights) noexcept nogil:
+    """As `vsum`, for a whole number of eights."""
+    cdef floating[8] lane
+    cdef int64_t j
+    fold_eights(x, eights, &lane[0])
+    for j in range(4):
+        lane[j] += lane[j + 4]
+    return (lane[0] + lane[2]) + (lane[1] + lane[3])
 
 
 cdef inline void sum_lanes(const floating* lanes, int64_t n, floating* out) noexcept nogil:

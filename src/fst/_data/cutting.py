@@ -34,10 +34,10 @@ Finder = Callable[[Iterable[str], int | None, type], Sparse]
 
 
 def learn_terms(
-    texts: Iterable[str], terms: Terms, min_df: int, n_jobs: int | None, dtype: type = np.float64
+    texts: Iterable[str], terms: Terms, min_df: int, n_jobs: int | None
 ) -> tuple[Sparse, Array]:
     """Texts x terms, and the terms' names, sorted, for those in at least `min_df` texts."""
-    return _learn(texts, terms, min_df, n_jobs, dtype, Lexicon.names)
+    return _learn(texts, terms, min_df, n_jobs, np.float64, Lexicon.names)
 
 
 class Learned:
