@@ -1,6 +1,6 @@
 """What a program can see of a release. Run under a release, this pins it in a folder:
 
-    python tests/released/observe.py tests/released/v1
+    python tests/released/observe.py tests/released/v2
 
 It uses public names alone. A folder that a release has written is never written again.
 """
@@ -37,6 +37,14 @@ TEXTS = [
 X = np.array([[3, 0, 1, 0], [2, 1, 0, 0], [0, 4, 1, 1], [1, 2, 0, 3], [0, 0, 5, 1], [1, 0, 2, 2]])
 Y = ["ant", "ant", "bee", "bee", "cow", "cow"]
 FRAME = pd.DataFrame(X, columns=["a", "b", "c", "d"])
+NEW_TEXTS = [  # spellings on which releases differ
+    "water the rice",
+    "ROSES like caf\u00e9s and cafe\u0301s",
+    "\uff52\uff49\uff43\uff45 and ro\u200bses, ri\u200dce",
+    "कहानी बहुत अच्छी 😍",
+    "",
+]
+SEQUENCES = ["ACGTACGGTCAGT", "ACGTACGGTGAGU", "TTGACCATTTGAC", "ttgaccNtttgacc"] * 2
 COMMANDS = [
     "select texts.csv -k 3 --criterion bhattacharyya --test texts.csv",
     "select texts.csv -k 3 --criterion chi2 --search backward --time-limit 1e-9",
@@ -49,6 +57,8 @@ COMMANDS = [
     "count texts.csv -o counts.fst",
     "merge text-counts.fst -o merged.fst",
     "select text-counts.fst -k 3 --min-df 2 --test texts.csv",
+    "predict text-model.fst texts.csv --ids --top 2 --threshold 0.6 --explain",
+    "train texts.csv --terms chars --alpha auto --calibrate --balanced -k 4 -o tuned.fst",
 ]
 
 
@@ -72,19 +82,19 @@ def command(line):
             return None if end.code else out.getvalue()
 
 
-def outputs():
+def outputs(lines):
     """The JSON and the CSV heading of each command."""
     return {
         line: {
             "json": json.loads(command(f"{line} --json")),
             "csv": (table := command(f"{line} --csv")) and table.partition("\n")[0],
         }
-        for line in COMMANDS
+        for line in lines
     }
 
 
 def flags():
-    names = {line.split()[0] for line in COMMANDS} | {"demo"}
+    names = {line.split()[0] for line in COMMANDS} | {"demo", "export"}
     found = {n: re.findall(r"(?m)^  (-\S+(?:, -\S+)?)", command(f"{n} --help")) for n in names}
     return {n: sorted(", ".join(found[n]).split(", ")) for n in sorted(names)}
 
@@ -146,9 +156,71 @@ def objects():
     }
 
 
+def saved_objects():
+    """Those that are pinned as saved files too. Each name begins with what it takes."""
+    texts, labels = zip(*TEXTS, strict=True)
+    words = {"classifier": "multinomial", "terms": "words", "alpha": 1, "calibrate": False}
+    chars = words | {"terms": "chars", "k": 20}
+    reads = SEQUENCES, list("aabbaabb")
+    return {
+        "texts-words": fst.train(texts, labels, **words),
+        "texts-pairs": fst.train(texts, labels, **words | {"terms": "words:1-2", "alpha": 0}),
+        "texts-calibrated": fst.train(texts, labels, **chars | {"calibrate": True}),
+        "texts-balanced": fst.train(texts[1:], labels[1:], **chars, class_weight="balanced"),
+        "texts-linear": fst.train(texts, labels, classifier="linear", sigma=0.5),
+        "texts-default": fst.train(texts, labels),
+        "texts-vectorizer": fst.Vectorizer("chars:2-3").fit(texts),
+        "reads-dna": fst.train(*reads, **words | {"terms": "dna:4", "alpha": 0.1}),
+        "reads-canonical": fst.train(*reads, terms="dna-canonical:3", classifier="bernoulli"),
+        "matrix-narrowed": fst.train(X, Y, k=2, classifier="complement"),
+        "frame-narrowed": fst.train(FRAME, Y, k=3, min_df=2, calibrate=True),
+        "frame-selector": fst.FeatureSelector(2, class_weight="balanced").fit(FRAME, Y),
+        "sampled-counts": fst.count("marks.csv", sample=4),
+        "tested-selection": fst.select(FRAME, Y, 2, test=(FRAME, Y)),
+    }
+
+
+def pickled_objects():
+    return {
+        **objects(),
+        **saved_objects(),
+        "whole-evaluation": fst.evaluate(FRAME, Y, k=[2, 3], cv=2),
+        "whole-report": fst.MultinomialNB().fit(X, Y).report(X, Y),
+        "likelihood": fst.criteria.Likelihood(X, Y, alpha=0.5),
+    }
+
+
 def facts(name, thing):
-    """What public names show of one of the `objects`, as JSON values."""
-    return json.loads(json.dumps(_facts(name, thing), default=lambda a: np.asarray(a).tolist()))
+    """What public names show of one of the `pickled_objects`, as JSON values."""
+    found = _saved_facts(name, thing) if "-" in name else _facts(name, thing)
+    return json.loads(json.dumps(found, default=lambda a: np.asarray(a).tolist()))
+
+
+def _saved_facts(name, thing):
+    if isinstance(thing, fst.Report):
+        return vars(thing)
+    if isinstance(thing, fst.Evaluation):
+        return vars(thing) | {"report": vars(thing.report)}
+    if isinstance(thing, fst.Selection):
+        return [_facts(name, thing), thing.details, vars(thing.report)]
+    if isinstance(thing, fst.ClassCounts):
+        value = fst.criteria.Likelihood(thing).value([0, 1, 2])
+        cut = fst.read("marks.csv", like=thing).X.toarray()
+        return [_facts(name, thing), thing.n_sampled, value, cut]
+    inputs = {"texts": NEW_TEXTS, "reads": ["ACTGACCGTACGT", "GACCAT"], "matrix": X, "frame": FRAME}
+    data = inputs[name.partition("-")[0]]
+    if hasattr(thing, "transform"):
+        rows = thing.transform(data)
+        return [thing.get_feature_names_out(), getattr(rows, "toarray", lambda: rows)()]
+    names = "alpha_", "sigma_", "class_count_", "class_log_prior_", "feature_names_in_"
+    return {
+        "type": type(thing).__name__,
+        "labels": thing.predict(data),
+        "probabilities": thing.predict_proba(data),
+        "reasons": None if name == "texts-pairs" else thing.explain(data),
+        "selection": getattr(thing, "selection_", None) and _facts(name, thing.selection_),
+        **{name: getattr(thing, name) for name in names if hasattr(thing, name)},
+    }
 
 
 def _facts(name, thing):
@@ -190,12 +262,14 @@ def pin(folder, manual):
     command("count texts.csv -o text-counts.fst")
     for name in ("text-model.fst", "text-counts.fst"):
         shutil.copy(name, folder)
-    (folder / "objects.pickle").write_bytes(pickle.dumps(objects()))
-    joblib.dump(objects(), folder / "objects.joblib")
+    for name, thing in saved_objects().items():
+        fst.save(thing, folder / f"{name}.fst")
+    (folder / "objects.pickle").write_bytes(pickle.dumps(pickled_objects()))
+    joblib.dump(pickled_objects(), folder / "objects.joblib")
     pages = [manual / "README.md", *sorted(manual.glob("docs/*.md"))]
     pinned = {
-        "facts": {name: facts(name, thing) for name, thing in objects().items()},
-        "outputs": outputs(),
+        "facts": {name: facts(name, thing) for name, thing in pickled_objects().items()},
+        "outputs": outputs(COMMANDS),
         "flags": flags(),
         "signatures": signatures(),
         "manual": {
