@@ -5,8 +5,8 @@ import fst
 
 ROOT = Path(fst.__file__).parent
 LAYERS = [  # the lowest first
-    *("_util", "_legacy", "_data", "_scoring", "_bayes", "_reports", "criteria", "_search"),
-    *("_evaluation", "_estimators", "_io", "dask", "__init__", "_cli", "__main__"),
+    *("_util", "_migrations", "_data", "_scoring", "_models", "_results", "criteria", "_search"),
+    *("_workflow", "_estimators", "_store", "_io", "dask", "__init__", "_cli", "__main__"),
 ]
 
 
@@ -23,7 +23,7 @@ def test_imports_run_one_way():
         own = path.parts[0].removesuffix(".py")
         if node.module.split(".")[0] == "fst":
             targets = node.module.split(".")[1:2] or [
-                "__init__" if alias.name != "_legacy" else alias.name
+                "__init__" if alias.name != "_migrations" else alias.name
                 for alias in node.names
                 if alias.name != "criteria"
             ]

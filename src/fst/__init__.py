@@ -7,7 +7,7 @@ and `fst.train` for a model that predicts from them.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from fst import _legacy  # noqa: F401
+from fst import _migrations  # noqa: F401
 
 # Each name is imported on first use: scikit-learn takes a second, and Ctrl-C must work meanwhile.
 if TYPE_CHECKING:
@@ -20,20 +20,20 @@ if TYPE_CHECKING:
     from fst._estimators.standard import BernoulliNB, ComplementNB, MultinomialNB
     from fst._estimators.train import train
     from fst._estimators.vectorizer import Vectorizer
-    from fst._evaluation.evaluate import evaluate
-    from fst._evaluation.result import Evaluation
     from fst._io.counting import count
     from fst._io.export import export
     from fst._io.predict import predict
     from fst._io.reading import read
-    from fst._io.saved.store import load, save
     from fst._io.shards import merge
-    from fst._reports.report import Report
+    from fst._results.report import Report
     from fst._scoring.model import MultinomialModel
     from fst._scoring.scores import score
     from fst._search.search import search
     from fst._search.select import select
     from fst._search.selection import Interrupted, Selection
+    from fst._store.store import load, save
+    from fst._workflow.evaluate import evaluate
+    from fst._workflow.result import Evaluation
 
     __version__: str
 else:
@@ -46,15 +46,15 @@ else:
         "_estimators.standard": ["BernoulliNB", "ComplementNB", "MultinomialNB"],
         "_estimators.train": ["train"],
         "_estimators.vectorizer": ["Vectorizer"],
-        "_evaluation.evaluate": ["evaluate"],
-        "_evaluation.result": ["Evaluation"],
+        "_workflow.evaluate": ["evaluate"],
+        "_workflow.result": ["Evaluation"],
         "_io.counting": ["count"],
         "_io.export": ["export"],
         "_io.predict": ["predict"],
         "_io.reading": ["read"],
-        "_io.saved.store": ["load", "save"],
+        "_store.store": ["load", "save"],
         "_io.shards": ["merge"],
-        "_reports.report": ["Report"],
+        "_results.report": ["Report"],
         "_scoring.model": ["MultinomialModel"],
         "_scoring.scores": ["score"],
         "_search.search": ["search"],

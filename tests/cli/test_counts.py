@@ -22,7 +22,7 @@ from cli_support import (
     write_texts,
 )
 from fst._io import shards
-from fst._io.saved.store import save
+from fst._store.store import save
 
 sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")
 

@@ -9,9 +9,9 @@ from sklearn import naive_bayes
 
 import fst
 from cli_support import TERMS, in_sample_folder, ok, refusal, report, run, table, write_csv
-from fst._bayes import classifier
 from fst._io import source
-from fst._io.saved.store import load
+from fst._models import linear
+from fst._store.store import load
 
 sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")
 
@@ -63,7 +63,7 @@ def test_batches_give_the_same_output_as_one_piece(monkeypatch, style):
     ok("train train.svm -o model")
     whole = ok(f"predict model test.svm {style}").out
     monkeypatch.setattr(source, "BLOCK", 500)
-    monkeypatch.setattr(classifier, "_SCORES", 12)
+    monkeypatch.setattr(linear, "_SCORES", 12)
     assert ok(f"predict model test.svm {style}").out == whole
 
 

@@ -19,8 +19,8 @@ from cli_support import (
     table,
     write_svmlight,
 )
-from fst._io.saved.store import load
 from fst._scoring.scores import SCORES
+from fst._store.store import load
 
 sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")
 BY_DISTANCE = "select train.csv --criterion bhattacharyya"

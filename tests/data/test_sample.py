@@ -105,7 +105,7 @@ def test_smoothing_is_tuned_on_a_sample():
     on_rows = np.median([fst.MultinomialNB(alpha="auto").fit(X[at], y[at]).alpha_ for at in orders])
     model = fst.train(ClassCounts.from_data(X, y, sample=600), alpha="auto", calibrate=True)
     assert np.log(model.alpha_ / on_rows) == pytest.approx(0, abs=0.4)
-    assert model._classifier.counts.n_sampled == 0  # a model does not carry its users' rows
+    assert model._bayes.counts.n_sampled == 0  # a model does not carry its users' rows
 
 
 def test_a_part_without_a_sample_costs_the_sum_its_own_with_a_warning():

@@ -16,8 +16,8 @@ from sklearn.pipeline import make_pipeline
 import bayes_twins
 import fst
 from fst import evaluate
-from fst._evaluation.validation import smallest_good
 from fst._search.search import SEARCHES
+from fst._workflow.validation import smallest_good
 from support import FORMS, corpus
 
 X, y = corpus()

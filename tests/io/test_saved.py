@@ -23,7 +23,7 @@ import fst
 from fst import load, save
 from fst._data.terms import Terms
 from fst._data.vocabulary import Vocabulary
-from fst._io.saved.archive import is_saved
+from fst._store.archive import is_saved
 from support import TOLERANCE, corpus
 
 pytestmark = pytest.mark.kernel
@@ -166,7 +166,7 @@ def test_a_failed_write_leaves_the_earlier_file(path, monkeypatch):
 
 def test_counts_and_selections_load_without_scikit_learn():
     script = (
-        "import sys; from fst._io.saved.store import load; [*map(load, sys.argv[1:])];"
+        "import sys; from fst._store.store import load; [*map(load, sys.argv[1:])];"
         "assert 'sklearn' not in sys.modules"
     )
     subprocess.run(

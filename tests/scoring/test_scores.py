@@ -7,7 +7,7 @@ from sklearn.feature_selection import chi2, mutual_info_classif
 
 import fst
 import twins
-from fst._reports.terms import describe
+from fst._results.terms import describe
 from fst._scoring.scores import SCORES
 from support import TOLERANCE, corpus, tables
 

@@ -13,8 +13,8 @@ from fst._data.dataset import Dataset
 from fst._io.formats.registry import FORMATS
 from fst._io.options import Options
 from fst._io.reading import read_with
-from fst._io.saved.archive import is_saved
-from fst._reports.overview import check_test, described, has_names, sizes
+from fst._results.overview import check_test, described, has_names, sizes
+from fst._store.archive import is_saved
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ import click
 from fst._cli.messages import notes, progress
 from fst._cli.options import OUTPUT, Decorator, bundle, refuse, usage
 from fst._cli.output import blaming, table
-from fst._reports.plots.canvas import check_path
-from fst._reports.report import Report
+from fst._results.plots.canvas import check_path
+from fst._results.report import Report
 from fst._util.wording import spelled
 
 

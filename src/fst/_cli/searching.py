@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
-from fst._bayes.rules import RULES
 from fst._cli.messages import note, progress
 from fst._cli.options import INPUT, Decorator, bundle, usage
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._io.feature_lists import read_features
+from fst._models.rules import RULES
 from fst._search.plan import CRITERIA, JUDGES, Plan
 from fst._search.search import SEARCHES, Progress
 from fst.criteria import Step

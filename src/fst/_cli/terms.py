@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 from fst._cli.messages import note, notes
 from fst._cli.output import Result, table
-from fst._reports.terms import by_class
+from fst._results.terms import by_class
 from fst._search.selection import Selection
 from fst._util.wording import counted, printable, spelled, visible
 

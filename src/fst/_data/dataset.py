@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fst._data.vocabulary import Vocabulary
-from fst._legacy import upgraded
+from fst._migrations import dataset_state
 from fst._util.columns import take_columns
 from fst._util.public import public
 from fst._util.types import Array, Floats, Ints, Sparse
@@ -70,7 +70,7 @@ class Dataset:
         return vars(self) | {"_vocabulary": self._vocabulary.state()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        state = upgraded(state, state["X"].shape[1])
+        state = dataset_state(state)
         vars(self).update(state, _vocabulary=Vocabulary.restored(state["_vocabulary"]))
 
     def __repr__(self) -> str:

@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.metaestimators import available_if
 
-from fst._bayes.classifier import Classifier
-from fst._bayes.fitting import rule_for, tuned
-from fst._bayes.folds import check_groups
-from fst._bayes.rules import Rule, Smoothing
 from fst._data.cells import Cells
 from fst._data.counts import ClassCounts
 from fst._data.training import Training, as_training
 from fst._estimators.inputs import as_fitting_data, as_target, sklearn_wording
 from fst._estimators.predictor import Predictor
+from fst._models.bayes import Bayes
+from fst._models.fitting import rule_for, tuned
+from fst._models.folds import check_groups
+from fst._models.rules import Rule, Smoothing
 from fst._util.arrays import as_labels
 from fst._util.types import Array, Ints
 
@@ -112,7 +112,7 @@ class NaiveBayes(Predictor, ABC):
         ['b']
         """
         is_first = not self.__sklearn_is_fitted__()
-        if not is_first and (self._classifier.temperature or self._is_weighted):
+        if not is_first and (self._bayes.temperature or self._is_weighted):
             raise ValueError(
                 "a model that is calibrated or has class weights cannot learn more rows; "
                 "train it again"
@@ -123,7 +123,7 @@ class NaiveBayes(Predictor, ABC):
             counts = self._training(self._labelled(X, y, sample_weight), None, None, None).counts
         counts = counts._with(counts._vocabulary, None)
         if not is_first:
-            counts = self._classifier.counts + counts
+            counts = self._bayes.counts + counts
         if classes is not None:
             declared = as_labels(as_target(classes), np.size(classes))[0]
             if not set(declared.tolist()) <= set(counts.classes.tolist()):
@@ -137,15 +137,16 @@ class NaiveBayes(Predictor, ABC):
         return self
 
     def _training(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Training:
-        rule = self._rule()
+        scaling = self._rule().scaling
         with sklearn_wording():
             if isinstance(X, ClassCounts):
-                X = self._as_counts(rule, X)
+                if scaling.threshold:
+                    raise ValueError("a threshold above 0 needs rows, which counts do not hold")
                 return as_training(
                     X, y, sample_weight=sample_weight, groups=groups, n_jobs=self.n_jobs
                 )
             data = as_fitting_data(X, y, sample_weight, groups)
-            return as_training(replace(data, X=self._as_counts(rule, data.X)), n_jobs=self.n_jobs)
+            return as_training(replace(data, X=scaling.for_kernels(data.X)), n_jobs=self.n_jobs)
 
     def _learn(self, training: Training) -> None:
         """Become the classifier of this data, or raise and stay as before."""
@@ -162,14 +163,14 @@ class NaiveBayes(Predictor, ABC):
             smoothing = tuned(rule, training, self.cv, self.scoring, self._SMOOTHING)
         else:
             smoothing = self._checked_smoothing(getattr(self, self._SMOOTHING), counts.n_features)
-        self._adopt(Classifier(rule, counts, smoothing))
+        self._adopt(Bayes(rule, counts, smoothing))
 
-    def _adopt(self, classifier: Classifier) -> None:
-        counts = classifier.counts
-        self._classifier, self._vocabulary = classifier, counts._vocabulary
+    def _adopt(self, bayes: Bayes) -> None:
+        counts = bayes.counts
+        self._bayes, self._vocabulary = bayes, counts._vocabulary
         self.classes_, self.class_count_ = counts.classes.copy(), counts.rows.copy()
         self.n_features_in_ = counts.n_features
-        setattr(self, f"{self._SMOOTHING}_", classifier.smoothing)
+        setattr(self, f"{self._SMOOTHING}_", bayes.smoothing)
 
     def _narrow(self, source: tuple[Ints, int] | None, selection: Any = None) -> None:
         """Remember which of the data's features are ours, and the search that chose them."""

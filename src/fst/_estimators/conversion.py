@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from fst._bayes.classifier import Classifier
-from fst._bayes.rules import Bernoulli, Complement, Linear, WithPrior
 from fst._data.terms import Terms, reverse_complement
+from fst._models.bayes import Bayes
+from fst._models.rules import Bernoulli, Complement, Linear, WithPrior
 from fst._util.types import Ints
 
 _AS_DNA = str.maketrans("acgtuU", "ACGTTT")
 
 
-def as_pipeline(classifier: Classifier, source: tuple[Ints, int] | None, from_frame: bool) -> Any:
+def as_pipeline(classifier: Bayes, source: tuple[Ints, int] | None, from_frame: bool) -> Any:
     """`source` and `from_frame` are those of the estimator."""
     from sklearn import feature_selection, naive_bayes, pipeline, preprocessing
 
-    classifier.require_finite("scikit-learn's classifier")
+    classifier.model.require_finite("scikit-learn's classifier")
     if classifier.temperature:
         raise ValueError(
             "scikit-learn has no calibration that depends on a row's length, so its probabilities "
@@ -58,7 +58,7 @@ def as_pipeline(classifier: Classifier, source: tuple[Ints, int] | None, from_fr
     model.class_log_prior_ = (
         rule.log_prior(model.class_count_)
         if isinstance(rule, WithPrior)
-        else classifier.weights.intercepts
+        else classifier.model.weights.intercepts
     )
     model.n_features_in_ = len(columns)
     if from_frame:

@@ -17,7 +17,7 @@ from fst._data.inputs import aligned, as_dataset, is_dataset
 from fst._data.names import as_array
 from fst._data.texts import are_texts, as_texts
 from fst._data.vocabulary import Vocabulary
-from fst._legacy import upgraded
+from fst._migrations import estimator_state
 from fst._util.arrays import as_matrix, check_entries, check_same_order, column_names
 from fst._util.columns import take_columns
 from fst._util.types import Array, Ints, Matrix
@@ -43,13 +43,9 @@ class Fitted(BaseEstimator):
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # A parameter that an earlier release lacked has its default.
-        self.__dict__.update(self._defaults() | upgraded(state, state.get("n_features_in_", 0)))
+        self.__dict__.update(estimator_state(state, type(self).__name__))
         if self.__sklearn_is_fitted__():
             self._vocabulary = Vocabulary.restored(vars(self)["_vocabulary"])
-
-    def _defaults(self) -> dict[str, Any]:
-        return {}
 
 
 class CountEstimator(Fitted):

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from fst._bayes.rules import Linear
 from fst._estimators.base import NaiveBayes
 from fst._estimators.inputs import flag
+from fst._models.rules import Linear
 from fst._util.arrays import positive_number
 from fst._util.limits import MAX_COUNT
 from fst._util.public import public

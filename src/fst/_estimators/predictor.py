@@ -5,22 +5,22 @@ from typing import Any
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
-from fst._bayes.classifier import Classifier
-from fst._bayes.explanation import explanations
-from fst._bayes.rules import Rule
 from fst._data.inputs import is_dataset
 from fst._estimators.conversion import as_pipeline
 from fst._estimators.inputs import CountEstimator, sklearn_wording
-from fst._reports.report import Report
-from fst._reports.tally import TestRows
-from fst._util.types import Array, Codes, Floats, Matrix
+from fst._models.bayes import Bayes
+from fst._models.linear import LinearModel
+from fst._results.explanation import explanations
+from fst._results.report import Report
+from fst._results.tally import TestRows
+from fst._util.types import Array, Codes, Floats
 from fstcore import linear
 
 
 class Predictor(ClassifierMixin, CountEstimator):
-    """A scikit-learn classifier over a `Classifier`."""
+    """A scikit-learn classifier over a `LinearModel`."""
 
-    _classifier: Classifier
+    _bayes: Bayes
     classes_: Array
 
     def predict(self, X: Any) -> Array:
@@ -136,8 +136,7 @@ class Predictor(ClassifierMixin, CountEstimator):
         """
         data = self._labelled(X, y, sample_weight)
         with sklearn_wording():
-            X = self._as_counts(self._classifier.rule, data.X)
-            return TestRows(self.classes_, data).report(self._classifier, X, self.n_jobs)
+            return TestRows(self.classes_, data).report(self._model, data.X, self.n_jobs)
 
     def explain(self, X: Any) -> list[dict[str, Any]]:
         """Say why each row gets its label, and not that of the runner-up.
@@ -164,9 +163,9 @@ class Predictor(ClassifierMixin, CountEstimator):
         >>> {term: round(weight, 2) for term, weight in why["terms"].items()}
         {'cheap': 1.08, 'lunch': -0.85}
         """
-        X = self._rows(X)
+        X = self._matching(X)
         with sklearn_wording():
-            return list(explanations(self._classifier, X, self.n_jobs))
+            return list(explanations(self._model, X, self.n_jobs))
 
     def to_sklearn(self) -> Any:
         """A pipeline of scikit-learn's own classes that predicts the same, and needs no fst.
@@ -194,29 +193,22 @@ class Predictor(ClassifierMixin, CountEstimator):
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
-        return (
-            state | {"_classifier": self._classifier.state()} if "_classifier" in state else state
-        )
+        return state | {"_bayes": self._bayes.state()} if "_bayes" in state else state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        if isinstance(state.get("_classifier"), tuple):
-            self._classifier = Classifier.restored(state["_classifier"])
+        if "_bayes" in vars(self):
+            self._bayes = Bayes.restored(vars(self)["_bayes"])
 
-    def _as_counts(self, rule: Rule, X: Matrix) -> Matrix:
-        """What is counted and scored of a matrix, or taken of a `ClassCounts`."""
-        return X
-
-    def _fitted(self) -> Classifier:
+    def _fitted(self) -> Bayes:
         self._check_fitted()
-        return self._classifier
+        return self._bayes
 
-    def _rows(self, X: Any) -> Matrix:
-        """What the classifier scores of a caller's rows."""
-        X = self._matching(X)
-        return self._as_counts(self._classifier.rule, X)
+    @property
+    def _model(self) -> LinearModel:
+        return self._fitted().model
 
     def _predict(self, X: Any, output: int) -> tuple[Codes, Floats]:
         with sklearn_wording():
-            X = self._rows(X)
-            return self._classifier.predict(X, output, self.n_jobs)
+            X = self._matching(X)
+            return self._model.predict(X, output, self.n_jobs)

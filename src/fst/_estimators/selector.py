@@ -9,12 +9,11 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.feature_selection import SelectorMixin
 
-from fst._bayes.fitting import Recipe
 from fst._data.counts import ClassCounts
 from fst._data.training import Training, as_training
 from fst._data.vocabulary import Vocabulary
 from fst._estimators.inputs import CountEstimator, as_fitting_data, sklearn_wording
-from fst._evaluation.validation import Validation, smallest_good, usual_sizes
+from fst._models.fitting import Recipe
 from fst._search.plan import Features, Plan
 from fst._search.search import Progress
 from fst._search.select import choose
@@ -24,6 +23,7 @@ from fst._util.columns import take_columns
 from fst._util.public import public
 from fst._util.types import Array, Matrix
 from fst._util.wording import warn
+from fst._workflow.validation import Validation, smallest_good, usual_sizes
 
 
 @public
@@ -228,6 +228,3 @@ class FeatureSelector(SelectorMixin, CountEstimator):
             self.cv_results_ = results
         elif hasattr(self, "cv_results_"):
             del self.cv_results_
-
-    def _defaults(self) -> dict[str, Any]:
-        return {"criterion_params": None, "sample": None, "class_weight": None}

@@ -4,17 +4,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
-from fst._bayes.rules import Bernoulli, Complement, Multinomial, Rule, Smoothing, WithPrior
 from fst._data.cells import less
 from fst._data.counts import ClassCounts
 from fst._estimators.base import NaiveBayes
 from fst._estimators.inputs import flag
-from fst._util.arrays import by_label, check_entries
+from fst._models.rules import Bernoulli, Complement, Multinomial, Rule, Smoothing, WithPrior
+from fst._util.arrays import by_label
 from fst._util.limits import MAX_COUNT
 from fst._util.public import public
-from fst._util.types import Array, Floats, Matrix
+from fst._util.types import Array, Floats
 from fst._util.wording import warn
 
 _LEAST_UNFORCED_ALPHA = 1e-10
@@ -44,7 +43,7 @@ class _StandardNB(NaiveBayes):
         """The logarithm of each class's prior."""
         rule = self._fitted().rule
         assert isinstance(rule, WithPrior)
-        return rule.log_prior(self._classifier.counts.rows)
+        return rule.log_prior(self._fitted().counts.rows)
 
     @property
     def feature_count_(self) -> Floats:
@@ -252,33 +251,6 @@ class BernoulliNB(_StandardNB):
         cells = counts._cells
         if not rule.binary and less(cells.tokens, counts.rows[cells.classes]).any():
             raise ValueError("with binarize=None, values must lie between 0 and 1")
-
-    def _as_counts(self, rule: Rule, X: Matrix) -> Matrix:
-        assert isinstance(rule, Bernoulli)
-        if isinstance(X, ClassCounts):
-            if rule.binarize:
-                raise ValueError("a threshold above 0 needs rows, which counts do not hold")
-            return X
-        values = X.data if sparse.issparse(X) else X
-        if rule.binarize is None or (rule.binarize == 0 and values.min(initial=0) >= 0):
-            return X  # the kernels take presence themselves
-        return _above(X, rule.binarize)
-
-
-def _above(X: Matrix, threshold: float) -> Matrix:
-    """1 where ``as_matrix(X)``, whose values must be finite, is above the threshold, else 0."""
-    if not sparse.issparse(X):
-        check_entries(np.abs(X))
-        return (threshold < X).astype(np.int32)
-    X = X.copy()
-    if X.dtype.kind == "i":
-        X.data = X.data.astype(np.float64)  # repeated entries are summed, and must not overflow
-    values, X.data = X.data, np.abs(X.data)
-    check_entries(X)
-    X.data = values
-    X.sum_duplicates()
-    X.data = (X.data > threshold).astype(np.int32)
-    return X
 
 
 def _numbers(value: Any) -> Floats | None:

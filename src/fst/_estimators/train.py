@@ -11,13 +11,13 @@ from fst._estimators.base import NaiveBayes
 from fst._estimators.inputs import as_target, flag
 from fst._estimators.linear import LinearNB
 from fst._estimators.standard import BernoulliNB, ComplementNB, MultinomialNB
-from fst._evaluation.calibrating import temperature
-from fst._evaluation.preparing import prepared, recipe_for
 from fst._search.plan import Features, Plan
 from fst._search.search import Progress
 from fst._search.select import choose
 from fst._util.public import public
 from fst._util.wording import option
+from fst._workflow.calibrating import temperature
+from fst._workflow.preparing import prepared, recipe_for
 
 CLASSIFIERS: dict[str, Any] = {
     "multinomial": MultinomialNB,
@@ -143,8 +143,8 @@ def train(
     model._is_weighted = class_weight is not None
     features = None if found is None else found.features
     if calibrate:
-        fitted = temperature(model._classifier, training, class_weight, settled, features)
-        model._adopt(replace(model._classifier, temperature=fitted))
+        fitted = temperature(model._bayes, training, class_weight, settled, features)
+        model._adopt(replace(model._bayes, temperature=fitted))
     columns, width = features, training.counts.n_features
     if kept is not None:
         columns, width = (

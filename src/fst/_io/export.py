@@ -8,9 +8,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from fst._bayes.classifier import Classifier
-from fst._bayes.rules import Bernoulli
-from fst._io.saved.store import as_classifier
+from fst._models.linear import LinearModel
+from fst._store.store import as_classifier
 from fst._util.atomic import atomic_write
 from fst._util.files import PathLike
 from fst._util.limits import check_limit
@@ -50,7 +49,7 @@ def export(model: Any, path: PathLike) -> None:
     if (kind := Path(path).suffix.lower()) not in (".json", ".csv"):
         raise ValueError(f"the name of an export must end in .json or .csv: {path}")
     model = as_classifier(model)
-    content = _content(model._fitted(), model._source)
+    content = _content(model._model, model._source)
     with atomic_write(path, "w") as file:
         if kind == ".json":
             print(json.dumps(content, allow_nan=False), file=file)
@@ -58,12 +57,11 @@ def export(model: Any, path: PathLike) -> None:
             _write_table(content, file)
 
 
-def _content(classifier: Classifier, source: Any) -> dict[str, Any]:
-    classifier.require_finite("an export")
-    counts, rule = classifier.counts, classifier.rule
-    vocabulary, terms = counts._vocabulary, counts._vocabulary.terms
-    check_limit(len(counts.classes) * counts.n_features, MAX_WEIGHTS, "weights (classes x terms)")
-    features = np.arange(counts.n_features)
+def _content(model: LinearModel, source: Any) -> dict[str, Any]:
+    model.require_finite("an export")
+    vocabulary, terms = model.vocabulary, model.vocabulary.terms
+    check_limit(len(model.classes) * vocabulary.size, MAX_WEIGHTS, "weights (classes x terms)")
+    features = np.arange(vocabulary.size)
     by_column = vocabulary.keys is None and source is not None
     cutting = terms and {
         "kind": terms.kind,
@@ -76,14 +74,12 @@ def _content(classifier: Classifier, source: Any) -> dict[str, Any]:
         "format": "fst-weights",
         "version": 1,
         "cutting": cutting,
-        "binarize": rule.binarize if isinstance(rule, Bernoulli) else 0.0 if rule.binary else None,
-        "calibration": classifier.temperature and classifier.temperature._asdict(),
-        "classes": counts.classes.tolist(),
-        "intercepts": [
-            x if math.isfinite(x) else None for x in classifier.weights.intercepts.tolist()
-        ],
+        "binarize": model.scaling.threshold or 0.0 if model.scaling.binary else None,
+        "calibration": model.temperature and model.temperature._asdict(),
+        "classes": model.classes.tolist(),
+        "intercepts": [x if math.isfinite(x) else None for x in model.weights.intercepts.tolist()],
         "terms": list(map(str, source[0].tolist())) if by_column else vocabulary.spell(features),
-        "weights": classifier.weights.dense().tolist(),
+        "weights": model.weights.dense().tolist(),
     }
 
 

@@ -13,8 +13,8 @@ import numpy as np
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.subset import Subset, as_subset
-from fst._io.saved.archive import is_saved
-from fst._io.saved.store import load_as
+from fst._store.archive import is_saved
+from fst._store.store import load_as
 from fst._util.wording import cell, listed, option, printable, shown, visible
 
 _UNFINISHED = "# unfinished"

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from fst._bayes.explanation import explanations
 from fst._data.dataset import Dataset
 from fst._io.reading import read_batches
-from fst._io.saved.store import as_classifier
-from fst._reports.report import Report
-from fst._reports.tally import Tally
+from fst._results.explanation import explanations
+from fst._results.report import Report
+from fst._results.tally import Tally
+from fst._store.store import as_classifier
 from fst._util.arrays import as_weights, whole_number
 from fst._util.public import public
 from fst._util.types import Floats
@@ -117,12 +117,12 @@ class Predictions:
         notify: Callable[[str], object],
         n_jobs: int | None,
     ) -> None:
-        self._classifier = model._fitted()
+        self._model = model._model
         self.classes: list[Any] = model.classes_.tolist()
         self.n_rows, self._n_unknown, self._n_unsure = 0, 0, 0
         self._sure = np.zeros(2)  # the weight of the rows that pass the threshold, and are right
         self.report: Report | None = None
-        self._model, self._batches, self._notify, self._n_jobs = model, batches, notify, n_jobs
+        self._batches, self._notify, self._n_jobs = batches, notify, n_jobs
         self._probabilities, self._top, self._threshold = probabilities, top, threshold
         self._explain, self._ids = explain, ids
         self._tally: Tally | None = Tally(model.classes_)
@@ -132,7 +132,7 @@ class Predictions:
 
     def blocks(self) -> Iterator[list[Entry]]:
         """The same entries, some at a time, each block as soon as its rows have been read."""
-        if self._threshold is not None and self._classifier.temperature is None:
+        if self._threshold is not None and self._model.temperature is None:
             self._notify(
                 "The model is not calibrated, so its probabilities may be far too high for a "
                 f"threshold; train it with {option('calibrate')}."
@@ -155,8 +155,7 @@ class Predictions:
             self.report = self._tally.report()
 
     def _of_batch(self, batch: Dataset) -> Iterator[list[Entry]]:
-        classifier, n = self._classifier, batch.X.shape[0]
-        X = self._model._as_counts(classifier.rule, batch.X)
+        model, X, n = self._model, batch.X, batch.X.shape[0]
         self._tally = tally = None if batch.y is None else self._tally
         if tally:
             truth, weights = tally.codes(batch.y, n), as_weights(batch.sample_weight, n)
@@ -167,7 +166,7 @@ class Predictions:
             if batch.row_names is None
             else batch.row_names.tolist()
         )
-        for rows, best, shares in classifier.in_blocks(X, output, self._n_jobs):
+        for rows, best, shares in model.in_blocks(X, output, self._n_jobs):
             entries = [{"label": self.classes[code]} for code in best.tolist()]
             if self._ids:
                 entries = [
@@ -179,13 +178,13 @@ class Predictions:
                 self._sure += sure.sum(), sure[truth[rows] == best].sum()
             if self._explain:
                 for entry, why in zip(
-                    entries, explanations(classifier, X[rows], self._n_jobs), strict=True
+                    entries, explanations(model, X[rows], self._n_jobs), strict=True
                 ):
                     entry |= why
             self._add_shares(entries, shares)
             yield entries
         self.n_rows += n
-        self._n_unknown += int((X.sum(axis=1) == 0).sum())
+        self._n_unknown += int((model.scaling.for_kernels(X).sum(axis=1) == 0).sum())
 
     def _add_shares(self, entries: list[Entry], shares: Floats) -> None:
         if self._threshold is not None:

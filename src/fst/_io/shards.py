@@ -12,8 +12,8 @@ from fst._io.batch import Ids
 from fst._io.counting import merge_notes, renamed
 from fst._io.naming import Namer
 from fst._io.options import Options, PathLike
-from fst._io.saved.store import load_as
 from fst._io.source import Source
+from fst._store.store import load_as
 from fst._util.arrays import whole_number
 from fst._util.files import refuse_repeats
 from fst._util.public import public

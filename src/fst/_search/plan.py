@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from fst import criteria
-from fst._bayes.folds import splits
 from fst._data.subset import Subset, as_subset
 from fst._data.training import Training
 from fst._data.vocabulary import Vocabulary
+from fst._models.folds import splits
 from fst._scoring.columnwise import require_two_classes
 from fst._scoring.scores import SCORES
 from fst._search.search import SEARCHES, Progress, procedure_of, search

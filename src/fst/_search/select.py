@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fst._bayes.classifier import Classifier
-from fst._bayes.fitting import rule_for
-from fst._bayes.rules import Multinomial
 from fst._data.counts import ClassCounts
 from fst._data.inputs import as_test_data
 from fst._data.subset import Subset
 from fst._data.training import Training, as_training
-from fst._reports.tally import TestRows
-from fst._reports.terms import describe
+from fst._models.bayes import Bayes
+from fst._models.fitting import rule_for
+from fst._models.linear import LinearModel
+from fst._models.rules import Multinomial
+from fst._results.tally import TestRows
+from fst._results.terms import describe
 from fst._scoring.scores import top_features
 from fst._search.plan import Features, Plan
 from fst._search.search import Progress
@@ -187,9 +188,9 @@ def _tested(found: Selection, training: Training, rows: TestRows) -> Selection:
 
     rule = rule_for(Multinomial(), training)
 
-    def on(features: Ints) -> tuple[Classifier, Matrix, int | None]:
+    def on(features: Ints) -> tuple[LinearModel, Matrix, int | None]:
         at = np.sort(needed.searchsorted(features))
-        return Classifier(rule, counts._take(at), 1.0), X[:, at], training.n_jobs
+        return Bayes(rule, counts._take(at), 1.0).model, X[:, at], training.n_jobs
 
     curves = (
         {size: rows.accuracy(*on(features)) for size, features in ours.items()},

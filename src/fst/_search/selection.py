@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from fst._data.subset import Subset
-from fst._reports.plots.terms import Curves, terms_figure
-from fst._reports.report import Report
+from fst._migrations import selection_state
+from fst._results.plots.terms import Curves, terms_figure
+from fst._results.report import Report
 from fst._util.extras import data_frame
 from fst._util.files import PathLike
 from fst._util.public import public
@@ -161,9 +162,8 @@ class Selection:
         return vars(self) | {"subsets": (self.subsets._log, self.subsets._ends)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if isinstance(state["subsets"], tuple):
-            vars(self)["subsets"] = SubsetsBySize(self.n_features, *state["subsets"])
+        state = selection_state(state)
+        vars(self).update(state, subsets=SubsetsBySize(state["n_features"], *state["subsets"]))
 
     def __repr__(self) -> str:
         shown = [*map(repr, (self.names or self.features.tolist())[:8])]

@@ -87,12 +87,13 @@ def _compressed(X: Sparse) -> Sparse:
     return sound
 
 
-def check_entries(X: Matrix) -> None:
+def check_entries(X: Matrix, *, signed: bool = False) -> None:
     """Refuse an index or value of ``as_matrix(X)`` that is out of range, saying where it is."""
     is_sparse = sparse.issparse(X)
     values = X.data if is_sparse else X
     if not values.size:
         return
+    values = np.abs(values) if signed else values
 
     def place(faults: Array) -> str:
         at = int(faults.argmax())

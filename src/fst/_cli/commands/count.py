@@ -10,7 +10,7 @@ from fst._cli import options
 from fst._cli.messages import note, progress
 from fst._cli.output import Output, Result, as_summary, save, saved_to
 from fst._cli.reading import Reading, input_options
-from fst._reports.overview import described, sizes
+from fst._results.overview import described, sizes
 from fst._util.extras import require
 from fst._util.wording import counted
 

@@ -10,7 +10,7 @@ from fst._cli.messages import note, progress
 from fst._cli.reading import Data
 from fst._cli.searching import search_options
 from fst._io.docstrings import corpus
-from fst._reports.overview import described, sizes
+from fst._results.overview import described, sizes
 
 
 @click.command("demo", cls=options.Command)

@@ -5,7 +5,6 @@ from typing import Any
 import click
 
 import fst
-from fst._bayes.fitting import Recipe
 from fst._cli import options
 from fst._cli.messages import notes, progress
 from fst._cli.output import Output, Result, as_table_or_file, table
@@ -13,7 +12,8 @@ from fst._cli.reading import Reading, input_options, read_data
 from fst._cli.scoring import Scoring, draw, plot_option, report_fields, scoring_options
 from fst._cli.searching import Searching, classifier_options, search_options
 from fst._cli.terms import term_table
-from fst._evaluation.result import MEASURES, side_by_side
+from fst._models.fitting import Recipe
+from fst._workflow.result import MEASURES, side_by_side
 
 _HEADINGS = {
     "accuracy": "accuracy",

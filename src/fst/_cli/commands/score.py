@@ -9,7 +9,7 @@ from fst._cli import options
 from fst._cli.messages import note
 from fst._cli.output import Output, Result, as_table_or_file, table
 from fst._cli.reading import Reading, input_options, read_data
-from fst._reports.terms import listing
+from fst._results.terms import listing
 from fst._scoring.scores import SCORES, check_name
 from fst._util.wording import spelled, visible
 

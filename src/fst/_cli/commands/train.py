@@ -11,8 +11,8 @@ from fst._cli.reading import Reading, input_options, read_data
 from fst._cli.scoring import Scoring, report_fields, scoring_options
 from fst._cli.searching import Searching, classifier_options, search_options, steps_shown
 from fst._cli.terms import require_features, shown_selection, summary
-from fst._evaluation.preparing import recipe_for
 from fst._util.wording import counted
+from fst._workflow.preparing import recipe_for
 
 
 @click.command("train", cls=options.Command)

@@ -10,9 +10,9 @@ from fst._io.formats import arff, folder, h5ad, lines, mtx, npz, sequences, svml
 from fst._io.formats.parts import Parts, parts_of
 from fst._io.joining import joined
 from fst._io.options import Options
-from fst._io.saved.store import require_rows
 from fst._io.source import NoRows, Source, opened, plain_name
 from fst._io.tables import delimited, jsonl, parquet
+from fst._store.store import require_rows
 from fst._util.limits import MAX_CLASSES, check_limit
 from fst._util.wording import counted, option
 

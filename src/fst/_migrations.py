@@ -1,0 +1,111 @@
+"""All that it takes to open the saved files and pickles of earlier releases.
+
+Each function takes plain values in any released form, and gives them in today's. No other module
+knows an earlier form.
+"""
+
+import sys
+from dataclasses import asdict
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+State = dict[str, Any]
+
+
+def document_content(content: State, version: int) -> State:
+    """That of a saved file of this format version."""
+    if version == 1:
+        for holder in (content, content.get("counts")):
+            if isinstance(holder, dict) and holder.get("text_column") is not None:
+                holder["text_columns"] = [holder["text_column"]]
+    return content
+
+
+def dataset_state(state: State) -> State:
+    return _with_vocabulary(state, state["X"].shape[1])
+
+
+def estimator_state(state: State, name: str) -> State:
+    """That of an estimator whose class has this name."""
+    state = _with_vocabulary(state, state.get("n_features_in_", 0))
+    if name == "FeatureSelector":
+        state = dict.fromkeys(["criterion_params", "sample", "class_weight"]) | state
+    if (old := state.pop("_classifier", None)) is not None:
+        keys = "rule", "settings", "counts", "smoothing", "temperature"
+        state["_bayes"] = dict(zip(keys, old, strict=True))
+    return state
+
+
+def selection_state(state: State) -> State:
+    subsets = state["subsets"]
+    is_plain = isinstance(subsets, tuple)
+    return state if is_plain else state | {"subsets": (subsets._log, subsets._ends)}
+
+
+def _with_vocabulary(state: State, size: int) -> State:
+    state = dict(state)
+    if "_origin" in state:
+        state.pop("feature_names", None)
+        state["_vocabulary"] = state.pop("_origin").vocabulary(state.pop("_names"), size)
+    return state
+
+
+# The pickles of release 1.0 name private modules, which have moved, and these private names.
+
+
+class Tokeniser:
+    token_pattern: str
+    lowercase: bool
+
+
+class Origin:
+    tokeniser: Tokeniser | None
+    label: str | None
+    text: str | None
+    ids: Any
+    width: int | None
+
+    def vocabulary(self, names: Any, size: int) -> State:
+        """The state of the `Vocabulary` that stands for this and the names."""
+        rule = self.tokeniser
+        terms = rule and {"pattern": rule.token_pattern, "lowercase": rule.lowercase}
+        known = {"size": size, "keys": names, "ids": self.ids, "width": self.width, "terms": terms}
+        return known | {"label": self.label, "text": () if self.text is None else (self.text,)}
+
+
+def Classifier(rule: Any, counts: Any, smoothing: Any) -> tuple[Any, ...]:
+    return type(rule).__name__.lower(), asdict(rule), counts, smoothing, None
+
+
+def ClassCounts(classes: Any, rows: Any, cells: Any, names: Any, origin: Origin) -> Any:
+    counts = object.__new__(import_module("fst._data.counts").ClassCounts)
+    vocabulary = origin.vocabulary(names, cells.n_features)
+    counts.__setstate__((classes, rows, cells, vocabulary, None, None))
+    return counts
+
+
+def _alias(old: str, new: str) -> None:
+    def find(name: str) -> object:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(import_module(f"fst.{new}"), name)
+
+    module = sys.modules[f"fst.{old}"] = ModuleType(f"fst.{old}")
+    vars(module).update(__getattr__=find, __path__=[])
+
+
+for _old, _new in {
+    "_bayes": "_models",
+    "_bayes.classifier": "_migrations",
+    "_bayes.rules": "_models.rules",
+    "_cells": "_data.cells",
+    "_counts": "_migrations",
+    "_files": "_data",
+    "_files.dataset": "_data.dataset",
+    "_model": "_scoring.model",
+    "_origin": "_migrations",
+    "_selection": "_search.selection",
+    "_subset": "_data.subset",
+}.items():
+    _alias(_old, _new)

@@ -1,0 +1,66 @@
+"""`LinearModel`: a trained model. It needs neither counts nor scikit-learn."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import log_softmax
+
+from fst._data.vocabulary import Vocabulary
+from fst._models.calibration import Temperature
+from fst._models.scaling import Scaling
+from fst._models.weights import Weights
+from fst._util.arrays import check_entries
+from fst._util.types import Array, Codes, Floats, Matrix
+from fstcore import linear
+
+_SCORES = 2**18  # held at a time, where a caller needs only a summary of each row's
+
+
+@dataclass(frozen=True, eq=False)
+class LinearModel:
+    """A row's scores are the intercepts plus its scaled counts times the weights."""
+
+    vocabulary: Vocabulary
+    classes: Array
+    weights: Weights
+    scaling: Scaling
+    temperature: Temperature | None = None
+
+    def predict(self, X: Matrix, output: int, n_jobs: int | None) -> tuple[Codes, Floats]:
+        """The best class of each row of ``as_matrix(X)``, and an `output` of `fstcore.linear`."""
+        rows, binary = _by_rows(self.scaling.for_kernels(X)), self.scaling.binary
+        if self.temperature is None or output == linear.LABELS:
+            return self.weights.predict(rows, binary, output, n_jobs)
+        raw = output if output == linear.SCORES else linear.LOG_PROBA
+        labels, scores = self.weights.predict(rows, binary, raw, n_jobs)
+        scores *= self.temperature.factors(self.lengths(X))[:, None]
+        if output != linear.SCORES:
+            scores = log_softmax(scores, axis=1)
+        return labels, np.exp(scores) if output == linear.PROBA else scores
+
+    def in_blocks(
+        self, X: Matrix, output: int, n_jobs: int | None
+    ) -> Iterator[tuple[slice, Codes, Floats]]:
+        """`predict` for some rows at a time, each with its slice of the rows."""
+        X, step = _by_rows(X, signed=True), max(_SCORES // len(self.classes), 16)
+        for start in range(0, X.shape[0], step):
+            rows = slice(start, start + step)
+            yield rows, *self.predict(X if step >= X.shape[0] else X[rows], output, n_jobs)
+
+    def lengths(self, X: Matrix) -> Floats:
+        """The sum of each checked row's scaled counts."""
+        return self.scaling.values(X).sum(axis=1)
+
+    def require_finite(self, job: str) -> None:
+        if self.weights.is_limit:
+            raise ValueError(f"{job} needs a smoothing above 0, as some weights are infinite at 0")
+
+
+def _by_rows(X: Matrix, *, signed: bool = False) -> Matrix:
+    """With `signed`, negative values are left for the scaling to judge."""
+    if not sparse.issparse(X) or X.format != "csc":
+        return X
+    check_entries(X, signed=signed)
+    return X.tocsr()

@@ -1,0 +1,44 @@
+"""What the commands say of their data before the work begins."""
+
+from typing import Any
+
+from fst._data.counts import ClassCounts
+from fst._data.dataset import Dataset
+from fst._data.inputs import check_terms
+from fst._results.tally import TestRows, plain_number
+from fst._util.arrays import as_labels, as_weights
+from fst._util.types import Array
+from fst._util.wording import counted
+
+
+def sizes(data: Dataset | ClassCounts) -> dict[str, Any]:
+    """The (weighted) rows, the features and the classes."""
+    rows = (
+        data.rows
+        if isinstance(data, ClassCounts)
+        else as_weights(data.sample_weight, data.X.shape[0])
+    )
+    return {
+        "n_rows": plain_number(rows.sum()),
+        "n_features": data._vocabulary.size,
+        "n_classes": len(_classes(data)),
+    }
+
+
+def described(sizes: dict[str, Any]) -> str:
+    return ", ".join(map(counted, sizes.values(), ("row", "feature", "class")))
+
+
+def check_test(training: Dataset | ClassCounts, test: Dataset) -> None:
+    """Refuse test data that could not be scored, ahead of any long work."""
+    TestRows(_classes(training), test)
+
+
+def has_names(counts: ClassCounts, terms: str | None) -> bool:
+    """Whether counts have names for their features. Refuses other `terms` than theirs."""
+    check_terms(terms, counts._vocabulary)
+    return not counts._vocabulary.is_numbered
+
+
+def _classes(data: Dataset | ClassCounts) -> Array:
+    return data.classes if isinstance(data, ClassCounts) else as_labels(data.y, data.X.shape[0])[0]

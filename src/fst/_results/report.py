@@ -1,0 +1,104 @@
+"""`Report`: how well predictions match the true labels."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from fst._results.plots import quality
+from fst._util.extras import data_frame
+from fst._util.files import PathLike
+from fst._util.public import public
+from fst._util.wording import counted
+
+
+@public
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """How a classifier did on labelled rows that it had not seen.
+
+    A classifier's `report` gives one, and so do `fst.select` with `test`, and `fst.evaluate`. The
+    measures equal scikit-learn's on the same predictions. Rows count by their weights.
+
+    Attributes
+    ----------
+    accuracy : float
+        The share of the rows that got the right label.
+    macro_f1 : float
+        The mean F1 of the classes in `per_class`. A rare class counts as much as a common one.
+    majority : float
+        The largest class's share of the rows: the accuracy of always guessing that class.
+    per_class : list of dict
+        For each class that occurs or is predicted: "class", "precision", "recall", "f1", "rows",
+        and "confused_with", the wrong label that its rows get most often, or None.
+    calibration_error : float
+        The mean gap between how sure the classifier is and how often it is right, over `bins`.
+    bins : list of dict
+        For each tenth of the range of the top probability that has rows: their mean "confidence",
+        their "accuracy", and the number of "rows".
+    notes : tuple of str
+        Anything doubtful, such as labels that the training data lacks.
+
+    Examples
+    --------
+    >>> model = fst.train(["cheap pills", "lunch at noon"], ["spam", "ham"])
+    >>> report = model.report(["cheap loans", "lunch", "cheap tea"], ["spam", "ham", "ham"])
+    >>> report
+    <Report on 3 rows: accuracy 0.667, macro F1 0.667, largest class 0.667>
+    >>> report.per_class[0]["confused_with"]
+    'spam'
+    """
+
+    accuracy: float
+    macro_f1: float
+    majority: float
+    per_class: list[dict[str, Any]]
+    calibration_error: float
+    bins: list[dict[str, float]]
+    notes: tuple[str, ...] = field(default=())
+
+    def to_frame(self) -> Any:
+        """`per_class` as a pandas data frame, with a row for each class.
+
+        Examples
+        --------
+        >>> model = fst.train(["cheap pills", "lunch at noon"], ["spam", "ham"])
+        >>> model.report(["cheap loans", "lunch"], ["spam", "ham"]).to_frame()["recall"].tolist()
+        [1.0, 1.0]
+        """
+        return data_frame(self.per_class)
+
+    def plot(self, path: PathLike | None = None) -> Any:
+        """Draw each class's precision and recall, the lowest F1 first. Gives a matplotlib figure.
+
+        Parameters
+        ----------
+        path : str or Path, optional
+            A .png, .svg or .pdf file to save the figure in.
+
+        Examples
+        --------
+        >>> model = fst.train(["cheap pills", "lunch at noon"], ["spam", "ham"])
+        >>> figure = model.report(["cheap loans", "lunch"], ["spam", "ham"]).plot("classes.png")
+        """
+        return quality.classes_figure(self.per_class, self.accuracy, self.macro_f1, path=path)
+
+    def plot_calibration(self, path: PathLike | None = None) -> Any:
+        """Draw how often the classifier is right against how sure it is. Gives a matplotlib figure.
+
+        Parameters
+        ----------
+        path : str or Path, optional
+            A .png, .svg or .pdf file to save the figure in.
+
+        Examples
+        --------
+        >>> model = fst.train(["cheap pills", "lunch at noon"], ["spam", "ham"])
+        >>> figure = model.report(["cheap loans", "lunch"], ["spam", "ham"]).plot_calibration()
+        """
+        return quality.calibration_figure(self.bins, self.calibration_error, path=path)
+
+    def __repr__(self) -> str:
+        rows = counted(sum(entry["rows"] for entry in self.per_class), "row")
+        return (
+            f"<Report on {rows}: accuracy {self.accuracy:.3f}, macro F1 {self.macro_f1:.3f}, "
+            f"largest class {self.majority:.3f}>"
+        )

@@ -1,0 +1,134 @@
+"""`Evaluation`: what cross-validation found."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fst._results.plots.terms import Curves, terms_figure
+from fst._results.report import Report
+from fst._util.extras import data_frame
+from fst._util.files import PathLike
+from fst._util.public import public
+from fst._util.wording import counted
+
+MEASURES = {"accuracy": "accuracy", "macro_f1": "macro F1"}
+
+
+@public
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Evaluation:
+    """The result of `fst.evaluate`.
+
+    Attributes
+    ----------
+    results : list of dict
+        For each size, ascending: "k"; "accuracy", the mean over the folds, and its
+        "standard_error"; "macro_f1", of all the folds' predictions together; and "stability", the
+        mean overlap (Jaccard index) of two folds' subsets, which is 1 if they are the same.
+    baseline : list of dict
+        The same for the top features by chi2, in the same folds.
+    best_k : int
+        The smallest size whose `scoring` is within one standard error of the best.
+    report : Report
+        On all the folds' predictions together, at `best_k`.
+    terms : dict of lists
+        Each feature that some fold chose at `best_k`, the most often chosen first: "feature",
+        "name", "folds" (how many chose it), and the columns from "class" on of
+        `Selection.to_frame`.
+    majority : float
+        The largest class's share of the rows.
+    n_folds : int
+    criterion, search, classifier, scoring : str
+    notes : tuple of str
+        What else is worth knowing, such as that a time limit cut some sizes.
+
+    Examples
+    --------
+    >>> texts = ["cheap pills now", "cheap loans", "lunch at noon", "lunch now"] * 5
+    >>> result = fst.evaluate(texts, ["spam", "spam", "ham", "ham"] * 5, k=[1, 2, 4])
+    >>> result.best_k, result.terms["name"], result.terms["folds"]
+    (2, ['cheap', 'lunch'], [5, 5])
+    """
+
+    results: list[dict[str, Any]]
+    baseline: list[dict[str, Any]]
+    best_k: int
+    report: Report
+    terms: dict[str, list[Any]]
+    majority: float
+    n_folds: int
+    criterion: str
+    search: str
+    classifier: str
+    scoring: str
+    notes: tuple[str, ...]
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with a row for each size.
+
+        It has the keys of `results` as columns, and then those of `baseline` with "chi2_" before.
+
+        Examples
+        --------
+        >>> texts = ["cheap pills now", "cheap loans", "lunch at noon", "lunch now"] * 5
+        >>> result = fst.evaluate(texts, ["spam", "spam", "ham", "ham"] * 5, k=[1, 2])
+        >>> result.to_frame()[["k", "accuracy", "chi2_accuracy"]]
+           k  accuracy  chi2_accuracy
+        0  1       0.5            0.5
+        1  2       1.0            1.0
+        """
+        return data_frame(side_by_side(self))
+
+    def plot(self, path: PathLike | None = None) -> Any:
+        """Draw `scoring` by size beside chi2, above the terms that most folds chose at `best_k`.
+
+        Gives a matplotlib figure.
+
+        Parameters
+        ----------
+        path : str or Path, optional
+            A .png, .svg or .pdf file to save the figure in.
+
+        Examples
+        --------
+        >>> texts = ["cheap pills now", "cheap loans", "lunch at noon", "lunch now"] * 5
+        >>> figure = fst.evaluate(texts, ["spam", "spam", "ham", "ham"] * 5, k=[1, 2]).plot()
+        """
+        both, measure = (self.results, self.baseline), MEASURES[self.scoring]
+        ours, chi2 = ({entry["k"]: entry[self.scoring] for entry in own} for own in both)
+        errors: Any = tuple([entry["standard_error"] for entry in own] for own in both)
+        curves = Curves(
+            f"Cross-validated {measure}",
+            f"{self.classifier.capitalize()} Naive Bayes on the chosen terms.",
+            measure[0].upper() + measure[1:],
+            f"{self.criterion}, {self.search}",
+            self.best_k,
+            ours,
+            chi2,
+            errors if self.scoring == "accuracy" else None,
+        )
+        top = {name: column[: self.best_k] for name, column in self.terms.items()}
+        return terms_figure(top, curves, path=path)
+
+    def __repr__(self) -> str:
+        lines = [
+            f"{ours['k']:>7,}  {ours['accuracy']:8.3f}  {ours['macro_f1']:8.3f}  "
+            f"{ours['stability']:9.3f}  {chi2['accuracy']:13.3f}"
+            for ours, chi2 in zip(self.results, self.baseline, strict=True)
+        ]
+        return "\n".join(
+            [
+                f"Evaluation of {self.criterion}, {self.search} in "
+                f"{counted(self.n_folds, 'fold')}: "
+                f"best_k is {self.best_k}, and the largest class has {self.majority:.3f}",
+                "      k  accuracy  macro F1  stability  chi2 accuracy",
+                *lines,
+                *self.notes,
+            ]
+        )
+
+
+def side_by_side(result: Evaluation) -> dict[str, list[Any]]:
+    """The columns of `Evaluation.to_frame`."""
+    keys = list(result.results[0])
+    ours = {key: [entry[key] for entry in result.results] for key in keys}
+    return ours | {f"chi2_{key}": [entry[key] for entry in result.baseline] for key in keys[1:]}
