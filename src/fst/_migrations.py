@@ -22,6 +22,14 @@ def document_content(content: State, version: int) -> State:
     return content
 
 
+def terms_state(state: State) -> State:
+    if "kinds" in state:
+        return state
+    kind = state.get("kind", "words"), state.get("shortest", 1), state.get("longest", 1)
+    own = {key: state[key] for key in ("pattern", "lowercase")}
+    return own | {"kinds": [kind], "normalizes": False}
+
+
 def dataset_state(state: State) -> State:
     return _with_vocabulary(state, state["X"].shape[1])
 

@@ -7,6 +7,7 @@ from fstcore.lexicon import Lexicon
 from fstcore.texts import Texts
 
 WORDS: int
+MARKED_WORDS: int
 SPLIT_WORDS: int
 CHARS: int
 DNA: int

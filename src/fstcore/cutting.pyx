@@ -14,7 +14,7 @@ from fstcore.interrupt cimport poll
 from fstcore.lexicon cimport (
     Lexicon, Pile, Slot, base_code, home, key_of, kmer_key, probe, reserve, text_t
 )
-from fstcore.texts cimport LETTER, MARK, OTHER, SPACE, Texts, skip, width_of
+from fstcore.texts cimport JOINER, LETTER, MARK, SPACE, Texts, skip, width_of
 
 import numpy as np
 
@@ -27,13 +27,14 @@ cdef enum:
 
 cdef enum Kind:
     whole_words
-    split_words  # at combining marks, as regular expressions do
+    marked_words  # cut at joiners
+    split_words   # and at combining marks, as regular expressions do
     substrings
     kmers
     canonical_kmers
 
-WORDS, SPLIT_WORDS, CHARS, DNA, CANONICAL_DNA = (
-    whole_words, split_words, substrings, kmers, canonical_kmers
+WORDS, MARKED_WORDS, SPLIT_WORDS, CHARS, DNA, CANONICAL_DNA = (
+    whole_words, marked_words, split_words, substrings, kmers, canonical_kmers
 )
 
 ctypedef fused count_t:
@@ -171,7 +172,9 @@ cdef class Cutter:
 
     cdef int cut_words(self, text_t p, text_t end, const uint8_t* sorts) except -1 nogil:
         """For runs of words, the words are first copied with one space between them."""
-        cdef int within = LETTER | (MARK if self.kind == whole_words else 0)
+        cdef int within = (
+            LETTER | MARK * (self.kind < split_words) | JOINER * (self.kind == whole_words)
+        )
         cdef text_t word
         cdef text_t[LONGEST] starts
         cdef int64_t n, n_words = 0
@@ -179,7 +182,7 @@ cdef class Cutter:
             reserve(self.scratch, end - p + 1)
         cdef uint8_t* out = <uint8_t*>self.scratch.data
         while True:
-            word = skip(p, end, sorts, OTHER | MARK | SPACE)
+            word = skip(p, end, sorts, ~LETTER)
             if word == end:
                 return self.look_up()
             p = skip(word, end, sorts, within)
@@ -207,7 +210,7 @@ cdef class Cutter:
             word = skip(p, end, sorts, SPACE)
             if word == end:
                 return 0
-            p = skip(word, end, sorts, OTHER | LETTER | MARK)
+            p = skip(word, end, sorts, ~SPACE)
             key = key_of(word, p - word)
             slot = probe(self.words, key, word, p - word)
             if slot.key:

@@ -10,6 +10,7 @@ cdef enum Sort:  # of a character; 0 until a text has held it
     LETTER = 2  # what `\w` matches
     MARK = 4    # combines with the character before it
     SPACE = 8
+    JOINER = 16  # zero-width, as within Persian and Sinhala words
 
 
 @cython.final

@@ -25,6 +25,8 @@ cdef int learn(int64_t code) except -1:
         SORTS[code] = LETTER
     elif character.isspace():
         SORTS[code] = SPACE
+    elif code in (0x200C, 0x200D):
+        SORTS[code] = JOINER
     else:
         SORTS[code] = MARK if category(character)[0] == "M" else OTHER
     return 0
@@ -36,9 +38,12 @@ for _code in range(128):
 
 @cython.final
 cdef class Texts:
-    """A copy of some strings. `room` is a guess at their bytes."""
+    """A copy of some strings. `lower` puts any but ASCII in lower case.
 
-    def __init__(self, strings, int64_t room=0):
+    `room` is a guess at their bytes.
+    """
+
+    def __init__(self, strings, lower, int64_t room=0):
         cdef int64_t i, at = 0, done = 0
         cdef Py_ssize_t n
         cdef text_t p
@@ -50,7 +55,7 @@ cdef class Texts:
             if is_ascii:
                 p = <text_t>PyUnicode_AsUTF8AndSize(string, &n)
             else:
-                encoded = str.lower(string).encode("utf-8", "surrogatepass")
+                encoded = lower(string).encode("utf-8", "surrogatepass")
                 p, n = <text_t><const char*>encoded, len(encoded)
             reserve(self.bytes, at + n + 1)
             reserve(self.ends, 8 * (self.size + 2))

@@ -17,16 +17,20 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 import fst
 from fst._data import cutting
-from fst._data.terms import PLAIN_PATTERN, Terms
+from fst._data.terms import PLAIN_PATTERN, Terms, one_spelling
 
 pytestmark = pytest.mark.kernel
 
-ODD = "aAbB _-1\n\t\0\x1c\x85\xa0\u2003İΣ\u03c3ςẞǅ\u212a字😀\ud800\u200c"
+ODD = "aAbB _-1\n\t\0\x1c\x85\xa0\u2003İΣ\u03c3ςẞǅ\u212a字😀\ud800\u200c\u200b\uff21\ufb01"
 MARKS = "\u0301\u093f\u094d\u20e3"
 
 
 def is_mark(character):
     return unicodedata.category(character)[0] == "M"
+
+
+def joins(character):
+    return is_mark(character) or character in "\u200c\u200d"
 
 
 def texts(*alphabets):
@@ -36,7 +40,7 @@ def texts(*alphabets):
 
 ANY_TEXT = texts(st.characters(), ODD + MARKS, "ab ")
 UNMARKED = ANY_TEXT.map(
-    lambda own: ["".join(c for c in t if not any(map(is_mark, c.lower()))) for t in own]
+    lambda own: ["".join(c for c in t if not any(map(joins, one_spelling(c)))) for t in own]
 )
 
 
@@ -46,15 +50,19 @@ def lengths(most):
 
 def assert_same(terms, peer, train, test, min_df=1, n_jobs=3):
     ours = fst.Vectorizer(terms, min_df=min_df, n_jobs=n_jobs)
+
+    def spelled(own):
+        return own if "dna" in terms else list(map(one_spelling, own))
+
     try:
-        expected = peer.set_params(min_df=min_df).fit_transform(train)
+        expected = peer.set_params(min_df=min_df).fit_transform(spelled(train))
     except ValueError:
         with pytest.raises(ValueError, match=r"^no (term|text|sequence) "):
             ours.fit(train)
         return
     found = ours.fit_transform(train)
     assert ours.get_feature_names_out().tolist() == peer.get_feature_names_out().tolist()
-    for X, wanted in ((found, expected), (ours.transform(test), peer.transform(test))):
+    for X, wanted in ((found, expected), (ours.transform(test), peer.transform(spelled(test)))):
         assert X.dtype == np.int64
         assert (wanted != X).nnz == 0
         assert X.data.all()
@@ -87,17 +95,46 @@ def test_every_character_is_sorted_as_python_does():
 
 
 @given(ANY_TEXT)
-def test_a_mark_stays_in_its_word_but_under_the_rule_of_release_1(train):
-    def whole_words(text):
-        shape = "".join(
-            "w" if re.match(r"\w", c) else "m" if is_mark(c) else " " for c in text.lower()
-        )
-        return [text.lower()[slice(*word.span())] for word in re.finditer("w[wm]+", shape)]
+def test_marks_and_joiners_stay_in_their_word_but_under_earlier_rules(train):
+    def words(text, stays):
+        shape = "".join("w" if re.match(r"\w", c) else "m" if stays(c) else " " for c in text)
+        return [text[slice(*word.span())] for word in re.finditer("w[wm]+", shape)]
 
-    assert_same("words", CountVectorizer(analyzer=whole_words), train, train)
-    X, names = cutting.learn_terms(train, Terms(pattern=PLAIN_PATTERN), 1, None)
-    expected = Counter(word for text in train for word in re.findall(PLAIN_PATTERN, text.lower()))
-    assert dict(zip(names, X.sum(axis=0), strict=True)) == expected
+    for terms, cut in (
+        (Terms(), lambda text: words(one_spelling(text), joins)),
+        (Terms(normalizes=False), lambda text: words(text.lower(), is_mark)),
+        (Terms(normalizes=False, pattern=PLAIN_PATTERN), lambda t: re.findall(r"\w\w+", t.lower())),
+    ):
+        X, names = cutting.learn_terms(train, terms, 1, None)
+        expected = Counter(word for text in train for word in cut(text))
+        assert dict(zip(names, X.sum(axis=0), strict=True)) == expected
+
+
+@pytest.mark.parametrize("terms", ["words", "chars"])
+def test_a_text_has_one_spelling(terms):
+    plain = "café 한국 free ❤"
+    others = unicodedata.normalize("NFD", plain), "CAFÉ 한국 \uff46r\u200be\xade ❤\ufe0f"
+    X = fst.Vectorizer(terms).fit_transform([plain, *others]).toarray()
+    assert (X[0] == X).all()
+
+
+@pytest.mark.usefixtures("eager_threads")
+@pytest.mark.parametrize(
+    "kinds", [("chars", "words:1-2"), ("words:3", "chars:2", "words"), ("dna:2", "words", "dna:4")]
+)
+@given(*[texts(ODD + "*", "acgt1 ")] * 2, st.integers(1, 2))
+def test_kinds_combine(kinds, train, test, min_df):
+    train = [*train, *["acgt ab cd"] * 2]
+    expected = {}
+    for kind in kinds:
+        one = fst.Vectorizer(kind, min_df=min_df).fit(list(map(one_spelling, train)))
+        X = one.transform(list(map(one_spelling, train + test))).toarray()
+        names = "*" * kind.startswith("chars") + one.get_feature_names_out()
+        expected |= zip(names, X.T.tolist(), strict=True)
+    both = fst.Vectorizer("+".join(kinds), min_df=min_df, n_jobs=3)
+    X = np.vstack([both.fit_transform(train).toarray(), both.transform(test).toarray()])
+    found = zip(both.get_feature_names_out(), X.T.tolist(), strict=True)
+    assert list(found) == sorted(expected.items())
 
 
 @pytest.mark.parametrize("text", ["किताब बहुत अच्छी है", "আমি বাংলায় গান গাই", "தமிழ் மிகவும் இனிமையானது"])
@@ -154,8 +191,9 @@ def test_any_sequence_of_strings_will_do(form):
     ]
 
 
-def test_it_is_cloned_pickled_and_saved(tmp_path):
-    ours = fst.Vectorizer("chars:2-3", min_df=2).fit(["my card", "your cards"])
+@pytest.mark.parametrize("terms", ["chars:2-3", "words + Chars"])
+def test_it_is_cloned_pickled_and_saved(terms, tmp_path):
+    ours = fst.Vectorizer(terms, min_df=2).fit(["my card", "your cards"])
     expected = ours.transform(["a card"]).toarray()
     fst.save(ours, tmp_path / "cutter")
     for copy in (pickle.loads(pickle.dumps(ours)), fst.load(tmp_path / "cutter")):
@@ -185,6 +223,8 @@ def test_it_is_cloned_pickled_and_saved(tmp_path):
         ({"terms": "chars:5-2"}, ["red"], "the shorter must come first"),
         ({"terms": "chars:0-2"}, ["red"], "between 1 and 16"),
         ({"terms": "dna:32"}, ["red"], "between 1 and 31"),
+        ({"terms": "words+words:1-2"}, ["red"], "could give the same term"),
+        ({"terms": "chars+"}, ["red"], "must be one of"),
         ({"terms": "letters"}, ["red"], "must be one of words, chars"),
     ],
 )

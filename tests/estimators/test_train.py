@@ -58,8 +58,7 @@ def test_a_model_predicts_from_all_that_it_was_trained_on(kept, tmp_path):
     assert_allclose(model.predict_proba(fst.read(tmp_path / "b.csv")), expected[:3])
     with pytest.raises(ValueError, match=r"X has 10 features.*9 features.*60 of its training"):
         model.predict(X[:, :10])
-    with pytest.raises(ValueError, match="cut into chars:1-5, but the training data into words"):
-        model.predict(fst.read(tmp_path / "a.csv", terms="chars"))
+    assert_allclose(model.predict_proba(fst.read(tmp_path / "a.csv", terms="chars")), expected)
     with pytest.raises(ValueError, match="one string"):
         model.predict(TEXTS[0])
 
@@ -162,10 +161,6 @@ def test_calibration_does_not_trust_terms_that_were_chosen_on_the_same_rows():
 def test_to_sklearn_predicts_the_same(terms, classifier):
     rows, labels = (X, y) if terms is None else SEQUENCES if "dna" in terms else SENTENCES
     model = fst.train(rows, labels, 25, terms=terms, classifier=classifier)
-    if terms and "canonical" in terms and classifier in ("bernoulli", "linear"):
-        with pytest.raises(ValueError, match="reverse complement"):
-            model.to_sklearn()
-        return
     pipeline = model.to_sklearn()
     assert all(type(step).__module__.startswith("sklearn.") for step in pipeline)
     assert_allclose(pipeline.predict_proba(rows), model.predict_proba(rows), atol=1e-12)
@@ -192,7 +187,6 @@ def test_sequences_are_led_to_tuned_smoothing():
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda: fst.train(X, y, calibrate=True).to_sklearn(), "calibration"),
         (lambda: fst.train(X, y, alpha=0).to_sklearn(), "above 0"),
         (lambda: fst.train(X, y, alpha=0).explain(X), "above 0"),
         (lambda: fst.train(X, y, alpha=0, calibrate=True), "above 0"),
@@ -232,19 +226,17 @@ def test_a_pipeline_never_takes_a_frame_s_columns_by_position(classifier):
     assert_array_equal(model.to_sklearn().predict(frame.iloc[:, ::-1]), model.predict(frame))
     model = fst.train(frame, y, classifier=classifier)
     assert_array_equal(model.to_sklearn().predict(frame), model.predict(frame))
-    with pytest.raises(ValueError, match="same order"):
-        model.to_sklearn().predict(frame.iloc[:, ::-1])
+    assert_array_equal(model.to_sklearn().predict(frame.iloc[:, ::-1]), model.predict(frame))
 
 
 def test_features_that_test_data_may_have_lost_get_a_warning(tmp_path):
     texts, table = tmp_path / "texts.csv", tmp_path / "table.csv"
     pd.DataFrame({"text": TEXTS, "label": y}).to_csv(texts, index=False)
     data, pruned = fst.read(texts), fst.read(texts, min_df=40)
+    assert fst.train(data).score(pruned) == fst.train(data).score(data)  # texts are cut anew
+    pd.DataFrame(X, columns=TERMS).assign(label=y).to_csv(table, index=False)
     with pytest.warns(UserWarning, match="lacks .* like .* not min_df"):
-        fst.train(data).report(pruned)
-    with pytest.warns(UserWarning, match="lacks .* like .* not min_df"):
-        fst.select(data, k=5, test=pruned)
-    fst.train(pruned).report(data)
+        fst.select(fst.read(table), k=5, test=fst.read(table, min_df=40))
     frame = pd.DataFrame(X, columns=TERMS)
     frame.iloc[:, 2:].assign(label=y).to_csv(table, index=False)
     with pytest.warns(UserWarning, match="lacks 2 of the 60 training features"):

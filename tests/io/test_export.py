@@ -33,7 +33,8 @@ def empty_folder(tmp_path, monkeypatch):
     ],
 )
 @pytest.mark.parametrize(
-    "terms", ["words", "words:1-2", "chars", "chars:5-6", "dna:3", "dna-canonical:2-4"]
+    "terms",
+    ["words", "words:1-2", "chars", "chars:5-6", "chars+words:1-2", "dna:3", "dna-canonical:2-4"],
 )
 def test_the_recipe_gives_the_model_s_labels_with_the_standard_library_alone(terms, options):
     texts, labels = SEQUENCES if "dna" in terms else SENTENCES
@@ -59,16 +60,16 @@ def test_the_table_holds_what_the_json_does():
     content = json.loads(Path("weights.json").read_text())
     with open("weights.CSV", newline="", encoding="utf-8") as file:
         heading, *rows = csv.reader(file)
-    assert heading == ["row", "name", *content["classes"]]
+    assert heading == ["part", "name", *content["classes"]]
     assert not [row for row in rows if re.match(r"\s*[=@]", row[1])]
-    terms = {re.sub(r"^'(?='*\s*[-+=@])", "", row[1]): row[2:] for row in rows if row[0] == "term"}
+    terms = {
+        re.sub(r"^'(?='*\s*[-+=@])", "", row[1]): row[2:] for row in rows if row[0] == "coefficient"
+    }
     assert list(terms) == content["terms"]
     assert [list(map(float, own)) for own in zip(*terms.values(), strict=True)] == content[
-        "weights"
+        "coefficients"
     ]
-    assert [list(map(float, row[2:])) for row in rows if row[0] == "intercept"] == [
-        content["intercepts"]
-    ]
+    assert [list(map(float, row[2:])) for row in rows if row[0] == "bias"] == [content["biases"]]
     settings = {row[1]: row[2] for row in rows if row[0] == "setting"}
     assert (settings["kind"], settings["longest"]) == ("chars", "3")
     assert float(settings["scale"]) == content["calibration"]["scale"]

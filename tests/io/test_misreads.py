@@ -223,10 +223,12 @@ def test_labels_that_differ_in_spaces_or_a_last_mark(labels):
 def test_words_that_plainly_fail(train):
     thai = write("a.csv", "text,label\nหนังสือเล่มนี้ดีมาก,x\n")
     rna = write("b.csv", "label,read\nx,acguacguacguuuagc\ny,ggcuacguacguuuagc\n")
-    kinds = {case("chinese.csv"): "chars", thai: "chars", case("sequences.tsv"): "dna", rna: "dna"}
-    for path, terms in kinds.items():
-        assert f"--terms {terms}" in said(read(path))
-        assert "--terms" not in said(read(path, terms=terms))
+    for path in (case("chinese.csv"), thai):
+        assert "--terms chars" in said(read(path))
+        assert "--terms" not in said(read(path, terms="chars"))
+    for path in (case("sequences.tsv"), rna):
+        kmers = read(path, terms="dna-canonical").feature_names.tolist()
+        assert read(path).feature_names.tolist() == kmers
     assert "--terms" not in said(train)
 
 

@@ -33,7 +33,9 @@ X = np.array([[3, 0, 1, 0], [2, 1, 0, 0], [0, 4, 1, 1], [1, 2, 0, 3], [0, 0, 5, 
 Y = ["ant", "ant", "bee", "bee", "cöw", "cöw"]
 NAMES = np.array(["=1+1", "two words", "naïve", "007"], object)
 FRAME = pd.DataFrame(X, columns=NAMES)
-OF_TEXT = Vocabulary(4, NAMES, Terms(pattern=r"\S+", lowercase=False), label="kind", text=("post",))
+OF_TEXT = Vocabulary(
+    4, NAMES, Terms(normalizes=False, pattern=r"\S+", lowercase=False), label="kind", text=("post",)
+)
 OF_MATRIX = Vocabulary(4, NAMES, ids=np.arange(1, 5), width=7)
 
 
@@ -228,8 +230,8 @@ def rewrite(path, document, arrays):
 
 
 def test_a_newer_version(path):
-    with pytest.raises(ValueError, match="newer fst, in format version 3"):
-        load(rewrite(path, {"format": "fst", "version": 3}, {}))
+    with pytest.raises(ValueError, match="newer fst, in format version 4"):
+        load(rewrite(path, {"format": "fst", "version": 4}, {}))
 
 
 @pytest.mark.parametrize(

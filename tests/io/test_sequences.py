@@ -83,7 +83,7 @@ def test_faults_are_named(text, labels, cause):
 def test_shards_share_a_table_of_labels():
     shards = write("1.fa", ">a\nACGTACGTA\n"), write("2.fa", ">b\nTTTTTTTT\n")
     counts = fst.count(shards, labels=write("y", LABELS))
-    assert counts.feature_names.tolist() == ["ACGTACGT", "CGTACGTA", "TTTTTTTT"]
+    assert counts.feature_names.tolist() == ["AAAAAAAA", "ACGTACGT", "CGTACGTA"]
     assert counts.classes.tolist() == ["x", "y; z"]
 
 

@@ -225,7 +225,7 @@ def test_the_separator_is_found_under_unknown_headings(way):
 
 
 def test_an_accent_stored_apart_stays_in_its_word():
-    assert table(read(write("a.csv", "label,text\nx,cafe\u0301s\n"))) == [("x", {"cafe\u0301s": 1})]
+    assert table(read(write("a.csv", "label,text\nx,cafe\u0301s\n"))) == [("x", {"caf\u00e9s": 1})]
 
 
 def test_a_total_that_does_not_add_up_is_kept_with_a_note():

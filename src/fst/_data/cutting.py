@@ -6,9 +6,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from fst._data.terms import PLAIN_PATTERN, Terms
-from fst._util.columns import csr
+from fst._data.terms import PLAIN_PATTERN, Kind, Terms, one_spelling
+from fst._util.columns import csr, renumbered
 from fst._util.limits import MAX_FEATURES, MAX_ROWS, check_limit
 from fst._util.threads import ranges, run, shared_pool, thread_count
 from fst._util.types import Array, Ints, Sparse
@@ -34,18 +35,27 @@ Finder = Callable[[Iterable[str], int | None, type], Sparse]
 
 
 def learn_terms(
-    texts: Iterable[str], terms: Terms, min_df: int, n_jobs: int | None
+    texts: Iterable[str], terms: Terms, min_df: int, n_jobs: int | None, dtype: type = np.float64
 ) -> tuple[Sparse, Array]:
     """Texts x terms, and the terms' names, sorted, for those in at least `min_df` texts."""
-    return _learn(texts, terms, min_df, n_jobs, np.float64, Lexicon.names)
+    copy, parts, names = _copied(texts, terms), [], []
+    for kind in terms.kinds:
+        X, own = _learn(copy, terms, kind, min_df, n_jobs, dtype, Lexicon.names)
+        parts.append(X)
+        names.append(prefix + own if (prefix := terms.prefix(kind)) else own)
+    if len(parts) == 1:
+        return parts[0], names[0]
+    every = np.concatenate(names)
+    order = np.argsort(every, kind="stable")
+    return _side_by_side(parts, order.argsort(), len(every)), every[order]
 
 
 class Learned:
-    """The terms of some texts, as the kernels hold them. Counting other texts needs no names."""
+    """Terms of one kind, as the kernels hold them. Counting other texts needs no names."""
 
     def __init__(self, terms: Terms, lexicon: Lexicon) -> None:
         self.terms, self._lexicon = terms, lexicon
-        self.count: Finder = partial(_find, terms, lexicon)
+        self.count: Finder = partial(_find, terms, [lexicon], None, lexicon.size)
 
     def names(self) -> Array:
         return self._lexicon.names(np.arange(self._lexicon.size))
@@ -54,23 +64,28 @@ class Learned:
 def learn_unnamed(
     texts: Iterable[str], terms: Terms, min_df: int, n_jobs: int | None, dtype: type
 ) -> tuple[Sparse, Learned]:
-    """As `learn_terms`, for a caller who may never ask for the names."""
-    X, lexicon = _learn(texts, terms, min_df, n_jobs, dtype, Lexicon.take)
+    """As `learn_terms` for one kind, and for a caller who may never ask for the names."""
+    [kind] = terms.kinds
+    X, lexicon = _learn(_copied(texts, terms), terms, kind, min_df, n_jobs, dtype, Lexicon.take)
     return X, Learned(terms, lexicon)
 
 
 def _learn(
-    texts: Iterable[str],
+    copy: Texts,
     terms: Terms,
+    kind: Kind,
     min_df: int,
     n_jobs: int | None,
     dtype: type,
     keep: Callable[[Lexicon, Ints], Any],
 ) -> tuple[Sparse, Any]:
-    copy, spans = _shared_out(texts, min(thread_count(n_jobs), _MAX_SURVEYS))
-    limit = MAX_FEATURES if terms == Terms(pattern=terms.pattern) else MAX_TERMS
+    spans = _shared_out(copy, min(thread_count(n_jobs), _MAX_SURVEYS))
+    limit = MAX_FEATURES if kind == Kind() else MAX_TERMS
     lexicons = [Lexicon(limit) for _ in spans]
-    cutters, parts = [_cutter(terms, own, surveys=True) for own in lexicons], range(len(spans))
+    cutters, parts = (
+        [_cutter(terms, kind, own, surveys=True) for own in lexicons],
+        range(len(spans)),
+    )
     with shared_pool():
         try:
             held = run(lambda i: cutters[i].survey(copy, *spans[i]), parts, len(spans))
@@ -108,22 +123,49 @@ def finder(terms: Terms, names: list[str]) -> Finder:
     """A function that looks for just these terms."""
     if terms.pattern not in (None, PLAIN_PATTERN) or not terms.lowercase:
         return partial(_find_matches, terms, {name: i for i, name in enumerate(names)})
-    lexicon = Lexicon(len(names))
-    lexicon.extend(names, terms.is_dna)
-    return partial(_find, terms, lexicon)
+    lexicons, columns = [], []
+    for kind in terms.kinds:
+        own, start = terms.columns(kind, names), len(terms.prefix(kind))
+        lexicons.append(Lexicon(len(own)))
+        lexicons[-1].extend([names[i][start:] for i in own], kind.is_dna)
+        columns += own
+    places = np.array(columns, np.int64) if len(lexicons) > 1 else None
+    return partial(_find, terms, lexicons, places, len(names))
 
 
 def _find(
-    terms: Terms, lexicon: Lexicon, texts: Iterable[str], n_jobs: int | None, dtype: type
+    terms: Terms,
+    lexicons: list[Lexicon],
+    columns: Ints | None,
+    width: int,
+    texts: Iterable[str],
+    n_jobs: int | None,
+    dtype: type,
 ) -> Sparse:
-    copy, spans = _shared_out(texts, n_jobs)
+    """`columns` are those of the lexicons' terms, end to end, if there are several kinds."""
+    copy, pairs = _copied(texts, terms), zip(terms.kinds, lexicons, strict=True)
+    parts = [_find_kind(copy, terms, kind, lexicon, n_jobs, dtype) for kind, lexicon in pairs]
+    return parts[0] if columns is None else _side_by_side(parts, columns, width)
+
+
+def _side_by_side(parts: list[Sparse], columns: Ints, width: int) -> Sparse:
+    X = sparse.hstack(parts, "csr")
+    if np.array_equal(columns, np.arange(width)):
+        return X
+    return renumbered(X, columns.astype(np.int32)[X.indices], width)
+
+
+def _find_kind(
+    copy: Texts, terms: Terms, kind: Kind, lexicon: Lexicon, n_jobs: int | None, dtype: type
+) -> Sparse:
+    spans = _shared_out(copy, n_jobs)
     indptr, offsets = np.zeros(copy.size + 1, np.int64), copy.offsets()
 
     def write(span: tuple[int, int]) -> list[tuple[Array, Array]]:
-        cutter, (first, last) = _cutter(terms, lexicon, surveys=False), span
+        cutter, (first, last) = _cutter(terms, kind, lexicon, surveys=False), span
         pieces: list[tuple[Array, Array]] = []
         while first < last or not pieces:
-            most = 2 * int(offsets[last] - offsets[first]) * (terms.longest - terms.shortest + 1)
+            most = 2 * int(offsets[last] - offsets[first]) * (kind.longest - kind.shortest + 1)
             room = min(most, (last - first) * lexicon.size, _PIECE + lexicon.size)
             indices = np.empty(room, np.int32)
             values: Array = np.empty(room, dtype)
@@ -150,18 +192,26 @@ def _find_matches(
     return X
 
 
-def _cutter(terms: Terms, lexicon: Lexicon, *, surveys: bool) -> cutting.Cutter:
-    kind = cutting.SPLIT_WORDS if terms.pattern else _KERNELS[terms.kind]
-    return cutting.Cutter(kind, terms.shortest, terms.longest, lexicon, surveys)
+def _cutter(terms: Terms, kind: Kind, lexicon: Lexicon, *, surveys: bool) -> cutting.Cutter:
+    kernel = _KERNELS[kind.name]
+    if kind.name == "words" and not terms.normalizes:
+        kernel = cutting.SPLIT_WORDS if terms.pattern else cutting.MARKED_WORDS
+    return cutting.Cutter(kernel, kind.shortest, kind.longest, lexicon, surveys)
 
 
-def _shared_out(texts: Iterable[str], n_jobs: int | None) -> tuple[Texts, list[tuple[int, int]]]:
-    """The kernels' copy of the texts, and a range of them for each thread."""
-    copy = Texts(texts, sum(map(len, texts)) + len(texts) if isinstance(texts, list) else 0)
-    offsets = copy.offsets()
+def _copied(texts: Iterable[str], terms: Terms) -> Texts:
+    """The kernels' copy of the texts."""
+    room = sum(map(len, texts)) + len(texts) if isinstance(texts, list) else 0
+    copy = Texts(texts, one_spelling if terms.normalizes else str.lower, room)
     check_limit(copy.size, MAX_ROWS, "texts")
-    check_limit(int(np.diff(offsets).max(initial=0)), 2**31, "bytes in one text")
-    return copy, ranges(offsets, thread_count(n_jobs, 4 * int(offsets[-1])))
+    check_limit(int(np.diff(copy.offsets()).max(initial=0)), 2**31, "bytes in one text")
+    return copy
+
+
+def _shared_out(copy: Texts, n_jobs: int | None) -> list[tuple[int, int]]:
+    """A range of the texts for each thread."""
+    offsets = copy.offsets()
+    return ranges(offsets, thread_count(n_jobs, 4 * int(offsets[-1])))
 
 
 def _matrix(values: Array, indices: Array, sizes: Ints, width: int) -> Sparse:
@@ -175,6 +225,7 @@ def no_terms(terms: Terms, min_df: int) -> ValueError:
     if min_df > 1:
         return ValueError(f"no term occurs in {min_df} texts; lower {option('min_df')}")
     if terms.is_dna:
-        return ValueError(f"no sequence has {terms.shortest} bases (A, C, G, T or U) in a row")
+        least = min(kind.shortest for kind in terms.kinds)
+        return ValueError(f"no sequence has {least} bases (A, C, G, T or U) in a row")
     hint = f"; a word has two or more letters, so try {option('terms')} chars"
-    return ValueError(f"no text has a term{hint if terms.kind == 'words' else ''}")
+    return ValueError(f"no text has a term{hint if terms.kinds[0].name == 'words' else ''}")

@@ -16,7 +16,8 @@ class Dataset:
     """Labelled rows and the names of their features, as `fst.read` gives them.
 
     A Dataset is accepted wherever ``X, y`` are. Its names, and the way in which its texts were cut,
-    go along into the result.
+    go along into the result. It keeps those texts too, so that `fst.train` can choose another kind
+    of terms, unless you gave `fst.read` one.
 
     Attributes
     ----------
@@ -53,6 +54,10 @@ class Dataset:
     groups: Array | None = None
     row_names: Array | None = None
     _min_df: int = 1
+    _raw: tuple[list[str], Sparse, float] | None = None
+    """The texts, if X was cut from any, and that X with its sum."""
+    _has_usual_terms: bool = False
+    """Whether nobody asked for the kind of terms, so that training may choose another."""
 
     @property
     def feature_names(self) -> Array:
@@ -60,6 +65,17 @@ class Dataset:
         names = self._vocabulary.names
         assert names is not None
         return names
+
+    @property
+    def _texts(self) -> list[str] | None:
+        """The raw texts, unless X has been replaced or changed since they were cut."""
+        if self._raw is None:
+            return None
+        texts, X, total = self._raw
+        return texts if X is self.X and X.data.sum() == total else None
+
+    def _with_texts(self, texts: list[str]) -> "Dataset":
+        return replace(self, _raw=(texts, self.X, self.X.data.sum()))
 
     def _take(self, features: Ints) -> "Dataset":
         """Some columns, in the order given."""

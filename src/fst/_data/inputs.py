@@ -79,6 +79,8 @@ def as_test_data(test: Any, trained: Vocabulary) -> Dataset:
 def aligned(data: Dataset, trained: Vocabulary) -> Sparse:
     """The rows with the training features. Warns of those whose counts may have been lost."""
     own, is_pruned = data._vocabulary, data._min_df > 1
+    if own is not trained and trained.terms and (texts := data._texts) is not None:
+        return trained.count(texts, None)
     X = trained.align(as_rows(data.X), own)
     # A term that no text holds, or an id that no row uses, is rightly absent.
     may_lack = is_pruned or not (own.terms or own.is_numbered)

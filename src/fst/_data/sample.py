@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from fst._data.vocabulary import Vocabulary
-from fst._util.columns import csr, packed, take_columns
+from fst._util.columns import packed, take_columns, tidy
 from fst._util.threads import ranges, run, thread_count
 from fst._util.types import Array, Codes, Floats, Ints, Matrix, Sparse
 from fst._util.wording import spelled
@@ -87,7 +87,7 @@ def draw(
     rows = np.flatnonzero(_may_stay(hashes, codes, len(classes), limit, weights > 0))
     chosen, copies = _first(hashes[rows], codes[rows], np.ones(len(rows), np.int64), limit)
     rows = rows[chosen]
-    return Sample(limit, _tidy(X[rows]), codes[rows], weights[rows], copies, hashes[rows])
+    return Sample(limit, tidy(X[rows]), codes[rows], weights[rows], copies, hashes[rows])
 
 
 def joined(parts: Sequence[Sample]) -> Sample:
@@ -99,7 +99,7 @@ def joined(parts: Sequence[Sample]) -> Sample:
     limit = min(part.limit for part in parts)
     rows, copies = _first(hashes, codes, copies, limit)
     X = sparse.vstack([part.X for part in parts], "csr")[rows]
-    return Sample(limit, _tidy(X), codes[rows], weights[rows], copies, hashes[rows])
+    return Sample(limit, tidy(X), codes[rows], weights[rows], copies, hashes[rows])
 
 
 def _may_stay(hashes: Array, codes: Codes, n_classes: int, limit: int, counted: Array) -> Array:
@@ -126,11 +126,3 @@ def _first(hashes: Array, codes: Codes, copies: Ints, limit: int) -> tuple[Ints,
     stays[np.argsort(ranks.clip(max=FLOOR).astype(np.int8), kind="stable")[:limit]] = True
     chosen = by_class[stays[by_class]]
     return rows[chosen], copies[chosen]
-
-
-def _tidy(X: Sparse) -> Sparse:
-    """Our own rows, as float64 without duplicates or stored zeros."""
-    X = csr(X.data.astype(np.float64), X.indices, X.indptr, X.shape[1])
-    X.sum_duplicates()
-    X.eliminate_zeros()
-    return X

@@ -3,82 +3,149 @@
 import re
 import sys
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cache
-from itertools import groupby
-from typing import NamedTuple
+from itertools import combinations, groupby
+from typing import Any, NamedTuple
 
 from fst._util.wording import option
 
 PLAIN_PATTERN = r"(?u)\b\w\w+\b"
 """scikit-learn's, which cuts a word at a combining mark."""
+INVISIBLE = re.compile(r"[\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe0e\ufe0f\ufeff]")
+"""Soft hyphens, zero-width spaces, marks of direction, and the selectors of an emoji's style."""
+PREFIX = "*"
+"""Of a substring beside terms of another kind, so that it differs from the word of its letters."""
+
+_JOINERS = "\u200c\u200d"
+_BASES = re.compile(r"[ACGTUN]{12}[ACGTUNRYKMSWBDHV.\s-]*", re.IGNORECASE)
 
 
-class _Kind(NamedTuple):
+class _Lengths(NamedTuple):
     usual: tuple[int, int]
     most: int
     unit: str
 
 
 KINDS = {
-    "words": _Kind((1, 1), 8, "words"),
-    "chars": _Kind((1, 5), 16, "characters"),
-    "dna": _Kind((8, 8), 31, "bases"),
-    "dna-canonical": _Kind((8, 8), 31, "bases"),
+    "words": _Lengths((1, 1), 8, "words"),
+    "chars": _Lengths((1, 5), 16, "characters"),
+    "dna": _Lengths((8, 8), 31, "bases"),
+    "dna-canonical": _Lengths((8, 8), 31, "bases"),
 }
+
+
+class Kind(NamedTuple):
+    """One of `KINDS`, with the lengths of its terms."""
+
+    name: str = "words"
+    shortest: int = 1
+    longest: int = 1
+
+    @property
+    def is_dna(self) -> bool:
+        return self.name.startswith("dna")
+
+    def __str__(self) -> str:
+        if self.longest > self.shortest:
+            return f"{self.name}:{self.shortest}-{self.longest}"
+        return "words" if self == Kind() else f"{self.name}:{self.longest}"
 
 
 @dataclass(frozen=True)
 class Terms:
-    """One of `KINDS`, with the lengths of its terms."""
+    """One kind of terms, or several that can never give the same name."""
 
-    kind: str = "words"
-    shortest: int = 1
-    longest: int = 1
+    kinds: tuple[Kind, ...] = (Kind(),)
+    normalizes: bool = True
+    """Whether text gets `one_spelling`, and a zero-width joiner stays in its word."""
     pattern: str | None = None
+    """If set, words are its matches. Only stored objects have one."""
     lowercase: bool = True
-    """Only what release 1.0 saved has a pattern. Its words are then the pattern's matches."""
 
     @property
     def is_dna(self) -> bool:
-        return self.kind.startswith("dna")
+        return all(kind.is_dna for kind in self.kinds)
 
     def word_pattern(self) -> str:
         """A regular expression of Python's whose matches, in lower-case text, are the words."""
-        return self.pattern or rf"(?u)\w[\w{_marks()}]+"
+        return self.pattern or rf"(?u)\w[\w{_marks()}{_JOINERS * self.normalizes}]+"
+
+    def prefix(self, kind: Kind) -> str:
+        """What stands before the name of each term of a kind."""
+        return PREFIX * (kind.name == "chars" and len(self.kinds) > 1)
+
+    def columns(self, kind: Kind, names: Sequence[str]) -> list[int]:
+        """The places of those names that are of a kind."""
+        if len(self.kinds) == 1:
+            return list(range(len(names)))
+        if kind.name == "chars":
+            return [i for i, name in enumerate(names) if name[0] == PREFIX]
+        return [
+            i
+            for i, name in enumerate(names)
+            if name[0] != PREFIX
+            and (name[0] in "ACGT") == kind.is_dna
+            and kind.shortest <= (len(name) if kind.is_dna else name.count(" ") + 1) <= kind.longest
+        ]
+
+    def state(self) -> dict[str, Any]:
+        """As plain values, for pickles."""
+        return vars(self) | {"kinds": [tuple(kind) for kind in self.kinds]}
+
+    @classmethod
+    def restored(cls, state: dict[str, Any]) -> "Terms":
+        return replace(cls(**state), kinds=tuple(Kind(*kind) for kind in state["kinds"]))
 
     def __str__(self) -> str:
         """As `as_terms` takes it."""
-        if self.longest > self.shortest:
-            return f"{self.kind}:{self.shortest}-{self.longest}"
-        return (
-            "words" if (self.kind, self.longest) == ("words", 1) else f"{self.kind}:{self.longest}"
-        )
+        return "+".join(map(str, self.kinds))
 
 
 def as_terms(spec: object) -> Terms:
     """The option `terms`, checked."""
-    match = isinstance(spec, str) and re.fullmatch(
-        r"([a-z-]+)(?::(\d{1,9})(?:-(\d{1,9}))?)?", spec.strip().lower()
-    )
+    parts = spec.lower().split("+") if isinstance(spec, str) else [""]
+    kinds = sorted(_as_kind(part.strip(), spec) for part in parts)
+    for a, b in combinations(kinds, 2):
+        overlap = a.shortest <= b.longest and b.shortest <= a.longest
+        if (a.name == b.name or (a.is_dna and b.is_dna)) and (overlap or a.name == "chars"):
+            raise ValueError(
+                f"{option('terms')} is {spec!r}, but {a} and {b} could give the same term; "
+                "give one range of lengths for both"
+            )
+    return Terms(tuple(kinds), normalizes=not all(kind.is_dna for kind in kinds))
+
+
+def _as_kind(part: str, spec: object) -> Kind:
+    match = re.fullmatch(r"([a-z-]+)(?::(\d{1,9})(?:-(\d{1,9}))?)?", part)
     if not match or match[1] not in KINDS:
         raise ValueError(
-            f"{option('terms')} must be one of {', '.join(KINDS)}, perhaps with a length or a "
-            f"range of lengths as in dna:6 or chars:3-6, not {spec!r}"
+            f"{option('terms')} must be one of {', '.join(KINDS)}, perhaps with lengths as in "
+            f"dna:6 or chars:3-6, or several as in chars+words:1-2, not {spec!r}"
         )
-    kind = KINDS[match[1]]
-    shortest, longest = (int(match[2]), int(match[3] or match[2])) if match[2] else kind.usual
-    if not 1 <= shortest <= longest <= kind.most:
+    lengths = KINDS[match[1]]
+    shortest, longest = (int(match[2]), int(match[3] or match[2])) if match[2] else lengths.usual
+    if not 1 <= shortest <= longest <= lengths.most:
         raise ValueError(
-            f"{option('terms')} is {spec!r}, but the lengths must lie between 1 and {kind.most} "
-            f"{kind.unit}, and the shorter must come first"
+            f"{option('terms')} is {spec!r}, but the lengths must lie between 1 and {lengths.most} "
+            f"{lengths.unit}, and the shorter must come first"
         )
-    return Terms(match[1], shortest, longest)
+    return Kind(match[1], shortest, longest)
 
 
-def is_mark(character: str) -> bool:
-    """Whether it combines with the character before it, as accents and vowel signs do."""
-    return unicodedata.category(character).startswith("M")
+WORDS, ALL_OF_TEXT, BOTH_STRANDS = map(as_terms, ("words", "chars+words:1-2", "dna-canonical"))
+
+
+def are_sequences(texts: Sequence[str]) -> bool:
+    """Whether most of the first texts are DNA or RNA."""
+    first = [start for text in texts[:100] if (start := text[:500].strip())]
+    return 2 * sum(bool(_BASES.fullmatch(text)) for text in first) > len(first)
+
+
+def one_spelling(text: str) -> str:
+    """In lower case, with the same characters however they were typed or encoded."""
+    return unicodedata.normalize("NFKC", INVISIBLE.sub("", text)).lower()
 
 
 def reverse_complement(kmer: str) -> str:
@@ -87,8 +154,7 @@ def reverse_complement(kmer: str) -> str:
 
 @cache
 def _marks() -> str:
-    """Every combining mark, as the ranges of a character class."""
-    runs = (
-        list(run) for is_run, run in groupby(map(chr, range(sys.maxunicode + 1)), is_mark) if is_run
-    )
-    return "".join(f"{run[0]}-{run[-1]}" for run in runs)
+    """Every combining mark, such as accents and vowel signs, as the ranges of a character class."""
+    every = map(chr, range(sys.maxunicode + 1))
+    runs = groupby(every, lambda character: unicodedata.category(character)[0] == "M")
+    return "".join(f"{run[0]}-{run[-1]}" for run in (list(run) for marks, run in runs if marks))

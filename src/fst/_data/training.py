@@ -85,6 +85,11 @@ class Training:
         labelled = own.X, self.counts.classes[held], own.codes, own.weights
         return Training(ClassCounts._of(*labelled, self.vocabulary, self.n_jobs), own, self.n_jobs)
 
+    def counted(self, rows: Rows) -> ClassCounts:
+        """The counts of other rows with these classes and features."""
+        labelled = rows.X, self.counts.classes, rows.codes, rows.weights
+        return ClassCounts._of(*labelled, self.vocabulary, self.n_jobs)
+
     def by_rows(self) -> "Training":
         """With a matrix from which rows can be taken quickly."""
         return replace(self, rows=self.rows and replace(self.rows, X=sparse.csr_array(self.rows.X)))

@@ -1,7 +1,7 @@
 """`Vocabulary`: what each feature is. It looks features up, lines them up and merges them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,8 @@ import numpy as np
 from fst._data import names as lists
 from fst._data.cutting import Finder, finder
 from fst._data.names import Names
-from fst._data.terms import Terms, is_mark
+from fst._data.terms import PLAIN_PATTERN, Terms, as_terms
+from fst._migrations import terms_state
 from fst._util.columns import packed, renumbered
 from fst._util.types import Array, Ints, Sparse
 from fst._util.wording import option, shown, warn
@@ -169,11 +170,12 @@ class Vocabulary:
     def state(self) -> dict[str, Any]:
         """As plain values, for pickles."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return values | {"terms": self.terms and asdict(self.terms)}
+        return values | {"terms": self.terms and self.terms.state()}
 
     @classmethod
     def restored(cls, state: dict[str, Any]) -> "Vocabulary":
-        return replace(cls(**state), terms=state["terms"] and Terms(**state["terms"]))
+        terms = state["terms"] and Terms.restored(terms_state(state["terms"]))
+        return replace(cls(**state), terms=terms)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Vocabulary.restored, (self.state(),)
@@ -236,20 +238,19 @@ def merged(parts: Sequence[Vocabulary]) -> Vocabulary:
 
 
 def _common_terms(parts: Sequence[Vocabulary]) -> Terms | None:
-    kinds = sorted({part.terms for part in parts if part.terms}, key=repr)
-    if len(kinds) < 2:
-        return kinds[0] if kinds else None
-    if len(kinds) > 2 or Terms() not in kinds or str(kinds[0]) != str(kinds[1]):
+    rules = {part.terms for part in parts if part.terms}
+    if len(rules) < 2:
+        return rules.pop() if rules else None
+    names = sorted(set(map(str, rules)))
+    is_odd = any(r.pattern not in (None, PLAIN_PATTERN) or not r.lowercase for r in rules)
+    if len(names) > 1 or is_odd:
         raise ValueError(
-            f"counts of different terms cannot be merged: {' and '.join(map(str, kinds))}; "
+            f"counts of different terms cannot be merged: {' and '.join(sorted(map(str, rules)))}; "
             f"count all the parts with the same {option('terms')}"
         )
-    # Release 1.0 cut words at combining marks. Its rule holds for all while no word has one.
-    letters = set("".join("".join(p.spell(np.arange(p.size))) for p in parts if p.terms == Terms()))
-    if not any(map(is_mark, letters)):
-        return next(kind for kind in kinds if kind.pattern)
-    warn(
-        "some of the counts are from release 1.0, which cut words at combining marks, such as "
-        "accents and vowel signs; count those parts again to have all such words whole"
-    )
-    return Terms()
+    if not all("".join(part.spell(np.arange(part.size))).isascii() for part in parts):
+        warn(
+            "some of the counts are from an earlier release, which cut text beyond ASCII in "
+            "another way; count those parts again, so that each term has one spelling"
+        )
+    return as_terms(names[0])

@@ -176,15 +176,15 @@ class Predictor(ClassifierMixin, CountEstimator):
         Raises
         ------
         ValueError
-            If scikit-learn cannot express the model exactly, as when it is calibrated.
+            If the smoothing is 0, so that some weights are infinite.
 
         Examples
         --------
         >>> pipeline = fst.train(["cheap pills", "lunch at noon"], ["spam", "ham"]).to_sklearn()
-        >>> list(pipeline.named_steps), pipeline.predict(["cheap loans"]).tolist()
-        (['countvectorizer', 'multinomialnb'], ['spam'])
+        >>> pipeline.predict(["cheap loans"]).tolist()
+        ['spam']
         """
-        return as_pipeline(self._fitted(), self._source, self._from_frame)
+        return as_pipeline(self._model, self._source, self._from_frame)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

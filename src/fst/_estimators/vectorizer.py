@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import TransformerMixin
 
-from fst._data.cutting import Learned, learn_unnamed
+from fst._data.cutting import Learned, learn_terms, learn_unnamed
 from fst._data.inputs import require_terms
 from fst._data.terms import as_terms
 from fst._data.texts import as_texts
@@ -24,7 +24,8 @@ class Vectorizer(TransformerMixin, Fitted):
     """Count the words, substrings or k-mers of texts, as a scikit-learn transformer.
 
     For words and substrings it gives what ``CountVectorizer`` gives, many times faster, except that
-    a combining mark stays in its word. The result is a SciPy ``csr_array`` of int64.
+    Unicode text gets one spelling, and that marks and joiners stay in their word. The result is a
+    SciPy ``csr_array`` of int64.
 
     Parameters
     ----------
@@ -38,6 +39,8 @@ class Vectorizer(TransformerMixin, Fitted):
         - "dna": 8-mers in upper case, or those of another length as in "dna:6". U is T, and a
           window with any other character is skipped.
         - "dna-canonical": the same, with a k-mer and its reverse complement under the lesser name.
+
+        Kinds combine, as in "chars+words:1-2". The substrings' names then begin with "*".
     min_df : int, default 1
         Keep only the terms that occur in at least this many texts.
     n_jobs : int, optional
@@ -54,7 +57,7 @@ class Vectorizer(TransformerMixin, Fitted):
     """
 
     _learned: Learned | None = None
-    """What fitting found. A loaded vectorizer has only its vocabulary."""
+    """What fitting found. One that is loaded, or has several kinds, has only its vocabulary."""
 
     def __init__(self, terms: str = "words", *, min_df: int = 1, n_jobs: int | None = None) -> None:
         self.terms, self.min_df, self.n_jobs = terms, min_df, n_jobs
@@ -92,10 +95,16 @@ class Vectorizer(TransformerMixin, Fitted):
                [0, 1, 1]])
         """
         terms, min_df = as_terms(self.terms), whole_number(self.min_df, option("min_df"), 1)
-        counts, learned = learn_unnamed(as_texts(X), terms, min_df, self.n_jobs, np.int64)
-        require_terms(counts, terms, min_df)
-        self.__dict__.pop("_vocabulary", None)
-        self._learned = learned
+        job = as_texts(X), terms, min_df, self.n_jobs, np.int64
+        if len(terms.kinds) > 1:
+            counts, names = learn_terms(*job)
+            require_terms(counts, terms, min_df)
+            self._learned, self._vocabulary = None, Vocabulary(len(names), names, terms)
+        else:
+            counts, learned = learn_unnamed(*job)
+            require_terms(counts, terms, min_df)
+            self.__dict__.pop("_vocabulary", None)
+            self._learned = learned
         return counts
 
     def transform(self, X: Iterable[str]) -> Sparse:

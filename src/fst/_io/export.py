@@ -8,6 +8,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from fst._data.terms import INVISIBLE, Kind, Terms
 from fst._models.linear import LinearModel
 from fst._store.store import as_classifier
 from fst._util.atomic import atomic_write
@@ -17,6 +18,7 @@ from fst._util.public import public
 from fst._util.wording import cell, printable, shown, spelled
 
 MAX_WEIGHTS = 2**26
+_KEYS = {1: ("intercepts", "weights"), 2: ("biases", "coefficients")}
 
 
 @public
@@ -24,7 +26,7 @@ def export(model: Any, path: PathLike) -> None:
     """Write a classifier's terms, weights and intercepts, for use without fst or Python.
 
     This is what ``fst export`` writes. A row's score for a class is the class's intercept plus each
-    term's count times its weight, and the label is the class with the highest score.
+    term's scaled count times its weight, and the label is the class with the highest score.
 
     Parameters
     ----------
@@ -41,10 +43,10 @@ def export(model: Any, path: PathLike) -> None:
     Examples
     --------
     >>> import json, pathlib
-    >>> fst.export(fst.train(["cheap pills", "lunch"], ["spam", "ham"]), "weights.json")
-    >>> weights = json.loads(pathlib.Path("weights.json").read_text())
-    >>> weights["classes"], weights["terms"], weights["cutting"]["kind"]
-    (['ham', 'spam'], ['cheap', 'lunch', 'pills'], 'words')
+    >>> fst.export(fst.train(["cheap pills", "tea"], ["spam", "ham"], terms="words"), "a.json")
+    >>> weights = json.loads(pathlib.Path("a.json").read_text())
+    >>> weights["classes"], weights["terms"], weights["cutting"][0]["kind"]
+    (['ham', 'spam'], ['cheap', 'pills', 'tea'], 'words')
     """
     if (kind := Path(path).suffix.lower()) not in (".json", ".csv"):
         raise ValueError(f"the name of an export must end in .json or .csv: {path}")
@@ -61,25 +63,38 @@ def _content(model: LinearModel, source: Any) -> dict[str, Any]:
     model.require_finite("an export")
     vocabulary, terms = model.vocabulary, model.vocabulary.terms
     check_limit(len(model.classes) * vocabulary.size, MAX_WEIGHTS, "weights (classes x terms)")
-    features = np.arange(vocabulary.size)
+    features, scaling = np.arange(vocabulary.size), model.scaling
     by_column = vocabulary.keys is None and source is not None
-    cutting = terms and {
-        "kind": terms.kind,
-        "shortest": terms.shortest,
-        "longest": terms.longest,
-        "lowercase": terms.lowercase and not terms.is_dna,
-        "pattern": terms.word_pattern() if terms.kind == "words" else None,
-    }
+    cuttings = [_cutting(terms, kind) for kind in terms.kinds] if terms else []
+    is_scaled = scaling.damping == "log" or scaling.unit != 1 or scaling.by_length
+    is_plain = not (is_scaled or len(cuttings) > 1 or (terms and terms.normalizes))
+    # A reader of version 1 would misread any other model, so it must not find the weights.
+    intercepts, weights = _KEYS[version := 1 if is_plain else 2]
+    how = {"unit": scaling.unit, "log": scaling.damping == "log", "by_length": scaling.by_length}
     return {
         "format": "fst-weights",
-        "version": 1,
-        "cutting": cutting,
-        "binarize": model.scaling.threshold or 0.0 if model.scaling.binary else None,
+        "version": version,
+        "cutting": (cuttings[0] if is_plain else cuttings) if terms else None,
+        "binarize": scaling.threshold or 0.0 if scaling.damping == "presence" else None,
+        "scaling": how if is_scaled else None,
         "calibration": model.temperature and model.temperature._asdict(),
         "classes": model.classes.tolist(),
-        "intercepts": [x if math.isfinite(x) else None for x in model.weights.intercepts.tolist()],
+        intercepts: [x if math.isfinite(x) else None for x in model.weights.intercepts.tolist()],
         "terms": list(map(str, source[0].tolist())) if by_column else vocabulary.spell(features),
-        "weights": model.weights.dense().tolist(),
+        weights: model.weights.dense().tolist(),
+    }
+
+
+def _cutting(terms: Terms, kind: Kind) -> dict[str, Any]:
+    return {
+        "kind": kind.name,
+        "shortest": kind.shortest,
+        "longest": kind.longest,
+        "invisible": INVISIBLE.pattern if terms.normalizes else None,
+        "normalize": "NFKC" if terms.normalizes else None,
+        "lowercase": terms.lowercase and not kind.is_dna,
+        "pattern": terms.word_pattern() if kind.name == "words" else None,
+        "prefix": terms.prefix(kind) or None,
     }
 
 
@@ -90,20 +105,25 @@ def _write_table(content: dict[str, Any], file: IO[str]) -> None:
             raise ValueError(
                 f"{shown(text)} has a control character, which CSV cannot hold; use .json"
             )
-    settings = (
-        {"binarize": content["binarize"]}
-        | (content["cutting"] or {})
-        | (content["calibration"] or {})
+    is_plain, cutting = content["version"] == 1, content["cutting"] or []
+    intercepts, weights = (content[key] for key in _KEYS[content["version"]])
+    heading, intercept, term = (
+        ("row", "intercept", "term") if is_plain else ("part", "bias", "coefficient")
     )
+    groups = [
+        {"binarize": content["binarize"]},
+        *([cutting] if isinstance(cutting, dict) else cutting),
+        *(content[key] or {} for key in ("scaling", "calibration")),
+    ]
     writer, blank = csv.writer(file, lineterminator="\n"), [""] * len(labels)
-    writer.writerow(["row", "name", *map(cell, labels)])
+    writer.writerow([heading, "name", *map(cell, labels)])
     writer.writerows(
         ["setting", name, value, *blank[1:]]
+        for settings in groups
         for name, value in settings.items()
         if value is not None
     )
-    writer.writerow(["intercept", "", *("-inf" if x is None else x for x in content["intercepts"])])
+    writer.writerow([intercept, "", *("-inf" if x is None else x for x in intercepts)])
     writer.writerows(
-        ["term", cell(term), *weights]
-        for term, *weights in zip(content["terms"], *content["weights"], strict=True)
+        [term, cell(name), *own] for name, *own in zip(content["terms"], *weights, strict=True)
     )

@@ -67,7 +67,8 @@ def read(
         id. "none" says that there is no such column.
     terms : str, optional
         How text is cut: "words", "chars", "dna" or "dna-canonical", perhaps with lengths, as in
-        "chars:3-6". The default is "dna" for FASTA and FASTQ, and otherwise "words".
+        "chars:3-6", or several, as in "chars+words". The default is "dna-canonical" for sequences,
+        and otherwise "words". `fst.train` then chooses for itself.
     min_df : int, default 1
         Keep only the features that occur in at least this many rows.
     labels : path, optional
@@ -133,7 +134,7 @@ def read_with(source: Any, options: Options, min_df: int = 1) -> Dataset:
         whole = stack(batches(file, options))
         # Weighted rows count towards min_df by their weights, which the cutting does not know.
         early = min_df if whole.texts is not None and whole.weights is None else 1
-        whole = cut(whole, file, options, early)
+        texts, whole = whole.texts, cut(whole, file, options, early)
         if isinstance(whole.names, Ids) and namer.unsettled:
             namer.settle(whole.names, whole.X.shape[1], assume=like is None)
         data = namer.dataset(whole)
@@ -145,13 +146,14 @@ def read_with(source: Any, options: Options, min_df: int = 1) -> Dataset:
         if data.y is not None:
             classes, _ = as_labels(data.y, X.shape[0])
             data = replace(data, notes=(*data.notes, *class_notes(classes)))
-        data = replace(data, _min_df=min_df)
-        if min_df == early:
-            return data
-        shares = None if weights is None else np.repeat(weights, np.diff(X.indptr))
-        used, X = packed(X)
-        kept = frequent(np.bincount(X.indices, shares, X.shape[1]), min_df)
-        return data._take(kept if used is None else used[kept])
+        if min_df != early:
+            shares = None if weights is None else np.repeat(weights, np.diff(X.indptr))
+            used, X = packed(X)
+            kept = frequent(np.bincount(X.indices, shares, X.shape[1]), min_df)
+            data = data._take(kept if used is None else used[kept])
+        is_usual = options.terms is None and like is None
+        data = replace(data, _min_df=min_df, _has_usual_terms=is_usual)
+        return data if texts is None else data._with_texts(texts)
 
 
 def read_batches(source: Any, **options: Any) -> Iterator[Dataset]:

@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any, NamedTuple
 
 from fst._data.annotated import is_annotated
+from fst._data.terms import Terms
 from fst._io.options import Choices, PathLike
 from fst._util.wording import option
 from fstcore.scanner import count_lines
@@ -55,6 +56,8 @@ class Source:
         self.notes: list[str] = []
         self.head = b""
         self.choices = Choices()
+        self.usual_terms: Terms | None = None
+        """Those that suit its texts, as its first batch shows."""
         self.partition: dict[str, str] = {}
         """The columns that a part has from the names of its folders, such as label=x."""
         self.cells: Any = None

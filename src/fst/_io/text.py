@@ -7,7 +7,7 @@ from scipy import sparse
 
 from fst._data.cutting import learn_terms
 from fst._data.names import as_array
-from fst._data.terms import Terms
+from fst._data.terms import BOTH_STRANDS, WORDS, Terms, are_sequences
 from fst._io.batch import Batch
 from fst._io.options import Options
 from fst._io.source import Source
@@ -15,8 +15,6 @@ from fst._util.types import Array
 
 CHARACTERS = 2**22
 """Of text in a batch."""
-WORDS = Terms()
-_BASES = re.compile(r"[ACGTUN]{12}[ACGTUNRYKMSWBDHV.-]*", re.IGNORECASE)
 # Thai and Lao, Myanmar, Khmer, kana and Han: the scripts that are written without spaces.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _LONG_WORD = re.compile(r"[^\W\d_]{25,}")
@@ -39,7 +37,10 @@ def cut(batch: Batch, source: Source, options: Options, min_df: int = 1) -> Batc
     """The batch with the counts of its texts, if it has any."""
     if batch.texts is None:
         return batch
-    terms, trained = options.cut(batch.terms or WORDS), options.trained
+    if source.usual_terms is None:
+        is_dna = batch.terms == BOTH_STRANDS or are_sequences(batch.texts)
+        source.usual_terms = BOTH_STRANDS if is_dna else WORDS
+    terms, trained = options.cut(source.usual_terms), options.trained
     if trained.terms and trained.keys is not None:
         X, names = trained.count(batch.texts, options.n_jobs), as_array(trained.keys)
     else:
@@ -52,7 +53,5 @@ def cut(batch: Batch, source: Source, options: Options, min_df: int = 1) -> Batc
 def _hint(texts: list[str], source: Source) -> None:
     """Tell of other terms where words plainly fail."""
     joined = "".join(texts)
-    if 2 * sum(bool(_BASES.fullmatch(text)) for text in texts) > len(texts):
-        source.note("The texts look like DNA, so each is one word; try --terms dna.")
-    elif 2 * len(_LONG_WORD.sub("", _UNSPACED.sub("", joined))) < len(joined):
+    if 2 * len(_LONG_WORD.sub("", _UNSPACED.sub("", joined))) < len(joined):
         source.note("The texts have few spaces, so a word is a whole clause; try --terms chars.")

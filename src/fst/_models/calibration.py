@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fst._models.scaling import PADDING
 from fst._util.types import Array, Floats
 
 LOG_SCALES, POWERS = (-12.0, 6.0), (0.0, 1.0)
@@ -21,7 +22,7 @@ class Temperature(NamedTuple):
     power: float
 
     def factors(self, lengths: Floats) -> Floats:
-        return self.scale / (2 + lengths) ** self.power
+        return self.scale / (PADDING + lengths) ** self.power
 
 
 class HeldOut(NamedTuple):
@@ -44,7 +45,7 @@ def fit_temperature(predictions: Iterable[HeldOut]) -> Temperature:
     # As in Platt's scaling, the targets stop short of 0 and 1, so that few rows give no certainty.
     right, wrong = np.count_nonzero(is_right), np.count_nonzero(~is_right)
     targets = np.where(is_right, (right + 1) / (right + 2), 1 / (wrong + 2))
-    centre = float(np.average(np.log(2 + lengths), weights=says))
+    centre = float(np.average(np.log(PADDING + lengths), weights=says))
 
     def temperature(point: Floats) -> Temperature:
         return Temperature(float(np.exp(point[0] + point[1] * centre)), float(point[1]))

@@ -50,8 +50,8 @@ class LinearModel:
             yield rows, *self.predict(X if step >= X.shape[0] else X[rows], output, n_jobs)
 
     def lengths(self, X: Matrix) -> Floats:
-        """The sum of each checked row's scaled counts."""
-        return self.scaling.values(X).sum(axis=1)
+        """The sum of each checked row's damped counts."""
+        return self.scaling.damped(X).sum(axis=1)
 
     def require_finite(self, job: str) -> None:
         if self.weights.is_limit:

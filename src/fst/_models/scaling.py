@@ -1,12 +1,23 @@
 """`Scaling`: how a model turns a row's counts into the values that its weights multiply."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
+from fst._data.cells import DUST
+from fst._data.counts import ClassCounts
+from fst._data.training import Training
 from fst._util.arrays import check_entries
-from fst._util.types import Matrix, Sparse
+from fst._util.columns import csr, tidy
+from fst._util.limits import MAX_COUNT
+from fst._util.types import Floats, Matrix, Sparse
+
+DAMPINGS = ("log", "presence", "none")
+PADDING = 2
+"""Added to a row's length, so that a row with few terms is not blown up."""
+
+_LOW = 0.1  # the quantile that `unit_of` takes
 
 
 @dataclass(frozen=True)
@@ -14,26 +25,86 @@ class Scaling:
     """Its fields are a part of the saved format."""
 
     damping: str = "none"
+    unit: float = 1.0
+    """What counts as one occurrence. Values are divided by it before they are damped."""
+    by_length: bool = False
+    """Whether a damped row is divided by the square root of its padded sum."""
     threshold: float | None = None
     """If set, presence means a value above this, and values may be negative."""
 
     @property
     def binary(self) -> bool:
-        return self.damping == "presence"
+        """Whether the kernels are to take presence, which spares a copy of the rows."""
+        return self.damping == "presence" and not self.by_length
 
     def for_kernels(self, X: Matrix) -> Matrix:
-        """All of the scaling of ``as_matrix(X)`` but what the kernels do if they are `binary`."""
+        """All of the scaling of ``as_matrix(X)`` that `binary` kernels do not do themselves."""
+        if self.by_length or self.damping == "log" or self.unit != 1:
+            check_entries(X)
+            return self.values(X)
         if self.threshold is None:
             return X
         values = X.data if sparse.issparse(X) else X
         return X if not self.threshold and values.min(initial=0) >= 0 else _above(X, self.threshold)
 
     def values(self, X: Matrix) -> Sparse:
-        """Those of checked rows, as CSR without duplicates or stored zeros."""
-        X = sparse.csr_array(self.for_kernels(X)).astype(np.float64)
-        X.sum_duplicates()
-        X.eliminate_zeros()
-        return X.sign() if self.binary else X
+        """What the weights multiply, for checked rows."""
+        return per_length(self.damped(X)) if self.by_length else self.damped(X)
+
+    def damped(self, X: Matrix) -> Sparse:
+        """Checked rows as float64 CSR, without duplicates or stored zeros."""
+        X = tidy(X if self.threshold is None else _above(X, self.threshold))
+        return csr(self.damp(X.data), X.indices, X.indptr, X.shape[1])
+
+    def damp(self, counts: Floats) -> Floats:
+        """Of counts above 0."""
+        if self.damping == "presence":
+            return np.ones(len(counts))
+        counts = counts if self.unit == 1 else counts / self.unit
+        return np.log2(1 + counts) if self.damping == "log" else counts
+
+    def applied(self, training: Training) -> Training:
+        """The training data with its rows damped.
+
+        Counts do not say how a cell's tokens are spread over its rows, so each gets the mean.
+        """
+        if self.damping == "none" and self.unit == 1:
+            return training
+        counts, rows = training.counts, training.rows
+        if rows is not None:
+            rows = replace(rows, X=self.damped(rows.X))
+            return replace(training, counts=training.counted(rows), rows=rows)
+        cells, sample = counts._packed, counts._sample
+        cells = cells._replace(tokens=cells.presence * self.damp(_means(counts)))
+        sample = sample and replace(sample, X=self.damped(sample.X))
+        parts = counts.classes, counts.rows, cells, counts._vocabulary, counts._held, sample
+        return replace(training, counts=ClassCounts(*parts))
+
+
+def per_length(X: Sparse) -> Sparse:
+    """Damped rows, each divided by the square root of its padded sum."""
+    factors = np.repeat((PADDING + X.sum(axis=1)) ** -0.5, np.diff(X.indptr))
+    return csr(np.multiply(X.data, factors, out=factors), X.indices, X.indptr, X.shape[1])
+
+
+def unit_of(counts: ClassCounts) -> float:
+    """A value that is low among those that are not 0. For words and k-mers it is 1."""
+    means = _means(counts)
+    if counts._vocabulary.terms or not means.any():
+        return 1.0
+    return float(np.quantile(means[means > 0], _LOW, method="lower").clip(1 / MAX_COUNT))
+
+
+def as_whole(counts: ClassCounts) -> Scaling:
+    """For plain Naive Bayes: counts stay as they are, and fractions are raised to their size."""
+    unit = unit_of(counts)
+    return Scaling(unit=unit if unit < 1 - DUST else 1.0)
+
+
+def _means(counts: ClassCounts) -> Floats:
+    """Each cell's mean value, over the rows that hold its feature."""
+    cells = counts._packed
+    return cells.tokens / np.where(cells.presence, cells.presence, 1)
 
 
 def _above(X: Matrix, threshold: float) -> Matrix:

@@ -22,7 +22,7 @@ def explanations(model: LinearModel, X: Matrix, n_jobs: int | None) -> Iterator[
         others[at, best] = -np.inf
         second, factors = others.argmax(axis=1), np.ones(len(best))
         if model.temperature:
-            factors = model.temperature.factors(block.sum(axis=1))
+            factors = model.temperature.factors(model.lengths(X[rows]))
         row = np.repeat(at, np.diff(block.indptr))
         parts = weights.at(block.indices, best[row]) - weights.at(block.indices, second[row])
         parts *= block.data * factors[row]

@@ -17,7 +17,7 @@ from fst._migrations import document_content
 from fst._util.atomic import atomic_write
 from fst._util.types import Array
 
-VERSION = 2
+VERSION = 3
 _DOCUMENT = "fst.json"
 _SIGNATURE, _NAME_AT = b"PK\x03\x04", 30  # of a ZIP's first member
 _HEAD = _NAME_AT + len(_DOCUMENT)

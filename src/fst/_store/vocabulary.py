@@ -1,6 +1,7 @@
 """A `Vocabulary` in a saved file."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ def pack_vocabulary(vocabulary: Vocabulary) -> Content:
     return {
         "names": _pack_names(vocabulary.keys),
         "terms": str(terms) if terms and not is_pattern else None,
+        "normalizes": bool(terms and terms.normalizes),
         "tokeniser": {"token_pattern": terms.pattern, "lowercase": terms.lowercase}
         if terms and is_pattern
         else None,
@@ -64,14 +66,17 @@ def _unpack_names(record: Record, size: int) -> Names | None:
 
 def _unpack_terms(record: Record) -> Terms | None:
     if not record.has("tokeniser"):
-        return as_terms(record.get("terms", str)) if record.has("terms") else None
+        if not record.has("terms"):
+            return None
+        normalizes = record.has("normalizes") and record.get("normalizes", bool)
+        return replace(as_terms(record.get("terms", str)), normalizes=normalizes)
     settings = record.record("tokeniser")
     pattern = settings.get("token_pattern", str)
     try:
         re.compile(pattern)
     except re.error as error:
         raise ValueError(f"token_pattern is not a regular expression: {error}") from None
-    return Terms(pattern=pattern, lowercase=settings.get("lowercase", bool))
+    return Terms(normalizes=False, pattern=pattern, lowercase=settings.get("lowercase", bool))
 
 
 def _unpack_ids(record: Record, key: str, size: int) -> Array:

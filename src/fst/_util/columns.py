@@ -16,6 +16,19 @@ def csr(values: Array, indices: Array, indptr: Array, width: int) -> Sparse:
     return sparse.csr_array(parts, (len(indptr) - 1, width))
 
 
+def tidy(X: Matrix) -> Sparse:
+    """A checked matrix as float64 CSR without duplicates or stored zeros. It may share arrays."""
+    X = X if isinstance(X, sparse.csr_array) else sparse.csr_array(X)
+    is_tidy = X.has_canonical_format and X.data.all()
+    X = csr(X.data.astype(np.float64, copy=False), X.indices, X.indptr, X.shape[1])
+    if not is_tidy:
+        X = X.copy()
+        X.sum_duplicates()
+        X.eliminate_zeros()
+    X.has_canonical_format = True
+    return X
+
+
 def renumbered(X: Sparse, indices: Array, width: int) -> Sparse:
     """CSR X with a new column for each entry. An entry whose new column is -1 is dropped."""
     values, indptr = X.data, X.indptr

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from fst._data.cutting import learn_terms
 from fst._data.names import as_names
+from fst._data.terms import WORDS
 from fst._io.batch import Batch, groups
 from fst._io.formats.arff_header import Header, read_header, unquote
 from fst._io.formats.arff_roles import choose
@@ -17,7 +18,7 @@ from fst._io.labels import clean, missing_label
 from fst._io.options import Options
 from fst._io.source import BLOCK, Source
 from fst._io.tables.table import SAMPLE
-from fst._io.text import WORDS, text_batch
+from fst._io.text import text_batch
 from fst._util.columns import csr, renumbered
 from fst._util.types import Array, Ints
 from fst._util.wording import shown

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fst._data.terms import as_terms
+from fst._data.terms import BOTH_STRANDS
 from fst._io.batch import Batch, groups
 from fst._io.joining import require_labels
 from fst._io.options import Options
@@ -16,7 +16,6 @@ from fst._util.wording import option, shown
 Record = tuple[str, str]
 """A header, without its mark, and a sequence."""
 
-_DNA = as_terms("dna")
 _COLUMN = "sequence"  # a model remembers this as its column of text
 _GAPS = str.maketrans("", "", "-. \t\n")
 _NO_BASE = re.compile("[^ACGTUN]", re.IGNORECASE)
@@ -43,12 +42,12 @@ def _batches(records: Iterator[Record], source: Source, options: Options) -> Ite
     for group in groups(records, lambda record: len(record[1]) + 100, CHARACTERS):
         texts = [sequence.translate(_GAPS) for _, sequence in group]
         start = "".join(text[:200] for text in texts[:50])
-        if options.cut(_DNA).is_dna and 4 * len(_NO_BASE.findall(start)) > len(start):
+        if options.cut(BOTH_STRANDS).is_dna and 4 * len(_NO_BASE.findall(start)) > len(start):
             source.note(
                 "Many letters are no bases, and are skipped; for proteins try --terms chars."
             )
         ids = [(header.split(None, 1) or [""])[0] for header, _ in group]
-        yield text_batch(texts, None, np.array(ids, object), usual=_DNA)
+        yield text_batch(texts, None, np.array(ids, object), usual=BOTH_STRANDS)
 
 
 def _fasta_records(source: Source) -> Iterator[Record]:
