@@ -14,6 +14,7 @@ from bench import (
     defaults,
     growth,
     memory,
+    models,
     results,
     scale,
     speed,
@@ -24,6 +25,7 @@ from bench.report import MISSED
 from fst._util.threads import thread_count
 
 PARTS = {
+    "models": models.main,
     "speed": speed.main,
     "cutting": cutting.main,
     "scale": scale.main,

@@ -60,6 +60,7 @@ RAW = {
     "reuters52": ("train.tsv.gz", "test.tsv.gz"),
     "languages": ("train.csv", "test.csv"),
 }
+MORE_RAW = dict.fromkeys(("clinc150", "trec", "sst2"), ("train.csv.gz", "test.csv.gz"))
 
 
 def folder(name: str) -> Path:
@@ -74,20 +75,22 @@ def _table(file: Path) -> tuple[list[str], Any]:
 @cache
 def texts(name: str) -> tuple[Part, Part]:
     """The train and test parts, with a list of strings as X."""
-    train, test = (Part(*_table(folder(name) / file)) for file in RAW[name])
+    train, test = (Part(*_table(folder(name) / file)) for file in (RAW | MORE_RAW)[name])
     return train, test
 
 
 @cache
-def sequences() -> list[str]:
-    """Those of the train part of rrna."""
-    records = gzip.decompress((folder("rrna") / "train.fasta.gz").read_bytes()).decode().split(">")
+def sequences(part: str = "train") -> list[str]:
+    """Those of a part of rrna."""
+    packed = (folder("rrna") / f"{part}.fasta.gz").read_bytes()
+    records = gzip.decompress(packed).decode().split(">")
     return ["".join(record.split("\n")[1:]) for record in records[1:]]
 
 
 @cache
 def kmers() -> Part:
-    data = fst.read(folder("rrna") / "train.fasta.gz", labels=folder("rrna") / "taxonomy.tsv.gz")
+    labels = folder("rrna") / "taxonomy.tsv.gz"
+    data = fst.read(folder("rrna") / "train.fasta.gz", labels=labels, terms="dna")
     return Part(data.X, np.unique(data.y, return_inverse=True)[1])
 
 

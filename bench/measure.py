@@ -24,6 +24,13 @@ def measure(*jobs: Job, budget: float = 3.0) -> list[Cost]:
     return list(map(Cost, durations(*jobs, budget=budget), peaks))
 
 
+def once(job: Job) -> Cost:
+    """For a long job, which tracing its memory hardly slows."""
+    start = time.perf_counter()
+    peak = _peak(job)
+    return Cost(time.perf_counter() - start, peak)
+
+
 def durations(*jobs: Job, budget: float = 3.0) -> list[float]:
     """Median times of jobs that take turns: at least three each, and `budget` seconds in all."""
     times: list[list[float]] = [[] for _ in jobs]

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 TOLERANCE = {"rtol": 1e-9, "atol": 1e-12}
+PLAIN = {"classifier": "multinomial", "alpha": 1, "calibrate": False}
+"""The options with which `train` fits scikit-learn's default Naive Bayes."""
 
 
 def reference(name):

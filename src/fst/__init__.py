@@ -1,7 +1,7 @@
 """Feature selection and Naive Bayes for count data: words, k-mers, genes.
 
-Start with `fst.read` for a file, `fst.select` to choose terms, `fst.evaluate` to choose how many,
-and `fst.train` for a model that predicts from them.
+Start with `fst.train` for a model of texts or counts, and `fst.read` for a file. `fst.select`
+chooses terms alone, and `fst.evaluate` tells how many you need.
 """
 
 from importlib import import_module
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from fst._data.counts import ClassCounts
     from fst._data.dataset import Dataset
     from fst._data.subset import Subset
+    from fst._estimators.classifier import Classifier
     from fst._estimators.linear import LinearNB
     from fst._estimators.selector import FeatureSelector
     from fst._estimators.standard import BernoulliNB, ComplementNB, MultinomialNB
@@ -41,6 +42,7 @@ else:
         "_data.counts": ["ClassCounts"],
         "_data.dataset": ["Dataset"],
         "_data.subset": ["Subset"],
+        "_estimators.classifier": ["Classifier"],
         "_estimators.linear": ["LinearNB"],
         "_estimators.selector": ["FeatureSelector"],
         "_estimators.standard": ["BernoulliNB", "ComplementNB", "MultinomialNB"],
@@ -79,6 +81,7 @@ else:
 __all__ = [
     "BernoulliNB",
     "ClassCounts",
+    "Classifier",
     "ComplementNB",
     "Dataset",
     "Evaluation",

@@ -41,7 +41,7 @@ def estimator_state(state: State, name: str) -> State:
         state = dict.fromkeys(["criterion_params", "sample", "class_weight"]) | state
     if (old := state.pop("_classifier", None)) is not None:
         keys = "rule", "settings", "counts", "smoothing", "temperature"
-        state["_bayes"] = dict(zip(keys, old, strict=True))
+        state["_bayes"] = dict(zip(keys, old, strict=True), scaling=None)
     return state
 
 

@@ -3,8 +3,8 @@ kernels = [
   'subsets', 'texts',
 ]
 vector_kernels = [
-  'bhattacharyya', 'likelihood', 'estimates', 'linear', 'pruning', 'screening', 'tuning',
-  'valuation',
+  'bhattacharyya', 'likelihood', 'estimates', 'linear', 'pruning', 'refinement', 'screening',
+  'tuning', 'valuation',
 ]
 
 libm = cc.find_library('m', required: false)

@@ -41,7 +41,7 @@ def test_a_few_genes_tell_the_cell_lines_apart(shared, monkeypatch):
 def test_a_model_of_raw_text_tunes_itself_and_predicts_raw_text(shared, monkeypatch, tmp_path):
     monkeypatch.chdir(shared / "data" / "banking77")
     model = tmp_path / "model.fst"
-    trained = report("train train.csv --min-df 2 --classifier linear -o", model)
+    trained = report("train train.csv --terms words --min-df 2 --classifier linear -o", model)
     assert trained["sigma"] == pytest.approx(0.151, rel=0.03)
     result = ok("predict", model, "test.csv")
     assert len(result.out.splitlines()) == 3080

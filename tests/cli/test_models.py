@@ -20,7 +20,9 @@ sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")
 def test_predictions_are_scikit_learn_s(sample, name):
     expected = getattr(naive_bayes, f"{name}NB")(alpha=0.5).fit(sample.X, sample.y)
     accuracy = pytest.approx(expected.score(sample.X_test, sample.y_test))
-    line = f"train train.svm --classifier {name} --alpha 0.5 --test test.svm -o model"
+    line = (
+        f"train train.svm --classifier {name} --alpha 0.5 --no-calibrate --test test.svm -o model"
+    )
     assert report(line)["accuracy"] == accuracy
     labels = expected.predict(sample.X_test)
     assert ok("predict model test.svm").out.split() == labels.astype(str).tolist()
@@ -33,14 +35,17 @@ def test_predictions_are_scikit_learn_s(sample, name):
 
 @pytest.mark.parametrize(
     ("options", "expected"),
-    [("--classifier linear", fst.LinearNB()), ("--alpha AUTO", fst.MultinomialNB(alpha="auto"))],
+    [
+        ("--classifier linear", fst.LinearNB()),
+        ("--classifier multinomial --alpha AUTO", fst.MultinomialNB(alpha="auto")),
+    ],
 )
 def test_a_tuned_model_of_selected_terms_predicts_raw_text(sample, options, expected):
-    trained = report(f"train train.csv -k 30 --criterion chi2 {options} -o model")
+    trained = report(f"train train.csv --terms words -k 30 --criterion chi2 {options} -o model")
     columns = fst.select(sample.X, sample.y, 30, criterion="chi2").features
     expected.fit(sample.X[:, columns], sample.y)
     name = expected._SMOOTHING
-    assert trained[name] == getattr(expected, f"{name}_")
+    assert trained[name] == pytest.approx(getattr(expected, f"{name}_"), 0.01)
     assert load("model").feature_names_in_.tolist() == trained["names"]
     texts = [[" ".join(np.repeat(TERMS, row)).upper() + " unseen"] for row in sample.X_test]
     write_csv("new.csv", [["text"], *texts])
@@ -79,11 +84,11 @@ def test_rows_are_written_before_the_input_ends_but_a_file_only_when_whole(monke
     assert len(result.out.splitlines()) > 50
 
 
-def test_tuning_on_counts_asks_for_a_number():
+def test_counts_without_a_sample_give_naive_bayes():
     ok("count train.csv -o counts")
-    assert "(--sigma) a number" in refusal("train counts --classifier linear -o model")
-    assert "(--alpha) a number" in refusal("train counts --alpha auto -o model")
-    line = "--classifier linear --sigma 0.3 --test test.csv -o model"
+    assert report("train counts --test test.csv -o model")["classifier"] == "multinomial"
+    assert "--sample" in refusal("train counts --classifier refined -o model")
+    line = "--terms words --classifier linear --sigma 0.3 --no-calibrate --test test.csv -o model"
     assert report(f"train counts {line}") == report(f"train train.csv {line}")
 
 

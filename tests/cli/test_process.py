@@ -21,7 +21,7 @@ LONG = "train.svm -k 5 --criterion bhattacharyya --search exhaustive"  # 5 milli
 def signalled(line, number, **settings):
     """The exit status, output and further log of a run that gets a signal in its search."""
     with start(line, **settings) as process:
-        assert any(line.startswith("Selecting: size 5") for line in process.stderr)
+        assert any(": size 5" in line for line in process.stderr)
         process.send_signal(number)
         out, err = process.communicate()
     return process.returncode, out, err
@@ -118,7 +118,7 @@ def test_ctrl_c_ends_a_shell_s_loop():
     loop = f"for n in 1 2; do {shlex.join(COMMAND)} select {LONG}; echo went on; done"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(["bash", "-c", loop], start_new_session=True, **pipes) as shell:
-        assert any(line.startswith("Selecting: size 5") for line in shell.stderr)
+        assert any(": size 5" in line for line in shell.stderr)
         os.killpg(shell.pid, signal.SIGINT)
         out, _ = shell.communicate(timeout=60)
     assert "Unfinished" in out

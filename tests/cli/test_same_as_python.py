@@ -68,7 +68,7 @@ def test_train_predict_and_export(banking):
     fields = report(
         "train train.csv --min-df 2 -k 30 --alpha auto --calibrate --test test.csv -o theirs"
     )
-    model = fst.train(banking[0], k=30, alpha="auto", calibrate=True)
+    model = fst.train(banking[0], k=30, min_df=2, alpha="auto", calibrate=True)
     fst.save(model, "ours")
     assert Path("ours").read_bytes() == Path("theirs").read_bytes()
     assert_reports(fields, model.report(banking[1]))
@@ -97,7 +97,6 @@ def test_count_and_merge():
 @pytest.mark.parametrize(
     ("line", "call"),
     [
-        ("select train.csv -k 61", lambda d: fst.select(d, k=61)),
         (
             "select train.csv -k 3 --search sideways",
             lambda d: fst.select(d, k=3, search="sideways"),

@@ -90,7 +90,7 @@ def test_row_weights_count_as_repeated_rows():
     for line in (
         "select {0} --test {0} -k 2 --criterion bhattacharyya",
         "score {0}",
-        "train {0} --test {0} -o model",
+        "train {0} --test {0} --classifier multinomial --alpha 1 --no-calibrate -o model",
     ):
         assert report(line.format("weighted.arff")) == report(line.format("repeated.arff"))
     assert report("predict model weighted.arff")["accuracy"] == pytest.approx(5 / 6)

@@ -1,5 +1,4 @@
 import time
-import warnings
 
 import numpy as np
 import pytest
@@ -138,22 +137,14 @@ def test_the_time_limit_counts_from_the_call_and_holds_within_a_step(monkeypatch
     assert len(fst.select(*corpus(), 9, time_limit=4).features) == 1
 
 
-def test_small_values_get_a_warning_whose_advice_works():
+def test_the_smoothing_does_not_drown_small_values():
     X, y = corpus(rows=900, features=200, length=200)
     shares = X / X.sum(axis=1, keepdims=True)
-    with pytest.warns(
-        UserWarning, match=r"multiply the values by about 100, .* alpha=0.01,beta=10"
-    ):
-        drowned = fst.select(shares, y, 10)
-    with warnings.catch_warnings(action="error"):
-        advised = (
-            fst.select(100 * shares, y, 10),
-            fst.select(shares, y, 10, criterion_params={"alpha": 0.01, "beta": 10}),
-        )
-    on_counts = Likelihood(X, y)
-    assert all(
-        on_counts.value(found.features) > on_counts.value(drowned.features) for found in advised
-    )
+    found = fst.select(shares, y, 10, test=(shares, y))
+    assert found.value > 0 > fst.select(shares, y, 10, criterion_params={"alpha": 1}).value + 0.5
+    smaller = fst.select(shares / 1024, y, 10, test=(shares / 1024, y))
+    assert smaller.features.tolist() == found.features.tolist()
+    assert smaller.report.accuracy == found.report.accuracy > 0.9
 
 
 def test_beats_a_ranking_that_repeats_itself():

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 
 import fst
 from cli_support import TERMS, write_svmlight, write_texts
-from support import corpus
+from support import PLAIN, corpus
 
 X, y = corpus()
 X[0] += 1
@@ -35,8 +35,12 @@ def data(tmp_path):
     [
         lambda *d: fst.ClassCounts.from_data(*d).tokens.toarray(),
         lambda *d: fst.select(*d, k=5).to_frame(),
-        lambda *d: fst.evaluate(*d, k=5).to_frame(),
-        lambda *d: fst.train(*d, k=5).feature_names_in_,
+        lambda *d: fst.evaluate(
+            *d, k=5, terms="words" if len(d) == 1 else None, **PLAIN
+        ).to_frame(),
+        lambda *d: (
+            fst.train(*d, k=5, terms="words" if len(d) == 1 else None, **PLAIN).feature_names_in_
+        ),
         lambda *d: fst.MultinomialModel.learn(*d).theta(),
         lambda *d: fst.criteria.Likelihood(*d).value([1, 2]),
         lambda *d: fst.criteria.Estimator(fst.MultinomialNB(), *d).value([1, 2]),
@@ -134,16 +138,16 @@ def test_an_arrow_table_is_as_a_frame():
     [
         lambda y: fst.select(FRAME, y, 3),
         lambda y: fst.ClassCounts.from_data(FRAME, y),
-        lambda y: fst.MultinomialNB().fit(FRAME, y),
+        lambda y: fst.train(FRAME, y),
+        lambda y: fst.evaluate(FRAME, y, 3),
         lambda y: fst.FeatureSelector(3).fit(FRAME, y),
         lambda y: fst.train(pd.Series(TEXTS), y),
         lambda y: fst.train(FRAME, LABELS).report(FRAME, y),
     ],
 )
-def test_labels_with_the_same_index_in_another_order_get_a_warning(job):
-    with pytest.warns(UserWarning, match="same index in different orders") as caught:
+def test_labels_with_the_same_index_in_another_order_are_refused(job):
+    with pytest.raises(ValueError, match=r"different orders; pass y.loc\[X.index\]"):
         job(pd.Series(LABELS)[::-1])
-    assert caught[0].filename == __file__
     with warnings.catch_warnings(action="error"):
         job(pd.Series(LABELS))
 
@@ -207,3 +211,9 @@ def test_a_grid_search_tunes_the_criterion():
     grid = GridSearchCV(pipeline, {"featureselector__criterion_params": settings}, cv=2).fit(X, y)
     expected = fst.search(fst.criteria.Likelihood(X, y, **settings[1]), 6)
     assert grid.best_estimator_[0].selection_.values == expected.values
+
+
+def test_a_drop_in_goes_by_position_as_scikit_learn_does_but_warns():
+    with pytest.warns(UserWarning, match="same index in different orders") as caught:
+        fst.MultinomialNB().fit(FRAME, pd.Series(LABELS)[::-1])
+    assert caught[0].filename == __file__

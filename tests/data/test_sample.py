@@ -103,9 +103,9 @@ def test_smoothing_is_tuned_on_a_sample():
     X, y = corpus(rows=600, features=900)
     orders = (np.random.default_rng(seed).permutation(600) for seed in range(5))  # of the folds
     on_rows = np.median([fst.MultinomialNB(alpha="auto").fit(X[at], y[at]).alpha_ for at in orders])
-    model = fst.train(ClassCounts.from_data(X, y, sample=600), alpha="auto", calibrate=True)
+    model = fst.train(ClassCounts.from_data(X, y, sample=600), classifier="multinomial")
     assert np.log(model.alpha_ / on_rows) == pytest.approx(0, abs=0.4)
-    assert model._bayes.counts.n_sampled == 0  # a model does not carry its users' rows
+    assert model._made.counts.n_sampled == 0  # a model does not carry its users' rows
 
 
 def test_a_part_without_a_sample_costs_the_sum_its_own_with_a_warning():

@@ -31,6 +31,8 @@ CHECKED = [
     fst.MultinomialNB(alpha="auto"),
     fst.LinearNB(sigma=0.5),
     fst.FeatureSelector(cv=2),
+    fst.Classifier(),
+    fst.Classifier(2),
 ]
 quiet = pytest.mark.filterwarnings("ignore:the tuned", "ignore:.* cannot be tuned", "ignore:k is")
 X, y = corpus()
@@ -42,18 +44,29 @@ def estimator(request):
     return clone(request.param)
 
 
+def excused(estimator):
+    if not isinstance(estimator, fst.Classifier):
+        return {}
+    weights = "rows are held out whole, so weight 2 is not a repeated row"
+    return {
+        "check_sample_weight_equivalence_on_dense_data": weights,
+        "check_sample_weight_equivalence_on_sparse_data": weights,
+        "check_class_weight_classifiers": "its data is negative, whatever the tags say",
+    } | ({"check_n_features_in_after_fitting": "it counts those kept"} if estimator.k else {})
+
+
 def output(estimator, X):
     return estimator.transform(X) if hasattr(estimator, "transform") else estimator.predict_proba(X)
 
 
 @quiet
-@estimator_checks.parametrize_with_checks(CHECKED)
+@estimator_checks.parametrize_with_checks(CHECKED, expected_failed_checks=excused)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
 @quiet
-@pytest.mark.parametrize("checked", CHECKED, ids=repr)
+@pytest.mark.parametrize("checked", CHECKED[:-1], ids=repr)
 def test_scikit_learns_check_of_column_names(checked):
     estimator_checks.check_dataframe_column_names_consistency(
         type(checked).__name__, clone(checked)
@@ -162,9 +175,8 @@ def test_bad_parameters_leave_it_unfitted(model, fault):
 def test_what_needs_rows_refuses_counts():
     counts = fst.ClassCounts.from_data(X, y)
     for model in (
-        fst.LinearNB(),
-        fst.MultinomialNB(alpha="auto"),
         fst.FeatureSelector(),
+        fst.Classifier("auto"),
         fst.BernoulliNB(binarize=1),
     ):
         with pytest.raises(ValueError, match="needs rows"):

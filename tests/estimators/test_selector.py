@@ -17,11 +17,12 @@ import bayes_twins
 import fst
 from fst import evaluate
 from fst._search.search import SEARCHES
-from fst._workflow.validation import smallest_good
+from fst._workflow.folds import smallest_good
 from support import FORMS, corpus
 
 X, y = corpus()
 FRAME = pd.DataFrame(X).add_prefix("w")
+NAIVE = {"classifier": "multinomial", "alpha": 1}
 
 
 @pytest.mark.parametrize(
@@ -104,7 +105,7 @@ def test_evaluation_equals_a_search_for_each_fold_and_size(search, criterion):
     w, folds = np.linspace(0.5, 2, 90), bayes_twins.dealt(y, 3)
     options, steps = {"search": search, "criterion": criterion}, []
     results = evaluate(
-        X, y, [9, 4], sample_weight=w, cv=3, progress=lambda *s: steps.append(s), **options
+        X, y, [9, 4], sample_weight=w, cv=3, progress=lambda *s: steps.append(s), **options, **NAIVE
     )
     assert steps == [(done + 1, 12) for done in range(12)]
     for k, result in zip([4, 9], results.results, strict=True):
@@ -133,17 +134,17 @@ def test_random_labels_score_near_chance():
 
 def test_the_smallest_size_within_one_standard_error():
     rows = [(10, 0.70, 0.2), (20, 0.78, 0.0), (50, 0.80, 0.02), (100, 0.79, 0.2)]
-    outcomes = [
-        SimpleNamespace(k=k, summary=lambda a=a: {"accuracy": a}, standard_error=lambda _, e=e: e)
+    outcomes = {
+        k: SimpleNamespace(summary=lambda a=a: {"accuracy": a}, standard_error=lambda _, e=e: e)
         for k, a, e in rows
-    ]
-    assert smallest_good(outcomes, "accuracy").k == 20
+    }
+    assert smallest_good(outcomes, "accuracy") == 20
 
 
 def test_auto():
     folds = bayes_twins.dealt(y, 4)
     selector = fst.FeatureSelector(cv=iter(folds)).fit(X, y)
-    expected = evaluate(X, y, [10, 20, 50], cv=folds)
+    expected = evaluate(X, y, [10, 20, 50], cv=folds, **NAIVE)
     assert pd.DataFrame(selector.cv_results_).equals(pd.DataFrame(expected.results))
     assert selector.k_ == expected.best_k
     assert_array_equal(selector.selection_.features, fst.select(X, y, selector.k_).features)

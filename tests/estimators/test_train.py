@@ -15,13 +15,13 @@ from sklearn.utils.class_weight import compute_sample_weight
 import fst
 import twins
 from cli_support import TERMS, write_texts
-from support import SENTENCES, SEQUENCES, corpus
+from support import PLAIN, SENTENCES, SEQUENCES, corpus
 
 X, y = corpus()
 X[0] += 1
 TEXTS = [" ".join(np.repeat(TERMS, row)) for row in X]
-CLASSIFIERS = ["multinomial", "complement", "bernoulli", "linear"]
-pytestmark = pytest.mark.filterwarnings("ignore:the tuned", "ignore:the default smoothing")
+CLASSIFIERS = ["refined", "multinomial", "complement", "bernoulli", "linear"]
+pytestmark = pytest.mark.filterwarnings("ignore:the tuned")
 
 
 @pytest.fixture(params=["fresh", "loaded", "pickled"])
@@ -38,7 +38,10 @@ def kept(request, tmp_path):
 
 
 def test_a_model_predicts_from_all_that_it_was_trained_on(kept, tmp_path):
-    model, columns = kept(fst.train(TEXTS, y, k=9)), fst.select(X, y, 9).features
+    model, columns = (
+        kept(fst.train(TEXTS, y, k=9, terms="words", **PLAIN)),
+        fst.select(X, y, 9).features,
+    )
     expected = naive_bayes.MultinomialNB().fit(X[:, columns], y).predict_proba(X[:, columns])
     assert model.feature_names_in_.tolist() == model.selection_.names == [TERMS[f] for f in columns]
     write_texts(tmp_path / "a.csv", X, y)
@@ -66,20 +69,22 @@ def test_a_model_predicts_from_all_that_it_was_trained_on(kept, tmp_path):
 def test_min_df_and_k_narrow_a_matrix_together(kept):
     common = np.flatnonzero((X > 0).sum(axis=0) >= 30)
     columns = common[fst.select(X[:, common], y, 5, barred=[0]).features]
-    model = kept(fst.train(X, y, 5, min_df=30, barred=[common[0]]))
+    model = kept(fst.train(X, y, 5, min_df=30, barred=[common[0]], **PLAIN))
     assert_allclose(
         model.predict_proba(X),
         fst.MultinomialNB().fit(X[:, columns], y).predict_proba(X[:, columns]),
     )
+    model.set_params(k=None, barred=None)
     assert not hasattr(model.fit(X[:, :7], y), "selection_")
 
 
 def test_class_weights_are_row_weights_for_the_search_and_the_classifier():
     own, labels, weight = X, y, {0: 9.0, 3: 0.5}
     weights = compute_sample_weight(dict.fromkeys(range(4), 1) | weight, labels)
-    expected = fst.train(own, labels, 8, sample_weight=weights)
+    expected = fst.train(own, labels, 8, sample_weight=weights, **PLAIN)
     assert_allclose(
-        fst.train(own, labels, 8, class_weight=weight).predict_proba(X), expected.predict_proba(X)
+        fst.train(own, labels, 8, class_weight=weight, **PLAIN).predict_proba(X),
+        expected.predict_proba(X),
     )
     for found in (
         fst.select(own, labels, 8, class_weight=weight),
@@ -95,7 +100,7 @@ def test_balanced_classes_have_one_say_half_way_counts_and_nearer_priors(kept):
     says, priors = compute_sample_weight("balanced", labels), np.bincount(labels) ** (2 / 3)
     priors /= priors.sum()
     weights = np.sqrt(says) / np.sqrt(says).mean()
-    model = kept(fst.train(own, labels, 8, class_weight="balanced"))
+    model = kept(fst.train(own, labels, 8, class_weight="balanced", **PLAIN))
     chosen = model.selection_.features
     expected = naive_bayes.MultinomialNB(class_prior=priors).fit(own[:, chosen], labels, weights)
     assert_allclose(model.predict_proba(X), expected.predict_proba(X[:, chosen]))
@@ -111,14 +116,16 @@ def test_balanced_classes_have_one_say_half_way_counts_and_nearer_priors(kept):
     with pytest.raises(ValueError, match="class weights"):
         model.partial_fit(X, y)
     for data in ((own, labels), (counts,)):
-        calibrated = fst.train(*data, k=8, class_weight="balanced", calibrate=True)
+        calibrated = fst.train(*data, k=8, class_weight="balanced", **PLAIN | {"calibrate": True})
         assert_array_equal(calibrated.predict(X), model.predict(X))
 
 
 @pytest.mark.parametrize("calibrate", [False, True])
 @pytest.mark.parametrize("classifier", CLASSIFIERS)
 def test_the_weights_of_an_explanation_add_up_to_the_log_odds(classifier, calibrate):
-    model = fst.train(TEXTS[20:], y[20:], 30, classifier=classifier, calibrate=calibrate)
+    model = fst.train(
+        TEXTS[20:], y[20:], 30, terms="words", classifier=classifier, calibrate=calibrate
+    )
     rows = [*TEXTS, ""]
     logs = model.predict_log_proba(rows)
     for why, text, own in zip(model.explain(rows), rows, logs, strict=True):
@@ -134,7 +141,9 @@ def test_the_weights_of_an_explanation_add_up_to_the_log_odds(classifier, calibr
 def test_calibration_mends_overconfidence_and_keeps_the_labels(kept):
     X, y = corpus(rows=6000, length=6)
     X = np.tile(X, 4)  # each term is counted four times, which Naive Bayes takes as more evidence
-    plain, model = (fst.train(X[:3000], y[:3000], calibrate=on) for on in (False, True))
+    plain, model = (
+        fst.train(X[:3000], y[:3000], **PLAIN | {"calibrate": on}) for on in (False, True)
+    )
     model = kept(model)
     assert_array_equal(model.predict(X), plain.predict(X))
     assert_array_equal(model.predict_proba(X).argmax(axis=1), plain.predict(X))
@@ -148,7 +157,9 @@ def test_calibration_mends_overconfidence_and_keeps_the_labels(kept):
 def test_calibration_does_not_trust_terms_that_were_chosen_on_the_same_rows():
     rng = np.random.default_rng(0)
     X, y = rng.poisson(0.3, (200, 5000)), rng.permutation(200) % 2
-    plain, model = (fst.train(X[:100], y[:100], 30, calibrate=on) for on in (False, True))
+    plain, model = (
+        fst.train(X[:100], y[:100], 30, **PLAIN | {"calibrate": on}) for on in (False, True)
+    )
     assert (
         model.predict_proba(X[100:]).max(axis=1).mean()
         < 0.65
@@ -179,11 +190,6 @@ def test_to_sklearn_needs_no_fst_to_unpickle(tmp_path):
     ]
 
 
-def test_sequences_are_led_to_tuned_smoothing():
-    with pytest.warns(UserWarning, match="--alpha auto"):
-        fst.train(*SEQUENCES, terms="dna:3")
-
-
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
@@ -200,6 +206,15 @@ def test_sequences_are_led_to_tuned_smoothing():
         (lambda: fst.train(X, y, 3, criterion_params={"gamma": 1}), "'gamma'"),
         (lambda: fst.train(X, y, 3, criterion="chi2", criterion_params={"alpha": 1}), "takes none"),
         (lambda: fst.train(X, y, 3, criterion="chi2", sample=9), "no use"),
+        (lambda: fst.train(X, y, "most"), '"auto"'),
+        (lambda: fst.train(X, y, penalty=0), "above 0"),
+        (lambda: fst.train(X, y, blend=-1), "blend"),
+        (lambda: fst.train(X, y, damping="root"), "log, presence, none"),
+        (lambda: fst.train(X, y, classifier="refined", alpha=0), "above 0"),
+        (lambda: fst.train(X, y, classifier="complement", penalty=1), "no use"),
+        (lambda: fst.train(X, y, classifier="linear", damping="log"), "no use"),
+        (lambda: fst.train(X[:2], [0, 1], calibrate=True), "at least two rows"),
+        (lambda: fst.train(X, y, sample_weight=0), "all rows are zero"),
         (lambda: fst.train(X, y, keep=[1]), "no use without k"),
         (lambda: fst.train(fst.ClassCounts.from_data(X, y), calibrate=True), "--sample"),
         (lambda: fst.train(fst.ClassCounts.from_data(X, y), groups=y), "needs rows"),
@@ -214,9 +229,12 @@ def test_of_two_balanced_classes_the_rare_one_is_found():
     rng = np.random.default_rng(0)
     rare = rng.random(4000) < 0.05
     counts = rng.poisson(np.where(rare[:, None], [2, 1, 1, 1], [1, 1, 1, 2]))
-    model = fst.train(counts, rare, class_weight="balanced")
-    assert_allclose(np.exp(model.class_log_prior_), 0.5)
-    assert model.predict(counts)[rare].mean() > 0.6 > fst.train(counts, rare).predict(counts).mean()
+    plain = fst.train(counts, rare, class_weight="balanced", **PLAIN)
+    assert_allclose(np.exp(plain.class_log_prior_), 0.5)
+    for model in (plain, refined := fst.train(counts, rare, class_weight="balanced")):
+        assert model.predict(counts)[rare].mean() > 0.6
+    assert fst.train(counts, rare).predict(counts)[rare].mean() < 0.3
+    assert refined.validation_.notes == ()
 
 
 @pytest.mark.parametrize("classifier", ["multinomial", "linear"])

@@ -11,7 +11,7 @@ from read_support import case, empty_folder, write  # noqa: F401
 
 @pytest.fixture
 def model():
-    ok("train -o model.fst", case("train.csv"))
+    ok("train --terms words -o model.fst", case("train.csv"))
 
 
 @pytest.mark.usefixtures("model")
@@ -33,6 +33,8 @@ def test_texts_without_a_known_term_are_counted():
         "In 1 row there is no term"
         in ok("predict model.fst", write("a.csv", 'text\n""\nroses\n')).err
     )
+    ok("train -o model.fst", case("train.csv"))  # every word has the substring " "
+    assert "In 1 row there is no" in ok("predict model.fst", write("a.txt", "你好\nrice\n")).err
 
 
 def test_flags_for_tables():
@@ -48,7 +50,7 @@ def test_test_labels_are_joined_by_id():
     write("y.tsv", "a\tx\nb\ty\nc\tx\nd\ty\n")
     result = ok("train a.fa --labels y.tsv --test b.fa --test-labels y.tsv -o m.fst")
     assert "left out: 1 of 3, such as 'e'" in result.err
-    assert ok("predict m.fst b.fa").out.split() == ["y", "x", "x"]
+    assert ok("predict m.fst b.fa").out.split() == ["y", "y", "x"]
 
 
 def test_pancreas_is_led_to_its_counts(shared):

@@ -15,7 +15,7 @@ from support import SENTENCES, SEQUENCES, corpus
 
 PAGE = (Path(__file__).parents[2] / "docs" / "export.md").read_text("utf-8")
 [RECIPE] = [code for code in re.findall(r"(?ms)^```python\n(.*?)^```", PAGE) if "def cut(" in code]
-pytestmark = pytest.mark.filterwarnings("ignore:the tuned", "ignore:the default smoothing")
+pytestmark = pytest.mark.filterwarnings("ignore:the tuned")
 
 
 @pytest.fixture(autouse=True)
@@ -27,6 +27,8 @@ def empty_folder(tmp_path, monkeypatch):
     "options",
     [
         {},
+        {"damping": "presence", "blend": 0},
+        {"classifier": "multinomial", "damping": "log", "unit": 0.5},
         {"classifier": "bernoulli", "calibrate": True},
         {"classifier": "linear"},
         {"classifier": "complement"},

@@ -44,7 +44,11 @@ def test_labelled_rows_get_the_model_s_report(tmp_path):
 
 def test_a_threshold_on_raw_probabilities_gets_a_note():
     notes = []
-    list(fst.predict(fst.train(TEXTS, LABELS), TEXTS, threshold=0.9, notify=notes.append))
+    list(
+        fst.predict(
+            fst.train(TEXTS, LABELS, calibrate=False), TEXTS, threshold=0.9, notify=notes.append
+        )
+    )
     assert "--calibrate" in notes[0]
 
 

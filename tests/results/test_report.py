@@ -11,7 +11,7 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 import fst
-from support import SENTENCES, corpus
+from support import PLAIN, SENTENCES, corpus
 
 X, y = corpus(rows=400, classes=6, length=6)
 
@@ -91,7 +91,9 @@ def test_steps_and_gains_of_other_searches():
 
 def test_a_selection_is_tested_and_saved_whole(tmp_path):
     found = fst.select(X[:200], y[:200], 9, test=(X[200:], y[200:]))
-    assert vars(found.report) == vars(fst.train(X[:200], y[:200], 9).report(X[200:], y[200:]))
+    assert vars(found.report) == vars(
+        fst.train(X[:200], y[:200], 9, **PLAIN).report(X[200:], y[200:])
+    )
     fst.save(found, tmp_path / "found")
     loaded = fst.load(tmp_path / "found")
     assert loaded.to_frame().equals(found.to_frame())

@@ -208,8 +208,7 @@ def test_counts_alone_use_bhattacharyya():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"k": 10}, "only 9 features"),
-        ({"k": 9, "barred": [0]}, "only 8 features that are not barred"),
+        ({"barred": range(9)}, "all are barred"),
         ({"k": 0}, "k must be"),
         ({"k": 2.5}, "k must be"),
         ({"k": None}, "k is missing"),

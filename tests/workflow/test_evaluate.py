@@ -10,7 +10,7 @@ from sklearn.model_selection import GroupKFold, KFold
 import bayes_twins
 import fst
 from fst._data.training import Rows
-from fst._models import fitting
+from fst._models import smoothing
 from fst._models.folds import splits
 from support import corpus
 
@@ -48,7 +48,7 @@ def test_like_rows_flatter_the_result_unless_their_group_stays_together():
 @pytest.mark.parametrize(
     "job",
     [
-        lambda X, y, groups: fst.evaluate(X, y, 9, groups=groups, alpha="auto"),
+        lambda X, y, groups: fst.evaluate(X, y, 9, groups=groups, classifier="complement"),
         lambda X, y, groups: fst.train(X, y, 9, groups=groups, classifier="linear"),
         lambda X, y, groups: fst.MultinomialNB(alpha="auto").fit(X, y, groups=groups),
         lambda X, y, groups: fst.LinearNB(cv=GroupKFold(3)).fit(X, y, groups=groups),
@@ -62,7 +62,7 @@ def test_a_group_stays_in_one_fold_in_tuning_too(job, monkeypatch):
             seen.append(np.intersect1d(rows.groups[train], rows.groups[test]).size)
             yield train, test
 
-    monkeypatch.setattr(fitting, "splits", watched)
+    monkeypatch.setattr(smoothing, "splits", watched)
     job(*subjects())
     assert set(seen) == {0}
 
@@ -109,6 +109,7 @@ def test_a_class_in_one_group_gets_a_warning():
     [
         {"classifier": "complement", "alpha": 0.1},
         {"classifier": "linear"},
+        {},
         {"class_weight": "balanced", "alpha": "auto"},
     ],
 )

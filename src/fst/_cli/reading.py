@@ -90,12 +90,14 @@ def input_options(*, test: bool = False, min_df: bool = True) -> Decorator:
             "--terms",
             "KIND",
             "How text is cut: words, chars (substrings), dna or dna-canonical, perhaps with "
-            "lengths as in chars:3-6. [default: words; dna for FASTA and FASTQ]",
+            "lengths as in chars:3-6, or several as in chars+words. [default: chosen in train and "
+            "evaluate, else words; dna-canonical for sequences]",
         ),
         _option(
             "--min-df",
             "N",
-            "Keep only features that occur in N rows or more. [default: 1]",
+            "Keep only features that occur in N rows or more. [default: chosen in train and "
+            "evaluate, else 1]",
             click.IntRange(1),
             hidden=not min_df,
         ),
@@ -129,14 +131,17 @@ class Data:
     test: Dataset | None = None
 
 
-def read_data(path: str, reading: Reading, n_jobs: int | None, *, counts: bool = True) -> Data:
+def read_data(
+    path: str, reading: Reading, n_jobs: int | None, *, counts: bool = True, to_train: bool = False
+) -> Data:
     """Rows or, with `counts`, perhaps saved counts; and the test rows."""
     training: Dataset | ClassCounts
     if counts and is_saved(path):
         training = _read_counts(path, reading)
     else:
         with progress("Reading"):
-            training = fst.read(path, n_jobs=n_jobs, **reading.given())
+            options = Options(**reading.given("min_df"), for_training=to_train, n_jobs=n_jobs)
+            training = read_with(path, options, reading.min_df or 1)
         notes(training.notes)
     data = Data(training, sizes(training))
     note(f"{path if path != '-' else 'Standard input'}: {described(data.sizes)}.")

@@ -7,14 +7,15 @@ from typing import Any
 
 import click
 
-from fst._cli.messages import note, progress
+from fst._cli.messages import Update, note, progress
 from fst._cli.options import INPUT, Decorator, bundle, usage
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._io.feature_lists import read_features
-from fst._models.rules import RULES
+from fst._models.scaling import DAMPINGS
 from fst._search.plan import CRITERIA, JUDGES, Plan
 from fst._search.search import SEARCHES, Progress
+from fst._workflow.recipe import CLASSIFIERS
 from fst.criteria import Step
 
 _LISTS = ("start", "keep", "barred")
@@ -50,6 +51,10 @@ class Searching:
             else value
             for name, value in self._given().items()
         }
+
+    @property
+    def names_features(self) -> bool:
+        return any(getattr(self, name) is not None for name in _LISTS)
 
     def _given(self, *but: str) -> dict[str, Any]:
         return {n: value for n, value in asdict(self).items() if value is not None and n not in but}
@@ -130,34 +135,41 @@ def search_options(*, start: bool = True) -> Decorator:
     )
 
 
+def size_or_auto(text: str) -> int | str:
+    return "auto" if text.lower() == "auto" else click.IntRange(1)(text)
+
+
 def classifier_options(function: Any) -> Any:
-    """Gives a command `classifier`, `alpha` and `sigma`."""
-    for name, help in (
-        ("--sigma", "The smoothing of linear. [default: auto]"),
-        ("--alpha", "The smoothing of the others; auto tunes it. [default: 1]"),
+    """Gives a command the settings of a model, each None unless it is given."""
+    for name, kind, metavar, help in (
+        ("--blend", float, "X", "The weight of Naive Bayes in a refined model."),
+        ("--penalty", float, "X", "How strongly a refined model's correction is held down."),
+        ("--sigma", _smoothing, "X|auto", "The smoothing of linear."),
+        ("--alpha", _smoothing, "X|auto", "The smoothing of the others."),
+        ("--unit", float, "X", "The value that counts as one occurrence."),
+        ("--damping", str.lower, "NAME", f"What becomes of a count: {', '.join(DAMPINGS)}."),
+        ("--classifier", str.lower, "NAME", f"{', '.join(CLASSIFIERS)}."),
     ):
-        function = click.option(name, type=_smoothing, metavar="X|auto", help=help)(function)
-    names = click.option(
-        "--classifier",
-        type=str.lower,
-        default="multinomial",
-        metavar="NAME",
-        help=f"{', '.join(RULES)}. [default: multinomial]",
-    )
-    return names(function)
+        option = click.option(name, type=kind, metavar=metavar, help=f"{help} [default: chosen]")
+        function = option(function)
+    return function
 
 
 @contextmanager
 def steps_shown(task: str, k: int | None) -> Iterator[Progress]:
     """A `progress` for the library's search toward size `k`."""
-    farthest = 0
     with progress(task) as update:
+        yield step_reporter(update, k)
 
-        def show(step: Step) -> None:
-            nonlocal farthest
-            left = abs(len(step.subset) - (k or 0))
-            farthest = max(farthest, left)
-            share = 1 - left / farthest if farthest > 1 else None
-            update(f"size {len(step.subset):,}, value {step.value:.6g}", share)
 
-        yield show
+def step_reporter(update: Update, k: int | None) -> Progress:
+    farthest = 0
+
+    def show(step: Step) -> None:
+        nonlocal farthest
+        left = abs(len(step.subset) - (k or 0))
+        farthest = max(farthest, left)
+        share = 1 - left / farthest if farthest > 1 and k else None
+        update(f"size {len(step.subset):,}, value {step.value:.6g}", share)
+
+    return show

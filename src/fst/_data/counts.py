@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from fst._data.cells import Cells, count_cells
+from fst._data.cutting import NoTerms
 from fst._data.dataset import Dataset
 from fst._data.inputs import as_dataset
 from fst._data.sample import Sample, draw
@@ -251,6 +252,13 @@ def as_counts(data: Any, taker: str, n_jobs: int | None) -> ClassCounts:
     return data
 
 
+def require_something(counts: ClassCounts) -> None:
+    if not counts.rows.any():
+        raise ValueError("there is nothing to learn from: the weights of all rows are zero")
+    if not counts.n_features:
+        raise ValueError("there is nothing to learn from: the counts have no features")
+
+
 def _settled(cells: Cells, held: Ints | None, size: int) -> tuple[Ints | None, Cells]:
     """The cells of just the features that have any, if those are few among many. Else of all."""
     if size >= WIDE:
@@ -265,5 +273,5 @@ def frequent(rows: Array, min_df: int) -> Ints:
     """The features to keep, given the (weighted) number of rows that hold each."""
     kept = np.flatnonzero(rows >= min_df * (1 - 1e-12))  # a sum of weights may fall just short
     if not len(kept):
-        raise ValueError(f"no feature occurs in {min_df} rows; lower {option('min_df')}")
+        raise NoTerms(f"no feature occurs in {min_df} rows; lower {option('min_df')}")
     return kept

@@ -220,12 +220,16 @@ def _matrix(values: Array, indices: Array, sizes: Ints, width: int) -> Sparse:
     return X
 
 
-def no_terms(terms: Terms, min_df: int) -> ValueError:
+class NoTerms(ValueError):
+    """No feature is left."""
+
+
+def no_terms(terms: Terms, min_df: int) -> NoTerms:
     """The error for texts that leave no term."""
     if min_df > 1:
-        return ValueError(f"no term occurs in {min_df} texts; lower {option('min_df')}")
+        return NoTerms(f"no term occurs in {min_df} texts; lower {option('min_df')}")
     if terms.is_dna:
         least = min(kind.shortest for kind in terms.kinds)
-        return ValueError(f"no sequence has {least} bases (A, C, G, T or U) in a row")
+        return NoTerms(f"no sequence has {least} bases (A, C, G, T or U) in a row")
     hint = f"; a word has two or more letters, so try {option('terms')} chars"
-    return ValueError(f"no text has a term{hint if terms.kinds[0].name == 'words' else ''}")
+    return NoTerms(f"no text has a term{hint if terms.kinds[0].name == 'words' else ''}")

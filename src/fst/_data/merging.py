@@ -82,6 +82,18 @@ def subtract(whole: ClassCounts, part: ClassCounts) -> ClassCounts:
     return ClassCounts(whole.classes[stays], rows[stays], cells, whole._vocabulary, whole._held)
 
 
+def without_sampled(counts: ClassCounts, kept: Ints) -> ClassCounts:
+    """The counts less the rows of their sample, but for those `kept`, which are the new sample."""
+    sample = counts._sample
+    assert sample is not None
+    gone = sample.rows(np.setdiff1d(np.arange(counts.n_sampled), kept))
+    labelled = gone.X, counts.classes, gone.codes, gone.weights * gone.copies
+    rest = subtract(counts, ClassCounts._of(*labelled, counts._vocabulary, None))
+    sample = sample.rows(kept)
+    codes = rest.classes.searchsorted(counts.classes).astype(np.int32)[sample.codes]
+    return rest._with(rest._vocabulary, replace(sample, codes=codes))
+
+
 def is_part(part: ClassCounts, whole: ClassCounts) -> bool:
     """Whether counts with the same classes and features could be of some of the whole's rows."""
     cells = part._packed

@@ -57,6 +57,10 @@ class Sample:
     def take(self, features: Array) -> "Sample":
         return replace(self, X=take_columns(self.X, features))
 
+    def rows(self, at: Ints) -> "Sample":
+        parts: Any = self.X, self.codes, self.weights, self.copies, self.hashes
+        return Sample(self.limit, *(part[at] for part in parts))
+
     def state(self) -> dict[str, Any]:
         return dict(vars(self))
 

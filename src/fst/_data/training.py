@@ -10,6 +10,7 @@ from scipy import sparse
 
 from fst._data.counts import ClassCounts
 from fst._data.inputs import as_dataset
+from fst._data.merging import without_sampled
 from fst._data.sample import Judges, draw
 from fst._data.vocabulary import Vocabulary
 from fst._util.arrays import as_labels, as_weights, by_label
@@ -20,12 +21,18 @@ from fst._util.wording import option, spelled
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Checked rows. `groups` has a number from 0 for each."""
+    """Checked rows. `groups` and `copies` have a number from 0 for each."""
 
     X: Matrix
     codes: Codes
     weights: Floats
     groups: Codes | None = None
+    copies: Codes | None = None
+    """Equal for equal rows, which folds keep together unless there are `groups`."""
+
+    def take(self, rows: Ints) -> "Rows":
+        groups, copies = (None if own is None else own[rows] for own in (self.groups, self.copies))
+        return Rows(self.X[rows], self.codes[rows], self.weights[rows], groups, copies)
 
 
 class Balance(NamedTuple):
@@ -76,14 +83,17 @@ class Training:
         return replace(self, counts=self.counts._take(features), rows=rows)
 
     def part(self, chosen: Ints) -> "Training":
-        """That of some rows. It has only the classes that they have."""
-        rows = self.rows
-        assert rows is not None
-        held, codes = np.unique(rows.codes[chosen], return_inverse=True)
-        groups = None if rows.groups is None else rows.groups[chosen]
-        own = Rows(rows.X[chosen], codes.astype(np.int32), rows.weights[chosen], groups)
-        labelled = own.X, self.counts.classes[held], own.codes, own.weights
-        return Training(ClassCounts._of(*labelled, self.vocabulary, self.n_jobs), own, self.n_jobs)
+        """That of some of the `judges`. It has only the classes that they have.
+
+        Counts with a sample keep all but the sample's other rows.
+        """
+        if self.rows is None:
+            return replace(self, counts=without_sampled(self.counts, chosen))
+        rows = self.rows.take(chosen)
+        held, codes = np.unique(rows.codes, return_inverse=True)
+        rows = replace(rows, codes=codes.astype(np.int32))
+        labelled = rows.X, self.counts.classes[held], rows.codes, rows.weights
+        return Training(ClassCounts._of(*labelled, self.vocabulary, self.n_jobs), rows, self.n_jobs)
 
     def counted(self, rows: Rows) -> ClassCounts:
         """The counts of other rows with these classes and features."""

@@ -6,19 +6,22 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 
 from fst._data.cells import Cells
-from fst._data.counts import ClassCounts
+from fst._data.counts import ClassCounts, require_something
 from fst._data.training import Training, as_training
 from fst._estimators.inputs import as_fitting_data, as_target, sklearn_wording
 from fst._estimators.predictor import Predictor
 from fst._models.bayes import Bayes
-from fst._models.fitting import rule_for, tuned
 from fst._models.folds import check_groups
+from fst._models.golden import BOUNDS
 from fst._models.rules import Rule, Smoothing
+from fst._models.smoothing import best_smoothing
 from fst._util.arrays import as_labels
-from fst._util.types import Array, Ints
+from fst._util.types import Array
+from fst._util.wording import warn
 
 
 def _learns_in_batches(estimator: "NaiveBayes") -> bool:
@@ -30,12 +33,11 @@ def _learns_in_batches(estimator: "NaiveBayes") -> bool:
 class NaiveBayes(Predictor, ABC):
     """A classifier that is fitted from counts by a `Rule`."""
 
+    _IS_DROP_IN = True
     _SMOOTHING: ClassVar[str]
     """The name of the parameter."""
     cv: Any
     scoring: str
-    _is_weighted = False
-    """Whether `train` had class weights, which later batches would lack."""
 
     @abstractmethod
     def _rule(self, classes: Array | None = None) -> Rule:
@@ -47,10 +49,7 @@ class NaiveBayes(Predictor, ABC):
 
     def _check_counts(self, rule: Rule, counts: ClassCounts) -> None:
         """Refuse counts that the rule cannot learn from."""
-        if not counts.rows.any():
-            raise ValueError("there is nothing to learn from: the weights of all rows are zero")
-        if not counts.n_features:
-            raise ValueError("there is nothing to learn from: the counts have no features")
+        require_something(counts)
 
     def fit(
         self,
@@ -80,8 +79,6 @@ class NaiveBayes(Predictor, ABC):
         """
         self._learn(self._training(X, y, sample_weight, groups))
         self._note_columns(X)
-        self._narrow(None)
-        self._is_weighted = False
         return self
 
     @available_if(_learns_in_batches)
@@ -111,29 +108,14 @@ class NaiveBayes(Predictor, ABC):
         >>> model.predict([[0, 1]]).tolist()
         ['b']
         """
-        is_first = not self.__sklearn_is_fitted__()
-        if not is_first and (self._bayes.temperature or self._is_weighted):
-            raise ValueError(
-                "a model that is calibrated or has class weights cannot learn more rows; "
-                "train it again"
-            )
-        if is_first or isinstance(X, ClassCounts):
+        if not self.__sklearn_is_fitted__():
             counts = self._training(X, y, sample_weight, None).counts
-        else:
-            counts = self._training(self._labelled(X, y, sample_weight), None, None, None).counts
-        counts = counts._with(counts._vocabulary, None)
-        if not is_first:
-            counts = self._bayes.counts + counts
-        if classes is not None:
-            declared = as_labels(as_target(classes), np.size(classes))[0]
-            if not set(declared.tolist()) <= set(counts.classes.tolist()):
-                counts = counts + _no_rows(declared, counts)
-        has_grown = not is_first and counts.n_features != self.n_features_in_
-        self._learn(Training(counts, None, self.n_jobs))
-        if is_first:
+            self._learn(Training(with_classes(counts, classes), None, self.n_jobs))
             self._note_columns(X)
-        elif has_grown:
-            self._narrow(None)
+            return self
+        batch = self._batch(X, y, sample_weight)
+        more = with_classes(self._training(batch, None, None, None).counts, classes)
+        self._learn(Training(self._fitted().counts + more, None, self.n_jobs), is_more=True)
         return self
 
     def _training(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Training:
@@ -145,48 +127,52 @@ class NaiveBayes(Predictor, ABC):
                 return as_training(
                     X, y, sample_weight=sample_weight, groups=groups, n_jobs=self.n_jobs
                 )
-            data = as_fitting_data(X, y, sample_weight, groups)
+            data = as_fitting_data(X, y, sample_weight, groups, lenient=True)
             return as_training(replace(data, X=scaling.for_kernels(data.X)), n_jobs=self.n_jobs)
 
-    def _learn(self, training: Training) -> None:
+    def _learn(self, training: Training, *, is_more: bool = False) -> None:
         """Become the classifier of this data, or raise and stay as before."""
-        counts = (
-            training.counts._with(training.vocabulary, None)
-            if training.counts.n_sampled
-            else training.counts
-        )
-        rule = rule_for(self._rule(counts.classes), training)
+        counts = training.counts
+        counts = counts._with(training.vocabulary, None) if counts.n_sampled else counts
+        rule = self._rule(counts.classes)
         self._check_counts(rule, counts)
         smoothing: Smoothing
         if self._tunes():
-            check_groups(training)
-            smoothing = tuned(rule, training, self.cv, self.scoring, self._SMOOTHING)
+            smoothing = self._tuned(rule, training)
         else:
             smoothing = self._checked_smoothing(getattr(self, self._SMOOTHING), counts.n_features)
-        self._adopt(Bayes(rule, counts, smoothing))
+        self._adopt(Bayes(rule, counts, smoothing), is_more=is_more)
 
-    def _adopt(self, bayes: Bayes) -> None:
-        counts = bayes.counts
-        self._bayes, self._vocabulary = bayes, counts._vocabulary
-        self.classes_, self.class_count_ = counts.classes.copy(), counts.rows.copy()
-        self.n_features_in_ = counts.n_features
-        setattr(self, f"{self._SMOOTHING}_", bayes.smoothing)
-
-    def _narrow(self, source: tuple[Ints, int] | None, selection: Any = None) -> None:
-        """Remember which of the data's features are ours, and the search that chose them."""
-        self._source = source
-        if selection is None:
-            self.__dict__.pop("selection_", None)
-        else:
-            self.selection_ = selection
+    def _tuned(self, rule: Rule, training: Training) -> float:
+        """The best smoothing, with a warning if that is at a bound or unknown."""
+        if self.scoring not in ("neg_log_loss", "accuracy"):
+            raise ValueError(f"scoring must be 'neg_log_loss' or 'accuracy', not {self.scoring!r}")
+        check_groups(training)
+        name, best = self._SMOOTHING, best_smoothing(rule, training, self.cv, self.scoring)
+        if best is None:
+            message = f"{name} cannot be tuned, as no held-out row tells its values apart; it is 1"
+            warn(message, ConvergenceWarning)
+        elif best in BOUNDS:
+            message = (
+                f"the tuned {name}, {best:g}, is at a bound of the search "
+                f"({BOUNDS[0]:g} to {BOUNDS[1]:g}); a number beyond it may do better"
+            )
+            warn(message, ConvergenceWarning)
+        return best or 1.0
 
     def _tunes(self) -> bool:
         smoothing = getattr(self, self._SMOOTHING)
         return isinstance(smoothing, str) and smoothing == "auto"
 
 
-def _no_rows(classes: Array, like: ClassCounts) -> ClassCounts:
-    """Counts that have these classes, and the features of `like`, but nothing in them."""
+def with_classes(counts: ClassCounts, classes: ArrayLike | None) -> ClassCounts:
+    """The counts without a sample, and with those of the classes that they lack, as yet empty."""
+    counts = counts._with(counts._vocabulary, None)
+    if classes is None:
+        return counts
+    declared = as_labels(as_target(classes), np.size(classes))[0]
+    if set(declared.tolist()) <= set(counts.classes.tolist()):
+        return counts
     cells = Cells(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0), np.empty(0))
     held = np.empty(0, np.int64)
-    return ClassCounts(classes, np.zeros(len(classes)), cells, like._vocabulary, held)
+    return counts + ClassCounts(declared, np.zeros(len(declared)), cells, counts._vocabulary, held)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,6 +51,7 @@ class Fitted(BaseEstimator):
 class CountEstimator(Fitted):
     """An estimator on counts that knows what its features are."""
 
+    _IS_DROP_IN: ClassVar[bool] = False
     _from_frame: bool = False
     """Whether the names came from a data frame, so that later input should have them too."""
     _numbered_columns: Ints | None = None
@@ -82,7 +83,7 @@ class CountEstimator(Fitted):
     def _labelled(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Dataset:
         """Rows as `_matching` gives them, with labels and weights: those given, or a Dataset's."""
         self._check_fitted()
-        check_same_order(X, y=y, sample_weight=sample_weight)
+        check_same_order(X, lenient=self._IS_DROP_IN, y=y, sample_weight=sample_weight)
         if is_dataset(X):
             X = as_dataset(X, y, sample_weight=sample_weight, like=self._vocabulary)
             return replace(X, X=self._matching(X), _vocabulary=self._vocabulary)
@@ -148,12 +149,14 @@ def _column_numbers(X: Matrix) -> Ints | None:
     return columns.astype(np.int64) if columns.dtype.kind in "iu" else None
 
 
-def as_fitting_data(X: Any, y: Any, sample_weight: ArrayLike | None, groups: Any) -> Dataset:
-    """`as_dataset`, with scikit-learn's conversions and messages."""
+def as_fitting_data(
+    X: Any, y: Any, sample_weight: ArrayLike | None, groups: Any, *, lenient: bool = False
+) -> Dataset:
+    """`as_dataset`, with scikit-learn's conversions and messages. See `check_same_order`."""
     if is_dataset(X) or are_texts(X):
         data = as_dataset(X, y, sample_weight=sample_weight, groups=groups)
         return replace(data, y=as_target(data.y))  # type: ignore[arg-type]
-    check_same_order(X, y=y, sample_weight=sample_weight, groups=groups)
+    check_same_order(X, lenient=lenient, y=y, sample_weight=sample_weight, groups=groups)
     known = {"sample_weight": sample_weight, "groups": groups, "feature_names": column_names(X)}
     return as_dataset(as_input(X), as_target(y), **known)
 
@@ -193,10 +196,3 @@ def sklearn_wording() -> Iterator[None]:
         if str(error).startswith("X has a negative value"):
             raise ValueError(f"Negative values in data: {error}") from None
         raise
-
-
-def flag(value: Any, name: str) -> bool:
-    """The parameter `name`, which must be True or False."""
-    if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{name} must be True or False, not {value!r}")
-    return bool(value)

@@ -3,9 +3,8 @@
 from typing import Any
 
 from fst._estimators.base import NaiveBayes
-from fst._estimators.inputs import flag
 from fst._models.rules import Linear
-from fst._util.arrays import positive_number
+from fst._util.arrays import flag, positive_number
 from fst._util.limits import MAX_COUNT
 from fst._util.public import public
 from fst._util.types import Array, Floats
@@ -36,7 +35,7 @@ class LinearNB(NaiveBayes):
         The smoothing in use.
     coef_ : array
         The weights, classes x features, computed only when you read them.
-    classes_, class_count_, n_features_in_, feature_names_in_, selection_
+    classes_, class_count_, n_features_in_, feature_names_in_
         As for `MultinomialNB`.
 
     Examples

@@ -5,11 +5,15 @@ from typing import Any
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
+from fst._data.counts import ClassCounts
+from fst._data.dataset import Dataset
 from fst._data.inputs import is_dataset
+from fst._data.training import as_training
 from fst._estimators.conversion import as_pipeline
 from fst._estimators.inputs import CountEstimator, sklearn_wording
 from fst._models.bayes import Bayes
 from fst._models.linear import LinearModel
+from fst._models.rules import Linear, WithPrior
 from fst._results.explanation import explanations
 from fst._results.report import Report
 from fst._results.tally import TestRows
@@ -20,7 +24,9 @@ from fstcore import linear
 class Predictor(ClassifierMixin, CountEstimator):
     """A scikit-learn classifier over a `LinearModel`."""
 
-    _bayes: Bayes
+    _made: Bayes | LinearModel
+    _is_weighted = False
+    """Whether it was trained with class weights, which later batches would lack."""
     classes_: Array
 
     def predict(self, X: Any) -> Array:
@@ -44,7 +50,7 @@ class Predictor(ClassifierMixin, CountEstimator):
     def predict_proba(self, X: Any) -> Floats:
         """Rows x classes: the probability of each class, in the order of ``classes_``.
 
-        Naive Bayes is too sure of itself, unless it was trained with ``calibrate=True``.
+        Those of `fst.train` are calibrated. Plain Naive Bayes is too sure of itself.
 
         Parameters
         ----------
@@ -156,7 +162,8 @@ class Predictor(ClassifierMixin, CountEstimator):
 
         Examples
         --------
-        >>> model = fst.train(["cheap pills now", "lunch now"], ["spam", "ham"])
+        >>> plain = {"classifier": "multinomial", "terms": "words"}
+        >>> model = fst.train(["cheap pills now", "lunch now"], ["spam", "ham"], **plain)
         >>> [why] = model.explain(["cheap cheap lunch"])
         >>> why["label"], why["runner_up"], round(why["log_odds"], 2)
         ('spam', 'ham', 0.23)
@@ -193,22 +200,78 @@ class Predictor(ClassifierMixin, CountEstimator):
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
-        return state | {"_bayes": self._bayes.state()} if "_bayes" in state else state
+        if (made := state.pop("_made", None)) is not None:
+            state["_bayes" if isinstance(made, Bayes) else "_refined"] = made.state()
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        if "_bayes" in vars(self):
-            self._bayes = Bayes.restored(vars(self)["_bayes"])
-
-    def _fitted(self) -> Bayes:
-        self._check_fitted()
-        return self._bayes
+        if bayes := self.__dict__.pop("_bayes", None):
+            self._made = Bayes.restored(bayes)
+        if refined := self.__dict__.pop("_refined", None):
+            self._made = LinearModel.restored(self._vocabulary, self.classes_, refined)
 
     @property
     def _model(self) -> LinearModel:
-        return self._fitted().model
+        self._check_fitted()
+        return self._made.model if isinstance(self._made, Bayes) else self._made
+
+    def _fitted(self) -> Bayes:
+        """What only Naive Bayes has."""
+        self._check_fitted()
+        if not isinstance(self._made, Bayes):
+            raise AttributeError('a refined model keeps no counts; use classifier="multinomial"')
+        return self._made
+
+    def _adopt(self, made: Bayes | LinearModel, *, is_more: bool = False) -> None:
+        """Take a model in place of any other. `is_more` if it only has further rows."""
+        known = made.counts if isinstance(made, Bayes) else made
+        vocabulary = made.counts._vocabulary if isinstance(made, Bayes) else made.vocabulary
+        stale = ["alpha_", "sigma_", "class_count_"]
+        if not (is_more and vocabulary.size == self.n_features_in_):
+            stale += ["selection_", "_source", "_is_weighted"]
+        for name in stale:
+            self.__dict__.pop(name, None)
+        self._made, self._vocabulary = made, vocabulary
+        self.classes_, self.n_features_in_ = known.classes.copy(), vocabulary.size
+        if isinstance(made, Bayes):
+            self.class_count_ = made.counts.rows.copy()
+            setattr(self, "sigma_" if isinstance(made.rule, Linear) else "alpha_", made.smoothing)
+
+    def _batch(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Dataset | ClassCounts:
+        """Further rows to learn from, with our features."""
+        if self._made.temperature or self._is_weighted:
+            raise ValueError(
+                "a model that is calibrated or has class weights cannot learn more rows; "
+                "train it again, or without class weights and with calibrate=False"
+            )
+        if not isinstance(X, ClassCounts):
+            return self._labelled(X, y, sample_weight)
+        return as_training(X, y, sample_weight=sample_weight).counts
 
     def _predict(self, X: Any, output: int) -> tuple[Codes, Floats]:
         with sklearn_wording():
             X = self._matching(X)
             return self._model.predict(X, output, self.n_jobs)
+
+
+class WithCounts(Predictor):
+    """The attributes of scikit-learn's Naive Bayes."""
+
+    @property
+    def class_log_prior_(self) -> Floats:
+        """The logarithm of each class's prior."""
+        rule = self._fitted().rule
+        if not isinstance(rule, WithPrior):
+            raise AttributeError("the linear classifier has no priors")
+        return rule.log_prior(self._fitted().counts.rows)
+
+    @property
+    def feature_count_(self) -> Floats:
+        """The counts, classes x features, computed on request. Read-only."""
+        return self._fitted().dense_counts
+
+    @property
+    def feature_log_prob_(self) -> Floats:
+        """As scikit-learn's, classes x features, computed on request. Read-only."""
+        return self._fitted().dense_weights

@@ -1,7 +1,7 @@
 """`FeatureSelector`."""
 
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,17 +13,19 @@ from fst._data.counts import ClassCounts
 from fst._data.training import Training, as_training
 from fst._data.vocabulary import Vocabulary
 from fst._estimators.inputs import CountEstimator, as_fitting_data, sklearn_wording
-from fst._models.fitting import Recipe
+from fst._models.folds import with_copies
+from fst._models.scaling import as_whole
 from fst._search.plan import Features, Plan
-from fst._search.search import Progress
+from fst._search.search import Progress, allowed_size
 from fst._search.select import choose
 from fst._search.selection import Selection
 from fst._util.arrays import check_entries, whole_number
 from fst._util.columns import take_columns
 from fst._util.public import public
 from fst._util.types import Array, Matrix
-from fst._util.wording import warn
-from fst._workflow.validation import Validation, smallest_good, usual_sizes
+from fst._workflow.folds import all_splits, cross_validate, folds_of, smallest_good
+from fst._workflow.learner import Learner, usual_sizes
+from fst._workflow.recipe import Recipe
 
 
 @public
@@ -145,7 +147,7 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         >>> fst.FeatureSelector(2).fit([[3, 1, 0], [0, 1, 2]], ["a", "b"]).get_support().tolist()
         [True, False, True]
         """
-        plan = Plan(**{field.name: getattr(self, field.name) for field in fields(Plan)})
+        plan = Plan.of(vars(self))
         size = self.k if isinstance(self.k, str) and self.k in ("auto", "all") else None
         plan.refuse_leak(folds=size == "auto")
         with sklearn_wording():
@@ -160,18 +162,14 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         if not training.counts.rows.any():
             raise ValueError("there is nothing to select on: the weights of all rows are zero")
         plan, results = plan.settled(training), None
-        n_allowed = training.counts.n_features - len(barred := plan.subsets[2])
+        free = plan.n_free
         if size == "auto":
             k, results = self._best_size(training, plan)
         else:
-            k = max(n_allowed, 1) if size else whole_number(self.k, 'k, unless "auto" or "all",', 1)
-        if k >= n_allowed > 0 and (size == "all" or self.search != "dynamic"):  # where k is a bound
-            plan = replace(plan, start=~barred)  # so that the search has nowhere to go
-            plan = replace(plan, search="rank", delta=None) if size == "all" else plan
-            if k > n_allowed:
-                warn(f"k is {k}, but there are only {n_allowed} features; all are kept")
-        weighted = training.weighted(self.class_weight)
-        found = choose(plan, training, weighted, min(k, n_allowed) or k, self.progress)
+            k = max(free, 1) if size else whole_number(self.k, 'k, unless "auto" or "all",', 1)
+        if (k := allowed_size(k, plan.subsets[2])) == free:
+            plan = (replace(plan, search="rank", delta=None) if size == "all" else plan).of_all()
+        found = choose(plan, training, training.weighted(self.class_weight), k, self.progress)
         self._adopt(found, training.vocabulary, results)
         self._note_columns(X)
         return self
@@ -213,11 +211,19 @@ class FeatureSelector(SelectorMixin, CountEstimator):
     def _best_size(self, training: Training, plan: Plan) -> tuple[int, dict[str, Array]]:
         if training.rows is None:
             raise ValueError('k="auto" needs rows, which counts do not hold: give k a number')
-        validation = Validation(training, self.cv, Recipe(), self.class_weight)
-        outcomes = validation.outcomes(plan, usual_sizes(plan), lambda: None)
-        results = [outcome.summary() for outcome in outcomes]
+        training, sizes, weights = with_copies(training), usual_sizes(plan), self.class_weight
+        recipe = Recipe(classifier="multinomial", alpha=1.0, unit=as_whole(training.counts).unit)
+        outcomes = cross_validate(
+            folds_of(training, all_splits(training, self.cv, weights)),
+            lambda part: Learner(part, weights, plan, sizes).at_each_size(recipe),
+            training.counts.classes,
+            self.n_jobs,
+        )
+        if not outcomes:
+            raise ValueError("time_limit ended the searches before every fold had reached a size")
+        results = [{"k": size} | outcome.summary() for size, outcome in outcomes.items()]
         columns = {key: np.array([result[key] for result in results]) for key in results[0]}
-        return smallest_good(outcomes, "accuracy").k, columns
+        return smallest_good(outcomes, "accuracy"), columns
 
     def _adopt(
         self, found: Selection, vocabulary: Vocabulary, results: dict[str, Array] | None

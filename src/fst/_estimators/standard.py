@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from fst._data.cells import less
 from fst._data.counts import ClassCounts
 from fst._estimators.base import NaiveBayes
-from fst._estimators.inputs import flag
+from fst._estimators.predictor import WithCounts
 from fst._models.rules import Bernoulli, Complement, Multinomial, Rule, Smoothing, WithPrior
-from fst._util.arrays import by_label
+from fst._util.arrays import by_label, flag
 from fst._util.limits import MAX_COUNT
 from fst._util.public import public
 from fst._util.types import Array, Floats
@@ -19,7 +19,7 @@ from fst._util.wording import warn
 _LEAST_UNFORCED_ALPHA = 1e-10
 
 
-class _StandardNB(NaiveBayes):
+class _StandardNB(WithCounts, NaiveBayes):
     _SMOOTHING = "alpha"
     alpha_: Smoothing
 
@@ -37,23 +37,6 @@ class _StandardNB(NaiveBayes):
         self.alpha, self.force_alpha = alpha, force_alpha
         self.fit_prior, self.class_prior = fit_prior, class_prior
         self.cv, self.scoring, self.n_jobs = cv, scoring, n_jobs
-
-    @property
-    def class_log_prior_(self) -> Floats:
-        """The logarithm of each class's prior."""
-        rule = self._fitted().rule
-        assert isinstance(rule, WithPrior)
-        return rule.log_prior(self._fitted().counts.rows)
-
-    @property
-    def feature_count_(self) -> Floats:
-        """The counts, classes x features, computed on request. Read-only."""
-        return self._fitted().dense_counts
-
-    @property
-    def feature_log_prob_(self) -> Floats:
-        """As scikit-learn's, classes x features, computed on request. Read-only."""
-        return self._fitted().dense_weights
 
     def _priors(self, classes: Array | None) -> tuple[bool, Floats | None]:
         priors = None
@@ -120,8 +103,6 @@ class MultinomialNB(_StandardNB):
         Classes x features, dense, so they are computed only when you read them.
     n_features_in_, feature_names_in_
         How many features it has, and their names if the training data had names.
-    selection_ : Selection
-        Only from `fst.train` with k: the search that chose the features.
 
     Examples
     --------

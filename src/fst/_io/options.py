@@ -54,6 +54,8 @@ class Options:
     """Whether they were given for another file too, so that this one need not use them all."""
     predicting: bool = False
     """Whether each row is to get a label, so that none may be left out."""
+    for_training: bool = False
+    """Whether texts are best cut as `train` usually has them, to spare it the work."""
     is_shard: bool = False
     """Whether other files are counted with this one."""
     earlier: Choices | None = None

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import chain
 from numbers import Real
 from typing import Any
@@ -54,7 +55,7 @@ def predict(
         Add "top", the likeliest classes as a list of dicts with "label" and "probability".
     threshold : float, optional
         Add "probability", that of the likeliest class, and make "label" None where it is below
-        this. Train with ``calibrate=True``, or the probabilities will be too high.
+        this. It needs a calibrated model, as those of `fst.train` are.
     explain : bool, default False
         Add "runner_up", "log_odds", "prior" and "terms", as ``model.explain`` gives them.
     ids : bool, default False
@@ -76,11 +77,11 @@ def predict(
 
     Examples
     --------
-    >>> model = fst.train(["cheap pills", "lunch at noon"], ["spam", "ham"])
+    >>> model = fst.train(["cheap pills", "lunch at noon"], ["spam", "ham"], terms="words")
     >>> for row in fst.predict(model, ["cheap cheap pills", "hello"], threshold=0.8, ids=True):
-    ...     print(row["id"], row["label"], round(row["probability"], 2))
-    1 spam 0.92
-    2 None 0.5
+    ...     print(row["id"], row["label"], row["probability"] > 0.8)
+    1 spam True
+    2 None False
     """
     if top is not None:
         top = whole_number(top, option("top"), 1)
@@ -184,7 +185,16 @@ class Predictions:
             self._add_shares(entries, shares)
             yield entries
         self.n_rows += n
-        self._n_unknown += int((model.scaling.for_kernels(X).sum(axis=1) == 0).sum())
+        self._n_unknown += int((model.scaling.damped(X) @ self._telling == 0).sum())
+
+    @cached_property
+    def _telling(self) -> Floats:
+        """1 for each feature, but 0 for the substring that is only a word's edge."""
+        vocabulary = self._model.vocabulary
+        telling = np.ones(vocabulary.size + 1)
+        if vocabulary.terms and vocabulary.terms.kinds[0].name == "chars":
+            telling[vocabulary.find([vocabulary.terms.prefix(vocabulary.terms.kinds[0]) + " "])] = 0
+        return telling[:-1]
 
     def _add_shares(self, entries: list[Entry], shares: Floats) -> None:
         if self._threshold is not None:

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from fst._data.cutting import learn_terms
 from fst._data.names import as_array
-from fst._data.terms import BOTH_STRANDS, WORDS, Terms, are_sequences
+from fst._data.terms import ALL_OF_TEXT, BOTH_STRANDS, WORDS, Terms, are_sequences
 from fst._io.batch import Batch
 from fst._io.options import Options
 from fst._io.source import Source
@@ -39,7 +39,9 @@ def cut(batch: Batch, source: Source, options: Options, min_df: int = 1) -> Batc
         return batch
     if source.usual_terms is None:
         is_dna = batch.terms == BOTH_STRANDS or are_sequences(batch.texts)
-        source.usual_terms = BOTH_STRANDS if is_dna else WORDS
+        source.usual_terms = (
+            BOTH_STRANDS if is_dna else ALL_OF_TEXT if options.for_training else WORDS
+        )
     terms, trained = options.cut(source.usual_terms), options.trained
     if trained.terms and trained.keys is not None:
         X, names = trained.count(batch.texts, options.n_jobs), as_array(trained.keys)

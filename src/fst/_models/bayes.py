@@ -1,13 +1,15 @@
 """`Bayes`: what a Naive Bayes model is made from."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from fst._data.counts import ClassCounts
+from fst._data.training import Training
 from fst._models.calibration import Temperature
 from fst._models.linear import LinearModel
-from fst._models.rules import RULES, Bernoulli, Linear, Rule, Smoothing
+from fst._models.rules import RULES, Bernoulli, Linear, Multinomial, Rule, Smoothing
+from fst._models.scaling import Scaling
 from fst._models.table import Table
 from fst._util.types import Floats
 
@@ -20,6 +22,8 @@ class Bayes:
     counts: ClassCounts
     smoothing: Smoothing
     temperature: Temperature | None = None
+    scaling: Scaling | None = None
+    """How the counted rows were damped, if otherwise than the rule itself does."""
 
     @cached_property
     def table(self) -> Table:
@@ -28,7 +32,7 @@ class Bayes:
     @cached_property
     def model(self) -> LinearModel:
         counts, weights = self.counts, self.rule.weights(self.table, self.smoothing)
-        scaling = self.rule.scaling
+        scaling = self.scaling or self.rule.scaling
         return LinearModel(counts._vocabulary, counts.classes, weights, scaling, self.temperature)
 
     @cached_property
@@ -54,13 +58,22 @@ class Bayes:
             "counts": self.counts,
             "smoothing": self.smoothing,
             "temperature": self.temperature and tuple(self.temperature),
+            "scaling": self.scaling and asdict(self.scaling),
         }
 
     @classmethod
     def restored(cls, state: dict[str, Any]) -> "Bayes":
         rule, temperature = RULES[state["rule"]](**state["settings"]), state["temperature"]
         temperature = temperature and Temperature(*temperature)
-        return cls(rule, state["counts"], state["smoothing"], temperature)
+        scaling = state["scaling"] and Scaling(**state["scaling"])
+        return cls(rule, state["counts"], state["smoothing"], temperature, scaling)
+
+
+def rule_for(rule: Rule, training: Training) -> Rule:
+    """With the priors that balanced data asks for, if the rule goes by priors."""
+    if training.balance and isinstance(rule, Multinomial | Bernoulli):
+        return replace(rule, class_prior=training.balance.priors)
+    return rule
 
 
 def read_only(array: Floats) -> Floats:

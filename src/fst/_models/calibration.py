@@ -1,10 +1,10 @@
 """A temperature that makes a classifier's probabilities mean what they say.
 
-Naive Bayes is too sure, and the more so the longer the row. So a row's scores are multiplied by
-``scale / (2 + length) ** power``, which never changes its label.
+A row's scores are multiplied by ``scale / (2 + length) ** power``, which never changes its label.
+The power is for Naive Bayes, which is the more overconfident the longer the row.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +13,9 @@ from fst._models.scaling import PADDING
 from fst._util.types import Array, Floats
 
 LOG_SCALES, POWERS = (-12.0, 6.0), (0.0, 1.0)
-_RIVALS = 63  # classes of a row that keep their own score in fitting; the others go in bands
-_BANDS = 32
+_RIVALS = 15  # classes of a row that keep their own score in fitting; the others go in bands
+_BANDS = 16
+_FLOOR = 0.1  # under a probability in `losses`, so that hopeless rows decide nothing
 
 
 class Temperature(NamedTuple):
@@ -25,45 +26,79 @@ class Temperature(NamedTuple):
         return self.scale / (PADDING + lengths) ** self.power
 
 
-class HeldOut(NamedTuple):
-    """What a classifier made of rows that it had not seen."""
+class Margins(NamedTuple):
+    """What a model made of rows that it had not seen. Its memory does not follow the classes."""
 
-    log_proba: Floats
-    lengths: Floats
+    gaps: Floats
+    """For each row, how far other classes lie below the best."""
+    sizes: Array
+    """How many classes each gap stands for."""
+    own: Floats
+    """The gap of the row's true class."""
     is_right: Array
+    lengths: Floats
     says: Floats
 
+    @classmethod
+    def of(cls, log_proba: Floats, truth: Array, lengths: Floats, says: Floats) -> "Margins":
+        """`truth` is -1 for a class that the model lacks."""
+        logs = log_proba.clip(min=-1e30)
+        ordered, last = np.sort(logs, axis=1)[:, ::-1], logs.shape[1]
+        bands = np.geomspace(_RIVALS + 1, max(last, _RIVALS + 1), _BANDS + 1).round().astype(int)
+        ends = np.append(np.arange(1, _RIVALS + 1), bands).clip(max=last)
+        gaps = ordered[:, ((ends[:-1] + ends[1:] - 1) // 2).clip(max=last - 1)] - ordered[:, :1]
+        sizes = np.tile(np.diff(ends).astype(np.float32), (len(gaps), 1))
+        own = np.where(truth < 0, -1e30, logs[np.arange(len(logs)), truth] - ordered[:, 0])
+        return cls(gaps, sizes, own, logs.argmax(axis=1) == truth, lengths, says)
 
-def fit_temperature(predictions: Iterable[HeldOut]) -> Temperature:
+    @classmethod
+    def joined(cls, parts: Sequence["Margins"]) -> "Margins":
+        whole = cls(*map(np.concatenate, zip(*parts, strict=True)))
+        used = whole.sizes.any(axis=0)
+        return whole._replace(gaps=whole.gaps[:, used], sizes=whole.sizes[:, used])
+
+    def top(self, factors: Floats) -> Floats:
+        """The probability of each row's label, once its scores are multiplied by its factor."""
+        odds = np.exp((self.gaps * factors[:, None]).clip(min=-100))
+        return 1 / (1 + np.einsum("ij,ij->i", self.sizes, odds))
+
+
+def fit_temperature(margins: Margins, *, by_length: bool) -> Temperature:
     """The one under which the top probability best predicts whether the label is right."""
     from scipy.optimize import minimize
 
-    parts = [(*_gaps(part.log_proba), *part[1:]) for part in predictions]
-    if not parts:
-        raise ValueError("calibration needs classes with at least two rows")
-    gaps, sizes, lengths, is_right, says = map(np.concatenate, zip(*parts, strict=True))
     # As in Platt's scaling, the targets stop short of 0 and 1, so that few rows give no certainty.
-    right, wrong = np.count_nonzero(is_right), np.count_nonzero(~is_right)
-    targets = np.where(is_right, (right + 1) / (right + 2), 1 / (wrong + 2))
-    centre = float(np.average(np.log(PADDING + lengths), weights=says))
+    right, wrong = np.count_nonzero(margins.is_right), np.count_nonzero(~margins.is_right)
+    targets = np.where(margins.is_right, (right + 1) / (right + 2), 1 / (wrong + 2))
+    centre = float(np.average(np.log(PADDING + margins.lengths), weights=margins.says))
 
     def temperature(point: Floats) -> Temperature:
-        return Temperature(float(np.exp(point[0] + point[1] * centre)), float(point[1]))
+        power = float(point[1]) if by_length else 0.0
+        return Temperature(float(np.exp(point[0] + power * centre)), power)
 
     def brier_score(point: Floats) -> float:
-        odds = sizes * np.exp(gaps * temperature(point).factors(lengths)[:, None])
-        return float(np.average((1 / (1 + odds.sum(axis=1)) - targets) ** 2, weights=says))
+        top = margins.top(temperature(point).factors(margins.lengths))
+        return float(np.average((top - targets) ** 2, weights=margins.says))
 
-    start = min((np.array([s, 0.5]) for s in np.arange(*LOG_SCALES, 2)), key=brier_score)
-    best = minimize(brier_score, start, method="L-BFGS-B", bounds=[LOG_SCALES, POWERS], tol=1e-10)
-    return temperature(best.x)
+    n = 1 + by_length
+    start = min((np.array([s, 0.5][:n]) for s in np.arange(*LOG_SCALES, 2)), key=brier_score)
+    bounds = [LOG_SCALES, POWERS][:n]
+    return temperature(minimize(brier_score, start, method="L-BFGS-B", bounds=bounds, tol=1e-9).x)
 
 
-def _gaps(log_proba: Floats) -> tuple[Floats, Floats]:
-    """For each row, how far classes lie below the best, and how many each gap stands for."""
-    ordered = -np.sort(-log_proba.clip(min=-1e30), axis=1)
-    gaps = ordered[:, 1:] - ordered[:, :1]
-    bands = np.linspace(_RIVALS, max(gaps.shape[1], _RIVALS), _BANDS + 1).round().astype(int)
-    ends = np.append(np.arange(_RIVALS), bands).clip(max=gaps.shape[1])
-    middles = ((ends[:-1] + ends[1:] - 1) // 2).clip(0, gaps.shape[1] - 1)
-    return gaps[:, middles], np.tile(np.diff(ends).astype(np.float32), (len(gaps), 1))
+def losses(margins: Margins, *, by_length: bool) -> Floats:
+    """Each row's floored log loss, at the scale that gives the least. It compares models."""
+    from scipy.optimize import minimize_scalar
+
+    shape = Temperature(1, by_length / 2).factors(margins.lengths)
+
+    def at(log_scale: float) -> Floats:
+        factors = shape * np.exp(log_scale)
+        return -np.log(_FLOOR + np.exp(margins.own * factors) * margins.top(factors))
+
+    def mean(log_scale: float) -> float:
+        return float(margins.says @ at(log_scale))
+
+    start = min(range(-6, 5, 2), key=mean)
+    best = minimize_scalar(mean, bounds=(start - 2, start + 2), options={"xatol": 0.02})
+    return at(best.x)

@@ -1,6 +1,7 @@
 """The folds of a cross-validation."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -9,18 +10,21 @@ from scipy import sparse
 
 from fst._data.training import Rows, Training
 from fst._util.arrays import whole_number
+from fst._util.columns import packed
 from fst._util.types import Array, Floats, Ints
 from fst._util.wording import counted, listed, option, spelled, warn
+from fstcore import hashing
 
 
 def splits(cv: Any, rows: Rows, classes: Array) -> Iterator[tuple[Ints, Ints]]:
     """The training rows and the held-out rows of each fold, without the rows of weight 0.
 
     `cv` is a number of folds, a scikit-learn splitter, or an iterable of such pairs. For a number,
-    rows or groups are sorted by class and dealt round the folds; with too few, each is its own
-    fold.
+    rows, or their groups or copies, are sorted by class and dealt round the folds; with too few,
+    each is its own fold.
     """
     if isinstance(cv, Integral):
+        rows = rows if rows.groups is not None else replace(rows, groups=rows.copies)
         yield from _dealt(whole_number(cv, option("cv"), 2), rows)
         return
     if isinstance(cv, str | bytes) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
@@ -42,6 +46,34 @@ def splits(cv: Any, rows: Rows, classes: Array) -> Iterator[tuple[Ints, Ints]]:
         yield train, test
     if pair is None:
         raise ValueError("cv gave no folds; a generator of folds can be used only once")
+
+
+def with_copies(training: Training, texts: list[str] | None = None) -> Training:
+    """With its rows as CSR, and marked where they are equal, or where their `texts` are.
+
+    Empty rows stay apart. So do the rows of a class that has only one distinct row, which could
+    otherwise never be both learned and tested.
+    """
+    training = training.by_rows()
+    if (rows := training.rows) is None or rows.groups is not None:
+        return training
+    n = len(rows.codes)
+    if texts is None:
+        X, ones = packed(rows.X)[1], np.ones(n)
+        features, labels = np.arange(X.shape[1], dtype=np.uint64), np.zeros(n, np.uint64)
+        keys = hashing.of_rows(X.indptr, X.indices, X.data, features, labels, ones)
+        is_alone = X.sum(axis=1) == 0
+    else:
+        places: dict[str, int] = {"": 0}
+        tidied = (" ".join(text.lower().split()) for text in texts)
+        keys = np.array([places.setdefault(text, len(places)) for text in tidied])
+        is_alone = keys == 0
+    _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+    distinct = np.bincount(np.unique(rows.codes.astype(np.int64) * n + which) // n)
+    copies = np.where(is_alone | (distinct[rows.codes] == 1), np.arange(n), firsts[which])
+    if np.array_equal(copies, np.arange(n)):
+        return training
+    return replace(training, rows=replace(rows, copies=copies.astype(np.int32)))
 
 
 def check_groups(training: Training, least: Any = 2) -> None:

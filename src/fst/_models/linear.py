@@ -1,7 +1,8 @@
 """`LinearModel`: a trained model. It needs neither counts nor scikit-learn."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +11,7 @@ from scipy.special import log_softmax
 from fst._data.vocabulary import Vocabulary
 from fst._models.calibration import Temperature
 from fst._models.scaling import Scaling
+from fst._models.table import Layout
 from fst._models.weights import Weights
 from fst._util.arrays import check_entries
 from fst._util.types import Array, Codes, Floats, Matrix
@@ -52,6 +54,28 @@ class LinearModel:
     def lengths(self, X: Matrix) -> Floats:
         """The sum of each checked row's damped counts."""
         return self.scaling.damped(X).sum(axis=1)
+
+    def state(self) -> dict[str, Any]:
+        """Of a refined model, as plain values, for pickles and saved files."""
+        weights, size = self.weights, self.vocabulary.size
+        return {
+            "indptr": weights.layout.indptr,
+            "indices": weights.layout.classes,
+            "cells": weights.cells,
+            "class_terms": weights.class_terms,
+            "active": np.full(size, weights.active),
+            "intercepts": weights.intercepts,
+            "scaling": asdict(self.scaling),
+            "temperature": self.temperature and tuple(self.temperature),
+        }
+
+    @classmethod
+    def restored(cls, vocabulary: Vocabulary, classes: Array, state: dict[str, Any]) -> Self:
+        layout = Layout(state["indptr"], state["indices"])
+        rest = (state[key] for key in ("class_terms", "intercepts", "active"))
+        weights = Weights(layout, state["cells"], np.zeros(()), *rest)
+        temperature = state["temperature"] and Temperature(*state["temperature"])
+        return cls(vocabulary, classes, weights, Scaling(**state["scaling"]), temperature)
 
     def require_finite(self, job: str) -> None:
         if self.weights.is_limit:

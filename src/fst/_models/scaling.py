@@ -61,7 +61,11 @@ class Scaling:
         if self.damping == "presence":
             return np.ones(len(counts))
         counts = counts if self.unit == 1 else counts / self.unit
-        return np.log2(1 + counts) if self.damping == "log" else counts
+        if self.damping == "none":
+            return counts
+        damped, others = np.ones(len(counts)), np.flatnonzero(counts != 1)  # most counts are 1
+        damped[others] = np.log2(1 + counts[others])
+        return damped
 
     def applied(self, training: Training) -> Training:
         """The training data with its rows damped.

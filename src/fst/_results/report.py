@@ -15,8 +15,9 @@ from fst._util.wording import counted
 class Report:
     """How a classifier did on labelled rows that it had not seen.
 
-    A classifier's `report` gives one, and so do `fst.select` with `test`, and `fst.evaluate`. The
-    measures equal scikit-learn's on the same predictions. Rows count by their weights.
+    A classifier's `report` gives one, and so do its ``validation_``, `fst.select` with `test`, and
+    `fst.evaluate`. The measures equal scikit-learn's on the same predictions. Rows count by their
+    weights.
 
     Attributes
     ----------
@@ -100,5 +101,5 @@ class Report:
         rows = counted(sum(entry["rows"] for entry in self.per_class), "row")
         return (
             f"<Report on {rows}: accuracy {self.accuracy:.3f}, macro F1 {self.macro_f1:.3f}, "
-            f"largest class {self.majority:.3f}>"
+            f"largest class {self.majority:.3f}{''.join(f'. {note[:-1]}' for note in self.notes)}>"
         )

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,11 @@ from fst._data.subset import Subset, as_subset
 from fst._data.training import Training
 from fst._data.vocabulary import Vocabulary
 from fst._models.folds import splits
+from fst._models.golden import BOUNDS
+from fst._models.scaling import as_whole
 from fst._scoring.columnwise import require_two_classes
 from fst._scoring.scores import SCORES
-from fst._search.search import SEARCHES, Progress, procedure_of, search
+from fst._search.search import SEARCHES, Progress, allowed_size, procedure_of, search
 from fst._search.selection import Interrupted, Selection, SubsetsBySize
 from fst._util.arrays import moderate_number, positive_number, whole_number
 from fst._util.types import Ints
@@ -47,6 +49,18 @@ class Plan:
     barred: Features | Subset = None
     time_limit: float | None = None
     sample: int | str | None = None
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Plan":
+        """From those of a caller's options that are a search's."""
+        return cls(**{f.name: options[f.name] for f in fields(cls) if f.name in options})
+
+    def given(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        own = {f.name: value for f in fields(self) if (value := getattr(self, f.name)) is not None}
+        return (
+            own if self.search != Plan.search else {n: v for n, v in own.items() if n != "search"}
+        )
 
     def __post_init__(self) -> None:
         procedure_of(self.search, self.delta)
@@ -90,11 +104,36 @@ class Plan:
         is_function = callable(self.criterion) and not hasattr(self.criterion, "fit")
         return is_function or isinstance(self.criterion, criteria.Criterion)
 
+    @property
+    def _holds_rows(self) -> bool:
+        is_function = callable(self.criterion) or isinstance(self.criterion, criteria.Function)
+        return self.is_ready_made and not is_function
+
+    def for_folds(self) -> "Plan":
+        """Without what `refuse_leak` would refuse, so that held-out rows are new to it."""
+        lists = [name for name in ("start", "keep") if isinstance(getattr(self, name), Selection)]
+        unset: dict[str, Any] = dict.fromkeys(lists + ["criterion"] * self._holds_rows)
+        return replace(self, **unset)
+
+    @property
+    def takes_smoothing(self) -> bool:
+        """Whether a settled plan's criterion has a smoothing, and has not been given its own."""
+        has_one = "alpha" in _PARAMETERS.get(self.kind or "", ())
+        return has_one and "alpha" not in (self.criterion_params or {})
+
+    def for_smoothing(self, alpha: float) -> "Plan":
+        if not self.takes_smoothing:
+            return self
+        params = {"alpha": min(max(alpha or BOUNDS[0], 1e-30), 1e30)}
+        return replace(self, criterion_params=params | dict(self.criterion_params or {}))
+
+    def of_all(self) -> "Plan":
+        """A settled plan for a size that leaves out no feature: its search has nowhere to go."""
+        return self if self.search == "dynamic" else replace(self, start=~self.subsets[2])
+
     def refuse_leak(self, *, folds: bool) -> None:
         """Refuse what has seen rows that it is not given, and with `folds` what may have."""
-        if self.is_ready_made and not (
-            callable(self.criterion) or isinstance(self.criterion, criteria.Function)
-        ):
+        if self._holds_rows:
             raise ValueError(
                 "a criterion made from the data has seen the held-out rows of a cross-validation; "
                 "give its name or a classifier here, or run it with fst.search"
@@ -121,6 +160,11 @@ class Plan:
         """`start`, `keep` and `barred`, once they are `settled`."""
         return self.start, self.keep, self.barred  # type: ignore[return-value]
 
+    @property
+    def n_free(self) -> int:
+        """How many features a settled plan may choose."""
+        return self.subsets[2].n_features - len(self.subsets[2])
+
     def run(
         self,
         training: Training,
@@ -130,9 +174,14 @@ class Plan:
     ) -> Selection:
         """The time limit counts from `since`, or else from now. The result has no names."""
         since = time.monotonic() if since is None else since
-        plan, k, n = self.settled(training), whole_number(k, "k", 1), training.counts.n_features
+        plan, n = self.settled(training), training.counts.n_features
         require_two_classes(training.counts)
-        training = training if plan.kind == "likelihood" else training.evened()
+        if (size := allowed_size(k, plan.subsets[2])) < k:
+            plan, k = plan.of_all(), size
+        if plan.kind != "likelihood":
+            training = training.evened()
+        elif plan.takes_smoothing:
+            training = as_whole(training.counts).applied(training)
         columns, lists = plan._columns_needed(training, k), plan.subsets
         if columns is not None:
             training = training.take(columns)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,10 +17,10 @@ from fst._util.arrays import positive_number, whole_number
 from fst._util.deadline import Stopped, time_limited
 from fst._util.public import public
 from fst._util.threads import shared_pool
-from fst._util.wording import option
+from fst._util.wording import option, warn
 from fst.criteria import Criterion
 
-__all__ = ["SEARCHES", "Progress", "procedure_of", "search"]
+__all__ = ["SEARCHES", "Progress", "allowed_size", "procedure_of", "search"]
 
 
 class Search(NamedTuple):
@@ -86,8 +86,10 @@ def search(
         raise ValueError(f"progress must be a function of a step, not {progress!r}")
     procedure = procedure_of(search, delta)
     seconds = math.inf if time_limit is None else positive_number(time_limit, option("time_limit"))
-    k = whole_number(k, "k", 1)
-    walk = Walk(criterion, k, *_constraints(criterion.n_features, k, start, keep, barred), progress)
+    n = criterion.n_features
+    barred = as_subset(() if barred is None else barred, n)
+    k = allowed_size(k, barred)
+    walk = Walk(criterion, k, *_constraints(n, k, start, keep, barred), progress)
     try:
         with time_limited(seconds), shared_pool():
             procedure(walk)
@@ -113,6 +115,17 @@ def procedure_of(name: str, delta: int | None) -> Callable[[Walk], None]:
     return procedure
 
 
+def allowed_size(k: Any, barred: Subset) -> int:
+    """`k`, or with a warning the number of features that may be chosen, if those are fewer."""
+    k, free = whole_number(k, "k", 1), barred.n_features - len(barred)
+    if not free:
+        raise ValueError(f"there is no feature to choose{': all are barred' * bool(barred)}")
+    if k > free:
+        there = "is only 1 feature" if free == 1 else f"are only {free:,} features"
+        warn(f"k is {k:,}, but there {there}{' not barred' * bool(barred)}, so all are kept")
+    return min(k, free)
+
+
 def _constraints(
     n: int,
     k: int,
@@ -122,12 +135,6 @@ def _constraints(
 ) -> tuple[Subset | None, Subset, Subset]:
     """The start (None if empty), with the features that must stay in it; those; and the barred."""
     start, keep, barred = (as_subset(() if s is None else s, n) for s in (start, keep, barred))
-    if k > n - len(barred):
-        suffix = " that are not barred" if barred else ""
-        there = (
-            "is only 1 feature" if n - len(barred) == 1 else f"are only {n - len(barred)} features"
-        )
-        raise ValueError(f"k is {k}, but there {there}{suffix}")
     if len(keep) > k:
         raise ValueError(f"{len(keep)} features must stay, which is more than k = {k}")
     for name, subset in (("keep", keep), ("start", start)):

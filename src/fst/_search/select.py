@@ -12,10 +12,10 @@ from fst._data.counts import ClassCounts
 from fst._data.inputs import as_test_data
 from fst._data.subset import Subset
 from fst._data.training import Training, as_training
-from fst._models.bayes import Bayes
-from fst._models.fitting import rule_for
+from fst._models.bayes import Bayes, rule_for
 from fst._models.linear import LinearModel
 from fst._models.rules import Multinomial
+from fst._models.scaling import as_whole
 from fst._results.tally import TestRows
 from fst._results.terms import describe
 from fst._scoring.scores import top_features
@@ -121,17 +121,7 @@ def select(
     ['cheap', 'lunch']
     """
     since = time.monotonic()
-    plan = Plan(
-        criterion=criterion,
-        criterion_params=criterion_params,
-        search=search,
-        delta=delta,
-        start=start,
-        keep=keep,
-        barred=barred,
-        time_limit=time_limit,
-        sample=sample,
-    )
+    plan = Plan.of(locals())
     if k is None and not isinstance(y, int):
         raise ValueError("k is missing: say how many features to choose, as in k=100")
     y, k = (None, y) if k is None else (y, k)
@@ -184,13 +174,17 @@ def _tested(found: Selection, training: Training, rows: TestRows) -> Selection:
     ours = dict(sorted((ours | {k: found.features}).items()))
     by_chi2 = top_features(training.evened().counts, "chi2", most, training.n_jobs)
     needed = np.unique(np.concatenate([by_chi2, *ours.values()]))
-    counts, X = training.counts._take(needed, sample=False), take_columns(rows.X, needed)
-
-    rule = rule_for(Multinomial(), training)
+    rule, scaling = rule_for(Multinomial(), training), as_whole(training.counts)
+    counts = scaling.applied(replace(training, rows=None).take(needed)).counts
+    X = take_columns(rows.X, needed)
 
     def on(features: Ints) -> tuple[LinearModel, Matrix, int | None]:
         at = np.sort(needed.searchsorted(features))
-        return Bayes(rule, counts._take(at), 1.0).model, X[:, at], training.n_jobs
+        return (
+            Bayes(rule, counts._take(at, sample=False), 1.0, None, scaling).model,
+            X[:, at],
+            training.n_jobs,
+        )
 
     curves = (
         {size: rows.accuracy(*on(features)) for size, features in ours.items()},

@@ -16,7 +16,7 @@ from fst._util.types import Array
 def pack_counts(counts: ClassCounts) -> Content:
     cells, sample = counts._packed, counts._sample
     return {
-        "classes": _pack_classes(counts.classes),
+        "classes": pack_classes(counts.classes),
         "rows": counts.rows,
         "n_features": counts.n_features,
         "features": counts._held,
@@ -31,11 +31,8 @@ def pack_counts(counts: ClassCounts) -> Content:
 
 def unpack_counts(record: Record) -> ClassCounts:
     """The counts, checked for all that the kernels take on trust."""
-    is_text = record.has("classes", list)
-    classes = np.array(record.strings("classes"), str) if is_text else record.array("classes")
-    check_limit(len(classes), MAX_CLASSES, "classes")
-    require((classes[1:] > classes[:-1]).all(), "the classes are out of order")
-    indptr, indices = _lines(record, len(classes), "cells' classes")
+    classes = unpack_classes(record)
+    indptr, indices = lines(record, len(classes), "cells' classes")
     size, held = len(indptr) - 1, None
     if record.has("features"):
         size, held = record.get("n_features", int), record.array("features", np.int64, size)
@@ -64,7 +61,7 @@ def _pack_sample(sample: Sample) -> Content:
 
 
 def _unpack_sample(record: Record, counts: ClassCounts) -> Sample:
-    indptr, indices = _lines(record, counts.n_features, "sample's features")
+    indptr, indices = lines(record, counts.n_features, "sample's features")
     n, limit = len(indptr) - 1, record.get("limit", int)
     X = csr(_amounts(record, "values", len(indices)), indices, indptr, counts.n_features)
     codes, hashes = record.array("classes", np.int32, n), record.array("hashes", np.uint64, n)
@@ -78,7 +75,7 @@ def _unpack_sample(record: Record, counts: ClassCounts) -> Sample:
     return Sample(limit, X, codes, weights, copies, hashes)
 
 
-def _lines(record: Record, width: int, what: str) -> tuple[Array, Array]:
+def lines(record: Record, width: int, what: str) -> tuple[Array, Array]:
     """The `indptr` and `indices` of a compressed matrix, whose indices ascend in each line."""
     indptr, indices = record.array("indptr", np.int64), record.array("indices", np.int32)
     require(
@@ -96,13 +93,21 @@ def _lines(record: Record, width: int, what: str) -> tuple[Array, Array]:
     return indptr, indices
 
 
-def _pack_classes(classes: Array) -> Array | list[str]:
+def pack_classes(classes: Array) -> Array | list[str]:
     if classes.dtype.kind in "biuf":
         return classes
     labels = classes.tolist()
     if not all(isinstance(label, str) for label in labels):
         raise ValueError(f"only labels that are text or numbers can be saved, not {labels[0]!r}")
     return labels
+
+
+def unpack_classes(record: Record) -> Array:
+    is_text = record.has("classes", list)
+    classes = np.array(record.strings("classes"), str) if is_text else record.array("classes")
+    check_limit(len(classes), MAX_CLASSES, "classes")
+    require((classes[1:] > classes[:-1]).all(), "the classes are out of order")
+    return classes
 
 
 def _amounts(record: Record, key: str, size: int) -> Array:

@@ -1,25 +1,34 @@
 """Fitted estimators in a saved file."""
 
 import math
-from dataclasses import fields, replace
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from fst._data.subset import Subset
 from fst._estimators.base import NaiveBayes
+from fst._estimators.classifier import Classifier
+from fst._estimators.linear import LinearNB
+from fst._estimators.predictor import Predictor
 from fst._estimators.selector import FeatureSelector
-from fst._estimators.train import CLASSIFIERS
+from fst._estimators.standard import BernoulliNB, ComplementNB, MultinomialNB
 from fst._estimators.vectorizer import Vectorizer
 from fst._models.bayes import Bayes
-from fst._models.calibration import Temperature
 from fst._store.archive import Content, Record, require
-from fst._store.counts import pack_counts, unpack_counts
-from fst._store.selection import pack_selection, unpack_selection
+from fst._store.counts import unpack_counts
+from fst._store.model import pack_model, unpack_refined, unpack_scaling, unpack_temperature
+from fst._store.selection import pack_selection, unpack_report, unpack_selection
 from fst._store.vocabulary import pack_vocabulary, unpack_vocabulary
 from fst._util.wording import spelled
 
-_TYPES = {kind.__name__: kind for kind in (*CLASSIFIERS.values(), FeatureSelector, Vectorizer)}
+_BY_RULE = {
+    "multinomial": MultinomialNB,
+    "complement": ComplementNB,
+    "bernoulli": BernoulliNB,
+    "linear": LinearNB,
+}
+_TYPES = {k.__name__: k for k in (*_BY_RULE.values(), Classifier, FeatureSelector, Vectorizer)}
 
 
 def pack_estimator(estimator: Any) -> Content:
@@ -55,46 +64,47 @@ def unpack_estimator(record: Record) -> Any:
     return estimator
 
 
-def _pack_classifier(estimator: NaiveBayes) -> Content:
-    classifier, source, found = (
-        estimator._bayes,
-        estimator._source,
-        vars(estimator).get("selection_"),
-    )
-    rule = classifier.rule
-    return {
-        "settings": {field.name: _plain(getattr(rule, field.name)) for field in fields(rule)},
-        "smoothing": np.atleast_1d(classifier.smoothing),
-        "counts": pack_counts(classifier.counts),
-        "temperature": None if classifier.temperature is None else np.array(classifier.temperature),
+def _pack_classifier(estimator: Predictor) -> Content:
+    made, source, found = estimator._made, estimator._source, vars(estimator).get("selection_")
+    content = pack_model(made) | {
         "class_weighted": estimator._is_weighted,
         "source": source and {"columns": source[0], "width": source[1]},
         "selection": found and pack_selection(found),
     }
+    if isinstance(made, Bayes):
+        content["settings"] = {name: _plain(value) for name, value in vars(made.rule).items()}
+    if isinstance(estimator, Classifier):
+        content["chosen"] = {name: _plain(value) for name, value in estimator.settings_.items()}
+        content["validation"] = estimator.validation_ and asdict(estimator.validation_)
+    return content
 
 
-def _unpack_classifier(estimator: NaiveBayes, record: Record) -> None:
-    as_fitted = _made(type(estimator), record.get("settings", dict))
-    counts, given = unpack_counts(record.record("counts")), record.array("smoothing", np.float64)
-    smoothing = as_fitted._checked_smoothing(
-        given[0] if len(given) == 1 else given, counts.n_features
-    )
-    classifier = Bayes(as_fitted._rule(counts.classes), counts, smoothing)
-    estimator._check_counts(classifier.rule, counts)
-    if record.has("temperature"):
-        scale, power = record.array("temperature", np.float64, 2).tolist()
-        require(0 < scale < math.inf and 0 <= power <= 1, "temperature is out of range")
-        classifier = replace(classifier, temperature=Temperature(scale, power))
-    estimator._adopt(classifier)
-    source = found = None
+def _unpack_classifier(estimator: Predictor, record: Record) -> None:
+    kind: Any = type(estimator)
+    if isinstance(estimator, Classifier):
+        estimator.settings_, estimator.validation_ = record.get("chosen", dict), None
+        if record.has("validation"):
+            estimator.validation_ = unpack_report(record.record("validation"))
+        kind = _BY_RULE.get(record.record("chosen").get("classifier", str))
+    estimator._adopt(_unpack_bayes(kind, record) if kind else unpack_refined(record))
     if record.has("source"):
         own = record.record("source")
-        source = own.array("columns", np.int64, counts.n_features), own.get("width", int)
+        source = own.array("columns", np.int64, estimator.n_features_in_), own.get("width", int)
         require(np.array_equal(Subset(source[1], source[0]), source[0]), "columns are out of order")
+        estimator._source = source
     if record.has("selection"):
-        found = unpack_selection(record.record("selection"))
-    estimator._narrow(source, found)
+        estimator.selection_ = unpack_selection(record.record("selection"))
     estimator._is_weighted = record.has("class_weighted") and record.get("class_weighted", bool)
+
+
+def _unpack_bayes(kind: type[NaiveBayes], record: Record) -> Bayes:
+    """It passes the checks of the estimator of that `kind`."""
+    as_fitted = _made(kind, record.get("settings", dict))
+    counts, given = unpack_counts(record.record("counts")), record.array("smoothing", np.float64)
+    smoothing = given[0] if len(given) == 1 else given
+    smoothing = as_fitted._checked_smoothing(smoothing, counts.n_features)
+    as_fitted._check_counts(rule := as_fitted._rule(counts.classes), counts)
+    return Bayes(rule, counts, smoothing, unpack_temperature(record), unpack_scaling(record))
 
 
 def _pack_selector(selector: FeatureSelector) -> Content:

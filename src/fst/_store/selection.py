@@ -67,7 +67,7 @@ def unpack_selection(record: Record) -> Selection:
         if record.has("details")
         else None,
         notes=tuple(record.strings("notes")) if record.has("notes") else (),
-        report=_unpack_report(record.record("report")) if record.has("report") else None,
+        report=unpack_report(record.record("report")) if record.has("report") else None,
         _curves=_unpack_curves(record.get("curves", list)) if record.has("curves") else None,
     )
 
@@ -87,7 +87,7 @@ def _unpack_details(record: Record, size: int) -> dict[str, list[Any]]:
     return details
 
 
-def _unpack_report(record: Record) -> Report:
+def unpack_report(record: Record) -> Report:
     figures = {
         key: record.get(key, float)
         for key in ("accuracy", "macro_f1", "majority", "calibration_error")

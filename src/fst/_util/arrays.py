@@ -121,8 +121,11 @@ def column_names(X: Matrix) -> list[str] | None:
     return columns if columns and all(isinstance(name, str) for name in columns) else None
 
 
-def check_same_order(X: Any, **others: Any) -> None:
-    """Warn of a Series whose index is that of X in another order, since rows go by position."""
+def check_same_order(X: Any, *, lenient: bool = False, **others: Any) -> None:
+    """Refuse a Series whose index is that of X in another order, since rows go by position.
+
+    If `lenient`, as a drop-in for scikit-learn's estimators must be, only warn.
+    """
     if not hasattr(
         index := getattr(X, "obs_names" if hasattr(X, "var_names") else "index", None), "equals"
     ):
@@ -131,10 +134,13 @@ def check_same_order(X: Any, **others: Any) -> None:
         own = getattr(values, "index", None)
         is_other = hasattr(own, "equals") and len(own) == len(index) and not own.equals(index)  # type: ignore[arg-type, union-attr]
         if is_other and own.isin(index).all():  # type: ignore[union-attr]
-            warn(
-                f"X and {name} have the same index in different orders, but rows are matched by "
-                f"position; to match them by index, pass {name}.loc[X.index]"
+            message = (
+                f"X and {name} have the same index in different orders; pass {name}.loc[X.index] "
+                f"to match rows by index, or {name}.to_numpy() to match them by position"
             )
+            if not lenient:
+                raise ValueError(message)
+            warn(message)
 
 
 def by_label(values: Any, classes: Array, name: str, default: float | None = None) -> Any:
@@ -253,3 +259,10 @@ def moderate_number(value: Any, name: str) -> float:
     if not 1e-30 <= positive_number(value, name) <= 1e30:
         raise ValueError(f"{name} must be between 1e-30 and 1e30, not {value!r}")
     return float(value)
+
+
+def flag(value: Any, name: str) -> bool:
+    """The parameter `name`, which must be True or False."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, not {value!r}")
+    return bool(value)

@@ -17,7 +17,11 @@ _EDGES = re.compile(r"^ +| +\Z")
 
 def option(name: str) -> str:
     """An option as Python and the command line spell it."""
-    return f"{name} ({_FLAGS.get(name, '--' + name.replace('_', '-'))})"
+    return f"{name} ({flag_of(name)})"
+
+
+def flag_of(name: str) -> str:
+    return _FLAGS.get(name, "--" + name.replace("_", "-"))
 
 
 def shown(text: object) -> str:

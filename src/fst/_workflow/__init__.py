@@ -1,1 +1,1 @@
-"""Cross-validation of selection."""
+"""From data to a model: the fold loop, the choice of settings, and `evaluate`."""

@@ -1,6 +1,6 @@
 """`evaluate`: cross-validation of a selection at several sizes, beside chi2."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import count
 from typing import Any
 
@@ -8,16 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fst._data.subset import Subset
-from fst._data.training import Training
-from fst._models.fitting import Recipe
+from fst._data.training import Training, for_part
 from fst._results.terms import describe
 from fst._search.plan import Features, Plan
-from fst._util.arrays import whole_number
+from fst._search.search import allowed_size
 from fst._util.public import public
 from fst._util.wording import option
-from fst._workflow.preparing import prepared
+from fst._workflow.folds import Fit, Outcome, all_splits, cross_validate, folds_of, smallest_good
+from fst._workflow.learner import usual_sizes
+from fst._workflow.preparing import Corpus, Prepared
+from fst._workflow.recipe import Recipe
 from fst._workflow.result import MEASURES, Evaluation
-from fst._workflow.validation import Outcome, Validation, smallest_good, usual_sizes
+from fst._workflow.trainer import Trainer
 
 
 @public
@@ -29,12 +31,17 @@ def evaluate(
     cv: Any = 5,
     groups: Any = None,
     scoring: str = "accuracy",
-    classifier: str = "multinomial",
+    classifier: str | None = None,
+    damping: str | None = None,
+    unit: float | None = None,
     alpha: float | str | None = None,
     sigma: float | str | None = None,
+    penalty: float | None = None,
+    blend: float | None = None,
     class_weight: str | Mapping[Any, float] | None = None,
+    calibrate: bool | None = None,
     terms: str | None = None,
-    min_df: int = 1,
+    min_df: int | None = None,
     criterion: Any = None,
     criterion_params: Mapping[str, Any] | None = None,
     search: str = "forward",
@@ -50,9 +57,9 @@ def evaluate(
 ) -> Evaluation:
     """Find out how well a selection does on new rows, and how many features it needs.
 
-    This is what ``fst evaluate`` prints. In each fold the features are selected anew from the
-    training rows alone, and a classifier on them labels the held-out rows. The top features by chi2
-    get the same folds.
+    This is what ``fst evaluate`` prints. In each fold, the model that `fst.train` would make of the
+    training rows alone, at each size, labels the held-out rows. The top features by chi2 get the
+    same folds and the same training.
 
     Parameters
     ----------
@@ -64,14 +71,15 @@ def evaluate(
         The sizes to try. The default is 10, 20, 50 ... 2,000, as far as the data allows.
     cv : int, splitter or iterable of (train, test) rows, default 5
         The folds. For a number, rows or groups are sorted by class and dealt round the folds.
+        Copies of a row stay in one fold.
     groups : array-like, optional
         The group of each row, such as a patient or an author. A group's rows stay in one fold, in
         tuning too. Without this, rows that are alike flatter the result.
     scoring : {"accuracy", "macro_f1"}, default "accuracy"
         The measure by which `best_k` is chosen.
-    classifier, alpha, sigma, class_weight, terms, min_df
-        As for `fst.train`. Smoothing that is "auto" is tuned inside each fold. `min_df` uses no
-        labels, and applies once, to all rows.
+    classifier, damping, unit, alpha, sigma, penalty, blend, class_weight, calibrate, terms, min_df
+        As for `fst.train`. What is left open is chosen inside each fold. `min_df` uses no labels,
+        and applies once, to all rows.
     criterion, criterion_params, search, delta, keep, barred, time_limit, sample
         As for `fst.select`. A time limit holds for each search, and a size that some fold does not
         reach in time is left out.
@@ -86,57 +94,62 @@ def evaluate(
 
     Examples
     --------
-    >>> texts = ["cheap pills now", "cheap loans", "lunch at noon", "lunch now"] * 5
-    >>> fst.evaluate(texts, ["spam", "spam", "ham", "ham"] * 5, k=[1, 2, 4])
-    Evaluation of likelihood, forward in 5 folds: best_k is 2, and the largest class has 0.500
+    >>> X = [[3, 0, 1], [2, 0, 0], [4, 1, 1], [0, 2, 1], [0, 3, 0], [1, 4, 1]]
+    >>> fst.evaluate(X, list("aaabbb"), k=[2, 3], cv=3)
+    Evaluation of likelihood, forward in 3 folds: best_k is 2, and the largest class has 0.500
           k  accuracy  macro F1  stability  chi2 accuracy
-          1     0.500     0.333      1.000          0.500
           2     1.000     1.000      1.000          1.000
-          4     1.000     1.000      1.000          1.000
+          3     1.000     1.000      1.000          1.000
     """
-    plan = Plan(
-        criterion=criterion,
-        criterion_params=criterion_params,
-        search=search,
-        delta=delta,
-        keep=keep,
-        barred=barred,
-        time_limit=time_limit,
-        sample=sample,
-    )
+    plan, given = Plan.of(locals()), Recipe.of(locals() | {"k": 1})
     plan.refuse_leak(folds=True)
-    recipe = Recipe(classifier, alpha, sigma)
     if not isinstance(scoring, str) or scoring not in MEASURES:
         raise ValueError(f"{option('scoring')} must be {' or '.join(MEASURES)}, not {scoring!r}")
     known = {"sample_weight": sample_weight, "groups": groups, "feature_names": feature_names}
-    training, plan, kept = prepared(X, y, plan, terms, min_df, n_jobs, **known)
-    validation = Validation(training, cv, recipe, class_weight)
-    recipe.check(training)
+    corpus = Corpus(X, y, given, plan, n_jobs, **known)
+    given = given.but(terms=corpus.terms[0], min_df=corpus.min_dfs[0])
+    training, plan, _, kept = corpus.prepared(given)
+    splits, counts = all_splits(training, cv, class_weight), training.counts
     wanted = usual_sizes(plan) if k is None else k if isinstance(k, Iterable) else [k]
-    if not (sizes := sorted({whole_number(size, "k", 1) for size in wanted})):
+    if not (sizes := sorted({allowed_size(size, plan.subsets[2]) for size in wanted})):
         raise ValueError("there is nothing to evaluate: k is an empty list")
-    steps, total = count(1), 2 * len(sizes) * len(validation.folds)
+    steps, total = count(1), 2 * len(sizes) * len(splits)
+    notes, kinds = dict[str, None](), set[str]()
 
-    def step() -> object:
-        return progress and progress(next(steps), total)
+    def outcomes(plan: Plan, sizes: list[int]) -> dict[int, Outcome]:
+        def fit(part: Training) -> Iterator[tuple[int, Fit]]:
+            data, weights = Prepared(part, plan, plan), for_part(class_weight, part.counts)
+            trainer = Trainer(lambda _: data, {}, given, weights, sizes)
+            for size in sizes:
+                if trained := trainer.train(size):
+                    assert trained.selection
+                    notes.update(dict.fromkeys(trained.selection.notes[: not notes]))
+                    kinds.add(str(trained.recipe.classifier))
+                    yield size, trained.fit
+                if progress:
+                    progress(next(steps), total)
 
-    ours = validation.outcomes(plan, sizes, step)
+        return cross_validate(folds_of(training, splits), fit, counts.classes, n_jobs)
+
+    if not (ours := outcomes(plan, sizes)):
+        raise ValueError(
+            f"{option('time_limit')} ended the searches before every fold had reached a size"
+        )
     by_chi2 = Plan(criterion="chi2", search="rank", keep=plan.keep, barred=plan.barred)
-    baseline = validation.outcomes(by_chi2, [outcome.k for outcome in ours], step)
-    notes, best, rows = list(validation.notes), smallest_good(ours, scoring), training.counts.rows
+    baseline, best = outcomes(by_chi2.settled(training), list(ours)), smallest_good(ours, scoring)
     if len(ours) < len(sizes):
-        notes.append(f"Sizes that {option('time_limit')} kept a fold from reaching are left out.")
+        notes[f"Sizes that {option('time_limit')} kept a fold from reaching are left out."] = None
     return Evaluation(
-        results=[outcome.summary() for outcome in ours],
-        baseline=[outcome.summary() for outcome in baseline],
-        best_k=best.k,
-        report=best.tally.report(),
-        terms=_votes(best, training, kept),
-        majority=float(rows.max() / rows.sum()),
-        n_folds=len(validation.folds),
+        results=[{"k": size} | outcome.summary() for size, outcome in ours.items()],
+        baseline=[{"k": size} | outcome.summary() for size, outcome in baseline.items()],
+        best_k=best,
+        report=ours[best].tally.report(),
+        terms=_votes(ours[best], training, kept),
+        majority=float(counts.rows.max() / counts.rows.sum()),
+        n_folds=len(splits),
         criterion=plan.kind or "function",
         search=search,
-        classifier=classifier,
+        classifier=max(kinds),
         scoring=scoring,
         notes=tuple(notes),
     )

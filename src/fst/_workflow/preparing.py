@@ -1,49 +1,126 @@
-"""The data and the plan of `train` and `evaluate`, once texts are cut and rare features dropped."""
+"""The data of `train` and `evaluate`, for each way of cutting it that is worth a try."""
 
-from dataclasses import fields, replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fst._data.inputs import check_terms, of_texts
+from fst._data.dataset import Dataset
+from fst._data.inputs import as_dataset, check_terms, of_texts
 from fst._data.subset import Subset
-from fst._data.terms import as_terms
-from fst._data.texts import are_texts
+from fst._data.terms import ALL_OF_TEXT, BOTH_STRANDS, WORDS, are_sequences, as_terms
+from fst._data.texts import are_texts, as_texts
 from fst._data.training import Training, as_training
-from fst._models.fitting import Recipe
+from fst._models.folds import with_copies
 from fst._search.plan import Plan
-from fst._util.arrays import check_same_order, whole_number
+from fst._util.arrays import as_labels, check_same_order
 from fst._util.columns import places_in
-from fst._util.wording import option
+from fst._workflow.recipe import Recipe
+
+_MANY_TEXTS = 2000  # from which a term that only one has is not worth a try
+_SHORT_KMERS = "dna-canonical:4-8"
 
 
-def recipe_for(plan: Plan, k: int | None, classifier: str, alpha: Any, sigma: Any) -> Recipe:
-    """All the checks of `train` that need no data."""
-    for field in fields(plan) if k is None else ():
-        value = getattr(plan, field.name)
-        if value is not None and not (field.name == "search" and value == field.default):
-            raise ValueError(f"{option(field.name)} has no use without {option('k')}")
-    return Recipe(classifier, alpha, sigma)
+class Prepared(NamedTuple):
+    training: Training
+    plan: Plan
+    """Settled, for all rows."""
+    fold_plan: Plan
+    kept: Subset | None = None
+    """The columns that `min_df` left, or None for all."""
 
 
-def prepared(
-    X: Any, y: Any, plan: Plan, terms: str | None, min_df: int, n_jobs: int | None, **known: Any
-) -> tuple[Training, Plan, Subset | None]:
-    """The data, the settled plan, and the columns of X that are left, or None for all."""
-    if are_texts(X):
-        check_same_order(X, y=y, **known)
-        # A rare term that the plan names must be there to be found.
-        early = min_df if all(s is None for s in (plan.start, plan.keep, plan.barred)) else 1
-        X = of_texts(X, as_terms("words" if terms is None else terms), early, n_jobs)
-        min_df = 1 if early == min_df else min_df
-    training = as_training(X, y, n_jobs=n_jobs, **known)
-    check_terms(terms, training.vocabulary)
-    settled = plan.settled(training)
-    if whole_number(min_df, option("min_df"), 1) == 1:
-        return training, settled, None
-    start, keep, barred = settled.subsets
-    kept = Subset(keep.n_features, training.counts._frequent(min_df)) | start | keep
-    columns = np.asarray(kept)
-    places = (places_in(np.asarray(subset), columns) for subset in (start, keep, barred))
+def are_scarce(n_rows: float, n_classes: int) -> bool:
+    """Whether classes are many and have few rows each, so that refinement cannot pay."""
+    return n_classes >= 50 and n_rows < 10 * n_classes
+
+
+class Corpus:
+    """A caller's data. `terms` and `min_dfs` are the candidates, the likeliest first."""
+
+    def __init__(
+        self, X: Any, y: Any, recipe: Recipe, plan: Plan, n_jobs: int | None, **known: Any
+    ) -> None:
+        self._plan, self._n_jobs, self._known = plan, n_jobs, known
+        self._X, self._y, self.texts = X, y, None
+        self._prepared: dict[tuple[str | None, int], Prepared] = {}
+        if are_texts(X):
+            check_same_order(X, y=y, **known)
+            self._X, self.texts = None, list(as_texts(X))
+        elif isinstance(X, Dataset):
+            self.texts = X._texts if known.get("feature_names") is None else None
+            given = {name: known.pop(name, None) for name in ("sample_weight", "groups")}
+            self._X = X = as_dataset(X, y, **given)
+            self._y, known["sample_weight"], known["groups"] = X.y, X.sample_weight, X.groups
+        self._own = self._X._vocabulary.terms if hasattr(self._X, "_vocabulary") else None
+        self._names_features = plan.is_ready_made or bool(
+            plan.given().keys() & {"start", "keep", "barred"}
+        )
+        self.terms = self._terms(recipe)
+        self.min_dfs = self._min_dfs(recipe)
+
+    def _terms(self, recipe: Recipe) -> Sequence[str | None]:
+        if recipe.terms is not None:
+            return [str(as_terms(recipe.terms))]
+        is_fixed = self._X is not None and (self._names_features or not self._X_is_open)
+        if self.texts is None or is_fixed:
+            return [self._own and str(self._own)]
+        if not (self._own.is_dna if self._own else are_sequences(self.texts)):
+            if self._names_features:  # a list of words would not bar or keep their substrings
+                return [str(WORDS)]
+            return [str(ALL_OF_TEXT), "words:1-2"][: 1 if recipe.k else 2]
+        n_rows = len(self.texts)
+        if self._names_features or are_scarce(n_rows, len(as_labels(self._y, n_rows)[0])):
+            return [str(BOTH_STRANDS)]
+        return [_SHORT_KMERS] if recipe.k else [str(BOTH_STRANDS), _SHORT_KMERS]
+
+    @property
+    def _X_is_open(self) -> bool:
+        return getattr(self._X, "_has_usual_terms", False)
+
+    def _min_dfs(self, recipe: Recipe) -> list[int]:
+        if recipe.min_df is not None or getattr(self._X, "_min_df", 1) > 1:
+            return [max(recipe.min_df or 1, getattr(self._X, "_min_df", 1))]
+        is_plain = recipe.is_bayes or self._known.get("sample_weight") is not None
+        if self.texts is None or is_plain or as_terms(self.terms[0]).is_dna:
+            return [1]
+        return [2] if len(self.texts) >= _MANY_TEXTS else [1] if recipe.k else [1, 2]
+
+    def _is_cut_anew(self, recipe: Recipe) -> bool:
+        return self.texts is not None and recipe.terms != str(self._own)
+
+    def prepared(self, recipe: Recipe) -> Prepared:
+        if recipe.cut not in self._prepared:
+            self._prepared[recipe.cut] = self._prepare(recipe, recipe.cut[1])
+        return self._prepared[recipe.cut]
+
+    def _prepare(self, recipe: Recipe, min_df: int) -> Prepared:
+        X = self._X
+        if self._is_cut_anew(recipe):
+            # A rare term that the plan names must be there to be found.
+            early = 1 if self._names_features else min_df
+            X = of_texts(self.texts, as_terms(recipe.terms), early, self._n_jobs)
+            min_df = 1 if early == min_df else min_df
+            if self._X is not None:  # it knows the columns of its file
+                own = X._vocabulary
+                vocabulary = replace(self._X._vocabulary, size=own.size, keys=own.keys)
+                X = replace(X, _vocabulary=replace(vocabulary, terms=own.terms))
+        elif min_df == getattr(X, "_min_df", 1):
+            min_df = 1
+        training = as_training(X, self._y, n_jobs=self._n_jobs, **self._known)
+        check_terms(recipe.terms, training.vocabulary)
+        plans = [plan.settled(training) for plan in (self._plan, self._plan.for_folds())]
+        if min_df == 1:
+            return Prepared(with_copies(training, self.texts), *plans)  # type: ignore[arg-type]
+        start, keep, _ = plans[0].subsets
+        kept = Subset(keep.n_features, training.counts._frequent(min_df)) | start | keep
+        columns = np.asarray(kept)
+        plan, fold_plan = (_narrowed(plan, columns) for plan in plans)
+        return Prepared(with_copies(training.take(columns), self.texts), plan, fold_plan, kept)
+
+
+def _narrowed(plan: Plan, columns: Any) -> Plan:
+    places = (places_in(np.asarray(subset), columns) for subset in plan.subsets)
     start, keep, barred = (Subset(len(columns), at[at >= 0]) for at in places)
-    return training.take(columns), replace(settled, start=start, keep=keep, barred=barred), kept
+    return replace(plan, start=start, keep=keep, barred=barred)

@@ -43,10 +43,10 @@ class Evaluation:
 
     Examples
     --------
-    >>> texts = ["cheap pills now", "cheap loans", "lunch at noon", "lunch now"] * 5
-    >>> result = fst.evaluate(texts, ["spam", "spam", "ham", "ham"] * 5, k=[1, 2, 4])
+    >>> X = [[3, 0, 1], [2, 0, 0], [4, 1, 1], [0, 2, 1], [0, 3, 0], [1, 4, 1]]
+    >>> result = fst.evaluate(X, list("aaabbb"), k=[2, 3], cv=3)
     >>> result.best_k, result.terms["name"], result.terms["folds"]
-    (2, ['cheap', 'lunch'], [5, 5])
+    (2, ['0', '1'], [3, 3])
     """
 
     results: list[dict[str, Any]]
@@ -69,12 +69,12 @@ class Evaluation:
 
         Examples
         --------
-        >>> texts = ["cheap pills now", "cheap loans", "lunch at noon", "lunch now"] * 5
-        >>> result = fst.evaluate(texts, ["spam", "spam", "ham", "ham"] * 5, k=[1, 2])
+        >>> X = [[3, 0, 1], [2, 0, 0], [4, 1, 1], [0, 2, 1], [0, 3, 0], [1, 4, 1]]
+        >>> result = fst.evaluate(X, list("aaabbb"), k=[2, 3], cv=3)
         >>> result.to_frame()[["k", "accuracy", "chi2_accuracy"]]
            k  accuracy  chi2_accuracy
-        0  1       0.5            0.5
-        1  2       1.0            1.0
+        0  2       1.0            1.0
+        1  3       1.0            1.0
         """
         return data_frame(side_by_side(self))
 
@@ -90,15 +90,15 @@ class Evaluation:
 
         Examples
         --------
-        >>> texts = ["cheap pills now", "cheap loans", "lunch at noon", "lunch now"] * 5
-        >>> figure = fst.evaluate(texts, ["spam", "spam", "ham", "ham"] * 5, k=[1, 2]).plot()
+        >>> X = [[3, 0, 1], [2, 0, 0], [4, 1, 1], [0, 2, 1], [0, 3, 0], [1, 4, 1]]
+        >>> figure = fst.evaluate(X, list("aaabbb"), k=[2, 3], cv=3).plot()
         """
         both, measure = (self.results, self.baseline), MEASURES[self.scoring]
         ours, chi2 = ({entry["k"]: entry[self.scoring] for entry in own} for own in both)
         errors: Any = tuple([entry["standard_error"] for entry in own] for own in both)
         curves = Curves(
             f"Cross-validated {measure}",
-            f"{self.classifier.capitalize()} Naive Bayes on the chosen terms.",
+            f"The {self.classifier} classifier on the chosen terms.",
             measure[0].upper() + measure[1:],
             f"{self.criterion}, {self.search}",
             self.best_k,

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from fst._data.counts import ClassCounts
 from fst._data.subset import Subset, as_subset
 from fst._data.training import as_training
 from fst._scoring.scores import score
@@ -19,7 +18,7 @@ from fst._util.public import public
 from fst._util.threads import ranges, run, thread_count
 from fst._util.ties import best_first, ranked
 from fst._util.types import Floats, Ints, Matrix, Sparse
-from fst._util.wording import option, warn
+from fst._util.wording import option
 from fst.criteria._base import Criterion, Step, best_step
 from fst.criteria._incremental import Follower
 from fst.criteria._shortlist import Shortlist, Twins
@@ -37,7 +36,6 @@ EARLY_CHECKS = 300, 120  # see `Shortlist`; with many classes an exact value cos
 _REMEMBERED = 16  # values; a search that steps back often meets a subset again
 _HEAD_START = 40_000  # class scores that this thread gets through while another wakes up
 _TASK = 2**24  # steps between two looks at the time limit
-_SMALL = 0.2  # a mean value below this, where it is not 0, is drowned by the usual smoothing
 
 
 @public
@@ -105,7 +103,6 @@ class Likelihood(Criterion):
             training.counts._with(training.vocabulary, None),
             training.judges(most),
         )
-        _warn_of_small_values(counts, alpha)
         priors = training.balance.priors if training.balance else counts.rows / counts.rows.sum()
         self.__setstate__(
             (counts, _as_columns(X), *map(np.array, judges), priors, settings, n_jobs)
@@ -241,19 +238,6 @@ class Likelihood(Criterion):
 
         spans = ranges(np.append(0, costs.cumsum()), max(threads, work // _TASK))
         return np.concatenate(run(part, spans, threads))
-
-
-def _warn_of_small_values(counts: ClassCounts, alpha: float) -> None:
-    cells = counts._packed
-    mean = cells.tokens.sum() / cells.presence.sum() if len(cells.tokens) else 1.0
-    if alpha == 1 and mean < _SMALL:
-        factor = 10 ** int(np.ceil(np.log10(1 / max(mean, 1e-30))))
-        warn(
-            f"the values that are not 0 average {mean:.2g}, as in rows scaled to sum to 1, so the "
-            "smoothing drowns them and the search gives worse features; use the raw counts, or "
-            f"multiply the values by about {factor:,}, or set {option('criterion_params')} to "
-            f"alpha={1 / factor:g},beta={np.sqrt(factor):.0f} and give a classifier that alpha too"
-        )
 
 
 def _as_columns(X: Matrix) -> Sparse:

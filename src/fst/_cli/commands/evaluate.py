@@ -12,7 +12,7 @@ from fst._cli.reading import Reading, input_options, read_data
 from fst._cli.scoring import Scoring, draw, plot_option, report_fields, scoring_options
 from fst._cli.searching import Searching, classifier_options, search_options
 from fst._cli.terms import term_table
-from fst._models.fitting import Recipe
+from fst._workflow.recipe import Recipe
 from fst._workflow.result import MEASURES, side_by_side
 
 _HEADINGS = {
@@ -77,18 +77,19 @@ def command(
 ) -> None:
     """Cross-validate a selection at several sizes, beside chi2.
 
-    Features are selected anew in each fold, and Naive Bayes classifies the rows held out. DATA is a
-    file, a folder, or - for standard input.
+    In each fold, the model that `train` would make classifies the rows held out. DATA is a file, a
+    folder, or - for standard input.
     """
     with options.usage():
         Recipe(**classifier)
-    read = read_data(data, reading, n_jobs, counts=False)
+    read = read_data(data, reading, n_jobs, counts=False, to_train=not searching.names_features)
     arguments = searching.arguments(read.training) | classifier
     with progress("Evaluating") as update:
         result = fst.evaluate(
             read.training,
             k=k or None,
             cv=cv,
+            min_df=reading.min_df,
             scoring=measure,
             progress=lambda done, total: update(f"{done / total:.0%}", done / total),
             n_jobs=n_jobs,

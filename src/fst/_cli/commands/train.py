@@ -6,23 +6,37 @@ import click
 
 import fst
 from fst._cli import options
+from fst._cli.messages import progress
 from fst._cli.output import Output, Result, as_summary, save, saved_to
 from fst._cli.reading import Reading, input_options, read_data
-from fst._cli.scoring import Scoring, report_fields, scoring_options
-from fst._cli.searching import Searching, classifier_options, search_options, steps_shown
+from fst._cli.scoring import Scoring, figures, report_fields, scoring_options
+from fst._cli.searching import (
+    Searching,
+    classifier_options,
+    search_options,
+    size_or_auto,
+    step_reporter,
+)
 from fst._cli.terms import require_features, shown_selection, summary
-from fst._util.wording import counted
-from fst._workflow.preparing import recipe_for
+from fst._util.wording import counted, flag_of, spelled
+from fst._workflow.recipe import Recipe
 
 
 @click.command("train", cls=options.Command)
 @click.argument("data", type=options.INPUT)
 @saved_to("MODEL", "The file to save the classifier in.")
 @click.option(
-    "-k", type=click.IntRange(1), metavar="K", help="Select K features first. [default: use all]"
+    "-k",
+    type=size_or_auto,
+    metavar="K|auto",
+    help="Select K features, or with auto as few as do about as well as any. [default: use all]",
 )
 @classifier_options
-@click.option("--calibrate", is_flag=True, help="Make the probabilities mean what they say.")
+@click.option(
+    "--calibrate/--no-calibrate",
+    default=None,
+    help="Make the probabilities mean what they say. [default: wherever rows can be held out]",
+)
 @search_options()
 @input_options(test=True)
 @scoring_options
@@ -31,48 +45,72 @@ from fst._workflow.preparing import recipe_for
 def command(
     data: str,
     target: str,
-    k: int | None,
-    calibrate: bool,
     searching: Searching,
     reading: Reading,
     scoring: Scoring,
     output: Output,
     n_jobs: int | None,
-    **classifier: Any,
+    **settings: Any,
 ) -> None:
-    """Fit a Naive Bayes classifier, and save it with its terms.
+    """Make the most accurate classifier that fst can, and save it with its terms.
 
-    DATA is a file, a folder, saved counts, or - for standard input.
+    What you leave open is chosen on held-out rows. DATA is a file, a folder, saved counts, or - for
+    standard input.
     """
     scoring.require(reading.test is not None, "without --test")
     with options.usage():
-        name = recipe_for(searching.plan(), k, **classifier).parameter
-    read = read_data(data, reading, n_jobs)
-    arguments = searching.arguments(read.training) | classifier
+        Recipe.of(settings, searching.plan())
+    read = read_data(data, reading, n_jobs, to_train=not searching.names_features)
+    arguments = searching.arguments(read.training) | settings
     try:
-        with steps_shown("Selecting" if k else "Fitting", k) as steps:
+        with progress("Training") as update:
             model = fst.train(
-                read.training, k=k, calibrate=calibrate, progress=steps, n_jobs=n_jobs, **arguments
+                read.training,
+                progress=step_reporter(update, None if settings["k"] == "auto" else settings["k"]),
+                notify=lambda stage: update(stage, None),
+                min_df=reading.min_df,
+                n_jobs=n_jobs,
+                **arguments,
             )
     except fst.Interrupted as stop:
         if len(stop.selection.features):
             output.write(shown_selection(stop.selection, read.sizes))
         raise
     save(model, target)
-    value = getattr(model, f"{name}_")
-    fields = {"classifier": classifier["classifier"], name: value, **read.sizes}
-    text = [
-        f"Saved {'calibrated ' * calibrate}{type(model).__name__} with "
-        f"{counted(model.n_features_in_, 'feature')} and {name} {value:.4g} in {target}"
-    ]
-    if k:
-        require_features(model.selection_)
-        fields |= shown_selection(model.selection_, read.sizes).json
-        text.insert(0, summary(model.selection_))
-    report = read.test and model.set_params(n_jobs=n_jobs).report(read.test)
+    text, fields = _described(model, read.sizes, target)
+    report = read.test and model.report(read.test)
     if report:
         fields |= report_fields(report)
         text += scoring.lines(report, "Held-out accuracy")
     output.write(Result(text, fields))
     if report:
         scoring.draw(report)
+
+
+def _described(
+    model: "fst.Classifier", sizes: dict[str, Any], target: str
+) -> tuple[list[str], dict[str, Any]]:
+    """The lines of text, and the fields of JSON."""
+    recipe, validation, text = Recipe.of(model.settings_), model.validation_, []
+    fields = {"classifier": recipe.classifier, recipe.parameter: recipe.smoothing, **sizes}
+    fields["n_features"] = model.n_features_in_
+    if recipe.k:
+        require_features(found := model.selection_)
+        fields |= shown_selection(found, sizes | {"n_features": found.n_features}).json
+        text.append(summary(found))
+    fields["settings"] = recipe.options()
+    fields["validation"] = validation and report_fields(validation) | {"notes": validation.notes}
+    size = counted(model.n_features_in_, "feature")
+    text += [
+        f"Saved a {recipe.classifier} model with {size} in {target}",
+        f"Settings: {' '.join(_flag(*setting) for setting in recipe.options().items())}",
+    ]
+    if validation:
+        text += [f"Expected accuracy: {figures(validation)}", *validation.notes]
+    return text, fields
+
+
+def _flag(name: str, value: Any) -> str:
+    if isinstance(value, bool):
+        return f"--{'no-' * (not value)}{name}"
+    return f"{flag_of(name)} {spelled(value)}"

@@ -1,0 +1,176 @@
+"""The model that `train` makes with no tuning options, beside a linear SVM and fastText."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.model_selection import StratifiedGroupKFold
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.svm import LinearSVC
+
+import fst
+from bench import corpora, growth
+from bench.corpora import Part
+from bench.measure import once
+from bench.report import cost, figure, row, table, verdict
+from fst._data.terms import reverse_complement
+
+NAMES = [*corpora.RAW, *corpora.MORE_RAW]
+FASTTEXT = [
+    {"epoch": 25, "lr": 0.5, "wordNgrams": 2},
+    {"epoch": 50, "lr": 1.0, "wordNgrams": 2, "minn": 2, "maxn": 5},
+    {"epoch": 100, "lr": 1.0},
+]
+OTUS = [
+    ("otus", "gevers.tsv.gz", "gevers-ileum.labels.tsv", None),
+    ("otus", "gevers.tsv.gz", "gevers-rectum.labels.tsv", None),
+    ("otus", "turnbaugh.tsv.gz", "turnbaugh-obese.labels.tsv", "ControlVar"),
+    ("microbiome", "otus.tsv.gz", "samples.tsv", "ControlVar"),
+]
+
+
+def _svm(texts: list[str], labels: Any) -> Any:
+    tfidf = partial(TfidfVectorizer, sublinear_tf=True, min_df=2)
+    terms = make_union(tfidf(ngram_range=(1, 2)), tfidf(analyzer="char_wb", ngram_range=(1, 5)))
+    return make_pipeline(terms, LinearSVC(C=0.5)).fit(texts, labels)
+
+
+def _fasttext_accuracy(train: Part, test: Part, settings: dict[str, Any]) -> float:
+    import fasttext
+
+    def lines(part: Part) -> list[str]:
+        return [" ".join(text.lower().split()) for text in part.X]
+
+    classes, codes = np.unique(train.y, return_inverse=True)
+    rows = [f"__label__{code} {text}\n" for code, text in zip(codes, lines(train), strict=True)]
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "train.txt")
+        file.write_text("".join(np.random.default_rng(0).permutation(np.array(rows, object))))
+        model = fasttext.train_supervised(str(file), thread=2, verbose=0, **settings)
+    found = [
+        int(own[0].removeprefix("__label__")) if own else 0 for own in model.predict(lines(test))[0]
+    ]
+    return float(np.mean(classes[found] == test.y))
+
+
+def _fasttext(train: Part, test: Part) -> float:
+    """With the setting that does best on a fifth of the train part."""
+    held, texts = np.arange(len(train.y)) % 5 == 0, np.array(train.X, object)
+    parts = [Part(texts[rows], train.y[rows]) for rows in (~held, held)]
+    return _fasttext_accuracy(train, test, max(FASTTEXT, key=partial(_fasttext_accuracy, *parts)))
+
+
+def _timed(job: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return job(*arguments, **options), time.perf_counter() - start
+
+
+def _figures(name: str, values: list[float], *targets: object) -> None:
+    row(name, *(f"{value:.3f}" for value in (*values, np.mean(values))), *targets or ("", ""))
+
+
+def texts() -> None:
+    jobs = {"SVM": _svm, "all": fst.train, "500": partial(fst.train, k=500)}
+    accuracy, seconds, error = ({name: [] for name in (*jobs, "select")} for _ in range(3))
+    for name in NAMES:
+        train, test = corpora.texts(name)
+        for method, job in jobs.items():
+            model, taken = _timed(job, *train)
+            seconds[method].append(taken)
+            accuracy[method].append(model.score(*test))
+            if method != "SVM":
+                error[method].append(model.report(*test).calibration_error)
+        cut = {key: model.settings_[key] for key in ("terms", "min_df")}
+        X = fst.Vectorizer(**cut).fit_transform(train.X)
+        seconds["select"].append(_timed(fst.select, X, train.y, k=500)[1])
+    table("Test accuracy", "Model", *NAMES, "Mean", "Must, aim", "")
+    _figures("fastText", [_fasttext(*corpora.texts(name)) for name in NAMES])
+    _figures("SVM", accuracy["SVM"])
+    for method, must, aim in (("all", 0.908, 0.920), ("500", 0.890, 0.900)):
+        mean = np.mean(accuracy[method])
+        outcome = verdict(f"accuracy, {method} terms", mean >= must, mean >= aim)
+        _figures(f"fst, {method} terms", accuracy[method], f"{must:.3f}, {aim:.3f}", outcome)
+    for method in ("all", "500"):
+        outcome = verdict(f"calibration, {method} terms", np.mean(error[method]) <= 0.04)
+        _figures(f"calibration error, {method} terms", error[method], "0.04", outcome)
+    table("Seconds to train", "Job", *NAMES, "In all", "Must, aim", "")
+    totals = {method: sum(own) for method, own in seconds.items()}
+    faster, longer = totals["SVM"] / totals["all"], totals["500"] / totals["select"]
+    for method, job, *targets in (
+        ("SVM", "SVM, from raw text", "", ""),
+        (
+            "all",
+            f"`train`: {faster:.1f}x faster",
+            "1, 4",
+            verdict("train", faster >= 1, faster >= 4),
+        ),
+        ("select", "`select(k=500)`, from counts", "", ""),
+        (
+            "500",
+            f"`train(k=500)`: {longer:.1f} times as long",
+            "3, 2",
+            verdict("train(k=500)", longer <= 3, longer <= 2),
+        ),
+    ):
+        row(job, *map(figure, (*seconds[method], totals[method])), *targets)
+
+
+def _otus(folder: str, file: str, labels: str, groups: str | None) -> float:
+    folder = corpora.folder(folder)
+    options = {"labels": folder / labels, "label": "Var", "groups": groups}
+    data = fst.read(folder / file, transpose=True, **options)
+    X, y, subjects = data.X, data.y, data.groups if groups else np.arange(len(data.y))
+    splitters = (StratifiedGroupKFold(5, shuffle=True, random_state=seed) for seed in range(3))
+    return np.mean(
+        [
+            fst.train(X[train], y[train], groups=subjects[train]).score(X[test], y[test])
+            for splitter in splitters
+            for train, test in splitter.split(X, y, subjects)
+        ]
+    )
+
+
+def others() -> None:
+    def show(name: str, accuracy: float, must: float) -> None:
+        row(name, f"{accuracy:.3f}", f"{must:.3f}", verdict(name, accuracy >= must))
+
+    table("Other data, with no tuning options", "Data", "Accuracy", "Must", "")
+    folder = corpora.folder("rrna")
+    read = partial(fst.read, labels=folder / "taxonomy.tsv.gz")
+    model, test = fst.train(read(folder / "train.fasta.gz")), read(folder / "test.fasta.gz")
+    show("rrna", model.score(test), 0.925)
+    other = [
+        reverse_complement(read.upper().replace("U", "T")) for read in corpora.sequences("test")
+    ]
+    show("rrna, the other strand", model.score(other, test.y), 0.925)
+    folder = corpora.folder("cortex")
+    model = fst.train(fst.read(folder / "train.h5ad", label="cell_type"), k=50)
+    show("cortex, 50 genes", model.score(fst.read(folder / "test.h5ad", like=model)), 0.735)
+    show("four OTU tasks, 3 x 5 folds", np.mean([_otus(*task) for task in OTUS]), 0.76)
+    folder = corpora.folder("dialogues")
+    shards = [fst.count(part, sample=20_000) for part in sorted(folder.glob("part-*"))]
+    model = fst.train(fst.merge(shards), k=500)
+    test = fst.read(folder / "test.csv.gz", like=model)
+    show("dialogues, 500 words from four merged shards", model.score(test), 0.605)
+
+
+def grown() -> None:
+    table("Growth of `train`", "Rows", "Classes", "Time and memory", "Over the first")
+    first = None
+    for rows, classes in ((12_000, 60), (120_000, 60), (120_000, 600), (120_000, 6000)):
+        own = once(partial(fst.train, *growth.corpus(rows, 50_000, classes, 30)))
+        first = first or own
+        ratios = f"{own.seconds / first.seconds:.1f}x, {own.peak / first.peak:.1f}x"
+        row(f"{rows:,}", f"{classes:,}", cost(own), ratios)
+
+
+def main() -> None:
+    fst.train(["imports come", "first"], [0, 1])
+    texts()
+    others()
+    grown()

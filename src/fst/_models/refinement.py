@@ -1,0 +1,90 @@
+"""Refined weights: Naive Bayes, plus a correction that is fitted to tell the classes apart.
+
+docs/training.md has the formulas, and `fstcore.refinement` the fit.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from fst._data.terms import PREFIX
+from fst._data.training import Training
+from fst._models.scaling import per_length
+from fst._models.table import Layout, Table
+from fst._models.weights import Weights
+from fst._util.columns import tidy
+from fst._util.threads import run, thread_count
+from fst._util.types import Floats, Sparse
+from fstcore import refinement
+
+TOLERANCE, MOST_PASSES = 0.04, 100
+LEAST_WEIGHT = 0.03
+"""A correction is dropped below this size, unless its class holds its feature."""
+SUBSTRING_EMPHASIS = 0.25
+"""Beside words. A word has many substrings, which would otherwise outvote it."""
+
+
+class Correction(NamedTuple):
+    weights: Sparse
+    """Classes x features, as CSC."""
+    intercepts: Floats
+
+
+class Refiner:
+    """Makes the refined weights of damped training data, for any settings."""
+
+    def __init__(self, training: Training) -> None:
+        self._training, self._table = training, Table.of(training.counts, binary=False)
+        self._corrections: dict[float, Correction] = {}
+
+    def weights(self, penalty: float, blend: float, alpha: float) -> Weights:
+        table, (cells, intercepts) = self._table, self.correction(penalty)
+        seen = table.totals > 0
+        lacking = -blend * np.log(table.lengths / alpha + np.count_nonzero(seen) + 1e-300)
+        if blend:
+            bayes = blend * np.log1p(table.counts / alpha), table.classes, table.indptr
+            cells = cells + sparse.csc_array(bayes, cells.shape)
+        layout = Layout(cells.indptr.astype(np.int64), cells.indices.astype(np.int32))
+        return Weights(layout, cells.data, np.zeros(()), lacking - lacking.mean(), intercepts, seen)
+
+    def correction(self, penalty: float) -> Correction:
+        if penalty not in self._corrections:
+            self._corrections[penalty] = self._fitted(penalty)
+        return self._corrections[penalty]
+
+    def _fitted(self, penalty: float) -> Correction:
+        (problem, size), counts = self._problem, self._training.counts
+        blocks = range(0, len(counts.classes), refinement.BLOCK)
+        parts = run(
+            lambda first: problem.fit(first, 1 / penalty, TOLERANCE, MOST_PASSES, LEAST_WEIGHT),
+            blocks,
+            thread_count(self._training.n_jobs, 20 * size * len(blocks)),
+        )
+        features, classes, values, intercepts = map(np.concatenate, zip(*parts, strict=True))
+        entries = values, (classes, features)
+        shape = len(counts.classes), counts.n_features
+        return Correction(sparse.coo_array(entries, shape).tocsc(), intercepts)
+
+    @cached_property
+    def _problem(self) -> tuple[refinement.Problem, int]:
+        """With its number of entries."""
+        counts, (X, codes, _, says) = self._training.counts, self._training.judges()
+        X, table = tidy(X), self._table
+        if not says.all():
+            X, codes, says = X[says > 0], codes[says > 0], says[says > 0]
+        X, cells, size = per_length(X), counts._cells, counts.n_features
+        share = cells.by_feature(cells.presence) / counts.rows.sum()
+        emphasis = 1 - np.log((share * len(codes) + 1) / (len(codes) + 1)).clip(max=0)
+        if (terms := counts._vocabulary.terms) and len(terms.kinds) > 1:
+            initials = np.asarray(counts.feature_names, "U1")
+            emphasis[initials == PREFIX] *= SUBSTRING_EMPHASIS
+        own, others = table.lengths, table.lengths.sum() - table.lengths
+        shifts = np.log((own + refinement.PRIOR * size) / (others + refinement.PRIOR * size))
+        indices, values = (np.zeros(X.nnz + refinement.SPARE, t) for t in (np.int32, np.float32))
+        indices[: X.nnz], values[: X.nnz] = X.indices, X.data
+        weights = (says / says.mean()).clip(1e-12).astype(np.float32)
+        rows = X.indptr.astype(np.int64), indices, values, codes, weights
+        counted = table.indptr, table.classes, table.counts, table.totals, shifts
+        return refinement.Problem(*rows, *counted, emphasis.astype(np.float32)), X.nnz

@@ -1,0 +1,71 @@
+"""A model in a saved file: Naive Bayes as what it was made from, a refined one as its weights."""
+
+import math
+from dataclasses import asdict
+
+import numpy as np
+
+from fst._models.bayes import Bayes
+from fst._models.calibration import Temperature
+from fst._models.linear import LinearModel
+from fst._models.scaling import DAMPINGS, Scaling
+from fst._store.archive import Content, Record, require
+from fst._store.counts import lines, pack_classes, pack_counts, unpack_classes
+from fst._store.vocabulary import pack_vocabulary, unpack_vocabulary
+from fst._util.types import Array
+
+
+def pack_model(made: Bayes | LinearModel) -> Content:
+    """All but the settings of a rule."""
+    common = {
+        "temperature": None if made.temperature is None else np.array(made.temperature),
+        "scaling": made.scaling and {"damping": made.scaling.damping, "unit": made.scaling.unit},
+    }
+    if isinstance(made, Bayes):
+        counts = {"smoothing": np.atleast_1d(made.smoothing), "counts": pack_counts(made.counts)}
+        return counts | common
+    arrays = {key: value for key, value in made.state().items() if key not in common}
+    features = {"classes": pack_classes(made.classes), **pack_vocabulary(made.vocabulary)}
+    return {"weights": arrays | features} | common
+
+
+def unpack_refined(record: Record) -> LinearModel:
+    own, scaling = record.record("weights"), unpack_scaling(record)
+    classes = unpack_classes(own)
+    indptr, indices = lines(own, len(classes), "cells' classes")
+    require(len(classes) and len(indptr) > 1 and scaling, "the model is empty")
+    assert scaling
+    state = {
+        "indptr": indptr,
+        "indices": indices,
+        "cells": _finite(own, "cells", len(indices)),
+        "class_terms": _finite(own, "class_terms", len(classes)),
+        "active": own.array("active", np.bool_, len(indptr) - 1) != 0,
+        "intercepts": _finite(own, "intercepts", len(classes)),
+        "scaling": asdict(scaling) | {"by_length": True},
+        "temperature": unpack_temperature(record),
+    }
+    return LinearModel.restored(unpack_vocabulary(own, len(indptr) - 1), classes, state)
+
+
+def unpack_temperature(record: Record) -> Temperature | None:
+    if not record.has("temperature"):
+        return None
+    scale, power = record.array("temperature", np.float64, 2).tolist()
+    require(0 < scale < math.inf and 0 <= power <= 1, "temperature is out of range")
+    return Temperature(scale, power)
+
+
+def unpack_scaling(record: Record) -> Scaling | None:
+    if not record.has("scaling"):
+        return None
+    own = record.record("scaling")
+    damping, unit = own.get("damping", str), own.get("unit", float)
+    require(damping in DAMPINGS and 0 < unit < math.inf, "scaling is out of range")
+    return Scaling(damping, unit)
+
+
+def _finite(record: Record, key: str, size: int) -> Array:
+    values = record.array(key, np.float64, size)
+    require(np.isfinite(values).all(), f"{key} are not all finite")
+    return values

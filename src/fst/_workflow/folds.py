@@ -1,0 +1,168 @@
+"""The fold loop. Whatever is learned is learned anew in each fold, so held-out rows stay unseen."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from fst._data.training import Rows, Training, class_factors, for_part
+from fst._models.bayes import Bayes
+from fst._models.calibration import Margins
+from fst._models.folds import check_groups, splits
+from fst._models.linear import LinearModel
+from fst._results.tally import Tally
+from fst._scoring.columnwise import require_two_classes
+from fst._search.selection import Interrupted
+from fst._util.columns import places_in, take_columns
+from fst._util.ties import is_better
+from fst._util.types import Array, Ints
+from fstcore import linear
+
+Key = TypeVar("Key")
+Learning = TypeVar("Learning")
+Split = tuple[Ints, Ints]
+
+FOLDS = 5
+_ENOUGH_ROWS, _MOST_ROWS = 1000, 10_000  # held out to choose settings
+
+
+class Fit(NamedTuple):
+    """A model, perhaps with its counts, and its columns of the training data, or None for all."""
+
+    made: LinearModel | Bayes
+    features: Ints | None = None
+
+    @property
+    def model(self) -> LinearModel:
+        return self.made.model if isinstance(self.made, Bayes) else self.made
+
+
+@dataclass
+class Outcome:
+    """What the folds' models made of their held-out rows."""
+
+    tally: Tally
+    subsets: list[Any] = field(default_factory=list)
+    scores: dict[str, list[float]] = field(default_factory=lambda: {"accuracy": [], "macro_f1": []})
+    margins: list[Margins] = field(default_factory=list)
+
+    def standard_error(self, measure: str) -> float:
+        """Of the mean over the folds. NaN for one fold."""
+        n = len(self.subsets)
+        return float(np.std(self.scores[measure], ddof=1) / np.sqrt(n)) if n > 1 else np.nan
+
+    def summary(self) -> dict[str, Any]:
+        """For models of some of the features."""
+        pairs = list(combinations([set(own.tolist()) for own in self.subsets], 2))
+        overlaps = [len(a & b) / len(a | b) for a, b in pairs]
+        return {
+            "accuracy": float(np.mean(self.scores["accuracy"])),
+            "standard_error": self.standard_error("accuracy"),
+            "macro_f1": self.tally.report().macro_f1,
+            "stability": float(np.mean(overlaps)) if pairs else np.nan,
+        }
+
+
+def cross_validate(
+    folds: Iterable[tuple[Learning, Rows]],
+    fit: Callable[[Learning], Iterable[tuple[Key, Fit]]],
+    classes: Array,
+    n_jobs: int | None,
+    *,
+    margins: bool = False,
+) -> dict[Key, Outcome]:
+    """The outcome of each model that `fit` makes in every fold, by the key that it gives it."""
+    outcomes: dict[Key, Outcome] = {}
+    n_folds = 0
+    try:
+        for learning, held_out in folds:
+            n_folds += 1
+            for key, own in fit(learning):
+                outcome = outcomes.get(key) or outcomes.setdefault(key, Outcome(Tally(classes)))
+                _judge(own, held_out, classes, n_jobs, outcome, margins)
+    except Interrupted:
+        raise KeyboardInterrupt from None  # a fold's subset is no answer for the whole
+    return {key: own for key, own in outcomes.items() if len(own.subsets) == n_folds}
+
+
+def _judge(
+    fit: Fit, rows: Rows, classes: Array, n_jobs: int | None, outcome: Outcome, margins: bool
+) -> None:
+    model, tally = fit.model, Tally(classes)
+    X = rows.X if fit.features is None else take_columns(rows.X, fit.features)
+    known = classes.searchsorted(model.classes)
+    truth, by_length = places_in(rows.codes, known), margins and isinstance(fit.made, Bayes)
+    lengths = model.lengths(X) if by_length else np.zeros(len(truth))
+    for at, best, logs in model.in_blocks(X, linear.LOG_PROBA, n_jobs):
+        tally.add(rows.codes[at], known[best], np.exp(logs.max(axis=1)), rows.weights[at])
+        if margins:
+            outcome.margins.append(Margins.of(logs, truth[at], lengths[at], rows.weights[at]))
+    outcome.tally.absorb(tally)
+    outcome.subsets.append(fit.features)
+    report = tally.report()
+    for measure, scores in outcome.scores.items():
+        scores.append(getattr(report, measure))
+
+
+def all_splits(training: Training, cv: Any, class_weight: Any) -> list[Split]:
+    """Those of a whole cross-validation. Data that allows none is refused."""
+    if training.rows is None:
+        raise ValueError("cross-validation needs rows, which counts do not hold")
+    require_two_classes(training.counts)
+    check_groups(training, cv)
+    if class_weight is not None:
+        class_factors(class_weight, training.counts)  # a fold cannot see that a label is wrong
+    every = [split for split in splits(cv, training.rows, training.counts.classes) if len(split[1])]
+    if not every:
+        raise ValueError("there is nothing to evaluate: no row is held out")
+    if not all(_teaches(training.rows, train) for train, _ in every):
+        raise ValueError(
+            "a fold leaves only one class to learn from; two classes need at least two "
+            "rows each, and in different groups if there are groups"
+        )
+    return every
+
+
+def enough_splits(training: Training) -> list[Split]:
+    """As many of the folds as it takes to choose settings. None if the data allows none."""
+    if not training.can_judge:
+        return []
+    rows, some, n_held, n_known = _labelled(training), [], 0, 0
+    for train, test in splits(FOLDS, rows, training.counts.classes):
+        if n_held < _ENOUGH_ROWS and _teaches(rows, train):
+            some.append((train, test := test[:: -(-len(test) // _MOST_ROWS)]))
+            n_held += len(test)
+            n_known += int(np.isin(rows.codes[test], rows.codes[train]).sum())
+    return some if n_known else []
+
+
+def folds_of(training: Training, some: list[Split]) -> Iterator[tuple[Training, Rows]]:
+    """Each fold's training data, and its held-out rows."""
+    rows = _labelled(training)
+    return ((training.part(train), rows.take(test)) for train, test in some)
+
+
+def weighted_part(part: Training, class_weight: Any) -> Training:
+    return part.weighted(for_part(class_weight, part.counts))
+
+
+def _labelled(training: Training) -> Rows:
+    """The rows, or else the sample's, each weighted by the rows that it stands for."""
+    if training.rows is not None:
+        return training.rows
+    judges = replace(training, balance=None).judges()
+    return Rows(judges.X, judges.codes, judges.says)
+
+
+def _teaches(rows: Rows, train: Ints) -> bool:
+    return len(train) > 0 and bool(np.ptp(rows.codes[train]))
+
+
+def smallest_good(outcomes: dict[int, Outcome], measure: str) -> int:
+    """The smallest size whose measure is within one standard error of the best."""
+    scores = {size: outcome.summary()[measure] for size, outcome in outcomes.items()}
+    best = max(scores, key=scores.__getitem__)
+    enough = scores[best] - np.nan_to_num(outcomes[best].standard_error(measure))
+    return min(size for size, score in scores.items() if not is_better(enough, score))

@@ -1,0 +1,30 @@
+from typing import final
+
+import numpy as np
+from numpy.typing import NDArray
+
+BLOCK: int
+SPARE: int
+BIAS: float
+FLOOR: float
+PRIOR: float
+
+@final
+class Problem:
+    def __init__(
+        self,
+        indptr: NDArray[np.int64],
+        indices: NDArray[np.int32],
+        values: NDArray[np.float32],
+        codes: NDArray[np.int32],
+        weights: NDArray[np.float32],
+        cell_indptr: NDArray[np.int64],
+        cell_classes: NDArray[np.int32],
+        tokens: NDArray[np.float64],
+        totals: NDArray[np.float64],
+        shifts: NDArray[np.float64],
+        emphasis: NDArray[np.float32],
+    ) -> None: ...
+    def fit(
+        self, first: int, cost: float, tolerance: float, most_passes: int, least: float
+    ) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64], NDArray[np.float64]]: ...
