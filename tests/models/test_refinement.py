@@ -39,7 +39,8 @@ def twin_scores(X, y, weights, penalty, blend, alpha, emphasis=1):
 
         best = minimize(objective, np.zeros(rows.shape[1]), jac=True, method="BFGS", tol=1e-8).x
         bayes = np.log((own + alpha) / (own.sum() + alpha * max(seen.sum(), 1))) * seen
-        scores.append(rows @ best + blend * V @ bayes)
+        prior = np.log(weights[y == c].sum()) / np.sqrt(2 + tokens.sum() / weights.sum())
+        scores.append(rows @ best + blend * (V @ bayes + prior))
     return np.transpose(scores)
 
 

@@ -37,11 +37,7 @@ def cut(batch: Batch, source: Source, options: Options, min_df: int = 1) -> Batc
     """The batch with the counts of its texts, if it has any."""
     if batch.texts is None:
         return batch
-    if source.usual_terms is None:
-        is_dna = batch.terms == BOTH_STRANDS or are_sequences(batch.texts)
-        source.usual_terms = (
-            BOTH_STRANDS if is_dna else ALL_OF_TEXT if options.for_training else WORDS
-        )
+    source.usual_terms = source.usual_terms or _usual(batch, options)
     terms, trained = options.cut(source.usual_terms), options.trained
     if trained.terms and trained.keys is not None:
         X, names = trained.count(batch.texts, options.n_jobs), as_array(trained.keys)
@@ -50,6 +46,15 @@ def cut(batch: Batch, source: Source, options: Options, min_df: int = 1) -> Batc
     if options.terms is None and options.like is None and terms == WORDS:
         _hint([text.strip()[:500] for text in batch.texts[:100]], source)
     return batch._replace(X=X, names=names, terms=terms, texts=None)
+
+
+def _usual(batch: Batch, options: Options) -> Terms:
+    """The terms that suit the first batch of a file."""
+    if batch.terms and batch.terms != WORDS:
+        return batch.terms
+    if are_sequences(batch.texts or ()):
+        return BOTH_STRANDS
+    return ALL_OF_TEXT if options.for_training else WORDS
 
 
 def _hint(texts: list[str], source: Source) -> None:

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from fst._data.terms import PREFIX
 from fst._data.training import Training
-from fst._models.scaling import per_length
+from fst._models.scaling import PADDING, per_length
 from fst._models.table import Layout, Table
 from fst._models.weights import Weights
 from fst._util.columns import tidy
@@ -46,8 +46,17 @@ class Refiner:
         if blend:
             bayes = blend * np.log1p(table.counts / alpha), table.classes, table.indptr
             cells = cells + sparse.csc_array(bayes, cells.shape)
+            intercepts = intercepts + blend * self._priors
         layout = Layout(cells.indptr.astype(np.int64), cells.indices.astype(np.int32))
         return Weights(layout, cells.data, np.zeros(()), lacking - lacking.mean(), intercepts, seen)
+
+    @cached_property
+    def _priors(self) -> Floats:
+        """Their logarithms, on the scale that a row of the usual length has."""
+        table, balance = self._table, self._training.balance
+        sizes = table.rows if balance is None else balance.priors
+        length = PADDING + table.lengths.sum() / table.rows.sum()
+        return np.log((sizes / sizes.max()).clip(1e-300)) / np.sqrt(length)
 
     def correction(self, penalty: float) -> Correction:
         if penalty not in self._corrections:

@@ -26,6 +26,7 @@ Split = tuple[Ints, Ints]
 
 FOLDS = 5
 _ENOUGH_ROWS, _MOST_ROWS = 1000, 10_000  # held out to choose settings
+_MOST_SCORES = 2**23  # of those rows, for all classes
 
 
 class Fit(NamedTuple):
@@ -130,9 +131,10 @@ def enough_splits(training: Training) -> list[Split]:
     if not training.can_judge:
         return []
     rows, some, n_held, n_known = _labelled(training), [], 0, 0
+    most = min(max(_MOST_SCORES // len(training.counts.classes), _ENOUGH_ROWS), _MOST_ROWS)
     for train, test in splits(FOLDS, rows, training.counts.classes):
         if n_held < _ENOUGH_ROWS and _teaches(rows, train):
-            some.append((train, test := test[:: -(-len(test) // _MOST_ROWS)]))
+            some.append((train, test := test[:: -(-len(test) // most)]))
             n_held += len(test)
             n_known += int(np.isin(rows.codes[test], rows.codes[train]).sum())
     return some if n_known else []

@@ -27,6 +27,7 @@ from fst._workflow.learner import Learner, usual_sizes
 from fst._workflow.preparing import Prepared, are_scarce
 from fst._workflow.recipe import Recipe
 from fst._workflow.trials import Trial, Trials
+from fstcore import refinement
 
 _SCALES = {
     "blend": (0.0, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0),
@@ -35,6 +36,7 @@ _SCALES = {
 }
 _FEWEST_ROWS = 30  # held out; fewer cannot tell two settings apart
 _CLEAR_GAIN = 1.0  # standard errors, for a value to replace the usual one
+_MOST_WORK = 2e9  # non-zeros x classes, past which no setting is worth another correction
 _PILOT = 500  # features on which a smoothing is tuned ahead of a search
 
 
@@ -117,7 +119,7 @@ class Trainer:
             recipe = self._tuned(recipe, self._pilot(recipe))
         # A search for each damping would cost too much, so models of all features decide.
         is_worth_it = recipe.k and not counts._vocabulary.terms and self._others["damping"]
-        if is_worth_it and not recipe.is_bayes and self._can_compare:
+        if is_worth_it and not recipe.is_bayes and self._can_compare and not self._is_costly:
             trial = self._trials.of(self._with_weights(recipe.but(k=None)))
             assert trial
             recipe = recipe.but(damping=self._best(trial, "damping").recipe.damping)
@@ -167,11 +169,18 @@ class Trainer:
     def _can_compare(self) -> bool:
         return self._trials.n_rows >= _FEWEST_ROWS
 
+    @property
+    def _is_costly(self) -> bool:
+        n_classes = max(len(self._training.counts.classes), refinement.BLOCK)
+        return self._training.can_judge and self._training.judges().X.nnz * n_classes > _MOST_WORK
+
     def _chosen(self, recipe: Recipe) -> Trial | None:
         """The best trial. None if no row can be held out, or none needs to be."""
         names = [] if recipe.is_bayes else ["blend", "penalty", *["alpha"] * (not recipe.k)]
         names = [name for name in names if getattr(self._given, name) is None]
         names += [name for name, others in self._others.items() if others and not recipe.k][::-1]
+        if not recipe.k and self._is_costly:
+            names = [name for name in names if name in ("blend", "alpha")]
         if not self._trials.n_rows or (recipe.is_bayes and not (recipe.calibrate or names)):
             return None
         self._notify("trying the usual settings")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fst._data.terms import BOTH_STRANDS
+from fst._data.terms import BOTH_STRANDS, as_terms
 from fst._io.batch import Batch, groups
 from fst._io.joining import require_labels
 from fst._io.options import Options
@@ -42,12 +42,14 @@ def _batches(records: Iterator[Record], source: Source, options: Options) -> Ite
     for group in groups(records, lambda record: len(record[1]) + 100, CHARACTERS):
         texts = [sequence.translate(_GAPS) for _, sequence in group]
         start = "".join(text[:200] for text in texts[:50])
-        if options.cut(BOTH_STRANDS).is_dna and 4 * len(_NO_BASE.findall(start)) > len(start):
+        is_protein = 4 * len(_NO_BASE.findall(start)) > len(start)
+        usual = as_terms("chars") if is_protein else BOTH_STRANDS
+        if is_protein and options.cut(usual).is_dna:
             source.note(
                 "Many letters are no bases, and are skipped; for proteins try --terms chars."
             )
         ids = [(header.split(None, 1) or [""])[0] for header, _ in group]
-        yield text_batch(texts, None, np.array(ids, object), usual=BOTH_STRANDS)
+        yield text_batch(texts, None, np.array(ids, object), usual=usual)
 
 
 def _fasta_records(source: Source) -> Iterator[Record]:
