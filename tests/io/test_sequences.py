@@ -87,9 +87,10 @@ def test_shards_share_a_table_of_labels():
     assert counts.classes.tolist() == ["x", "y; z"]
 
 
-def test_proteins_are_led_to_chars():
+def test_proteins_are_cut_into_substrings():
     path, labels = write("a.faa", ">a\nMKVLEEQRACGTACGTPLSWH\n"), write("y", LABELS)
-    assert "--terms chars" in said(read(path, labels=labels))
+    assert "mkv" in read(path, labels=labels).feature_names
+    assert "no bases" in said(read(path, labels=labels, terms="dna:2"))
     data = read(path, labels=labels, terms="chars:2")
     assert predicted(path, data)[0] == [(None, table(data)[0][1])]
 
