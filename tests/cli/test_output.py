@@ -227,3 +227,21 @@ def test_a_plot_of_77_classes_names_those_that_have_terms():
 def test_other_plots(line, name, start):
     assert "Warning" not in ok(f"{line} --plot {name}").err
     assert Path(name).read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize("name", ["b.h5ad", "b.FASTA", "b.svm", "b.jsonl", "b.mtx.gz", "b.png"])
+@pytest.mark.parametrize("line", ["predict model", "score", "select -k 2", "train", "count"])
+def test_no_output_takes_the_name_of_another_format(line, name):
+    ok("train train.svm --classifier linear -o model")
+    Path(name).write_text("precious")
+    assert "does not write" in refusal(line, "test.svm", "-o", name)
+    assert Path(name).read_text() == "precious"
+
+
+def test_a_style_may_not_contradict_the_name_and_saving_replaces_no_data():
+    assert ".csv file" in refusal("score train.svm --json -o scores.csv")
+    with pytest.raises(ValueError, match="not saved by fst"):
+        fst.save(counts := fst.count("test.csv"), "train.csv")
+    fst.save(counts, "counts.npz")
+    fst.save(counts, "counts.npz")
+    assert fst.read("train.csv").X.shape == (200, 60)

@@ -5,7 +5,7 @@ import json
 import math
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,10 +17,11 @@ from rich.cells import cell_len
 import fst
 from fst._cli.options import OUTPUT, Decorator, bundle
 from fst._util.atomic import atomic_write
+from fst._util.files import OF_DATA
 from fst._util.wording import cell, printable
 
 STYLES = ("json", "csv", "tsv")
-_FOREIGN = ("xlsx", "xls", "ods", "parquet", "npz", "pkl", "joblib", "gz")
+_FOREIGN = {s[1:] for s in OF_DATA}.union(["pkl", "joblib", "png", "svg", "pdf"]) - set(STYLES)
 
 Columns = Mapping[str, Sequence[Any]]
 
@@ -44,11 +45,16 @@ class Output:
     def __post_init__(self) -> None:
         if self.json and self.csv:
             raise click.UsageError("give --json or --csv, not both")
+        if (named := suffix(self.path or "")) in STYLES and (named == "json") != (
+            self.style == "json"
+        ):
+            raise click.UsageError(f"--{self.style} would not give a .{named} file")
 
     @property
     def style(self) -> str:
         """One of `STYLES`, or text: as asked, or else as the file's suffix says."""
-        asked = "json" if self.json else "csv" if self.csv else suffix(self.path or "")
+        named = suffix(self.path or "")
+        asked = "json" if self.json else "csv" if self.csv and named != "tsv" else named
         return asked if asked in STYLES else "text"
 
     def write(self, result: Result) -> None:
@@ -77,7 +83,7 @@ class Output:
             raise
 
 
-def _refusing(suffixes: Sequence[str]) -> Callable[[Any, Any, str | None], str | None]:
+def _refusing(suffixes: Collection[str]) -> Callable[[Any, Any, str | None], str | None]:
     """A check that a file's name does not promise a format that it would not have."""
 
     def check(_context: Any, _option: Any, path: str | None) -> str | None:
@@ -96,7 +102,7 @@ _PATH = click.option(
     "path",
     type=OUTPUT,
     metavar="FILE",
-    callback=_refusing(_FOREIGN),
+    callback=_refusing(_FOREIGN | {"fst"}),
     help="Write to this file, not to standard output. A .csv, .tsv or .json suffix sets the style.",
 )
 as_summary = bundle("output", Output, _JSON)

@@ -90,6 +90,12 @@ def is_saved(path: str | os.PathLike[str]) -> bool:
     return len(head) == _HEAD and _may_begin(head)
 
 
+def may_replace(path: str | os.PathLike[str]) -> bool:
+    """Whether a regular file is empty, or a saved one however short."""
+    with open(path, "rb") as file:
+        return _may_begin(file.read(_HEAD))
+
+
 def _may_begin(head: bytes) -> bool:
     return _SIGNATURE.startswith(head[:4]) and _DOCUMENT.encode().startswith(head[_NAME_AT:])
 

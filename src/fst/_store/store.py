@@ -6,8 +6,8 @@ from typing import Any
 
 from fst._data.counts import ClassCounts
 from fst._search.selection import Selection
-from fst._store.archive import is_saved, reading, write
-from fst._util.files import PathLike
+from fst._store.archive import is_saved, may_replace, reading, write
+from fst._util.files import OF_DATA, PathLike
 from fst._util.public import public
 
 
@@ -22,7 +22,7 @@ def save(thing: Any, path: PathLike) -> None:
     thing : ClassCounts, Selection or estimator
         An estimator must be one of fst's own, and fitted.
     path : str or Path
-        The file to write. It may have any name.
+        It may have any name, but a file of data, such as a .csv, is not replaced.
 
     Examples
     --------
@@ -32,6 +32,9 @@ def save(thing: Any, path: PathLike) -> None:
     ['spam']
     """
     _check_path(path)
+    is_data = os.path.splitext(path)[1].lower() in OF_DATA
+    if is_data and os.path.isfile(path) and not may_replace(path):
+        raise ValueError(f"{path} exists, and was not saved by fst; remove it, or use another name")
     kind = {"counts": "counts", "a selection": "selection"}.get(_described(thing), "estimator")
     write(path, kind, _coder("pack", kind)(thing))
 

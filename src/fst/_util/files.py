@@ -1,4 +1,4 @@
-"""Whether two paths lead to one file."""
+"""What a file's name promises, and whether two paths lead to one file."""
 
 import os
 from collections.abc import Iterable
@@ -6,6 +6,30 @@ from contextlib import suppress
 from typing import TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+SUFFIXES = {
+    "npz": (".npz",),
+    "parquet": (".parquet", ".pq"),
+    "h5ad": (".h5ad",),
+    "mtx": (".mtx", ".mm"),
+    "arff": (".arff",),
+    "trn": (".trn",),
+    "fasta": (".fasta", ".fa", ".fna", ".ffn", ".fas", ".faa"),
+    "fastq": (".fastq", ".fq"),
+    "svmlight": (".svm", ".svmlight", ".libsvm"),
+    "jsonl": (".jsonl", ".ndjson", ".json"),
+    "csv": (".csv",),
+    "tsv": (".tsv", ".tab", ".shared"),
+}
+"""Of the formats that we read."""
+UNREAD = {
+    (".xlsx", ".xls", ".ods"): "this is a spreadsheet; save its sheet as CSV",
+    (".zip", ".zst", ".7z", ".tar", ".tgz"): "unpack it first; only gzip, bzip2 and xz are read",
+    (".biom",): "convert it to a table first, with `biom convert --to-tsv`",
+    (".rds", ".h5seurat", ".loom"): "save it as .h5ad first",
+}
+"""Of those that we do not, with what to do."""
+OF_DATA = frozenset([".h5", ".hdf5", ".gz", ".bz2", ".xz"]).union(*SUFFIXES.values(), *UNREAD)
 
 
 def identity(path: PathLike) -> object:

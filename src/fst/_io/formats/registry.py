@@ -13,6 +13,7 @@ from fst._io.options import Options
 from fst._io.source import NoRows, Source, opened, plain_name
 from fst._io.tables import delimited, jsonl, parquet
 from fst._store.store import require_rows
+from fst._util.files import SUFFIXES, UNREAD
 from fst._util.limits import MAX_CLASSES, check_limit
 from fst._util.wording import counted, option
 
@@ -68,12 +69,6 @@ FORMATS = {
     "folder": Format(folder.batches, (*_TEXTS, "ignore")),
 }
 _OPTIONS = list(dict.fromkeys(used for format in FORMATS.values() for used in format.options))
-_FOREIGN = {
-    (".xlsx", ".xls", ".ods"): "this is a spreadsheet; save its sheet as CSV",
-    (".zip", ".zst", ".7z", ".tar", ".tgz"): "unpack it first; only gzip, bzip2 and xz are read",
-    (".biom",): "convert it to a table first, with `biom convert --to-tsv`",
-    (".rds", ".h5seurat", ".loom"): "save it as .h5ad first",
-}
 
 
 def batches(source: Source, options: Options) -> Iterator[Batch]:
@@ -133,7 +128,7 @@ def _of_parts(parts: Parts, source: Source, options: Options) -> Iterator[Batch]
 
 def _by_suffix(name: str) -> str | None:
     name = plain_name(name)
-    return next((key for key, format in FORMATS.items() if name.endswith(format.suffixes)), None)
+    return next((key for key, own in SUFFIXES.items() if name.endswith(own)), None)
 
 
 def _format(source: Source, asked: str | None, options: Options) -> str:
@@ -150,7 +145,7 @@ def _format(source: Source, asked: str | None, options: Options) -> str:
         raise source.error("the file is empty")
     if name := asked or _by_suffix(source.name):
         return name
-    for suffixes, advice in _FOREIGN.items():
+    for suffixes, advice in UNREAD.items():
         if source.plain_name.endswith(suffixes) and b"\0" in source.head:
             raise source.error(advice)
     if source.head.startswith(b"\x89HDF") or source.plain_name.endswith(".h5"):
