@@ -7,7 +7,7 @@ from scipy.special import log_softmax
 from sklearn import naive_bayes
 
 import fst
-from fst._io.reading import read
+from fst._read.reading import read
 
 
 def linear_weights(X, y, w, n_classes, sigma, always_on_as_prior=False, binarize=True):

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from fst._io import counting, source
-from fst._io.formats import folder, hdf5, lines, sequences, trn
-from fst._io.reading import read_batches
-from fst._io.tables import jsonl
-from fst._io.tables import table as tables
+from fst._read import counting, source
+from fst._read.formats import folder, hdf5, lines, sequences, trn
+from fst._read.reading import read_batches
+from fst._read.tables import jsonl
+from fst._read.tables import table as tables
 
 
 def write(name, content):

@@ -6,7 +6,7 @@ import fst
 ROOT = Path(fst.__file__).parent
 LAYERS = [  # the lowest first
     *("_util", "_migrations", "_data", "_scoring", "_models", "_results", "criteria", "_search"),
-    *("_workflow", "_estimators", "_store", "_io", "dask", "__init__", "_cli", "__main__"),
+    *("_workflow", "_estimators", "_store", "_read", "dask", "__init__", "_cli", "__main__"),
 ]
 
 

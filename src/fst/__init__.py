@@ -21,17 +21,17 @@ if TYPE_CHECKING:
     from fst._estimators.standard import BernoulliNB, ComplementNB, MultinomialNB
     from fst._estimators.train import train
     from fst._estimators.vectorizer import Vectorizer
-    from fst._io.counting import count
-    from fst._io.export import export
-    from fst._io.predict import predict
-    from fst._io.reading import read
-    from fst._io.shards import merge
+    from fst._read.counting import count
+    from fst._read.predict import predict
+    from fst._read.reading import read
+    from fst._read.shards import merge
     from fst._results.report import Report
     from fst._scoring.model import MultinomialModel
     from fst._scoring.scores import score
     from fst._search.search import search
     from fst._search.select import select
     from fst._search.selection import Interrupted, Selection
+    from fst._store.export import export
     from fst._store.store import load, save
     from fst._workflow.evaluate import evaluate
     from fst._workflow.result import Evaluation
@@ -50,12 +50,12 @@ else:
         "_estimators.vectorizer": ["Vectorizer"],
         "_workflow.evaluate": ["evaluate"],
         "_workflow.result": ["Evaluation"],
-        "_io.counting": ["count"],
-        "_io.export": ["export"],
-        "_io.predict": ["predict"],
-        "_io.reading": ["read"],
+        "_read.counting": ["count"],
+        "_store.export": ["export"],
+        "_read.predict": ["predict"],
+        "_read.reading": ["read"],
         "_store.store": ["load", "save"],
-        "_io.shards": ["merge"],
+        "_read.shards": ["merge"],
         "_results.report": ["Report"],
         "_scoring.model": ["MultinomialModel"],
         "_scoring.scores": ["score"],

@@ -19,10 +19,10 @@ from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.merging import add
 from fst._data.vocabulary import Vocabulary
-from fst._io import counting
-from fst._io.counting import merge_notes, to_count
-from fst._io.shards import with_names
-from fst._io.source import NoRows
+from fst._read import counting
+from fst._read.counting import merge_notes, to_count
+from fst._read.shards import with_names
+from fst._read.source import NoRows
 from fst._util.extras import require
 from fst._util.files import PathLike
 from fst._util.types import Array, Matrix

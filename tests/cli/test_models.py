@@ -9,8 +9,8 @@ from sklearn import naive_bayes
 
 import fst
 from cli_support import TERMS, in_sample_folder, ok, refusal, report, run, table, write_csv
-from fst._io import source
 from fst._models import linear
+from fst._read import source
 from fst._store.store import load
 
 sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")

@@ -23,7 +23,7 @@ from cli_support import (
 from fst._cli import messages
 from fst._cli.commands import group
 from fst._cli.output import as_json
-from fst._io import source
+from fst._read import source
 from fst._util.wording import cell, printable
 from support import corpus
 

@@ -97,7 +97,7 @@ def test_faults_are_named(monkeypatch):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_counting_streams_the_rows(layout, monkeypatch):
     shrink_batches(monkeypatch, 2**13)
-    monkeypatch.setattr("fst._io.formats.h5ad.PROBE", 2**10)
+    monkeypatch.setattr("fst._read.formats.h5ad.PROBE", 2**10)
     peaks = []
     for times in (1000, 5000):
         path = saved(annotated(layout(np.tile(X, (times, 1)))))

@@ -9,8 +9,8 @@ import pytest
 
 import fst
 from fst import count, merge
-from fst._io.reading import read, read_batches
-from fst._io.tables import delimited
+from fst._read.reading import read, read_batches
+from fst._read.tables import delimited
 from read_support import empty_folder, shrink_batches, table, write  # noqa: F401
 from support import corpus
 

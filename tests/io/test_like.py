@@ -9,7 +9,7 @@ import fst
 from fst import count
 from fst._data.terms import Terms
 from fst._data.vocabulary import Vocabulary
-from fst._io.reading import read, read_batches
+from fst._read.reading import read, read_batches
 from read_support import empty_folder, shrink_batches, table, write  # noqa: F401
 
 

@@ -4,7 +4,7 @@ import tracemalloc
 
 import pytest
 
-from fst._io.reading import read
+from fst._read.reading import read
 from read_support import empty_folder, shrink_batches, table, write  # noqa: F401
 
 pytestmark = pytest.mark.kernel

@@ -7,7 +7,7 @@ from sklearn.datasets import load_svmlight_file
 
 import fst
 from fst import count, merge
-from fst._io.reading import read
+from fst._read.reading import read
 from read_support import empty_folder, table, write  # noqa: F401
 from support import reference
 

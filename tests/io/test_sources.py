@@ -11,8 +11,8 @@ import pytest
 from scipy import sparse
 from scipy.io import mmwrite
 
-from fst._io import source
-from fst._io.reading import read
+from fst._read import source
+from fst._read.reading import read
 from read_support import empty_folder, parquet, shrink_batches, table, write  # noqa: F401
 
 X = np.array([[1, 0, 2], [0, 3, 0]])

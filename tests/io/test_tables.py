@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 
-from fst._io.reading import read
+from fst._read.reading import read
 from read_support import empty_folder, parquet, table, write  # noqa: F401
 
 COUNTS = "label,aa,bb\nx,1,2.5\ny,0,3\nx,4,0\n"

@@ -10,9 +10,9 @@ from fst._cli.messages import note, notes, progress
 from fst._cli.options import INPUT, Decorator, bundle, refuse
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
-from fst._io.formats.registry import FORMATS
-from fst._io.options import Options
-from fst._io.reading import read_with
+from fst._read.formats.registry import FORMATS
+from fst._read.options import Options
+from fst._read.reading import read_with
 from fst._results.overview import check_test, described, has_names, sizes
 from fst._store.archive import is_saved
 

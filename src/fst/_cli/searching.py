@@ -11,8 +11,8 @@ from fst._cli.messages import Update, note, progress
 from fst._cli.options import INPUT, Decorator, bundle, usage
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
-from fst._io.feature_lists import read_features
 from fst._models.scaling import DAMPINGS
+from fst._read.feature_lists import read_features
 from fst._search.plan import CRITERIA, JUDGES, Plan
 from fst._search.search import SEARCHES, Progress
 from fst._workflow.recipe import CLASSIFIERS

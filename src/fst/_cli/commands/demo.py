@@ -9,7 +9,7 @@ from fst._cli.commands import select
 from fst._cli.messages import note, progress
 from fst._cli.reading import Data
 from fst._cli.searching import search_options
-from fst._io.docstrings import corpus
+from fst._read.docstrings import corpus
 from fst._results.overview import described, sizes
 
 

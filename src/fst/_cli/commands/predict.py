@@ -11,7 +11,7 @@ from fst._cli.messages import note, notes, progress
 from fst._cli.output import Output, as_json, as_table_or_file, write_csv
 from fst._cli.reading import Reading, input_options
 from fst._cli.scoring import Scoring, figures, report_fields, scoring_options
-from fst._io.predict import Entry, Predictions
+from fst._read.predict import Entry, Predictions
 from fst._util.wording import counted, printable, say, spelled, visible
 
 _REASONS = 10  # terms of a row in a table

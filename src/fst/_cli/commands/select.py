@@ -11,7 +11,7 @@ from fst._cli.reading import Data, Reading, input_options, read_data
 from fst._cli.scoring import Scoring, draw, plot_option, report_fields, scoring_options
 from fst._cli.searching import Searching, search_options, steps_shown
 from fst._cli.terms import require_features, shown_selection
-from fst._io.feature_lists import as_lines
+from fst._read.feature_lists import as_lines
 
 
 def showing_options(function: Any) -> Any:

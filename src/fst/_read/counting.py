@@ -1,0 +1,197 @@
+"""`count`: class counts straight from files, in memory that follows the counts and not the rows."""
+
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fst._data.counts import ClassCounts
+from fst._data.dataset import Dataset
+from fst._data.merging import add
+from fst._data.vocabulary import Vocabulary
+from fst._read.batch import Batch, Ids, groups, stack
+from fst._read.formats.registry import batches
+from fst._read.labels import class_notes, look_alikes
+from fst._read.naming import Namer, vocabulary_of
+from fst._read.options import Choices, Options, PathLike
+from fst._read.source import NoRows, Source, opened
+from fst._read.text import cut
+from fst._util.arrays import whole_number
+from fst._util.columns import csr
+from fst._util.files import refuse_repeats
+from fst._util.public import public
+from fst._util.types import Array
+from fst._util.wording import ignore, option
+
+ENTRIES = 2**20
+"""Non-zeros and rows counted at a time."""
+
+
+@public
+def count(
+    sources: Iterable[PathLike] | PathLike,
+    *,
+    sample: int | None = None,
+    progress: Callable[[int], object] | None = None,
+    notify: Callable[[str], object] | None = None,
+    n_jobs: int | None = None,
+    **options: Any,
+) -> ClassCounts:
+    """Stream files into class counts, in memory that does not grow with the rows.
+
+    This is what ``fst count`` saves. Counts of different files add up with `fst.merge`, and they
+    stand for ``X, y`` in `fst.select`, `fst.score` and `fst.train`.
+
+    Parameters
+    ----------
+    sources : path or iterable of paths
+        Files or folders, as for `fst.read`.
+    sample : int, optional
+        Also keep a sample of at most this many distinct rows. With it the counts can be searched by
+        the likelihood criterion, and smoothing can be tuned. 20,000 is a good size.
+    progress : callable, optional
+        Called now and then with the number of rows so far.
+    notify : callable, optional
+        Called with each note on how the files were read.
+    n_jobs : int, optional
+        The most threads to use. The default is every CPU.
+    **options
+        Those of `fst.read`, such as `label` and `terms`, except `min_df` and `like`. A term that is
+        rare here may be common after a merge, so give `min_df` to `fst.merge` or `fst.train`.
+
+    Returns
+    -------
+    ClassCounts
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("a.csv").write_text("text,label\\nred wine,drink\\n")
+    >>> _ = Path("b.csv").write_text("text,label\\nred sky,view\\nblue sky,view\\n")
+    >>> fst.count(["a.csv", "b.csv"], sample=1000)
+    <ClassCounts of 3 rows: 2 classes x 4 features, with a sample of 3 rows>
+    """
+    paths, chosen = to_count(sources, sample, options | {"n_jobs": n_jobs})
+    total, namer, empty = _Total(n_jobs, sample), None, None
+    notes: dict[str, None] = {}
+    for path in paths:
+        try:
+            with opened(path, chosen.encoding) as file:
+                namer = namer or Namer(file, chosen)
+                parts = (cut(batch, file, chosen) for batch in batches(file, chosen))
+                for group in groups(parts, lambda b: b.X.nnz + b.X.shape[0], ENTRIES):
+                    total.add(stack(group), file)
+                    if progress:
+                        progress(total.rows)
+        except NoRows as error:
+            empty = error
+            notes[f"{file.name} has no rows of data."] = None
+        else:
+            notes |= dict.fromkeys(file.notes)
+            chosen = replace(chosen, earlier=chosen.earlier or file.choices)
+    if empty and not total.parts:
+        raise empty
+    assert namer is not None
+    counts = add(total.parts)
+    if total.ids is not None:
+        if namer.unsettled:  # these counts may be merged with others, so nothing is assumed
+            namer.settle(total.ids, counts.n_features, assume=False)
+        counts = renamed(counts, namer.numbered(total.ids, counts.n_features))
+    for note in (*notes, *merge_notes(counts)):
+        (notify or ignore)(note)
+    return counts
+
+
+def to_count(
+    sources: Iterable[PathLike] | PathLike, sample: int | None, options: dict[str, Any]
+) -> tuple[list[PathLike], Options]:
+    """The sources as a list, and the options, if they can be counted so."""
+    if options.pop("min_df", None) is not None:
+        raise ValueError(
+            f"{option('min_df')} has no use before the merge, as a term that is rare here may be "
+            "common elsewhere; give it when you score, select or train"
+        )
+    if sample is not None:
+        whole_number(sample, option("sample"), 2)
+    chosen = Options(**options)
+    paths = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
+    if not paths:
+        raise ValueError("there are no files to count")
+    refuse_repeats(paths)
+    if chosen.like is not None:
+        raise ValueError("like has no use in counting: counts are aligned when they are merged")
+    return paths, replace(chosen, is_shard=chosen.is_shard or len(paths) > 1)
+
+
+def first_choices(paths: list[str], options: dict[str, Any]) -> Choices | None:
+    """Those of the first file with rows, for shards that are counted apart."""
+    chosen = Options(**{name: value for name, value in options.items() if name != "sample"})
+    for path in paths:
+        with suppress(NoRows), opened(path, chosen.encoding) as file:
+            next(batches(file, chosen))
+            return file.choices
+    return None
+
+
+def merge_notes(counts: ClassCounts) -> list[str]:
+    """On classes and columns that files may have spelled in different ways."""
+    vocabulary, notes = counts._vocabulary, class_notes(counts.classes)
+    if vocabulary.is_numbered or vocabulary.terms:
+        return notes
+    return notes + look_alikes(vocabulary.keys, "features")  # type: ignore[arg-type]
+
+
+class _Total:
+    """A running sum. Parts wait until they outweigh it, which keeps the merging linear."""
+
+    def __init__(self, n_jobs: int | None, sample: int | None) -> None:
+        self.parts: list[ClassCounts] = []
+        self.ids: Ids | None = None
+        self.rows = 0
+        self._n_jobs, self._sample, self._waiting = n_jobs, sample, 0
+
+    def add(self, batch: Batch, file: Source) -> None:
+        names, width = batch.names, batch.X.shape[1]
+        if self.parts and isinstance(names, Ids) != (self.ids is not None):
+            raise ValueError("files with numbered and with named features cannot be counted as one")
+        if isinstance(names, Ids):
+            self.ids = names.joined(self.ids or names)
+            if self.parts and self.ids.complete and width != self.parts[0].n_features:
+                before = self.parts[0].n_features
+                raise ValueError(f"there are {width:,} features, but {before:,} in earlier files")
+            vocabulary = Vocabulary(width, range(width))
+        else:
+            vocabulary = vocabulary_of(batch, file)
+        data = Dataset(batch.X, batch.y, batch.weights, (), vocabulary)
+        self.parts.append(ClassCounts.from_data(data, sample=self._sample, n_jobs=self._n_jobs))
+        self.rows += batch.X.shape[0]
+        self._waiting += _size(self.parts[-1])
+        if self._waiting > 2 * _size(self.parts[0]):
+            self.parts = [add(self.parts)]
+            self._waiting = _size(self.parts[0])
+
+
+def _size(counts: ClassCounts) -> int:
+    cells, sample = counts._packed, counts._sample
+    return (
+        len(cells.tokens) + cells.n_features + len(counts.classes) + (sample.X.nnz if sample else 0)
+    )
+
+
+def renamed(counts: ClassCounts, vocabulary: Vocabulary) -> ClassCounts:
+    """Numbered counts with the features of a `Namer`, whose ids are consecutive and hold theirs."""
+    first = int(vocabulary.numbers(np.arange(min(1, vocabulary.size))).sum())
+
+    def columns(features: Array) -> Array:
+        return counts._vocabulary.numbers(features) - first
+
+    held, sample = columns(counts._packed_features), counts._sample
+    inside = np.flatnonzero((held >= 0) & (held < vocabulary.size))
+    if sample:
+        X = csr(sample.X.data, columns(sample.X.indices), sample.X.indptr, vocabulary.size)
+        sample = replace(sample, X=X)
+    cells = counts._packed.take(inside)
+    return ClassCounts(counts.classes, counts.rows, cells, vocabulary, held[inside], sample)

@@ -1,0 +1,45 @@
+"""A sparse matrix saved by ``scipy.sparse.save_npz``."""
+
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from scipy import sparse
+
+from fst._read.batch import Batch
+from fst._read.formats.matrix import matrix_batch
+from fst._read.options import Options
+from fst._read.source import Source
+from fst._util.types import Sparse
+from fst._util.wording import listed
+
+
+def batches(source: Source, options: Options) -> Iterator[Batch]:
+    path = source.file()
+    if not zipfile.is_zipfile(path):
+        raise source.error("this is not an .npz file, or it is cut short")
+    with _intact(), np.load(path, allow_pickle=False) as arrays:
+        if not {"format", "shape", "data"} <= set(arrays):
+            raise source.error(
+                f"this holds {listed(arrays)}, not a matrix saved by scipy.sparse.save_npz"
+            )
+        shape = arrays["shape"]
+    if shape.shape != (2,):
+        raise source.error("the matrix must have two dimensions")
+
+    def load() -> Sparse:
+        with _intact():
+            return sparse.load_npz(path)
+
+    yield matrix_batch(tuple(shape.tolist()), load, source, options)
+
+
+@contextmanager
+def _intact() -> Iterator[None]:
+    """Word the many ways in which a damaged archive fails."""
+    try:
+        yield
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError) as error:
+        raise ValueError(f"the .npz file is damaged ({error})") from None

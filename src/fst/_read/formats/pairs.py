@@ -1,0 +1,82 @@
+"""Runs the compiled scanner over a file's blocks, on threads, and words its faults."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fst._read.batch import groups
+from fst._read.source import Block, Source
+from fst._util.columns import csr
+from fst._util.limits import MAX_FEATURES
+from fst._util.threads import run, thread_count
+from fst._util.types import Floats, Ints, Sparse
+from fst._util.wording import shown
+from fstcore.scanner import Fault
+
+_MAX_THREADS = 8  # one thread reads, and cannot feed more
+_CAUSES = {
+    "number": "the value {} is not a finite number",
+    "negative": "the value {} is negative, but counts are at least 0",
+    "missing": "a count is missing ({})",
+    "limit": f"the index {{}} is past the limit of {MAX_FEATURES:,} features",
+}
+
+
+class Rows(NamedTuple):
+    """A scanned block. See `fstcore.scanner`."""
+
+    block: Block
+    X: Sparse
+    extras: Floats
+    starts: Ints
+    words: Ints
+    lowest: int
+
+    def line(self, row: int) -> int:
+        return self.block.line_at(self.starts[row])
+
+    def lines(self) -> Ints:
+        ends = np.flatnonzero(np.frombuffer(self.block.text, np.uint8) == ord("\n"))
+        return self.block.line + ends.searchsorted(self.starts)
+
+
+def scanned(
+    blocks: Iterable[Block],
+    scan: Callable[[bytes], Any],
+    explain: Callable[[str, str], str],
+    source: Source,
+    n_jobs: int | None,
+) -> Iterator[Rows]:
+    """Scan each block. `explain` words a format's own faults from their kind and the text there."""
+
+    def rows(block: Block) -> Rows | Fault:
+        try:
+            indptr, indices, values, extras, starts, words, lowest, highest = scan(block.text)
+        except Fault as fault:
+            return fault  # so that the first in the file is reported, not the first found
+        X = csr(values, indices, indptr, highest + 1)
+        X.sum_duplicates()
+        return Rows(block, X, extras, starts, words, lowest)
+
+    threads = min(thread_count(n_jobs), _MAX_THREADS)
+    for group in groups(blocks, lambda _: 1, 2 * threads):
+        for block, result in zip(group, run(rows, group, threads), strict=True):
+            if isinstance(result, Fault):
+                kind, at = result.args
+                raise source.error(
+                    _cause(kind, block.text[at : at + 200], explain), block.line_at(at)
+                )
+            yield result
+
+
+def _cause(kind: str, there: bytes, explain: Callable[[str, str], str]) -> str:
+    text = there.decode(errors="replace").partition("\n")[0]
+    word = re.split(r"[ \t}]|,(?!\d+(?:\s+\d+:|$))", text)[0]
+    if kind == "index":
+        word = text = re.split(r"\D", text)[0]
+        kind = "limit" if int(word) >= MAX_FEATURES else kind
+    elif kind == "number" and word in ("?", ""):
+        kind = "missing"
+    return _CAUSES[kind].format(shown(word)) if kind in _CAUSES else explain(kind, text)

@@ -1,0 +1,182 @@
+"""`read` and `read_batches`."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fst._data.counts import frequent
+from fst._data.cutting import no_terms
+from fst._data.dataset import Dataset
+from fst._read.batch import Ids, stack
+from fst._read.formats.registry import batches
+from fst._read.labels import class_notes
+from fst._read.naming import Namer
+from fst._read.options import Options, PathLike
+from fst._read.source import Source, opened
+from fst._read.text import cut
+from fst._util.arrays import as_labels, whole_number
+from fst._util.columns import packed
+from fst._util.public import public
+from fst._util.wording import option
+
+
+@public
+def read(
+    source: Any,
+    *,
+    label: str | None = None,
+    text: str | Collection[str] | None = None,
+    ignore: Collection[str] = (),
+    groups: str | None = None,
+    id: str | None = None,
+    terms: str | None = None,
+    min_df: int = 1,
+    labels: PathLike | None = None,
+    feature_names: PathLike | None = None,
+    first_id: int | None = None,
+    gene_names: str | None = None,
+    layer: str | None = None,
+    transpose: bool = False,
+    no_header: bool = False,
+    separator: str | None = None,
+    quotes: bool | None = None,
+    format: str | None = None,
+    encoding: str = "utf-8",
+    like: Any = None,
+    n_jobs: int | None = None,
+) -> Dataset:
+    """Read labelled counts, texts or sequences.
+
+    Parameters
+    ----------
+    source : path or AnnData
+        A file, a folder, or "-" for standard input. A file may be packed by gzip, bzip2 or xz.
+    label : str, optional
+        The column with the labels: of a table, of ``obs``, or of the table `labels`. By default it
+        is found where that is plain, and the result's `notes` say which was used.
+    text : str or list of str, optional
+        The column with the raw text, or several, whose texts are joined. By default it is found.
+    ignore : list of str, optional
+        Columns, or class folders, to leave out.
+    groups : str, optional
+        The column with each row's group, such as its patient. It is no feature.
+    id : str, optional
+        The column with each row's name. It is no feature, and no other column is then taken for an
+        id. "none" says that there is no such column.
+    terms : str, optional
+        How text is cut: "words", "chars", "dna" or "dna-canonical", perhaps with lengths, as in
+        "chars:3-6", or several, as in "chars+words". The default is "dna-canonical" for sequences,
+        and otherwise "words". `fst.train` then chooses for itself.
+    min_df : int, default 1
+        Keep only the features that occur in at least this many rows.
+    labels : path, optional
+        A table of names and labels, which is joined to the rows by name, or one label a line.
+    feature_names : path, optional
+        A file with a name for each numbered feature.
+    first_id : {0, 1}, optional
+        The svmlight id to which the first of those names belongs.
+    gene_names : str, optional
+        What names the genes: "symbols" or "ids" for 10x's files, or a column of ``var``.
+    layer : str, optional
+        The layer of an AnnData that holds the counts, or "raw", or "X". By default it is X, which
+        must then hold whole numbers.
+    transpose : bool, default False
+        The table or matrix has a feature in each row, and a sample in each column.
+    no_header : bool, default False
+        A CSV or TSV file has no header. Its columns are then named "1", "2", "3" and so on.
+    separator : str, optional
+        The character between the cells of such a file, or "tab" or "space". By default it is found.
+    quotes : bool, optional
+        Whether double quotes enclose its cells. By default they do, where that makes sense.
+    format : str, optional
+        svmlight, arff, trn, mtx, npz, h5ad, 10x, csv, tsv, jsonl, parquet, lines, fasttext, fasta,
+        fastq or folder. By default the file's suffix or else its content tells.
+    encoding : str, default "utf-8"
+        That of text files.
+    like : Dataset, ClassCounts or fitted estimator, optional
+        The training data. The result has its features, matched by name, and needs no labels.
+    n_jobs : int, optional
+        The most threads to use. The default is every CPU.
+
+    Returns
+    -------
+    Dataset
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("train.csv").write_text("text,label\\nred red wine,drink\\nred sky,view\\n")
+    >>> train = fst.read("train.csv")
+    >>> train.feature_names.tolist(), train.y.tolist()
+    (['red', 'sky', 'wine'], ['drink', 'view'])
+
+    Sequences take their labels from a table, in any order.
+
+    >>> _ = Path("reads.fasta").write_text(">r1\\nACGT\\n>r2\\nTTTT\\n")
+    >>> _ = Path("genera.tsv").write_text("r2\\tVibrio\\nr1\\tBacillus\\n")
+    >>> reads = fst.read("reads.fasta", labels="genera.tsv", terms="dna:3")
+    >>> reads.feature_names.tolist(), reads.y.tolist()
+    (['ACG', 'CGT', 'TTT'], ['Bacillus', 'Vibrio'])
+    """
+    given = {name: value for name, value in locals().items() if name not in ("source", "min_df")}
+    return read_with(source, Options(**given), min_df)
+
+
+def read_with(source: Any, options: Options, min_df: int = 1) -> Dataset:
+    """`read`, given its options as one."""
+    like = options.like
+    if whole_number(min_df, option("min_df"), 1) > 1 and like is not None:
+        raise ValueError(f"{option('min_df')} has no use where the training data sets the features")
+    with opened(source, options.encoding) as file:
+        namer = Namer(file, options)
+        whole = stack(batches(file, options))
+        # Weighted rows count towards min_df by their weights, which the cutting does not know.
+        early = min_df if whole.texts is not None and whole.weights is None else 1
+        texts, whole = whole.texts, cut(whole, file, options, early)
+        if isinstance(whole.names, Ids) and namer.unsettled:
+            namer.settle(whole.names, whole.X.shape[1], assume=like is None)
+        data = namer.dataset(whole)
+        X, weights = data.X, data.sample_weight
+        if not X.shape[1]:
+            raise (
+                no_terms(whole.terms, early) if whole.terms else ValueError("there are no features")
+            )
+        if data.y is not None:
+            classes, _ = as_labels(data.y, X.shape[0])
+            data = replace(data, notes=(*data.notes, *class_notes(classes)))
+        if min_df != early:
+            shares = None if weights is None else np.repeat(weights, np.diff(X.indptr))
+            used, X = packed(X)
+            kept = frequent(np.bincount(X.indices, shares, X.shape[1]), min_df)
+            data = data._take(kept if used is None else used[kept])
+        is_usual = options.terms is None and like is None
+        data = replace(data, _min_df=min_df, _has_usual_terms=is_usual)
+        return data if texts is None else data._with_texts(texts)
+
+
+def read_batches(source: Any, **options: Any) -> Iterator[Dataset]:
+    """The rows of `read` in batches, in bounded memory. It has the same options but `min_df`.
+
+    With `like`, the rows are to be predicted, and none is left out. Without it, batches may differ
+    in their features. Each note comes once.
+    """
+    chosen = Options(**options, predicting=options.get("like") is not None)
+    with opened(source, chosen.encoding) as file:
+        namer = Namer(file, chosen)
+        for batch in batches(file, chosen):
+            if isinstance(batch.names, Ids) and namer.unsettled:
+                extent = _extent(batch.names, batch.X.shape[1], file, chosen)
+                namer.settle(*extent, assume=False)
+            yield namer.dataset(cut(batch, file, chosen))
+
+
+def _extent(ids: Ids, width: int, file: Source, options: Options) -> tuple[Ids, int]:
+    """The ids and width of a whole file, given its first batch's. It may take a pass of its own."""
+    if ids.first and file.path and (file.path.is_file() or file.is_folder):
+        with opened(file.path, options.encoding) as again:
+            for batch in batches(again, options):
+                assert isinstance(batch.names, Ids)
+                ids, width = ids.joined(batch.names), max(width, batch.X.shape[1])
+    return ids, width
