@@ -7,6 +7,7 @@ from pathlib import Path
 
 import arff
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn import naive_bayes
 from sklearn.datasets import load_svmlight_file
@@ -119,3 +120,9 @@ def reading(folder: str) -> None:
         10,
         30,
     )
+    for shape in ((200_000, 50), (2_000, 5_000)):
+        random, path = np.random.default_rng(0), Path(folder, "counts.csv")
+        counts = pd.DataFrame(random.poisson(random.gamma(0.5, 4, shape[1]), shape)).add_prefix("g")
+        counts.assign(label=random.choice(list("abcde"), shape[0])).to_csv(path, index=False)
+        job = "read a CSV of counts, {:,} x {:,}".format(*shape)
+        faster(job, partial(fst.read, path), "pandas", partial(pd.read_csv, path), 1, 3)

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from fst._read import counting, source
-from fst._read.formats import folder, hdf5, lines, sequences, trn
-from fst._read.reading import read_batches
-from fst._read.tables import jsonl
-from fst._read.tables import table as tables
+from fst._read import counting, reading, source
+from fst._read.formats import delimited, folder, hdf5, jsonl, lines, sequences, trn
+from fst._read.formats import parquet as parquet_format
+from fst._read.job import Job
+from fst._read.options import Options
 
 
 def write(name, content):
@@ -47,8 +47,9 @@ def shrink_batches(monkeypatch, size=64):
         (hdf5, "ENTRIES"),
         (lines, "CHARACTERS"),
         (sequences, "CHARACTERS"),
-        (tables, "CELLS"),
-        (tables, "CHARACTERS"),
+        (delimited, "CELLS"),
+        (delimited, "CHARACTERS"),
+        (parquet_format, "CELLS"),
         (jsonl, "CHARACTERS"),
         (folder, "CHARACTERS"),
         (counting, "ENTRIES"),
@@ -65,6 +66,12 @@ def empty_folder(tmp_path, monkeypatch):
 def case(name):
     """One of the made-up files in tests/cases."""
     return Path(__file__).parent / "cases" / name
+
+
+def read_batches(path, like=None, **options):
+    """As `fst.predict` streams a file."""
+    purpose = "read" if like is None else "predict"
+    return reading.read_batches(path, Job(Options(**options), like, purpose))
 
 
 def predicted(path, like, **options):

@@ -8,6 +8,7 @@ import pytest
 
 import fst
 import fst.dask
+from fst._data.sums import Sums
 
 NAMES = {
     f"{module.__name__}.{name}": getattr(module, name)
@@ -27,6 +28,7 @@ MEMBERS = {
     if isinstance(kind, type)
     for key in dir(kind)
     if not key.startswith("_") and is_ours(member := inspect.unwrap(getattr(kind, key)))
+    if member is not vars(Sums).get(key) and key != "of_rows"  # the internal base of ClassCounts
 }
 
 

@@ -31,7 +31,8 @@ def terms_state(state: State) -> State:
 
 
 def dataset_state(state: State) -> State:
-    return _with_vocabulary(state, state["X"].shape[1])
+    state = _with_vocabulary(state, state["X"].shape[1])
+    return _renamed(state, "_vocabulary", "_min_df")
 
 
 def estimator_state(state: State, name: str) -> State:
@@ -46,9 +47,14 @@ def estimator_state(state: State, name: str) -> State:
 
 
 def selection_state(state: State) -> State:
-    subsets = state["subsets"]
-    is_plain = isinstance(subsets, tuple)
-    return state if is_plain else state | {"subsets": (subsets._log, subsets._ends)}
+    if not isinstance(subsets := state["subsets"], tuple):
+        state = state | {"subsets": (vars(subsets)["_log"], vars(subsets)["_ends"])}
+    return _renamed(state, "_curves")
+
+
+def _renamed(state: State, *keys: str) -> State:
+    """With these keys less their underscore."""
+    return {key[1:] if key in keys else key: value for key, value in state.items()}
 
 
 def _with_vocabulary(state: State, size: int) -> State:

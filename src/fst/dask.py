@@ -8,6 +8,7 @@ import copy
 import math
 import os
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -19,14 +20,16 @@ from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.merging import add
 from fst._data.vocabulary import Vocabulary
+from fst._estimators.parts import parts_of
 from fst._read import counting
-from fst._read.counting import merge_notes, to_count
+from fst._read.counting import note_look_alikes, to_count
+from fst._read.job import Job
 from fst._read.shards import with_names
 from fst._read.source import NoRows
 from fst._util.extras import require
 from fst._util.files import PathLike
+from fst._util.messages import Notes, listening, note, noting
 from fst._util.types import Array, Matrix
-from fst._util.wording import ignore
 
 require("dask", "dask")
 
@@ -78,7 +81,7 @@ def count(
         weights = _cut_like(X, sample_weight, "sample_weight")
     parts = zip(blocks, labels, weights, range(len(blocks)), strict=True)
     counts, _ = _reduce([delayed(_count_block)(*part, shared, sample) for part in parts])
-    return counts._with(vocabulary, counts._sample)
+    return counts.replaced(vocabulary, counts.sample)
 
 
 def count_files(
@@ -105,23 +108,24 @@ def count_files(
     >>> fst.dask.count_files(["a.csv", "b.csv"])
     <ClassCounts of 2 rows: 2 classes x 3 features>
     """
-    (paths, chosen), notify = to_count(sources, sample, options), notify or ignore
+    paths, job = to_count(sources, sample, options)
+    chosen = own = job.options
     # Which id has the first name shows only in all the files together.
-    name_later = chosen.feature_names is not None and len(paths) > 1
-    if name_later:
-        options |= {"feature_names": None, "first_id": None}
-    for name in ("labels", "feature_names"):
-        options[name] = options.get(name) and _for_workers(options[name])
-    options["sample"] = sample
-    files, earlier = list(map(_for_workers, paths)), None
-    if chosen.is_shard:
-        options["is_shard"] = True
-        earlier = delayed(counting.first_choices)(files, options).compute()
-    tasks = [delayed(partial(_count_file, earlier=earlier))(path, options) for path in files]
-    counts, notes = _reduce(tasks)
-    for note in dict.fromkeys([*notes, *merge_notes(counts)]):
-        notify(note)
-    return with_names(counts, paths[0], chosen, notify, assume=False) if name_later else counts
+    if name_later := own.feature_names is not None and job.is_shard:
+        own = replace(own, feature_names=None, first_id=None, feature_names_encoding=None)
+    labels, names = (path and _for_workers(path) for path in (own.labels, own.feature_names))
+    own = replace(own, labels=labels, feature_names=names)
+    files, job = list(map(_for_workers, paths)), replace(job, options=own, n_jobs=job.n_jobs or 1)
+    if job.is_shard:
+        job = replace(
+            job, earlier=delayed(partial(counting.first_choices, job=job))(files).compute()
+        )
+    counts, notes = _reduce([delayed(partial(_count_file, job, sample))(path) for path in files])
+    with noting(notify):
+        for sentence in notes:
+            note(sentence)
+        note_look_alikes(counts)
+        return with_names(counts, paths[0], chosen, assume=False) if name_later else counts
 
 
 def predict(model: Any, X: da.Array) -> da.Array:
@@ -214,16 +218,15 @@ def _count_block(
         raise ValueError(f"in row block {number}, {error}") from None
 
 
-def _count_file(path: str, options: dict[str, Any], earlier: Any) -> tuple[Any, list[str]]:
+def _count_file(job: Job, sample: int | None, path: str) -> tuple[Any, list[str]]:
     """The counts are None for a shard without rows."""
-    notes: list[str] = []
-    options = options | {"n_jobs": options.get("n_jobs") or 1, "earlier": earlier}
-    try:
-        return counting.count(path, notify=notes.append, **options), notes
-    except NoRows:
-        if earlier is None:
-            raise
-        return None, [f"{path} has no rows of data."]
+    with listening(notes := Notes()):
+        try:
+            return counting.count_for([path], job, sample), list(notes.take())
+        except NoRows:
+            if job.earlier is None:
+                raise
+            return None, list(notes.take())
 
 
 def _reduce(parts: list[Delayed]) -> _Counted:
@@ -234,14 +237,14 @@ def _reduce(parts: list[Delayed]) -> _Counted:
 
 
 def _add(parts: Sequence[_Counted]) -> _Counted:
-    notes = dict.fromkeys(note for _, own in parts for note in own)
+    notes = dict.fromkeys(sentence for _, own in parts for sentence in own)
     counted = [counts for counts, _ in parts if counts is not None]
     return add(counted) if counted else parts[0][0], list(notes)
 
 
 def _by_block(model: Any, method: str, X: da.Array, empty: Array) -> da.Array:
     blocks = _row_blocks(X)
-    source = getattr(model, "_source", None)
+    source = (parts := parts_of(model)) and parts.source
     if X.shape[1] not in (model.n_features_in_, source and source[1]):
         raise ValueError(f"X has {X.shape[1]} features, but the model has {model.n_features_in_}")
     shared = delayed(

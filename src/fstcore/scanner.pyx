@@ -1,9 +1,10 @@
-"""Rows of index-value pairs from text: svmlight lines and the data section of ARFF.
+"""Rows of index-value pairs from text: svmlight lines, the data of ARFF, and tables of counts.
 
 The text is whole lines, each ended by a line feed. No loop passes a line feed without a check, so
 the last one bounds every read. Numbers are rounded exactly, whatever the locale.
 
-Both functions return ``(indptr, indices, values, extras, starts, words, lowest, highest)``:
+`scan_svmlight` and `scan_arff` return
+``(indptr, indices, values, extras, starts, words, lowest, highest)``:
 
 - the rows' non-zero entries as CSR, in the order written;
 - `extras`, each row's svmlight label or ARFF weight, NaN where it has none;
@@ -351,3 +352,84 @@ def scan_arff(const uint8_t[::1] text not None, const uint8_t[::1] numeric not N
 def count_lines(const uint8_t[::1] text not None):
     """The number of line feeds."""
     return occurrences(text, b"\n") if text.shape[0] else 0
+
+
+def scan_table(bytes text not None, uint8_t separator, bint quotes, const int32_t[::1] columns):
+    """The rows of a delimited table, or None unless every row is plain.
+
+    `columns` has a feature for each column of counts, and -1 for each other column. In a plain row
+    each count is a decimal number of at least 0, and no quoted cell holds a line break.
+
+    Gives ``(indptr, indices, values, words, has_points)``: the non-zero counts as CSR; the other
+    cells, row by row, each ended by a line feed; and whether any count has a decimal point.
+    """
+    cdef text_t p = text, end = p + len(text)
+    cdef int64_t n_rows = count_lines(text), row = 0, j, last = columns.shape[0] - 1
+    cdef int64_t n = 0, size = 0
+    cdef int64_t[::1] indptr = np.zeros(n_rows + 1, np.int64)
+    cdef int32_t[::1] indices = np.empty(len(text) // 2 + 1, np.int32)
+    cdef double[::1] values = np.empty(len(text) // 2 + 1)
+    cdef uint8_t[::1] words = np.empty(len(text) + 1, np.uint8)
+    cdef bint has_points = False
+    cdef double value = 0
+    with nogil:
+        while p != NULL and p < end:
+            for j in range(last + 1):
+                if columns[j] < 0:
+                    p = table_word(p, separator, quotes, &words[0], &size)
+                elif is_digit(p[0]) and p[1] == separator:
+                    value, p = p[0] - 48, p + 1
+                else:
+                    p = table_count(p, quotes, &value, &has_points)
+                if p == NULL or p[0] != (separator if j < last else <uint8_t>b"\n"):
+                    p = NULL
+                    break
+                p += 1
+                if columns[j] >= 0:
+                    indices[n], values[n] = columns[j], value
+                    n += value != 0
+            row += 1
+            indptr[row] = n
+    if p == NULL:
+        return None
+    rows = indptr.base, indices.base[:n].copy(), values.base[:n].copy()
+    return *rows, words.base[:size].tobytes(), has_points
+
+
+cdef inline text_t table_count(
+    text_t p, bint quotes, double* value, bint* has_points
+) noexcept nogil:
+    cdef bint is_quoted = quotes and p[0] == b'"'
+    p += is_quoted
+    while p[0] == b" ":
+        p += 1
+    cdef text_t first = p
+    p = number(p, value)
+    if p == NULL or value[0] < 0 or (is_quoted and p[0] != b'"'):
+        return NULL
+    while first < p:
+        has_points[0] |= first[0] == b"."
+        first += 1
+    return p + is_quoted
+
+
+cdef inline text_t table_word(
+    text_t p, uint8_t separator, bint quotes, uint8_t* words, int64_t* size
+) noexcept nogil:
+    """Append a cell and a line feed to `words`."""
+    cdef uint8_t* out = words + size[0]
+    if quotes and p[0] == b'"':
+        p += 1
+        while p[0] != b'"' or p[1] == b'"':
+            if p[0] == b"\n":
+                return NULL
+            out[0], out, p = p[0], out + 1, p + 1 + (p[0] == b'"')
+        p += 1
+    else:
+        while p[0] != separator and p[0] != b"\n":
+            if quotes and p[0] == b'"':
+                return NULL
+            out[0], out, p = p[0], out + 1, p + 1
+    out[0] = b"\n"
+    size[0] = out + 1 - words
+    return p

@@ -1,5 +1,7 @@
 """The four real corpora, from the command line."""
 
+import shutil
+
 import pytest
 
 from cli_support import ok, report
@@ -27,11 +29,12 @@ def test_500_features_by_bhattacharyya_match_the_reference(shared, monkeypatch, 
     assert (found["n_rows"], found["n_features"]) == (corpus["rows"], corpus["features"])
 
 
-def test_a_few_genes_tell_the_cell_lines_apart(shared, monkeypatch):
+def test_a_few_genes_tell_the_cell_lines_apart(shared, monkeypatch, tmp_path):
     monkeypatch.chdir(shared / "data" / "cells")
     found = report(
         "select matrix.mtx.gz --transpose --labels labels.txt --feature-names genes.txt -k 20 "
-        "--test matrix.mtx.gz --test-labels labels.txt"
+        "--test-labels labels.txt --test",
+        shutil.copy("matrix.mtx.gz", tmp_path),
     )
     assert (found["n_rows"], found["n_features"], found["n_classes"]) == (297, 15_564, 5)
     assert all(name.startswith("ENSG") for name in found["names"])

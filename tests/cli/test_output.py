@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 import threading
 from pathlib import Path
@@ -24,6 +25,7 @@ from fst._cli import messages
 from fst._cli.commands import group
 from fst._cli.output import as_json
 from fst._read import source
+from fst._util.messages import listening, say
 from fst._util.wording import cell, printable
 from support import corpus
 
@@ -84,8 +86,11 @@ def test_a_user_s_error_is_one_line(line, cause):
         ("select train.csv -k 3 --test absent.csv", "No such file"),
         ("select train.csv -k 3 -o ./train.csv", "is an input"),
         ("select train.csv -k 3 --keep terms.txt -o terms.txt", "is an input"),
-        ("select train.csv -k 3 -o out.png --plot out.png", "two outputs"),
-        ("train train.svm --test test.svm -o test.svm", "is an input"),
+        (
+            "select train.csv -k 3 --test test.csv --plot-classes out.png --plot out.png",
+            "two outputs",
+        ),
+        ("score train.csv -o train.csv", "is an input"),
         ("score train.csv -o link.csv", "is an input"),
     ],
 )
@@ -150,7 +155,7 @@ def test_json_has_no_nan():
 def test_a_log_gets_few_lines_however_long_the_work(monkeypatch, capsys):
     now = 0
     monkeypatch.setattr(messages, "time", type("Clock", (), {"monotonic": lambda: now}))
-    with messages.progress("Working") as update:
+    with listening(lambda line, _: say(line)), messages.progress("Working") as update:
         while (now := now + 1) <= 3600:
             update("so far", None)
     lines = capsys.readouterr().err.splitlines()
@@ -203,7 +208,9 @@ def texts_of(path):
 
 @pytest.mark.usefixtures("odd")
 def test_a_plot_has_both_curves_and_the_terms_as_text():
-    found = report("select odd.jsonl --test odd.jsonl -k 6 --plot odd.svg")
+    found = report(
+        "select odd.jsonl -k 6 --plot odd.svg --test", shutil.copy("odd.jsonl", "b.jsonl")
+    )
     assert texts_of("odd.svg") > {
         *map(printable, ODD_TERMS + ODD_LABELS),
         f"likelihood, forward: {found['accuracy']:.3f} at 6",

@@ -110,7 +110,7 @@ def test_selecting_from_numbers_imports_no_heavy_library():
     line = "select train.svm --test test.svm -k 3 -o out"
     out = subprocess.check_output([sys.executable, "-c", program, *line.split()], text=True)
     assert "accuracy" in out
-    assert not {"sklearn", "arro3", "h5py", "dask", "matplotlib", "pandas"} & set(out.split())
+    assert not {"sklearn", "pyarrow", "h5py", "dask", "matplotlib", "pandas"} & set(out.split())
 
 
 @posix

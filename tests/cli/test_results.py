@@ -1,6 +1,7 @@
 """What the commands say beyond labels and terms, and lists of substrings that come back."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -47,14 +48,14 @@ def test_json_that_is_nested_too_deeply_is_one_line():
 @pytest.mark.parametrize(
     "line",
     [
-        "select a.csv -k 5 --test a.csv",
-        "train a.csv -o b --test a.csv",
+        "select a.csv -k 5 --test again.csv",
+        "train a.csv -o b --test again.csv",
         "evaluate a.csv -k 5",
         "predict model a.csv",
     ],
 )
 def test_wherever_rows_are_scored_each_class_is_too(line):
-    ok("train a.csv -k 5 -o model")
+    ok("train -k 5 -o model", shutil.copy("a.csv", "again.csv"))
     fields = report(line)
     assert [entry["class"] for entry in fields["per_class"]] == ["garden", "kitchen", "shed"]
     assert fields["majority"] == pytest.approx(1 / 3)

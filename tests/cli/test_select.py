@@ -1,6 +1,7 @@
 """`fst select`, `score`, `evaluate` and `demo`."""
 
 import io
+import shutil
 import sys
 from pathlib import Path
 
@@ -87,10 +88,12 @@ def test_row_weights_count_as_repeated_rows():
     header += "@attribute class {x,y}\n@data\n0,4,1,y\n1,0,2,x\n3,0,0,y\n"
     Path("weighted.arff").write_text(header + "5,1,0,x,{3}\n")
     Path("repeated.arff").write_text(header + "5,1,0,x\n" * 3)
+    for name in ("weighted.arff", "repeated.arff"):
+        shutil.copy(name, f"again-{name}")
     for line in (
-        "select {0} --test {0} -k 2 --criterion bhattacharyya",
+        "select {0} --test again-{0} -k 2 --criterion bhattacharyya",
         "score {0}",
-        "train {0} --test {0} --classifier multinomial --alpha 1 --no-calibrate -o model",
+        "train {0} --test again-{0} --classifier multinomial --alpha 1 --no-calibrate -o model",
     ):
         assert report(line.format("weighted.arff")) == report(line.format("repeated.arff"))
     assert report("predict model weighted.arff")["accuracy"] == pytest.approx(5 / 6)
@@ -140,7 +143,8 @@ def test_evaluate_gives_the_selection_beside_chi2(sample):
 def test_evaluate_is_near_chance_on_random_labels():
     rng = np.random.default_rng(0)
     write_svmlight("noise.svm", rng.poisson(0.1, (100, 10_000)), rng.permutation(100) % 2)
-    assert report("select noise.svm --test noise.svm -k 20")["accuracy"] > 0.8  # what a leak gives
+    leak = shutil.copy("noise.svm", "leak.svm")
+    assert report("select noise.svm -k 20 --test", leak)["accuracy"] > 0.8
     found = report("evaluate noise.svm -k 20")
     for result in (*found["results"], *found["baseline"]):
         assert result["accuracy"] == pytest.approx(found["majority"], abs=0.15)

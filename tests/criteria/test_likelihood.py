@@ -10,6 +10,7 @@ import fst
 import twins
 from fst import Subset
 from fst.criteria import Criterion, Likelihood, _likelihood
+from fst.criteria._base import valued
 from support import FORMS, arrays_of, corpus, tables
 
 pytestmark = pytest.mark.kernel
@@ -28,7 +29,7 @@ def test_value_equals_twin_after_many_moves(monkeypatch, many, room, table, opti
     for _ in range(100):
         subset = Subset(n, rng.integers(0, n, rng.integers(1, n)))
         criterion.value(subset)
-    for reached, value in criterion.best_addition(subset, Subset(n)), criterion._step(subset):
+    for reached, value in criterion.best_addition(subset, Subset(n)), valued(criterion, subset):
         assert value == pytest.approx(twins.likelihood(X, y, weights, reached, **options), 1e-9)
 
 
@@ -124,14 +125,14 @@ def test_many_classes_are_valued_exactly_at_any_number_of_threads():
 
 
 def test_the_time_limit_counts_from_the_call_and_holds_within_a_step(monkeypatch):
-    clock, count = [0.0], fst.ClassCounts._of.__func__
+    clock, count = [0.0], fst.ClassCounts.of_rows.__func__
 
     def slow(cls, *arguments):
         clock[0] += 5
         return count(cls, *arguments)
 
     monkeypatch.setattr(time, "monotonic", lambda: clock[0])
-    monkeypatch.setattr(fst.ClassCounts, "_of", classmethod(slow))
+    monkeypatch.setattr(fst.ClassCounts, "of_rows", classmethod(slow))
     assert len(fst.select(*corpus(), 9, time_limit=6).features) == 9
     monkeypatch.setattr(time, "monotonic", lambda: clock.append(clock.pop() + 1e-6) or clock[0])
     assert len(fst.select(*corpus(), 9, time_limit=4).features) == 1

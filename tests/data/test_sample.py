@@ -22,7 +22,7 @@ NAMES = np.array([f"t{j:02}" for j in range(60)])
 
 
 def held(counts):
-    own = counts._sample
+    own = counts.sample
     arrays = own.X.toarray(), counts.classes[own.codes], own.weights, own.copies, own.hashes
     return own.limit, [array.tolist() for array in arrays]
 
@@ -59,8 +59,8 @@ def test_repeated_rows_are_held_once_and_rare_classes_are_not_lost():
     once = ClassCounts.from_data(X, labels, sample=100)
     thrice = ClassCounts.from_data(np.tile(X, (3, 1)), np.tile(labels, 3), sample=100)
     assert once.n_sampled == thrice.n_sampled == 100
-    assert thrice._sample.copies.tolist() == (3 * once._sample.copies).tolist()
-    judges = thrice._sample.judges(thrice.rows)
+    assert thrice.sample.copies.tolist() == (3 * once.sample.copies).tolist()
+    judges = thrice.sample.judges(thrice.rows)
     assert np.count_nonzero(judges.codes == 4) == 3
     assert np.bincount(judges.codes, judges.says) == pytest.approx(thrice.rows)
 
@@ -77,7 +77,7 @@ def test_a_sample_that_holds_every_row_judges_as_the_rows_do():
 
 def test_values_are_exact_for_the_rows_that_judge_with_the_counts_of_all():
     counts = ClassCounts.from_data(X, y, sample=90)
-    found, judges = fst.select(counts, k=6), counts._sample.judges(counts.rows)
+    found, judges = fst.select(counts, k=6), counts.sample.judges(counts.rows)
     says = np.zeros(600)
     for row, label, say in zip(judges.X.toarray(), judges.codes, judges.says, strict=True):
         says[np.flatnonzero((row == X).all(axis=1) & (y == label))[0]] = say
@@ -128,4 +128,4 @@ def test_the_hashes_never_change():
     counts = ClassCounts.from_data(
         sparse.csr_array([[2, 0.5]]), ["é"], feature_names=["a", "b"], sample=2
     )
-    assert counts._sample.hashes.tolist() == [5823037866199062503]
+    assert counts.sample.hashes.tolist() == [5823037866199062503]

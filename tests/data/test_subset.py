@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fst import Subset
+from fst._data.subset import changes, toggled
 
 pytestmark = pytest.mark.kernel
 
@@ -23,8 +24,8 @@ def test_behaves_as_a_set(a, b, feature):
         assert comparison(A, B) == comparison(a, b)
         assert comparison(A & B, B) == comparison(a & b, b)
     assert set(~A) == set(range(300)) - a
-    assert list(A._toggled(feature)) == sorted(a ^ {feature})
-    assert A._changes(B) == sorted(a ^ b)
+    assert list(toggled(A, feature)) == sorted(a ^ {feature})
+    assert changes(A, B) == sorted(a ^ b)
 
 
 def test_indexes_arrays_hashes_and_pickles():

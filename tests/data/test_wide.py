@@ -50,7 +50,7 @@ def test_results_are_those_of_the_whole_width(monkeypatch):
     expected = results(wide)
     for module in (cells, counts, columns):
         monkeypatch.setattr(module, "WIDE", 100)
-    assert fst.ClassCounts.from_data(wide, y)._held is not None
+    assert fst.ClassCounts.from_data(wide, y).held is not None
     for found, wanted in zip(results(wide), expected, strict=True):
         assert found == (pytest.approx(wanted, 1e-12) if isinstance(wanted, float) else wanted)
 

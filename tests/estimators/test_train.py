@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import naive_bayes
@@ -285,3 +286,13 @@ def test_a_threshold_gives_the_accuracy_of_the_labels_that_remain(tmp_path):
         row["label"] == own for row, own in zip(rows, y, strict=True) if row["label"] is not None
     ]
     assert f"Of the others, {np.mean(hits):.3f} are right" in notes[-1]
+
+
+@pytest.mark.parametrize("terms", ["words", "chars+words"])
+def test_a_frame_of_one_column_in_scikit_learn(terms):
+    frame = pd.DataFrame({"text": ["red wine", "blue sky", "white wine"] * 6})
+    y = ["drink", "view", "drink"] * 6
+    assert fst.train(frame, y, terms=terms).to_sklearn().predict(frame).tolist() == y
+    expected = fst.Vectorizer(terms).fit_transform(frame)
+    with sklearn.config_context(transform_output="pandas"):
+        assert (fst.Vectorizer(terms).fit(frame).transform(frame) != expected).nnz == 0

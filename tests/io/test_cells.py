@@ -61,7 +61,7 @@ def test_what_is_not_counts_is_refused_with_the_layers_that_are(place):
         data = read(source, label="kind", layer=layer)
         assert np.array_equal(data.X.toarray(), expected)
         assert predicted(source, data)[0] == table(data)
-        assert np.array_equal(from_annotated(cells, like=data._vocabulary).X.toarray(), expected)
+        assert np.array_equal(from_annotated(cells, like=data.vocabulary).X.toarray(), expected)
     with pytest.raises(ValueError, match=r'fst.read\(cells, label=..., layer="counts"\)'):
         from_annotated(cells, "kind")
 
@@ -85,7 +85,7 @@ def test_labels_from_a_table():
 
 def test_faults_are_named(monkeypatch):
     whole = Path(saved(annotated())).read_bytes()
-    with pytest.raises(ValueError, match=r"--label.* obs has 'kind', 'donor'"):
+    with pytest.raises(ValueError, match=r"obs .*--label.* 'kind', 'donor'"):
         read("a.h5ad")
     with pytest.raises(ValueError, match=r"b\.h5ad: .*cut short"):
         read(write("b.h5ad", whole[: len(whole) // 2]), label="kind")
@@ -110,7 +110,7 @@ def test_counting_streams_the_rows(layout, monkeypatch):
 
 
 def test_repeated_names_avoid_those_that_are_taken():
-    assert told_apart(["a", "a", "a-1", "a"], print) == ["a", "a-2", "a-1", "a-3"]
+    assert told_apart(["a", "a", "a-1", "a"]) == ["a", "a-2", "a-1", "a-3"]
 
 
 def test_a_10x_folder():

@@ -9,9 +9,9 @@ import pytest
 
 import fst
 from fst import count, merge
-from fst._read.reading import read, read_batches
-from fst._read.tables import delimited
-from read_support import empty_folder, shrink_batches, table, write  # noqa: F401
+from fst._read.formats import delimited
+from fst._read.reading import read
+from read_support import empty_folder, read_batches, shrink_batches, table, write  # noqa: F401
 from support import corpus
 
 X, Y = corpus(rows=45, features=30, length=5)
@@ -54,8 +54,8 @@ def save(name, rows, prefix=""):
 
 
 def facts(counts):
-    arrays = counts.classes, counts.rows, counts.feature_names, *counts._cells
-    return [array.tolist() for array in arrays], counts._vocabulary.terms
+    arrays = counts.classes, counts.rows, counts.feature_names, *counts.cells
+    return [array.tolist() for array in arrays], counts.vocabulary.terms
 
 
 @pytest.mark.parametrize("name", FILES)

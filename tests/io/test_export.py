@@ -93,7 +93,7 @@ def test_what_cannot_be_exported_exactly_is_refused():
         (fst.train(*corpus(), alpha=0), "a.json", "smoothing above 0"),
         (odd, "a.csv", r"control character.*\.json"),
         (odd, "a.txt", r"\.json or \.csv"),
-        (fst.Vectorizer(), "a.json", "classifiers"),
+        (fst.Vectorizer().fit(["ab"]), "a.json", "classifiers"),
     ]:
         with pytest.raises(ValueError, match=cause):
             fst.export(model, name)

@@ -9,8 +9,8 @@ import fst
 from fst import count
 from fst._data.terms import Terms
 from fst._data.vocabulary import Vocabulary
-from fst._read.reading import read, read_batches
-from read_support import empty_folder, shrink_batches, table, write  # noqa: F401
+from fst._read.reading import read
+from read_support import empty_folder, read_batches, shrink_batches, table, write  # noqa: F401
 
 
 def streamed(path, **options):
@@ -94,7 +94,7 @@ def test_columns_are_matched_by_name(rows):
 
 def test_text_is_cut_by_the_training_tokeniser(rows):
     like = SimpleNamespace(
-        _vocabulary=Vocabulary(
+        vocabulary=Vocabulary(
             2, np.array(["b", "A"], object), Terms(pattern=r"\w", lowercase=False)
         )
     )

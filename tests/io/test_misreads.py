@@ -106,7 +106,7 @@ def test_a_count_that_is_called_like_a_row_number():
 def test_the_class_comes_first_after_wekas_text_filters():
     assert read(case("class-first.arff")).y.tolist() == ["garden"] * 2 + ["kitchen"] * 2
     text = case("class-first.arff").read_text().replace("@@class@@", "topic")
-    with pytest.raises(ValueError, match=r"plainly the class; .*--label"):
+    with pytest.raises(ValueError, match=r"plainly the label; .*--label"):
         read(write("a.arff", text))
     filtered = text.replace("notes", "'notes-weka.filters.StringToWordVector-R1-C-N0'")
     assert read(write("b.arff", filtered)).y[-1] == "kitchen"
@@ -170,9 +170,9 @@ def test_no_label_is_guessed_for_prediction(train):
 
 def test_a_symmetric_matrix_that_is_cut_short():
     text = "%%MatrixMarket matrix array integer symmetric\n3 3\n1\n2\n3\n4\n5\n"
-    for path in (case("cut-short.mtx"), write("a.mtx", text)):
+    for path, y in ((case("cut-short.mtx"), "x\ny\n"), (write("a.mtx", text), "x\ny\nx\n")):
         with pytest.raises(ValueError, match="cut short"):
-            read(path, labels=write("y", "x\ny\nx\n"))
+            read(path, labels=write("y", y))
     assert read(write("b.mtx", text + "6\n"), labels="y").X.sum() == 31
 
 
@@ -209,7 +209,7 @@ def test_names_in_another_letter_case():
         predicted(case("mouse.csv"), human)
     lower = read(write("a.csv", "cd3e,cd19,label\n1,2,T\n"))
     with pytest.raises(ValueError, match="0 of 4 features were found, and 2 differ"):
-        human._vocabulary.align(lower.X, lower._vocabulary)
+        human.vocabulary.align(lower.X, lower.vocabulary)
 
 
 @pytest.mark.parametrize(

@@ -33,8 +33,8 @@ MATRICES = {
     "mtx/symmetric_pattern_example.mtx": 5,
 }
 REFUSED = {
-    "arff/issue69.arff": "no attribute is plainly the class",
-    "arff/missing.arff": "no attribute is plainly the class",
+    "arff/issue69.arff": "no attribute is plainly the label",
+    "arff/missing.arff": "no attribute is plainly the label",
     "arff/nodata.arff": "no rows",
     "arff/test11.arff": "line 10: the value '-0.1' is negative",
     "arff/test2.arff": "line 12: the attribute 'attr9' repeats the value 'bla'",

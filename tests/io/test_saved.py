@@ -23,6 +23,7 @@ import fst
 from fst import load, save
 from fst._data.terms import Terms
 from fst._data.vocabulary import Vocabulary
+from fst._estimators.parts import parts_of
 from fst._store.archive import is_saved
 from support import TOLERANCE, corpus
 
@@ -43,7 +44,7 @@ def examples():
     """What each file of tests/released/v1 holds."""
     counts = fst.ClassCounts.from_data(X, Y, sample_weight=[0.5, 1, 1, 2, 1, 1])
     return {
-        "counts": counts._with(OF_TEXT, None),
+        "counts": counts.replaced(OF_TEXT, None),
         "counts-numbered": fst.ClassCounts.from_data(
             X, [-1, -1, 1, 1, 1, 1], feature_names=[1, 2, 5, 9]
         ),
@@ -69,9 +70,10 @@ def facts(thing):
             "values": list(thing.values),
         }
         return exact, [thing.value, *thing.values.values()]
-    exact = [type(thing), thing._vocabulary.is_numbered, thing._vocabulary.state()]
+    vocabulary = (parts_of(thing) or thing).vocabulary
+    exact = [type(thing), vocabulary.is_numbered, vocabulary.state()]
     if isinstance(thing, fst.ClassCounts):
-        return [*exact, thing.classes, thing.classes.dtype, thing.rows, *thing._cells], []
+        return [*exact, thing.classes, thing.classes.dtype, thing.rows, *thing.cells], []
     exact += [thing._from_frame, thing._numbered_columns]
     data = FRAME if thing._from_frame else X
     if isinstance(thing, fst.FeatureSelector):

@@ -173,7 +173,7 @@ def test_a_folder_of_texts():
 def test_svmlight_is_read_without_importing_the_heavy_libraries():
     write("a.svm", "1 1:1")
     code = "import sys, fst as f; f.read('a.svm'); "
-    code += "print({'arro3', 'h5py', 'sklearn'} & {*sys.modules})"
+    code += "print({'pyarrow', 'h5py', 'sklearn'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("set()\n")
 
 

@@ -256,7 +256,7 @@ def test_one_job_starts_no_threads():
     Path("y").write_text("x\n")
     out = python(
         "import os; os.environ['OPENBLAS_NUM_THREADS'] = '1'\n"
-        "import time, fst, scipy.io, arro3.io\n"
+        "import time, fst, scipy.io, pyarrow.parquet\n"
         "others = lambda: time.process_time() - time.thread_time()\nbefore = others()\n"
         "fst.read('a.mtx', labels='y', n_jobs=1); fst.read('a.parquet', n_jobs=1)\n"
         "print(others() - before)"

@@ -1,5 +1,6 @@
 """The compiled scanner against a plain twin made of regular expressions."""
 
+import csv
 import math
 import random
 import re
@@ -182,3 +183,48 @@ def test_text_without_a_last_line_feed_is_refused(text):
 @pytest.mark.parametrize("size", [0, 1, 239, 240, 241, 1000])
 def test_count_lines(size):
     assert scanner.count_lines(b"\n" * size) == scanner.count_lines(b"a\n" * size) == size
+
+
+def table_twin(text, quotes, columns):
+    """Each row's counts and words, or None unless every row is plain."""
+    quoted = r'"(?:[^"\n]|"")*"|[^,"\n]*' if quotes else r"[^,\n]*"
+    count = rf' *{NUMBER}|" *{NUMBER}"' if quotes else rf" *{NUMBER}"
+    row = ",".join(f"(?:{quoted if column < 0 else count})" for column in columns)
+    rows, lines = [], text.split("\n")[:-1]
+    if not all(re.fullmatch(row, line) for line in lines):
+        return None
+    for cells in csv.reader(lines, quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE):
+        pairs = list(zip(columns, cells, strict=True))
+        counts = [(column, float(cell)) for column, cell in pairs if column >= 0]
+        if not all(0 <= value < math.inf for _, value in counts):
+            return None
+        rows.append(([c for c in counts if c[1]], [cell for column, cell in pairs if column < 0]))
+    return rows
+
+
+def test_tables_match_their_twin():
+    draw, n_plain = random.Random(0), 0
+    counts = ["0", "7", "12", "0.5", "1e3", " 3", '"4"', ".25", "+2", "0.0"]
+    words = ["a", "", "b c", '"d,e"', '"f""g"', "é"]
+    odd = ["-1", "1e999", "nan", "inf", "", "1x", 'a"b', '"a"b', '"', "1,2", '"a\nb"', "\n"]
+    for _ in range(3000):
+        columns = [draw.choice([j, j, -1]) for j in range(draw.randint(2, 5))]
+        lines = (
+            ",".join(
+                draw.choice(odd if draw.random() < 0.05 else words if j < 0 else counts)
+                for j in columns
+            )
+            for _ in range(draw.randint(1, 3))
+        )
+        text, quotes = "\n".join(lines) + "\n", draw.random() < 0.7
+        found = scanner.scan_table(text.encode(), ord(","), quotes, np.array(columns, np.int32))
+        if found is not None:
+            indptr, indices, values, others, _ = found
+            cells, width = iter(others.decode().split("\n")), columns.count(-1)
+            entries = list(zip(indices.tolist(), values.tolist(), strict=True))
+            found = [
+                (entries[a:b], [next(cells) for _ in range(width)]) for a, b in pairwise(indptr)
+            ]
+            n_plain += 1
+        assert found == table_twin(text, quotes, columns), text
+    assert n_plain > 1000

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import fstcore
+from fst._util import cpus
 from fst._util import threads as _threads
 
 FINGERPRINT = """
@@ -92,7 +93,7 @@ except KeyboardInterrupt:
 
 
 def test_import_is_light():
-    heavy = "{'sklearn', 'arro3', 'h5py', 'dask', 'matplotlib', 'pandas', 'rich'}"
+    heavy = "{'sklearn', 'pyarrow', 'h5py', 'dask', 'matplotlib', 'pandas', 'rich'}"
     assert (
         python(f"import sys, fst; fst.select, fst.read; print(*{heavy} & set(sys.modules))") == []
     )
@@ -109,9 +110,32 @@ def test_import_is_light():
         ("1", 1, 5, 5),
     ],
 )
-def test_default_threads_respect_the_machine(monkeypatch, variable, quota, n_jobs, expected):
+@pytest.mark.parametrize("name", ["OMP_NUM_THREADS", "SLURM_CPUS_PER_TASK"])
+def test_default_threads_respect_the_machine(monkeypatch, name, variable, quota, n_jobs, expected):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
-    monkeypatch.setattr(_threads, "_cpu_quota", lambda: quota)
-    monkeypatch.setenv("OMP_NUM_THREADS", variable)
+    monkeypatch.setattr(cpus, "quotas", lambda _: [quota])
+    monkeypatch.setattr(os, "environ", {name: variable})
     assert _threads.thread_count(n_jobs) == expected
     assert _threads.thread_count(n_jobs, work=100) == 1
+
+
+@pytest.mark.parametrize(
+    ("groups", "files", "expected"),
+    [
+        ("0::/", {"cpu.max": "150000 100000"}, [2]),
+        ("0::/job/step", {"job/step/cpu.max": "max 100000", "job/cpu.max": "300000 100000"}, [3]),
+        ("0::/job", {"other/cpu.max": "100000 100000"}, []),
+        (
+            "5:memory:/m\n3:cpu,cpuacct:/a/b",
+            {"cpu/a/cpu.cfs_quota_us": "400", "cpu/a/cpu.cfs_period_us": "100"},
+            [4],
+        ),
+        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100"}, []),
+    ],
+)
+def test_the_quota_of_any_control_group_above_us_counts(tmp_path, groups, files, expected):
+    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in (files | {"proc/self/cgroup": groups}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    assert cpus.quotas(tmp_path) == expected

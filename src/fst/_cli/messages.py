@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import click
 
-from fst._util.wording import say
+from fst._util.messages import note, say
 
 Update = Callable[[str, float | None], None]
 """Takes the state of the work in words, and the share of it that is done, if that is known."""
@@ -15,13 +15,14 @@ Update = Callable[[str, float | None], None]
 _FIRST_LINE, _LONGEST_SILENCE = 1.0, 600.0  # seconds
 
 
-def note(line: str) -> None:
-    """`say`, unless the run is quiet."""
+def show(line: str, _kind: str = "") -> None:
+    """How a command listens to the notes: `say`, unless the run is quiet."""
     if not _is_quiet():
         say(line)
 
 
 def notes(lines: Iterable[str]) -> None:
+    """Those that a result holds."""
     for line in lines:
         note(line)
 

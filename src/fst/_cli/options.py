@@ -3,7 +3,7 @@
 import errno
 import os
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from functools import wraps
@@ -28,13 +28,17 @@ threads = click.option(
 )
 
 
-def bundle(name: str, kind: Any, *options: Decorator) -> Decorator:
-    """Options that a command gets as one argument, `name`, of the dataclass `kind`."""
+def bundle(name: str, kind: Any, *options: Decorator, names: Sequence[str] = ()) -> Decorator:
+    """Options that a command gets as one argument, `name`, which `kind` makes of them.
+
+    `names` are theirs, if `kind` is no dataclass.
+    """
+    names = names or [field.name for field in fields(kind)]
 
     def decorate(function: Callable[..., None]) -> Any:
         @wraps(function)
         def bundled(**given: Any) -> None:
-            own = {f.name: given.pop(f.name) for f in fields(kind) if f.name in given}
+            own = {key: given.pop(key) for key in names if key in given}
             function(**given, **{name: kind(**own)})
 
         for option in reversed(options):

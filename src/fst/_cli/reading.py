@@ -1,125 +1,73 @@
 """The input options, and reading training data, test data and saved counts with them."""
 
-from dataclasses import asdict, dataclass, replace
+import os
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import click
 
 import fst
-from fst._cli.messages import note, notes, progress
+from fst._cli.messages import progress
 from fst._cli.options import INPUT, Decorator, bundle, refuse
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
-from fst._read.formats.registry import FORMATS
+from fst._read.job import Job
 from fst._read.options import Options
-from fst._read.reading import read_with
+from fst._read.reading import read_for
+from fst._read.source import FileError
 from fst._results.overview import check_test, described, has_names, sizes
 from fst._store.archive import is_saved
+from fst._util.files import identity
+from fst._util.messages import note
+from fst._util.wording import flag_of, option
+
+_BESIDE = ("min_df", "test", "test_labels", "test_encoding", "allow_missing")
+_KINDS = {"FILE": INPUT, "0|1": int}
 
 
-@dataclass(frozen=True)
 class Reading:
     """The options of `fst.read`, and those of the test data. None where not given."""
 
-    label: str | None = None
-    text: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
-    groups: str | None = None
-    id: str | None = None
-    terms: str | None = None
-    min_df: int | None = None
-    labels: str | None = None
-    feature_names: str | None = None
-    first_id: int | None = None
-    gene_names: str | None = None
-    layer: str | None = None
-    transpose: bool = False
-    no_header: bool = False
-    separator: str | None = None
-    quotes: bool | None = None
-    format: str | None = None
-    encoding: str | None = None
-    test: str | None = None
-    test_labels: str | None = None
-
-    def __post_init__(self) -> None:
+    def __init__(self, **given: Any) -> None:
+        own = (given.pop(name, None) for name in _BESIDE)
+        self.min_df, self.test, self.test_labels, self.test_encoding, self.allow_missing = own
         if self.test is None:
-            refuse({"test_labels": self.test_labels}, "without --test")
+            beside = {"test_labels": self.test_labels, "test_encoding": self.test_encoding}
+            refuse(beside, "without --test")
+        self.options = Options(
+            **{name: value for name, value in given.items() if value is not None}
+        )
 
-    def given(self, *but: str) -> dict[str, Any]:
+    def given(self) -> dict[str, Any]:
         """The arguments for `fst.read`."""
-        return {
-            name: value
-            for name, value in asdict(self).items()
-            if value not in (None, ())
-            and (value is not False or name == "quotes")
-            and name not in ("test", "test_labels", *but)
-        }
+        return self.options.given() | ({"min_df": self.min_df} if self.min_df else {})
 
 
-def _option(name: str, metavar: str, help: str, kind: Any = str, **more: Any) -> Decorator:
-    return click.option(name, metavar=metavar, help=help, type=kind, **more)
+def _option(name: str, value: str | None, help: str, default: Any = None, **more: Any) -> Decorator:
+    """As a field of `Options` describes it."""
+    flag = flag_of(name)
+    if value is None:
+        flag += f"/--no-{name}" * (default is None)
+        return click.option(flag, name, is_flag=True, default=default, help=help)
+    more = {"type": _KINDS.get(value, str), "multiple": default == ()} | more
+    return click.option(flag, name, metavar=value, help=help, **more)
 
 
-def input_options(*, test: bool = False, min_df: bool = True) -> Decorator:
+def input_options(*, test: bool = False, min_df: bool = True, missing: bool = False) -> Decorator:
     """Gives a command a `Reading`. One that has no use for --min-df hides it, and must say why."""
     options = [
-        _option("--test", "DATA", "Held-out rows on which to measure accuracy.", INPUT),
-        _option("--test-labels", "FILE", "As --labels, for the test data.", INPUT),
-    ] * test + [
-        _option(
-            "--label",
-            "COLUMN",
-            "The column of labels: in DATA, its obs, or --labels. [default: found from the header]",
-        ),
-        _option(
-            "--text",
-            "COLUMN",
-            "The column of raw text. May be repeated. [default: found from the header]",
-            multiple=True,
-        ),
-        _option(
-            "--ignore",
-            "COLUMN",
-            "A column or class folder to leave out. May be repeated.",
-            multiple=True,
-        ),
-        _option("--groups", "COLUMN", "The column of groups, such as patients. It is no feature."),
-        _option("--id", "COLUMN", "The column of row names, or none. [default: found]"),
-        _option(
-            "--terms",
-            "KIND",
-            "How text is cut: words, chars (substrings), dna or dna-canonical, perhaps with "
-            "lengths as in chars:3-6, or several as in chars+words. [default: chosen in train and "
-            "evaluate, else words; dna-canonical for sequences]",
-        ),
-        _option(
-            "--min-df",
-            "N",
-            "Keep only features that occur in N rows or more. [default: chosen in train and "
-            "evaluate, else 1]",
-            click.IntRange(1),
-            hidden=not min_df,
-        ),
-        _option("--labels", "FILE", "A table of row names and labels, or one label a line.", INPUT),
-        _option("--feature-names", "FILE", "One name a line, for numbered features.", INPUT),
-        _option("--first-id", "0|1", "The svmlight id that has the first name.", int),
-        _option("--gene-names", "KIND", "symbols or ids for 10x; a column of var for .h5ad."),
-        _option("--layer", "NAME", "The layer of an .h5ad with the counts, or raw. [default: X]"),
-        click.option("--transpose", is_flag=True, help="The samples are in columns."),
-        click.option("--no-header", is_flag=True, help="Columns have no names; call them 1, 2, 3."),
-        _option(
-            "--separator", "MARK", "Between cells: a character, tab or space. [default: found]"
-        ),
-        click.option(
-            "--quotes/--no-quotes",
-            default=None,
-            help="Double quotes enclose cells, or are plain text. [default: found]",
-        ),
-        _option("--format", "NAME", f"{', '.join(FORMATS)}. [default: by suffix or content]"),
-        _option("--encoding", "NAME", "Of text files. [default: utf-8]"),
-    ]
-    return bundle("reading", Reading, *options)
+        _option("test", "DATA", "Held-out rows on which to measure accuracy.", type=INPUT),
+        _option("test_labels", "FILE", "As --labels, for the test data."),
+        _option("test_encoding", "NAME", "That of the test data. [default: --encoding]"),
+    ] * test
+    help = "Label rows even if they lack half of the model's evidence."
+    options += [_option("allow_missing", None, help, False)] * (test or missing)
+    help = "Keep only features in N rows or more. [default: chosen in train and evaluate, else 1]"
+    options.append(_option("min_df", "N", help, type=click.IntRange(1), hidden=not min_df))
+    options += [_option(f.name, **f.metadata, default=f.default) for f in fields(Options)]
+    return bundle(
+        "reading", Reading, *options, names=[*_BESIDE, *(f.name for f in fields(Options))]
+    )
 
 
 @dataclass(frozen=True)
@@ -136,13 +84,14 @@ def read_data(
 ) -> Data:
     """Rows or, with `counts`, perhaps saved counts; and the test rows."""
     training: Dataset | ClassCounts
+    if reading.test is not None:
+        _check_apart(path, reading.test)
     if counts and is_saved(path):
         training = _read_counts(path, reading)
     else:
         with progress("Reading"):
-            options = Options(**reading.given("min_df"), for_training=to_train, n_jobs=n_jobs)
-            training = read_with(path, options, reading.min_df or 1)
-        notes(training.notes)
+            job = Job(reading.options, None, "train" if to_train else "read", n_jobs)
+            training = read_for(path, job, reading.min_df or 1)
     data = Data(training, sizes(training))
     note(f"{path if path != '-' else 'Standard input'}: {described(data.sizes)}.")
     return (
@@ -150,24 +99,46 @@ def read_data(
     )
 
 
+def _check_apart(training: str, test: str) -> None:
+    """Refuse test data that is the training data, lies in its folder, or holds it."""
+    if "-" in (training, test):
+        return
+    a, b = map(os.path.realpath, (training, test))
+    if identity(training) == identity(test) or os.path.commonpath([a, b]) in (a, b):
+        raise ValueError(
+            f"the test data {test} is also training data, so its accuracy would be too good; "
+            "give other rows, or let `fst evaluate` hold some out"
+        )
+
+
 def _read_counts(path: str, reading: Reading) -> ClassCounts:
-    given = reading.given()
+    given, options, reason = reading.given(), reading.options, f"with the saved counts in {path}"
     own = ["min_df", *["feature_names", "first_id", "encoding"] * ("feature_names" in given)]
     if reading.test is None:
-        refuse(reading.given(*own, "terms"), f"with the saved counts in {path}")
-    refuse({"groups": reading.groups}, f"with the saved counts in {path}")
-    refuse({"labels": reading.labels}, "with saved counts; for test data it is --test-labels")
+        refuse(
+            {name: value for name, value in given.items() if name not in (*own, "terms")}, reason
+        )
+    refuse({"groups": options.groups}, reason)
+    refuse({"labels": options.labels}, "with saved counts; for test data it is --test-labels")
     counts = fst.merge(path)
-    if has_names(counts, reading.terms) and reading.test is not None:
+    if has_names(counts, options.terms) and reading.test is not None:
         own = ["min_df"]  # the file of names is then for the test data
-    return fst.merge(counts, notify=note, **{name: given[name] for name in own if name in given})
+    return fst.merge(counts, **{name: given[name] for name in own if name in given})
 
 
 def _read_test(reading: Reading, training: Dataset | ClassCounts, n_jobs: int | None) -> Dataset:
-    assert reading.test is not None
-    given = replace(reading, labels=reading.test_labels).given("min_df")
-    with progress("Reading"):
-        test = read_with(reading.test, Options(**given, like=training, n_jobs=n_jobs, shared=True))
-    notes(test.notes)
+    options = reading.options
+    options = replace(
+        options,
+        labels=reading.test_labels,
+        encoding=reading.test_encoding or options.encoding,
+        feature_names_encoding=options.feature_names_encoding or options.encoding,
+    )
+    try:
+        with progress("Reading"):
+            job = Job(options, training, "test", n_jobs, bool(reading.allow_missing))
+            test = read_for(reading.test, job)
+    except FileError as error:
+        raise FileError(str(error).replace(option("encoding"), "--test-encoding")) from None
     check_test(training, test)
     return test

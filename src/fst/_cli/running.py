@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
-from fst._util.wording import say
+from fst._util.messages import say
 
 _GRACE = 2.0
 """Seconds in which further signals are ignored, so that the best subset so far gets written."""
@@ -55,7 +55,7 @@ def _cause(error: BaseException) -> str | None:
     if hasattr(error, "format_message"):  # one of click's
         return " ".join(error.format_message().split())
     if isinstance(error, MemoryError):
-        return "out of memory; `fst count` streams data that does not fit, and --min-df shrinks it"
+        return "out of memory; shorter --terms, such as dna:12 or chars:1-4, give fewer features"
     if isinstance(error, RuntimeError) and "start new thread" in str(error):
         return "no memory or process is left for another thread; try --threads 1"
     if isinstance(error, OSError) and error.strerror:

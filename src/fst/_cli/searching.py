@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import fields
 from typing import Any
 
 import click
 
-from fst._cli.messages import Update, note, progress
+from fst._cli.messages import Update, progress
 from fst._cli.options import INPUT, Decorator, bundle, usage
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
@@ -21,43 +21,21 @@ from fst.criteria import Step
 _LISTS = ("start", "keep", "barred")
 
 
-@dataclass(frozen=True)
 class Searching:
-    """The options of `fst.select`, with files for lists of features. None where not given."""
+    """The options of `fst.select` that were given, with files for lists of features."""
 
-    criterion: str | None = None
-    criterion_params: dict[str, Any] | None = None
-    search: str | None = None
-    delta: int | None = None
-    start: str | None = None
-    keep: str | None = None
-    barred: str | None = None
-    time_limit: float | None = None
-    sample: int | str | None = None
-    class_weight: str | None = None
-
-    def __post_init__(self) -> None:
-        self.plan()  # a slip is refused now, not after a long read
-
-    def plan(self) -> Plan:
-        with usage():
-            return Plan(**self._given("class_weight"))
+    def __init__(self, **options: Any) -> None:
+        self._given = {name: value for name, value in options.items() if value is not None}
+        self.names_features = bool(self._given.keys() & _LISTS)
+        with usage():  # a slip is refused now, not after a long read
+            self.plan = Plan.of(self._given)
 
     def arguments(self, data: Dataset | ClassCounts) -> dict[str, Any]:
         """Those for the library."""
         return {
-            name: read_features(value, data, note, lenient=name == "barred")
-            if name in _LISTS
-            else value
-            for name, value in self._given().items()
+            name: read_features(value, data, lenient=name == "barred") if name in _LISTS else value
+            for name, value in self._given.items()
         }
-
-    @property
-    def names_features(self) -> bool:
-        return any(getattr(self, name) is not None for name in _LISTS)
-
-    def _given(self, *but: str) -> dict[str, Any]:
-        return {n: value for n, value in asdict(self).items() if value is not None and n not in but}
 
 
 def _number_or_word(text: str) -> int | float | str:
@@ -132,6 +110,7 @@ def search_options(*, start: bool = True) -> Decorator:
             metavar="N|all",
             help=f"Judge subsets by at most N rows, or by all. [default: {JUDGES}]",
         ),
+        names=["class_weight", *(field.name for field in fields(Plan))],
     )
 
 

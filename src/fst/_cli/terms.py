@@ -8,10 +8,11 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from fst._cli.messages import note, notes
+from fst._cli.messages import notes
 from fst._cli.output import Result, table
 from fst._results.terms import by_class
 from fst._search.selection import Selection
+from fst._util.messages import note
 from fst._util.wording import counted, printable, spelled, visible
 
 _DETAILS = {"step": "steps", "gain": "gains", "rate": "rates", "rate_elsewhere": "rates_elsewhere"}

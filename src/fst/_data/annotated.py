@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,9 @@ from scipy import sparse
 from fst._data.dataset import Dataset
 from fst._data.vocabulary import Vocabulary
 from fst._util.arrays import as_rows
+from fst._util.messages import note, noting, warn
 from fst._util.types import Array, Sparse
-from fst._util.wording import listed, option, shown, warn
+from fst._util.wording import listed, option, shown
 
 PROBE = 2**17
 """The values by which a matrix is judged."""
@@ -45,12 +46,18 @@ class Annotated(ABC):
     def var(self, column: str | None, layer: str) -> Array:
         """As `obs`, for the genes."""
 
-    def layer(self, asked: str | None, trained: str | None, note: Callable[[str], object]) -> str:
+    def layer(self, asked: str | None, trained: str | None) -> str:
         """The layer asked for, else that of training, else X if it holds counts."""
+        if asked == "raw" and "raw/X" in self.matrices:
+            raise ValueError(
+                f"there are both .raw and a layer 'raw'; set {option('layer')} to raw/X for the "
+                "first, or to layers/raw for the second"
+            )
         if asked is not None and asked not in self.matrices:
             raise ValueError(
                 f"{option('layer')} is {shown(asked)}, but there are only {listed(self.matrices)}"
             )
+        trained = "raw/X" if trained == "raw" and "raw/X" in self.matrices else trained
         settled = asked or (trained if trained in self.matrices else None)
         if trained and not settled:
             note(f"The training data's layer {shown(trained)} is not here, so X was read.")
@@ -92,14 +99,20 @@ class Annotated(ABC):
             )
         return name if name in found else found[0]
 
-    def genes(self, layer: str, column: str | None, note: Callable[[str], object]) -> Array:
-        """The names of the features: the index of ``var``, or one of its columns."""
-        if column is not None and column not in (columns := self.var_columns(layer)):
-            raise ValueError(
-                f"{option('gene_names')} is {shown(column)}, but var has no such column: "
-                f"{listed(columns) or 'it has none'}"
-            )
-        return np.array(told_apart(list(map(str, self.var(column, layer))), note), object)
+    def genes(self, layer: str, column: str | None) -> list[str]:
+        """The index of ``var``, or one of its columns, with the index where that has a gap."""
+        pairs = zip(self.var(column, layer).tolist(), self.var(None, layer).tolist(), strict=True)
+        return [str(index if name in (None, "") or name != name else name) for name, index in pairs]
+
+
+def named_matrices(X: Any, layers: dict[str, Any], raw: Any) -> dict[str, Any]:
+    """By the names that the option `layer` takes. None stands for one that is not there."""
+    if raw is not None and "raw" in layers:
+        layers = {("layers/raw" if name == "raw" else name): own for name, own in layers.items()}
+    matrices = {"X": X, **layers} | (
+        {} if raw is None else {"raw/X" if "layers/raw" in layers else "raw": raw}
+    )
+    return {name: own for name, own in matrices.items() if own is not None}
 
 
 class InMemory(Annotated):
@@ -110,16 +123,14 @@ class InMemory(Annotated):
     def __init__(self, cells: Any) -> None:
         self._cells, self.columns = cells, list(map(str, cells.obs.columns))
         layers = {name: X for name, X in cells.layers.items() if name is not None}
-        matrices = {"X": cells.X, **layers} | ({} if cells.raw is None else {"raw": cells.raw.X})
-        self.matrices = {name: X for name, X in matrices.items() if X is not None}
+        self.matrices = named_matrices(cells.X, layers, None if cells.raw is None else cells.raw.X)
 
     def matrix(self, layer: str) -> Any:
-        X = self.matrices[layer]
-        return X.to_memory() if hasattr(X, "to_memory") else X  # that of a backed file
+        return _loaded(self.matrices[layer])
 
     def first_values(self, layer: str) -> Array:
         X = self.matrices[layer]
-        X = X if sparse.issparse(X) else X[: PROBE // max(X.shape[1], 1) + 1]
+        X = X if sparse.issparse(X) else _loaded(X[: PROBE // max(X.shape[1], 1) + 1])
         return X.data[:PROBE] if sparse.issparse(X) else np.asarray(X)
 
     def rows(self, layer: str) -> Iterator[Sparse]:
@@ -135,7 +146,15 @@ class InMemory(Annotated):
         return _objects(self._var(layer), column)
 
     def _var(self, layer: str) -> Any:
-        return (self._cells.raw if layer == "raw" and self._cells.raw else self._cells).var
+        return (self._cells.raw if self._is_raw(layer) else self._cells).var
+
+    def _is_raw(self, layer: str) -> bool:
+        return self._cells.raw is not None and layer in ("raw", "raw/X")
+
+
+def _loaded(X: Any) -> Any:
+    """In memory, also if it is that of a backed file, or a Dask array."""
+    return X.to_memory() if hasattr(X, "to_memory") else X.compute() if hasattr(X, "dask") else X
 
 
 def _objects(frame: Any, column: str | None) -> Array:
@@ -143,7 +162,7 @@ def _objects(frame: Any, column: str | None) -> Array:
     return np.where(np.asarray(values.isna()), None, np.asarray(values.astype(object)))  # type: ignore[call-overload]
 
 
-def told_apart(names: list[str], note: Callable[[str], object]) -> list[str]:
+def told_apart(names: list[str]) -> list[str]:
     """The names, with -1, -2 and so on after those that recur, as Scanpy has them."""
     taken = set(names)
     if len(taken) == len(names):
@@ -181,10 +200,11 @@ def from_annotated(
     `like` is the vocabulary of the training data, if the cells are to be predicted. It picks the
     layer, and the caller aligns the genes. Without it, cells that lack a label are left out.
     """
-    held, notes = InMemory(cells), list[str]()
-    layer = held.layer(None, like.layer if like else None, notes.append)
+    held = InMemory(cells)
+    with noting() as notes:
+        layer = held.layer(None, like.layer if like else None)
+        genes = np.array(told_apart(held.genes(layer, None)), object)
     X, names = as_rows(held.matrix(layer)), held.obs(None, slice(None))
-    genes = held.genes(layer, None, notes.append)
     label = held.column(y, "label") if isinstance(y, str) else None
     if isinstance(groups, str):
         groups = held.obs(held.column(groups, "groups"), slice(None))

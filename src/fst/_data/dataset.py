@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fst._data.absent import Absent
 from fst._data.vocabulary import Vocabulary
 from fst._migrations import dataset_state
 from fst._util.columns import take_columns
@@ -50,44 +51,54 @@ class Dataset:
     y: Array | None
     sample_weight: Floats | None
     notes: tuple[str, ...]
-    _vocabulary: Vocabulary
+    vocabulary: Vocabulary
     groups: Array | None = None
     row_names: Array | None = None
-    _min_df: int = 1
+    min_df: int = 1
     _raw: tuple[list[str], Sparse, float] | None = None
     """The texts, if X was cut from any, and that X with its sum."""
-    _has_usual_terms: bool = False
+    has_usual_terms: bool = False
     """Whether nobody asked for the kind of terms, so that training may choose another."""
+    absent: Absent | None = None
+    """The training features that its file lacked, unless the reader allowed that."""
 
     @property
     def feature_names(self) -> Array:
         """A string for each column of X."""
-        names = self._vocabulary.names
+        names = self.vocabulary.names
         assert names is not None
         return names
 
     @property
-    def _texts(self) -> list[str] | None:
+    def texts(self) -> list[str] | None:
         """The raw texts, unless X has been replaced or changed since they were cut."""
         if self._raw is None:
             return None
         texts, X, total = self._raw
         return texts if X is self.X and X.data.sum() == total else None
 
-    def _with_texts(self, texts: list[str]) -> "Dataset":
-        return replace(self, _raw=(texts, self.X, self.X.data.sum()))
-
-    def _take(self, features: Ints) -> "Dataset":
-        """Some columns, in the order given."""
-        X, vocabulary = take_columns(self.X, features), self._vocabulary.take(features)
-        return replace(self, X=X, _vocabulary=vocabulary)
-
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_vocabulary": self._vocabulary.state()}
+        return vars(self) | {
+            "vocabulary": self.vocabulary.state(),
+            "absent": self.absent and tuple(self.absent),
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dataset_state(state)
-        vars(self).update(state, _vocabulary=Vocabulary.restored(state["_vocabulary"]))
+        absent = (own := state.get("absent")) and Absent(*own)
+        vars(self).update(state, vocabulary=Vocabulary.restored(state["vocabulary"]), absent=absent)
 
     def __repr__(self) -> str:
         return "<Dataset of {} rows x {} features>".format(*self.X.shape)
+
+
+def with_texts(data: Dataset, texts: list[str]) -> Dataset:
+    """`data`, whose X was cut from these texts."""
+    return replace(data, _raw=(texts, data.X, data.X.data.sum()))
+
+
+def with_features(data: Dataset, features: Ints) -> Dataset:
+    """Some columns, in the order given."""
+    return replace(
+        data, X=take_columns(data.X, features), vocabulary=data.vocabulary.take(features)
+    )

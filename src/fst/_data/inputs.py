@@ -1,12 +1,13 @@
 """Whatever a caller gives as data, as a `Dataset`: a matrix, a frame, texts or an AnnData."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fst._data.absent import Absent
 from fst._data.annotated import from_annotated, is_annotated
 from fst._data.cutting import learn_terms, no_terms
 from fst._data.dataset import Dataset
@@ -14,8 +15,9 @@ from fst._data.terms import Terms, as_terms
 from fst._data.texts import are_texts, as_texts
 from fst._data.vocabulary import Vocabulary
 from fst._util.arrays import as_matrix, as_rows, check_same_order, column_names, whole_number
-from fst._util.types import Sparse
-from fst._util.wording import option, shown, warn
+from fst._util.messages import warn
+from fst._util.types import Floats, Sparse
+from fst._util.wording import option
 
 
 def is_dataset(X: Any) -> bool:
@@ -59,40 +61,53 @@ def as_dataset(
         X = Dataset(X, None, None, (), Vocabulary(X.shape[1]))
     given = {"X": as_matrix(X.X), "y": y, "sample_weight": sample_weight, "groups": groups}
     if feature_names is not None:
-        given["_vocabulary"] = Vocabulary.named(feature_names, X.X.shape[1])
-    elif X.X.shape[1] != X._vocabulary.size:
+        given["vocabulary"] = Vocabulary.named(feature_names, X.X.shape[1])
+    elif X.X.shape[1] != X.vocabulary.size:
         raise ValueError("the Dataset's X has been replaced by one of another width")
     return replace(X, **{name: value for name, value in given.items() if value is not None})
 
 
-def as_test_data(test: Any, trained: Vocabulary) -> Dataset:
-    """A Dataset, an AnnData or a pair of rows and labels, with the training features."""
+def as_test_data(
+    test: Any, trained: Vocabulary, evidence: Callable[[], Floats] | None = None
+) -> Dataset:
+    """A Dataset, an AnnData or a pair of rows and labels, `aligned` to the training features."""
     if not (is_dataset(test) or (isinstance(test, tuple | list) and len(test) == 2)):
         raise ValueError("test must be a Dataset, an AnnData, or a pair of rows and their labels")
     X, y = (test, None) if is_dataset(test) else test
     if trained.terms and are_texts(X):
         return Dataset(trained.count(as_texts(X), None), y, None, (), trained)
     data = as_dataset(X, y, like=trained)
-    return replace(data, X=aligned(data, trained), _vocabulary=trained)
+    return replace(data, X=aligned(data, trained, evidence), vocabulary=trained, absent=None)
 
 
-def aligned(data: Dataset, trained: Vocabulary) -> Sparse:
-    """The rows with the training features. Warns of those whose counts may have been lost."""
-    own, is_pruned = data._vocabulary, data._min_df > 1
-    if own is not trained and trained.terms and (texts := data._texts) is not None:
+def aligned(
+    data: Dataset, trained: Vocabulary, evidence: Callable[[], Floats] | None = None
+) -> Sparse:
+    """The rows with the training features. Warns of those whose counts may have been lost.
+
+    A model gives the `evidence` of each of its features, and data that lacks much of it is refused.
+    """
+    own, is_pruned = data.vocabulary, data.min_df > 1
+    if own is not trained and trained.terms and (texts := data.texts) is not None:
         return trained.count(texts, None)
     X = trained.align(as_rows(data.X), own)
     # A term that no text holds, or an id that no row uses, is rightly absent.
     may_lack = is_pruned or not (own.terms or own.is_numbered)
     has_names = own.keys is not None and trained.keys is not None
-    if may_lack and has_names and own is not trained and own.is_numbered == trained.is_numbered:
-        names = trained.spell(np.arange(trained.size))
-        if absent := [names[i] for i in np.flatnonzero(own.find(names) < 0)]:
-            cure = "; read it with like set to the training data, not min_df" if is_pruned else ""
-            warn(
-                f"the data lacks {len(absent):,} of the {trained.size:,} training features, such "
-                f"as {shown(absent[0])}, which count as 0{cure}"
-            )
+    absent, is_new = data.absent, own is not trained
+    if is_new and may_lack and has_names and own.is_numbered == trained.is_numbered:
+        there = np.setdiff1d(np.arange(own.size), absent.features if absent else ())
+        absent = Absent.of(trained, own.take(there) if absent else own)
+    elif is_new:
+        absent = None
+    if absent and evidence:
+        absent.check(evidence())
+    if absent and is_new:
+        cure = "; read it with like set to the training data, not min_df" if is_pruned else ""
+        warn(
+            f"the data lacks {len(absent.features):,} of the {trained.size:,} training features, "
+            f"such as {absent.example}, which count as 0{cure}"
+        )
     return X
 
 

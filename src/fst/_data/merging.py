@@ -2,22 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from fst._data.cells import Cells, gather_cells, less
-from fst._data.counts import ClassCounts
 from fst._data.sample import Sample, joined
+from fst._data.sums import Sums
 from fst._data.vocabulary import Vocabulary, merged
 from fst._util.columns import in_use, places_in, renumbered
 from fst._util.limits import MAX_CLASSES, check_limit
+from fst._util.messages import warn
 from fst._util.types import Array, Floats, Ints
-from fst._util.wording import option, warn
+from fst._util.wording import option
+
+Counts = TypeVar("Counts", bound=Sums)
 
 
-def add(parts: Sequence[ClassCounts]) -> ClassCounts:
+def add(parts: Sequence[Counts]) -> Counts:
     """The counts that one pass over all the parts' rows would give."""
-    vocabulary = merged([part._vocabulary for part in parts])
+    vocabulary = merged([part.vocabulary for part in parts])
     labelled = [part.classes for part in parts if len(part.classes)] or [parts[0].classes]
     if len({classes.dtype.kind in "biuf" for classes in labelled}) > 1:
         raise ValueError("cannot combine counts whose labels are numbers with ones that are text")
@@ -27,28 +31,29 @@ def add(parts: Sequence[ClassCounts]) -> ClassCounts:
     for part in parts:
         features, codes = _places(part, classes, vocabulary)
         rows[codes] += part.rows
-        entries.append((features, codes[part._packed.classes], *part._packed[2:]))
+        entries.append((features, codes[part.packed.classes], *part.packed[2:]))
     features, codes, tokens, presence = map(np.concatenate, zip(*entries, strict=True))
     held, cells = gather_cells(features, codes, tokens, presence, (len(classes), vocabulary.size))
-    return ClassCounts(classes, rows, cells, vocabulary, held, _sample(parts, classes, vocabulary))
+    sample = _sample(parts, classes, vocabulary)
+    return type(parts[0])(classes, rows, cells, vocabulary, held, sample)
 
 
-def _places(part: ClassCounts, classes: Array, vocabulary: Vocabulary) -> tuple[Ints, Ints]:
+def _places(part: Sums, classes: Array, vocabulary: Vocabulary) -> tuple[Ints, Ints]:
     """Where the feature of each of a part's cells, and each of its classes, stand in a whole."""
-    features = part._vocabulary.places_in(vocabulary, part._packed_features)
-    return features[part._packed.features()], np.searchsorted(classes, part.classes)
+    features = part.vocabulary.places_in(vocabulary, part.packed_features)
+    return features[part.packed.features()], np.searchsorted(classes, part.classes)
 
 
-def _sample(parts: Sequence[ClassCounts], classes: Array, vocabulary: Vocabulary) -> Sample | None:
+def _sample(parts: Sequence[Sums], classes: Array, vocabulary: Vocabulary) -> Sample | None:
     samples = []
     for part in parts:
-        if own := part._sample:
+        if own := part.sample:
             used, indices = in_use(own.X.indices, part.n_features)
-            places = part._vocabulary.places_in(vocabulary, used)
+            places = part.vocabulary.places_in(vocabulary, used)
             codes = np.searchsorted(classes, part.classes).astype(np.int32)[own.codes]
             X = renumbered(own.X, places[indices], vocabulary.size)
             samples.append(replace(own, X=X, codes=codes))
-    if samples and any(part._sample is None and part.rows.any() for part in parts):
+    if samples and any(part.sample is None and part.rows.any() for part in parts):
         warn(
             "some of the counts have no sample of rows, so their sum has none; "
             f"count every part with {option('sample')} to keep one"
@@ -57,13 +62,13 @@ def _sample(parts: Sequence[ClassCounts], classes: Array, vocabulary: Vocabulary
     return joined(samples) if samples else None
 
 
-def subtract(whole: ClassCounts, part: ClassCounts) -> ClassCounts:
+def subtract(whole: Counts, part: Sums) -> Counts:
     """`whole` less `part`. Its features stay; a class that loses all its rows goes."""
-    merged([whole._vocabulary, part._vocabulary])
+    merged([whole.vocabulary, part.vocabulary])
     if not set(part.classes.tolist()) <= set(whole.classes.tolist()):
         raise ValueError("cannot subtract counts that have a class which these lack")
-    features, codes = _places(part, whole.classes, whole._vocabulary)
-    mine, theirs = whole._packed, part._packed
+    features, codes = _places(part, whole.classes, whole.vocabulary)
+    mine, theirs = whole.packed, part.packed
     if ((at := _cells_in(whole, features, codes[theirs.classes])) < 0).any():
         raise ValueError("cannot subtract counts of a feature that these lack in that class")
     rows = _less(whole.rows, codes, part.rows)
@@ -79,35 +84,23 @@ def subtract(whole: ClassCounts, part: ClassCounts) -> ClassCounts:
         tokens[held],
         presence[held],
     )
-    return ClassCounts(whole.classes[stays], rows[stays], cells, whole._vocabulary, whole._held)
+    return type(whole)(whole.classes[stays], rows[stays], cells, whole.vocabulary, whole.held)
 
 
-def without_sampled(counts: ClassCounts, kept: Ints) -> ClassCounts:
-    """The counts less the rows of their sample, but for those `kept`, which are the new sample."""
-    sample = counts._sample
-    assert sample is not None
-    gone = sample.rows(np.setdiff1d(np.arange(counts.n_sampled), kept))
-    labelled = gone.X, counts.classes, gone.codes, gone.weights * gone.copies
-    rest = subtract(counts, ClassCounts._of(*labelled, counts._vocabulary, None))
-    sample = sample.rows(kept)
-    codes = rest.classes.searchsorted(counts.classes).astype(np.int32)[sample.codes]
-    return rest._with(rest._vocabulary, replace(sample, codes=codes))
-
-
-def is_part(part: ClassCounts, whole: ClassCounts) -> bool:
+def is_part(part: Sums, whole: Sums) -> bool:
     """Whether counts with the same classes and features could be of some of the whole's rows."""
-    cells = part._packed
-    at = _cells_in(whole, part._packed_features[cells.features()], cells.classes)
+    cells = part.packed
+    at = _cells_in(whole, part.packed_features[cells.features()], cells.classes)
     if (at < 0).any():
         return False
-    pairs = (part.rows, whole.rows), (cells.tokens, whole._packed.tokens[at])
+    pairs = (part.rows, whole.rows), (cells.tokens, whole.packed.tokens[at])
     return all((own <= total * (1 + 1e-9)).all() for own, total in pairs)
 
 
-def _cells_in(counts: ClassCounts, features: Ints, codes: Array) -> Ints:
+def _cells_in(counts: Sums, features: Ints, codes: Array) -> Ints:
     """The position of the cell of each pair of a feature and a class, or -1."""
-    cells, n_classes = counts._packed, len(counts.classes)
-    keys = counts._packed_features[cells.features()] * n_classes + cells.classes
+    cells, n_classes = counts.packed, len(counts.classes)
+    keys = counts.packed_features[cells.features()] * n_classes + cells.classes
     return places_in(features * n_classes + codes, keys)
 
 

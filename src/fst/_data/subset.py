@@ -35,7 +35,7 @@ class Subset:
     ([0, 3], [1, 2, 4], True)
     """
 
-    __slots__ = ("_members", "_n_features")
+    __slots__ = ("_n_features", "members")
 
     def __init__(self, n_features: int, features: Iterable[int] = ()) -> None:
         self._n_features = whole_number(n_features, "n_features", 0)
@@ -50,52 +50,34 @@ class Subset:
                 f"feature {members[outside][0]} is out of range for {n_features} features"
             )
         members = np.sort(members.astype(np.int32))
-        self._members: NDArray[np.int32] = members[np.diff(members, prepend=-1) > 0]
+        self.members: NDArray[np.int32] = members[np.diff(members, prepend=-1) > 0]
 
     @property
     def n_features(self) -> int:
         """How many features there are to choose from."""
         return self._n_features
 
-    def _with_members(self, members: NDArray[np.int32]) -> "Subset":
-        """A subset of the same features, from indices known to ascend."""
-        other = object.__new__(Subset)
-        other._n_features, other._members = self._n_features, members
-        return other
-
-    def _toggled(self, feature: int) -> "Subset":
-        return self._with_members(subsets.toggle(self._members, feature))
-
-    def _changes(self, other: "Subset") -> list[int]:
-        """The features in just one of the two."""
-        return subsets.changes(self._members, other._members)
-
-    def _mask(self) -> NDArray[np.uint8]:
-        mask = np.zeros(self._n_features, np.uint8)
-        mask[self._members] = 1
-        return mask
-
     def _combine(self, other: "Subset", operation: Callable[..., Array]) -> "Subset":
         if not isinstance(other, Subset):
             return NotImplemented
-        return self._with_members(
-            operation(self._members, as_subset(other, self._n_features)._members)
+        return of_members(
+            self._n_features, operation(self.members, as_subset(other, self._n_features).members)
         )
 
     def __len__(self) -> int:
-        return len(self._members)
+        return len(self.members)
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self._members.tolist())
+        return iter(self.members.tolist())
 
     def __contains__(self, feature: object) -> bool:
         if not isinstance(feature, Integral) or not 0 <= int(feature) < self._n_features:
             return False
-        at = self._members.searchsorted(np.int32(feature))
-        return bool(at < len(self) and self._members[at] == feature)
+        at = self.members.searchsorted(np.int32(feature))
+        return bool(at < len(self) and self.members[at] == feature)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
-        return self._members.astype(dtype or np.int64)
+        return self.members.astype(dtype or np.int64)
 
     def __or__(self, other: "Subset") -> "Subset":
         return self._combine(other, np.union1d)
@@ -111,7 +93,7 @@ class Subset:
 
     def __invert__(self) -> "Subset":
         every = np.arange(self._n_features, dtype=np.int32)
-        return self._with_members(np.delete(every, self._members) if self else every)
+        return of_members(self._n_features, np.delete(every, self.members) if self else every)
 
     def __le__(self, other: "Subset") -> bool:
         return not self - other
@@ -122,16 +104,16 @@ class Subset:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Subset):
             return NotImplemented
-        return self.n_features == other.n_features and np.array_equal(self._members, other._members)
+        return self.n_features == other.n_features and np.array_equal(self.members, other.members)
 
     def __hash__(self) -> int:
-        return hash((self._n_features, self._members.tobytes()))
+        return hash((self._n_features, self.members.tobytes()))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Subset, (self._n_features, self._members)
+        return Subset, (self._n_features, self.members)
 
     def __repr__(self) -> str:
-        shown = ", ".join(map(str, self._members[:20].tolist()))
+        shown = ", ".join(map(str, self.members[:20].tolist()))
         return f"Subset({self._n_features}, [{shown}{', ...' if len(self) > 20 else ''}])"
 
 
@@ -142,3 +124,26 @@ def as_subset(features: Iterable[int], n_features: int) -> Subset:
     if features.n_features != n_features:
         raise ValueError(f"the subset is of {features.n_features} features, not of {n_features}")
     return features
+
+
+def of_members(n_features: int, members: NDArray[np.int32]) -> Subset:
+    """A subset from indices that are known to ascend."""
+    subset = object.__new__(Subset)
+    subset._n_features, subset.members = n_features, members
+    return subset
+
+
+def toggled(subset: Subset, feature: int) -> Subset:
+    """With this feature if it lacks it, and else without."""
+    return of_members(subset._n_features, subsets.toggle(subset.members, feature))
+
+
+def changes(one: Subset, other: Subset) -> list[int]:
+    """The features in just one of the two."""
+    return subsets.changes(one.members, other.members)
+
+
+def as_mask(subset: Subset) -> NDArray[np.uint8]:
+    mask = np.zeros(subset._n_features, np.uint8)
+    mask[subset.members] = 1
+    return mask

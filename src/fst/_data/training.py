@@ -10,7 +10,7 @@ from scipy import sparse
 
 from fst._data.counts import ClassCounts
 from fst._data.inputs import as_dataset
-from fst._data.merging import without_sampled
+from fst._data.merging import subtract
 from fst._data.sample import Judges, draw
 from fst._data.vocabulary import Vocabulary
 from fst._util.arrays import as_labels, as_weights, by_label
@@ -54,7 +54,7 @@ class Training:
 
     @property
     def vocabulary(self) -> Vocabulary:
-        return self.counts._vocabulary
+        return self.counts.vocabulary
 
     @property
     def can_judge(self) -> bool:
@@ -68,7 +68,7 @@ class Training:
         return judges._replace(says=judges.says * self.balance.rest[judges.codes])
 
     def _judges(self, most: int | None) -> Judges:
-        rows, counts, sample = self.rows, self.counts, self.counts._sample
+        rows, counts, sample = self.rows, self.counts, self.counts.sample
         if rows is None:
             assert sample is not None
             return (sample if most is None else sample.cut_to(most)).judges(counts.rows)
@@ -80,7 +80,7 @@ class Training:
     def take(self, features: Ints) -> "Training":
         """That of some features, in the order given."""
         rows = self.rows and replace(self.rows, X=take_columns(self.rows.X, features))
-        return replace(self, counts=self.counts._take(features), rows=rows)
+        return replace(self, counts=self.counts.take(features), rows=rows)
 
     def part(self, chosen: Ints) -> "Training":
         """That of some of the `judges`. It has only the classes that they have.
@@ -88,17 +88,19 @@ class Training:
         Counts with a sample keep all but the sample's other rows.
         """
         if self.rows is None:
-            return replace(self, counts=without_sampled(self.counts, chosen))
+            return replace(self, counts=_without_sampled(self.counts, chosen))
         rows = self.rows.take(chosen)
         held, codes = np.unique(rows.codes, return_inverse=True)
         rows = replace(rows, codes=codes.astype(np.int32))
         labelled = rows.X, self.counts.classes[held], rows.codes, rows.weights
-        return Training(ClassCounts._of(*labelled, self.vocabulary, self.n_jobs), rows, self.n_jobs)
+        return Training(
+            ClassCounts.of_rows(*labelled, self.vocabulary, self.n_jobs), rows, self.n_jobs
+        )
 
     def counted(self, rows: Rows) -> ClassCounts:
         """The counts of other rows with these classes and features."""
         labelled = rows.X, self.counts.classes, rows.codes, rows.weights
-        return ClassCounts._of(*labelled, self.vocabulary, self.n_jobs)
+        return ClassCounts.of_rows(*labelled, self.vocabulary, self.n_jobs)
 
     def by_rows(self) -> "Training":
         """With a matrix from which rows can be taken quickly."""
@@ -128,7 +130,19 @@ class Training:
         rows = self.rows and replace(
             self.rows, weights=self.rows.weights * factors[self.rows.codes]
         )
-        return Training(self.counts._weighted(factors), rows, self.n_jobs)
+        return Training(self.counts.weighted(factors), rows, self.n_jobs)
+
+
+def _without_sampled(counts: ClassCounts, kept: Ints) -> ClassCounts:
+    """The counts less the rows of their sample, but for those `kept`, which are the new sample."""
+    sample = counts.sample
+    assert sample is not None
+    gone = sample.rows(np.setdiff1d(np.arange(counts.n_sampled), kept))
+    labelled = gone.X, counts.classes, gone.codes, gone.weights * gone.copies
+    rest = subtract(counts, ClassCounts.of_rows(*labelled, counts.vocabulary, None))
+    sample = sample.rows(kept)
+    codes = rest.classes.searchsorted(counts.classes).astype(np.int32)[sample.codes]
+    return rest.replaced(rest.vocabulary, replace(sample, codes=codes))
 
 
 def class_factors(class_weight: Any, counts: ClassCounts) -> Floats:
@@ -174,12 +188,12 @@ def as_training(
         if groups is not None:
             raise ValueError(f"{option('groups')} needs rows, which counts do not hold")
         if feature_names is not None:
-            X = X._with(Vocabulary.named(feature_names, X.n_features), X._sample)
+            X = X.replaced(Vocabulary.named(feature_names, X.n_features), X.sample)
         return Training(X, None, n_jobs)
     data = as_dataset(X, y, sample_weight=sample_weight, groups=groups, feature_names=feature_names)
     n = data.X.shape[0]
     (classes, codes), weights = as_labels(data.y, n), as_weights(data.sample_weight, n)
-    counts = ClassCounts._of(data.X, classes, codes, weights, data._vocabulary, n_jobs)
+    counts = ClassCounts.of_rows(data.X, classes, codes, weights, data.vocabulary, n_jobs)
     return Training(counts, Rows(data.X, codes, weights, _group_codes(data.groups, n)), n_jobs)
 
 

@@ -13,8 +13,9 @@ from fst._data.names import Names
 from fst._data.terms import PLAIN_PATTERN, Terms, as_terms
 from fst._migrations import terms_state
 from fst._util.columns import packed, renumbered
+from fst._util.messages import warn
 from fst._util.types import Array, Ints, Sparse
-from fst._util.wording import option, shown, warn
+from fst._util.wording import option, shown
 from fstcore import hashing
 
 

@@ -1,6 +1,5 @@
 """Fitting and tuning, as all four classifiers do them."""
 
-from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -10,18 +9,19 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 
 from fst._data.cells import Cells
-from fst._data.counts import ClassCounts, require_something
+from fst._data.counts import ClassCounts
 from fst._data.training import Training, as_training
 from fst._estimators.inputs import as_fitting_data, as_target, sklearn_wording
 from fst._estimators.predictor import Predictor
 from fst._models.bayes import Bayes
+from fst._models.checks import check_counts, checked_rule, checked_smoothing
 from fst._models.folds import check_groups
 from fst._models.golden import BOUNDS
 from fst._models.rules import Rule, Smoothing
 from fst._models.smoothing import best_smoothing
 from fst._util.arrays import as_labels
+from fst._util.messages import warn
 from fst._util.types import Array
-from fst._util.wording import warn
 
 
 def _learns_in_batches(estimator: "NaiveBayes") -> bool:
@@ -30,26 +30,25 @@ def _learns_in_batches(estimator: "NaiveBayes") -> bool:
     return True
 
 
-class NaiveBayes(Predictor, ABC):
+class NaiveBayes(Predictor):
     """A classifier that is fitted from counts by a `Rule`."""
 
     _IS_DROP_IN = True
+    _RULE: ClassVar[type[Rule]]
     _SMOOTHING: ClassVar[str]
     """The name of the parameter."""
     cv: Any
     scoring: str
 
-    @abstractmethod
     def _rule(self, classes: Array | None = None) -> Rule:
-        """The formula, with its parameters checked. Priors by label need `classes`."""
+        return checked_rule(self._RULE, vars(self), classes)
 
-    @abstractmethod
-    def _checked_smoothing(self, value: Any, n_features: int) -> Smoothing:
-        """The smoothing to use where the parameter is `value`, and not "auto"."""
+    def _checked_smoothing(self, rule: Rule, n_features: int) -> Smoothing:
+        """The smoothing to use where the parameter is not "auto"."""
+        return checked_smoothing(rule, getattr(self, self._SMOOTHING), n_features)
 
     def _check_counts(self, rule: Rule, counts: ClassCounts) -> None:
-        """Refuse counts that the rule cannot learn from."""
-        require_something(counts)
+        check_counts(rule, counts)
 
     def fit(
         self,
@@ -133,14 +132,14 @@ class NaiveBayes(Predictor, ABC):
     def _learn(self, training: Training, *, is_more: bool = False) -> None:
         """Become the classifier of this data, or raise and stay as before."""
         counts = training.counts
-        counts = counts._with(training.vocabulary, None) if counts.n_sampled else counts
+        counts = counts.replaced(training.vocabulary, None) if counts.n_sampled else counts
         rule = self._rule(counts.classes)
         self._check_counts(rule, counts)
         smoothing: Smoothing
         if self._tunes():
             smoothing = self._tuned(rule, training)
         else:
-            smoothing = self._checked_smoothing(getattr(self, self._SMOOTHING), counts.n_features)
+            smoothing = self._checked_smoothing(rule, counts.n_features)
         self._adopt(Bayes(rule, counts, smoothing), is_more=is_more)
 
     def _tuned(self, rule: Rule, training: Training) -> float:
@@ -167,7 +166,7 @@ class NaiveBayes(Predictor, ABC):
 
 def with_classes(counts: ClassCounts, classes: ArrayLike | None) -> ClassCounts:
     """The counts without a sample, and with those of the classes that they lack, as yet empty."""
-    counts = counts._with(counts._vocabulary, None)
+    counts = counts.replaced(counts.vocabulary, None)
     if classes is None:
         return counts
     declared = as_labels(as_target(classes), np.size(classes))[0]
@@ -175,4 +174,4 @@ def with_classes(counts: ClassCounts, classes: ArrayLike | None) -> ClassCounts:
         return counts
     cells = Cells(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0), np.empty(0))
     held = np.empty(0, np.int64)
-    return counts + ClassCounts(declared, np.zeros(len(declared)), cells, counts._vocabulary, held)
+    return counts + ClassCounts(declared, np.zeros(len(declared)), cells, counts.vocabulary, held)

@@ -21,7 +21,7 @@ from fst._search.plan import Features, Plan
 from fst._search.search import Progress
 from fst._util.public import public
 from fst._util.types import Floats
-from fst._util.wording import ignore, option
+from fst._util.wording import option
 from fst._workflow.preparing import Corpus
 from fst._workflow.recipe import Recipe
 from fst._workflow.trainer import Trainer
@@ -180,7 +180,7 @@ class Classifier(WithCounts):
                 )
             corpus = Corpus(data, y, given, plan, self.n_jobs, **known)
             cuts: dict[str, Any] = {"terms": corpus.terms, "min_df": corpus.min_dfs}
-            trainer = Trainer(corpus.prepared, cuts, given, self.class_weight, (), notify or ignore)
+            trainer = Trainer(corpus.prepared, cuts, given, self.class_weight, (), notify)
         if (trained := trainer.train(given.k, progress)) is None:
             raise ValueError(f"{option('time_limit')} ended the search before it had any subset")
         (made, columns), recipe = trained.fit, trained.recipe

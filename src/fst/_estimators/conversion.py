@@ -57,10 +57,12 @@ def _functions(*functions: Any) -> list[Any]:
 
 def _counting(terms: Terms, names: list[str]) -> list[Any]:
     """The steps from texts to the counts of these terms."""
-    steps, vectorizers, columns = [], [], list[int]()
+    # A frame of one column would be gone through by its headings.
+    steps = _functions(partial(np.asarray, dtype=object), np.ravel)
+    vectorizers, columns = [], list[int]()
     if terms.normalizes:
         each = partial(INVISIBLE.sub, ""), partial(unicodedata.normalize, "NFKC")
-        steps = _functions(*(partial(map, function) for function in each), list)
+        steps += _functions(*(partial(map, function) for function in each), list)
     for kind in terms.kinds:
         own = {names[i].removeprefix(terms.prefix(kind)): i for i in terms.columns(kind, names)}
         if kind.name == "dna-canonical":

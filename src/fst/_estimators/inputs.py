@@ -17,11 +17,15 @@ from fst._data.inputs import aligned, as_dataset, is_dataset
 from fst._data.names import as_array
 from fst._data.texts import are_texts, as_texts
 from fst._data.vocabulary import Vocabulary
+from fst._estimators.parts import Parts
 from fst._migrations import estimator_state
 from fst._util.arrays import as_matrix, check_entries, check_same_order, column_names
 from fst._util.columns import take_columns
-from fst._util.types import Array, Ints, Matrix
+from fst._util.types import Array, Floats, Ints, Matrix
 from fst._util.wording import listed
+
+_HELD = "from_frame", "numbered_columns", "made", "source", "is_weighted"
+_ATTRIBUTES = "selection_", "settings_", "validation_", "cv_results_"
 
 
 class Fitted(BaseEstimator):
@@ -35,6 +39,22 @@ class Fitted(BaseEstimator):
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
+
+    def _parts(self) -> Parts:
+        self._check_fitted()
+        own = vars(self)
+        return Parts(
+            type(self).__name__,
+            self.get_params(deep=False),
+            self._vocabulary,
+            attributes={name: own[name] for name in _ATTRIBUTES if name in own},
+            **{name: own[f"_{name}"] for name in _HELD if f"_{name}" in own},
+        )
+
+    def _assemble(self, parts: Parts) -> None:
+        self._vocabulary = parts.vocabulary
+        held = {f"_{name}": value for name in _HELD if (value := getattr(parts, name)) is not None}
+        self.__dict__.update(held | parts.attributes)
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(vars(self))
@@ -75,6 +95,10 @@ class CountEstimator(Fitted):
         tags.target_tags.required = True
         return tags
 
+    def _evidence(self) -> Floats:
+        """How much each feature counts for in what this estimator gives."""
+        return np.zeros(self._vocabulary.size)
+
     def _note_columns(self, X: Matrix) -> None:
         """Remember how the training input labelled its columns."""
         self._from_frame = column_names(X) is not None
@@ -86,7 +110,7 @@ class CountEstimator(Fitted):
         check_same_order(X, lenient=self._IS_DROP_IN, y=y, sample_weight=sample_weight)
         if is_dataset(X):
             X = as_dataset(X, y, sample_weight=sample_weight, like=self._vocabulary)
-            return replace(X, X=self._matching(X), _vocabulary=self._vocabulary)
+            return replace(X, X=self._matching(X), vocabulary=self._vocabulary, absent=None)
         return Dataset(self._matching(X), y, sample_weight, (), self._vocabulary)  # type: ignore[arg-type]
 
     def _matching(self, X: Any) -> Matrix:
@@ -96,7 +120,7 @@ class CountEstimator(Fitted):
         if not is_plain and is_dataset(X):
             data = as_dataset(X, like=vocabulary)
             if vocabulary.keys is not None:
-                return aligned(data, vocabulary)
+                return aligned(data, vocabulary, self._evidence)
             X = data.X
         elif not is_plain and (are_texts(X) or (vocabulary.terms and np.shape(X) == (0,))):
             if vocabulary.terms is None:

@@ -4,10 +4,8 @@ from typing import Any
 
 from fst._estimators.base import NaiveBayes
 from fst._models.rules import Linear
-from fst._util.arrays import flag, positive_number
-from fst._util.limits import MAX_COUNT
 from fst._util.public import public
-from fst._util.types import Array, Floats
+from fst._util.types import Floats
 
 
 @public
@@ -45,7 +43,7 @@ class LinearNB(NaiveBayes):
     ['spam']
     """
 
-    _SMOOTHING = "sigma"
+    _RULE, _SMOOTHING = Linear, "sigma"
     sigma_: float
 
     def __init__(
@@ -65,14 +63,3 @@ class LinearNB(NaiveBayes):
     def coef_(self) -> Floats:
         """The weights, classes x features, computed on request. Read-only."""
         return self._fitted().dense_weights
-
-    def _rule(self, classes: Array | None = None) -> Linear:
-        return Linear(
-            flag(self.always_on_as_prior, "always_on_as_prior"), flag(self.binarize, "binarize")
-        )
-
-    def _checked_smoothing(self, value: Any, n_features: int) -> float:
-        sigma = positive_number(value, 'sigma, unless "auto",')
-        if sigma > MAX_COUNT:
-            raise ValueError(f"sigma is past the limit of {MAX_COUNT:g}")
-        return sigma

@@ -11,6 +11,7 @@ from fst._data.inputs import is_dataset
 from fst._data.training import as_training
 from fst._estimators.conversion import as_pipeline
 from fst._estimators.inputs import CountEstimator, sklearn_wording
+from fst._estimators.parts import Parts
 from fst._models.bayes import Bayes
 from fst._models.linear import LinearModel
 from fst._models.rules import Linear, WithPrior
@@ -216,6 +217,9 @@ class Predictor(ClassifierMixin, CountEstimator):
         self._check_fitted()
         return self._made.model if isinstance(self._made, Bayes) else self._made
 
+    def _evidence(self) -> Floats:
+        return self._model.evidence
+
     def _fitted(self) -> Bayes:
         """What only Naive Bayes has."""
         self._check_fitted()
@@ -226,7 +230,7 @@ class Predictor(ClassifierMixin, CountEstimator):
     def _adopt(self, made: Bayes | LinearModel, *, is_more: bool = False) -> None:
         """Take a model in place of any other. `is_more` if it only has further rows."""
         known = made.counts if isinstance(made, Bayes) else made
-        vocabulary = made.counts._vocabulary if isinstance(made, Bayes) else made.vocabulary
+        vocabulary = known.vocabulary
         stale = ["alpha_", "sigma_", "class_count_"]
         if not (is_more and vocabulary.size == self.n_features_in_):
             stale += ["selection_", "_source", "_is_weighted"]
@@ -237,6 +241,11 @@ class Predictor(ClassifierMixin, CountEstimator):
         if isinstance(made, Bayes):
             self.class_count_ = made.counts.rows.copy()
             setattr(self, "sigma_" if isinstance(made.rule, Linear) else "alpha_", made.smoothing)
+
+    def _assemble(self, parts: Parts) -> None:
+        assert parts.made
+        self._adopt(parts.made)
+        super()._assemble(parts)
 
     def _batch(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Dataset | ClassCounts:
         """Further rows to learn from, with our features."""

@@ -13,6 +13,7 @@ from fst._data.counts import ClassCounts
 from fst._data.training import Training, as_training
 from fst._data.vocabulary import Vocabulary
 from fst._estimators.inputs import CountEstimator, as_fitting_data, sklearn_wording
+from fst._estimators.parts import Parts
 from fst._models.folds import with_copies
 from fst._models.scaling import as_whole
 from fst._search.plan import Features, Plan
@@ -224,6 +225,10 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         results = [{"k": size} | outcome.summary() for size, outcome in outcomes.items()]
         columns = {key: np.array([result[key] for result in results]) for key in results[0]}
         return smallest_good(outcomes, "accuracy"), columns
+
+    def _assemble(self, parts: Parts) -> None:
+        self._adopt(parts.attributes["selection_"], parts.vocabulary, None)
+        super()._assemble(parts)
 
     def _adopt(
         self, found: Selection, vocabulary: Vocabulary, results: dict[str, Array] | None

@@ -5,16 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fst._data.cells import less
 from fst._data.counts import ClassCounts
 from fst._estimators.base import NaiveBayes
 from fst._estimators.predictor import WithCounts
-from fst._models.rules import Bernoulli, Complement, Multinomial, Rule, Smoothing, WithPrior
-from fst._util.arrays import by_label, flag
-from fst._util.limits import MAX_COUNT
+from fst._models.checks import checked_smoothing
+from fst._models.rules import Bernoulli, Complement, Multinomial, Rule, Smoothing
+from fst._util.arrays import flag
+from fst._util.messages import warn
 from fst._util.public import public
-from fst._util.types import Array, Floats
-from fst._util.wording import warn
+from fst._util.types import Floats
 
 _LEAST_UNFORCED_ALPHA = 1e-10
 
@@ -38,36 +37,12 @@ class _StandardNB(WithCounts, NaiveBayes):
         self.fit_prior, self.class_prior = fit_prior, class_prior
         self.cv, self.scoring, self.n_jobs = cv, scoring, n_jobs
 
-    def _priors(self, classes: Array | None) -> tuple[bool, Floats | None]:
-        priors = None
-        if self.class_prior is not None and classes is not None:
-            priors = _numbers(by_label(self.class_prior, classes, "class_prior"))
-            if priors is None or priors.ndim != 1 or not priors.any():
-                raise ValueError("class_prior must be a list of numbers of at least 0, not all 0")
-        return flag(self.fit_prior, "fit_prior"), priors
-
-    def _check_counts(self, rule: Rule, counts: ClassCounts) -> None:
-        super()._check_counts(rule, counts)
-        assert isinstance(rule, WithPrior)
-        if rule.class_prior is not None and len(rule.class_prior) != len(counts.classes):
-            raise ValueError(
-                "Number of priors must match number of classes: class_prior has "
-                f"{len(rule.class_prior)} for {len(counts.classes)} classes"
-            )
-
-    def _checked_smoothing(self, value: Any, n_features: int) -> Smoothing:
-        alpha = _numbers(value)
-        if alpha is None:
-            raise ValueError(
-                f'alpha must be "auto", a number from 0 to {MAX_COUNT:g}, or one such number for '
-                f"each feature, not {value!r}"
-            )
-        if alpha.shape not in ((), (n_features,)):
-            raise ValueError(f"alpha has shape {alpha.shape}, but there are {n_features} features")
-        if not flag(self.force_alpha, "force_alpha") and alpha.min() < _LEAST_UNFORCED_ALPHA:
+    def _checked_smoothing(self, rule: Rule, n_features: int) -> Smoothing:
+        alpha = super()._checked_smoothing(rule, n_features)
+        if not flag(self.force_alpha, "force_alpha") and np.min(alpha) < _LEAST_UNFORCED_ALPHA:
             warn(f"alpha too small: with force_alpha=False it is {_LEAST_UNFORCED_ALPHA:g}")
-            alpha = np.maximum(alpha, _LEAST_UNFORCED_ALPHA)
-        return alpha if alpha.ndim else float(alpha)
+            return checked_smoothing(rule, np.maximum(alpha, _LEAST_UNFORCED_ALPHA), n_features)
+        return alpha
 
 
 @public
@@ -111,8 +86,7 @@ class MultinomialNB(_StandardNB):
     ['spam']
     """
 
-    def _rule(self, classes: Array | None = None) -> Multinomial:
-        return Multinomial(*self._priors(classes))
+    _RULE = Multinomial
 
 
 @public
@@ -139,6 +113,8 @@ class ComplementNB(_StandardNB):
     ['spam']
     """
 
+    _RULE = Complement
+
     def __init__(
         self,
         *,
@@ -159,9 +135,6 @@ class ComplementNB(_StandardNB):
     def feature_all_(self) -> Floats:
         """The sum of each feature over all rows."""
         return self._fitted().table.totals.copy()
-
-    def _rule(self, classes: Array | None = None) -> Complement:
-        return Complement(*self._priors(classes), flag(self.norm, "norm"))
 
     def _check_counts(self, rule: Rule, counts: ClassCounts) -> None:
         super()._check_counts(rule, counts)
@@ -195,6 +168,8 @@ class BernoulliNB(_StandardNB):
     ['spam']
     """
 
+    _RULE = Bernoulli
+
     def __init__(
         self,
         *,
@@ -215,32 +190,3 @@ class BernoulliNB(_StandardNB):
         tags = super().__sklearn_tags__()
         tags.input_tags.positive_only = self.binarize is None
         return tags
-
-    def _rule(self, classes: Array | None = None) -> Bernoulli:
-        threshold = self.binarize
-        if threshold is not None and (_numbers(threshold) is None or np.ndim(threshold)):
-            raise ValueError(f"binarize must be None or a number of at least 0, not {threshold!r}")
-        return Bernoulli(*self._priors(classes), None if threshold is None else float(threshold))
-
-    def _checked_smoothing(self, value: Any, n_features: int) -> Smoothing:
-        if np.ndim(value):
-            raise ValueError("BernoulliNB takes one alpha, not one for each feature")
-        return super()._checked_smoothing(value, n_features)
-
-    def _check_counts(self, rule: Rule, counts: ClassCounts) -> None:
-        super()._check_counts(rule, counts)
-        cells = counts._cells
-        if not rule.binary and less(cells.tokens, counts.rows[cells.classes]).any():
-            raise ValueError("with binarize=None, values must lie between 0 and 1")
-
-
-def _numbers(value: Any) -> Floats | None:
-    """A copy of `value` as floats, if they are all numbers from 0 to the limit of counts."""
-    try:
-        numbers = np.asarray(value)
-    except ValueError:
-        return None
-    if numbers.dtype.kind not in "iuf":
-        return None
-    numbers = numbers.astype(np.float64)
-    return numbers if ((numbers >= 0) & (numbers <= MAX_COUNT)).all() else None

@@ -20,7 +20,7 @@ from fst._util.wording import option
 
 
 @public
-class Vectorizer(TransformerMixin, Fitted):
+class Vectorizer(TransformerMixin, Fitted, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Count the words, substrings or k-mers of texts, as a scikit-learn transformer.
 
     For words and substrings it gives what ``CountVectorizer`` gives, many times faster, except that

@@ -33,7 +33,14 @@ class Bayes:
     def model(self) -> LinearModel:
         counts, weights = self.counts, self.rule.weights(self.table, self.smoothing)
         scaling = self.scaling or self.rule.scaling
-        return LinearModel(counts._vocabulary, counts.classes, weights, scaling, self.temperature)
+        return LinearModel(
+            counts.vocabulary,
+            counts.classes,
+            weights,
+            scaling,
+            self.table.totals,
+            self.temperature,
+        )
 
     @cached_property
     def dense_counts(self) -> Floats:

@@ -11,8 +11,9 @@ from scipy import sparse
 from fst._data.training import Rows, Training
 from fst._util.arrays import whole_number
 from fst._util.columns import packed
+from fst._util.messages import warn
 from fst._util.types import Array, Floats, Ints
-from fst._util.wording import counted, listed, option, spelled, warn
+from fst._util.wording import counted, listed, option, spelled
 from fstcore import hashing
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -28,6 +29,8 @@ class LinearModel:
     classes: Array
     weights: Weights
     scaling: Scaling
+    totals: Floats
+    """Each feature's sum over the damped training rows."""
     temperature: Temperature | None = None
 
     def predict(self, X: Matrix, output: int, n_jobs: int | None) -> tuple[Codes, Floats]:
@@ -51,19 +54,24 @@ class LinearModel:
             rows = slice(start, start + step)
             yield rows, *self.predict(X if step >= X.shape[0] else X[rows], output, n_jobs)
 
+    @cached_property
+    def evidence(self) -> Floats:
+        """How much each feature counts for in the labels."""
+        return self.totals * self.weights.spreads()
+
     def lengths(self, X: Matrix) -> Floats:
         """The sum of each checked row's damped counts."""
         return self.scaling.damped(X).sum(axis=1)
 
     def state(self) -> dict[str, Any]:
         """Of a refined model, as plain values, for pickles and saved files."""
-        weights, size = self.weights, self.vocabulary.size
+        weights = self.weights
         return {
             "indptr": weights.layout.indptr,
             "indices": weights.layout.classes,
             "cells": weights.cells,
             "class_terms": weights.class_terms,
-            "active": np.full(size, weights.active),
+            "totals": self.totals,
             "intercepts": weights.intercepts,
             "scaling": asdict(self.scaling),
             "temperature": self.temperature and tuple(self.temperature),
@@ -72,10 +80,12 @@ class LinearModel:
     @classmethod
     def restored(cls, vocabulary: Vocabulary, classes: Array, state: dict[str, Any]) -> Self:
         layout = Layout(state["indptr"], state["indices"])
-        rest = (state[key] for key in ("class_terms", "intercepts", "active"))
+        rest = state["class_terms"], state["intercepts"], state["totals"] > 0
         weights = Weights(layout, state["cells"], np.zeros(()), *rest)
         temperature = state["temperature"] and Temperature(*state["temperature"])
-        return cls(vocabulary, classes, weights, Scaling(**state["scaling"]), temperature)
+        return cls(
+            vocabulary, classes, weights, Scaling(**state["scaling"]), state["totals"], temperature
+        )
 
     def require_finite(self, job: str) -> None:
         if self.weights.is_limit:

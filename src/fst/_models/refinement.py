@@ -39,6 +39,10 @@ class Refiner:
         self._training, self._table = training, Table.of(training.counts, binary=False)
         self._corrections: dict[float, Correction] = {}
 
+    @property
+    def totals(self) -> Floats:
+        return self._table.totals
+
     def weights(self, penalty: float, blend: float, alpha: float) -> Weights:
         table, (cells, intercepts) = self._table, self.correction(penalty)
         seen = table.totals > 0
@@ -83,10 +87,10 @@ class Refiner:
         X, table = tidy(X), self._table
         if not says.all():
             X, codes, says = X[says > 0], codes[says > 0], says[says > 0]
-        X, cells, size = per_length(X), counts._cells, counts.n_features
+        X, cells, size = per_length(X), counts.cells, counts.n_features
         share = cells.by_feature(cells.presence) / counts.rows.sum()
         emphasis = 1 - np.log((share * len(codes) + 1) / (len(codes) + 1)).clip(max=0)
-        if (terms := counts._vocabulary.terms) and len(terms.kinds) > 1:
+        if (terms := counts.vocabulary.terms) and len(terms.kinds) > 1:
             initials = np.asarray(counts.feature_names, "U1")
             emphasis[initials == PREFIX] *= SUBSTRING_EMPHASIS
         own, others = table.lengths, table.lengths.sum() - table.lengths

@@ -78,10 +78,10 @@ class Scaling:
         if rows is not None:
             rows = replace(rows, X=self.damped(rows.X))
             return replace(training, counts=training.counted(rows), rows=rows)
-        cells, sample = counts._packed, counts._sample
+        cells, sample = counts.packed, counts.sample
         cells = cells._replace(tokens=cells.presence * self.damp(_means(counts)))
         sample = sample and replace(sample, X=self.damped(sample.X))
-        parts = counts.classes, counts.rows, cells, counts._vocabulary, counts._held, sample
+        parts = counts.classes, counts.rows, cells, counts.vocabulary, counts.held, sample
         return replace(training, counts=ClassCounts(*parts))
 
 
@@ -94,7 +94,7 @@ def per_length(X: Sparse) -> Sparse:
 def unit_of(counts: ClassCounts) -> float:
     """A value that is low among those that are not 0. For words and k-mers it is 1."""
     means = _means(counts)
-    if counts._vocabulary.terms or not means.any():
+    if counts.vocabulary.terms or not means.any():
         return 1.0
     return float(np.quantile(means[means > 0], _LOW, method="lower").clip(1 / MAX_COUNT))
 
@@ -107,7 +107,7 @@ def as_whole(counts: ClassCounts) -> Scaling:
 
 def _means(counts: ClassCounts) -> Floats:
     """Each cell's mean value, over the rows that hold its feature."""
-    cells = counts._packed
+    cells = counts.packed
     return cells.tokens / np.where(cells.presence, cells.presence, 1)
 
 

@@ -40,7 +40,7 @@ def estimated(rule: Rule, counts: ClassCounts) -> float | None:
 
     They predict the feature from the class, or for the linear rule the class from the feature.
     """
-    table, rows = Table.of(counts, rule.binary), counts._cells.presence
+    table, rows = Table.of(counts, rule.binary), counts.cells.presence
     own = table.counts / rows.clip(min=1)
     wholes, size = table.lengths[table.classes], table.n_features
     if isinstance(rule, Linear):

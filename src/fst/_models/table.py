@@ -46,7 +46,7 @@ class Table(Layout):
     @classmethod
     def of(cls, counts: ClassCounts, binary: bool) -> "Table":
         """The presence of `counts` if `binary`, else its tokens."""
-        cells = counts._cells
+        cells = counts.cells
         values = cells.presence if binary else cells.tokens
         lengths = cells.by_class(values, len(counts.classes))
         parts = cells.indptr, cells.classes, values, cells.presence

@@ -60,7 +60,7 @@ class CrossValidation:
         self._room = max(_KEPT_CELLS, 10 * size)
         self._by_size = np.argsort(np.diff(self._table.indptr).astype(np.uint16), kind="stable")
         cells, starts = counting.group_rows(self._table.classes, len(counts.classes))
-        self._by_class = starts, counts._cells.features()[cells], cells
+        self._by_class = starts, counts.cells.features()[cells], cells
         self._kept: dict[int, Fold] = {}
 
     def quality(self, smoothing: float) -> Quality:

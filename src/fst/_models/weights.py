@@ -46,6 +46,15 @@ class Weights:
     active: Array | bool = True
     divisors: Array | float = 1.0
 
+    def spreads(self) -> Floats:
+        """For each feature, how far its cells set the classes apart."""
+        indptr, cells = self.layout.indptr, np.real(self.cells) - np.imag(self.cells)
+        sizes, spreads = np.diff(indptr), np.zeros(len(indptr) - 1)
+        starts, is_full = indptr[:-1][sizes > 0], sizes[sizes > 0] == len(self.intercepts)
+        high, low = np.maximum.reduceat(cells, starts), np.minimum.reduceat(cells, starts)
+        spreads[sizes > 0] = np.where(is_full, high - low, high.clip(min=0) - low.clip(max=0))
+        return spreads
+
     def dense(self) -> Floats:
         """The weights as classes x features."""
         features, classes = np.ogrid[: len(self.layout.indptr) - 1, : len(self.intercepts)]

@@ -1,4 +1,4 @@
-"""`Batch`, some rows as a format hands them over, and the joining of batches."""
+"""`Batch`, some rows whose columns have their roles, and the joining of batches."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
@@ -7,10 +7,12 @@ import numpy as np
 
 from fst._data.names import as_array, positions, union
 from fst._data.terms import Terms
+from fst._read.job import Choices
 from fst._util.columns import csr
 from fst._util.types import Array, Floats, Ints, Sparse
 
 Item = TypeVar("Item")
+_NO_CHOICES = Choices()
 
 
 class Ids(NamedTuple):
@@ -28,7 +30,7 @@ class Ids(NamedTuple):
 class Batch(NamedTuple):
     """X is CSR, of float64, without duplicates or stored zeros.
 
-    While there are `texts`, X has no columns, and `terms` are those usual for the format.
+    While there are `texts`, they are yet to be cut into `terms`, and X has no columns.
     """
 
     X: Sparse
@@ -39,6 +41,7 @@ class Batch(NamedTuple):
     texts: list[str] | None = None
     groups: Array | None = None
     row_names: Array | None = None
+    choices: Choices = _NO_CHOICES
 
     def take(self, rows: Ints) -> "Batch":
         """Some of the rows."""
@@ -47,7 +50,8 @@ class Batch(NamedTuple):
             for values in (self.y, self.weights, self.groups, self.row_names)
         )
         texts = self.texts and [self.texts[i] for i in rows.tolist()]
-        return Batch(self.X[rows], y, self.names, weights, self.terms, texts, groups, row_names)
+        own = self.X[rows], y, self.names, weights, self.terms, texts, groups, row_names
+        return Batch(*own, self.choices)
 
 
 class _Pile:
@@ -107,7 +111,9 @@ def stack(batches: Iterable[Batch]) -> Batch:
         None if any(part is None for part in parts) else np.concatenate(parts)
         for parts in zip(*beside, strict=True)
     )
-    whole = Batch(X, y, names, None, batch.terms, texts or None, row_groups, row_names)
+    whole = Batch(
+        X, y, names, None, batch.terms, texts or None, row_groups, row_names, batch.choices
+    )
     if all(shares is None for shares in weights):
         return whole
     filled = [np.ones(len(e)) if w is None else w for w, e in zip(weights, ends, strict=True)]

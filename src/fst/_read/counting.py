@@ -13,18 +13,20 @@ from fst._data.dataset import Dataset
 from fst._data.merging import add
 from fst._data.vocabulary import Vocabulary
 from fst._read.batch import Batch, Ids, groups, stack
-from fst._read.formats.registry import batches
+from fst._read.job import Choices, Job
 from fst._read.labels import class_notes, look_alikes
 from fst._read.naming import Namer, vocabulary_of
-from fst._read.options import Choices, Options, PathLike
-from fst._read.source import NoRows, Source, opened
+from fst._read.options import Options
+from fst._read.source import NoRows, opened
+from fst._read.stages import batches
 from fst._read.text import cut
 from fst._util.arrays import whole_number
 from fst._util.columns import csr
-from fst._util.files import refuse_repeats
+from fst._util.files import PathLike, refuse_repeats
+from fst._util.messages import Notes, listening, note, noting
 from fst._util.public import public
 from fst._util.types import Array
-from fst._util.wording import ignore, option
+from fst._util.wording import option
 
 ENTRIES = 2**20
 """Non-zeros and rows counted at a time."""
@@ -51,7 +53,7 @@ def count(
         Files or folders, as for `fst.read`.
     sample : int, optional
         Also keep a sample of at most this many distinct rows. With it the counts can be searched by
-        the likelihood criterion, and smoothing can be tuned. 20,000 is a good size.
+        the likelihood criterion, and give a refined model. 20,000 is a good size.
     progress : callable, optional
         Called now and then with the number of rows so far.
     notify : callable, optional
@@ -74,24 +76,30 @@ def count(
     >>> fst.count(["a.csv", "b.csv"], sample=1000)
     <ClassCounts of 3 rows: 2 classes x 4 features, with a sample of 3 rows>
     """
-    paths, chosen = to_count(sources, sample, options | {"n_jobs": n_jobs})
-    total, namer, empty = _Total(n_jobs, sample), None, None
-    notes: dict[str, None] = {}
+    paths, job = to_count(sources, sample, options | {"n_jobs": n_jobs})
+    with noting(notify):
+        return count_for(paths, job, sample, progress)
+
+
+def count_for(
+    paths: list[Any], job: Job, sample: int | None, progress: Callable[[int], object] | None = None
+) -> ClassCounts:
+    """`count`, given its options as one."""
+    total, namer, empty = _Total(job.n_jobs, sample), None, None
     for path in paths:
         try:
-            with opened(path, chosen.encoding) as file:
-                namer = namer or Namer(file, chosen)
-                parts = (cut(batch, file, chosen) for batch in batches(file, chosen))
+            with opened(path, job.options.encoding) as file:
+                namer = namer or Namer(file.name, job)
+                parts = (cut(batch, job) for batch in batches(file, job))
                 for group in groups(parts, lambda b: b.X.nnz + b.X.shape[0], ENTRIES):
-                    total.add(stack(group), file)
+                    total.add(stack(group))
                     if progress:
                         progress(total.rows)
         except NoRows as error:
             empty = error
-            notes[f"{file.name} has no rows of data."] = None
+            note(f"{file.name} has no rows of data.")
         else:
-            notes |= dict.fromkeys(file.notes)
-            chosen = replace(chosen, earlier=chosen.earlier or file.choices)
+            job = replace(job, earlier=job.earlier or group[0].choices)
     if empty and not total.parts:
         raise empty
     assert namer is not None
@@ -100,14 +108,13 @@ def count(
         if namer.unsettled:  # these counts may be merged with others, so nothing is assumed
             namer.settle(total.ids, counts.n_features, assume=False)
         counts = renamed(counts, namer.numbered(total.ids, counts.n_features))
-    for note in (*notes, *merge_notes(counts)):
-        (notify or ignore)(note)
+    note_look_alikes(counts)
     return counts
 
 
 def to_count(
     sources: Iterable[PathLike] | PathLike, sample: int | None, options: dict[str, Any]
-) -> tuple[list[PathLike], Options]:
+) -> tuple[list[PathLike], Job]:
     """The sources as a list, and the options, if they can be counted so."""
     if options.pop("min_df", None) is not None:
         raise ValueError(
@@ -116,32 +123,31 @@ def to_count(
         )
     if sample is not None:
         whole_number(sample, option("sample"), 2)
-    chosen = Options(**options)
+    if options.pop("like", None) is not None:
+        raise ValueError("like has no use in counting: counts are aligned when they are merged")
+    n_jobs = options.pop("n_jobs", None)
     paths = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
     if not paths:
         raise ValueError("there are no files to count")
     refuse_repeats(paths)
-    if chosen.like is not None:
-        raise ValueError("like has no use in counting: counts are aligned when they are merged")
-    return paths, replace(chosen, is_shard=chosen.is_shard or len(paths) > 1)
+    return paths, Job(Options.of(options), n_jobs=n_jobs, is_shard=len(paths) > 1)
 
 
-def first_choices(paths: list[str], options: dict[str, Any]) -> Choices | None:
+def first_choices(paths: list[str], job: Job) -> Choices | None:
     """Those of the first file with rows, for shards that are counted apart."""
-    chosen = Options(**{name: value for name, value in options.items() if name != "sample"})
     for path in paths:
-        with suppress(NoRows), opened(path, chosen.encoding) as file:
-            next(batches(file, chosen))
-            return file.choices
+        with suppress(NoRows), listening(Notes()), opened(path, job.options.encoding) as file:
+            return next(batches(file, job)).choices
     return None
 
 
-def merge_notes(counts: ClassCounts) -> list[str]:
-    """On classes and columns that files may have spelled in different ways."""
-    vocabulary, notes = counts._vocabulary, class_notes(counts.classes)
-    if vocabulary.is_numbered or vocabulary.terms:
-        return notes
-    return notes + look_alikes(vocabulary.keys, "features")  # type: ignore[arg-type]
+def note_look_alikes(counts: ClassCounts) -> None:
+    """Tell of classes and columns that files may have spelled in different ways."""
+    vocabulary, notes = counts.vocabulary, class_notes(counts.classes)
+    if not (vocabulary.is_numbered or vocabulary.terms):
+        notes += look_alikes(vocabulary.keys, "features")  # type: ignore[arg-type]
+    for sentence in notes:
+        note(sentence)
 
 
 class _Total:
@@ -153,7 +159,7 @@ class _Total:
         self.rows = 0
         self._n_jobs, self._sample, self._waiting = n_jobs, sample, 0
 
-    def add(self, batch: Batch, file: Source) -> None:
+    def add(self, batch: Batch) -> None:
         names, width = batch.names, batch.X.shape[1]
         if self.parts and isinstance(names, Ids) != (self.ids is not None):
             raise ValueError("files with numbered and with named features cannot be counted as one")
@@ -164,7 +170,7 @@ class _Total:
                 raise ValueError(f"there are {width:,} features, but {before:,} in earlier files")
             vocabulary = Vocabulary(width, range(width))
         else:
-            vocabulary = vocabulary_of(batch, file)
+            vocabulary = vocabulary_of(batch)
         data = Dataset(batch.X, batch.y, batch.weights, (), vocabulary)
         self.parts.append(ClassCounts.from_data(data, sample=self._sample, n_jobs=self._n_jobs))
         self.rows += batch.X.shape[0]
@@ -175,7 +181,7 @@ class _Total:
 
 
 def _size(counts: ClassCounts) -> int:
-    cells, sample = counts._packed, counts._sample
+    cells, sample = counts.packed, counts.sample
     return (
         len(cells.tokens) + cells.n_features + len(counts.classes) + (sample.X.nnz if sample else 0)
     )
@@ -186,12 +192,12 @@ def renamed(counts: ClassCounts, vocabulary: Vocabulary) -> ClassCounts:
     first = int(vocabulary.numbers(np.arange(min(1, vocabulary.size))).sum())
 
     def columns(features: Array) -> Array:
-        return counts._vocabulary.numbers(features) - first
+        return counts.vocabulary.numbers(features) - first
 
-    held, sample = columns(counts._packed_features), counts._sample
+    held, sample = columns(counts.packed_features), counts.sample
     inside = np.flatnonzero((held >= 0) & (held < vocabulary.size))
     if sample:
         X = csr(sample.X.data, columns(sample.X.indices), sample.X.indptr, vocabulary.size)
         sample = replace(sample, X=X)
-    cells = counts._packed.take(inside)
+    cells = counts.packed.take(inside)
     return ClassCounts(counts.classes, counts.rows, cells, vocabulary, held[inside], sample)

@@ -31,7 +31,7 @@ def corpus(terms: str, n_jobs: int | None) -> tuple[Dataset, Dataset]:
     texts, y = np.array(list(labels), object), np.array(list(labels.values()), object)
     held = np.arange(len(y)) % _HELD_OUT == 0
     train = replace(of_texts(texts[~held], as_terms(terms), 2, n_jobs), y=y[~held])
-    return train, as_test_data((texts[held], y[held]), train._vocabulary)
+    return train, as_test_data((texts[held], y[held]), train.vocabulary)
 
 
 def _docstrings(package: Path) -> Iterator[str]:

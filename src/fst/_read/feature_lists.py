@@ -15,6 +15,7 @@ from fst._data.dataset import Dataset
 from fst._data.subset import Subset, as_subset
 from fst._store.archive import is_saved
 from fst._store.store import load_as
+from fst._util.messages import note
 from fst._util.wording import cell, listed, option, printable, shown, visible
 
 _UNFINISHED = "# unfinished"
@@ -27,11 +28,9 @@ def as_lines(names: list[str], *, finished: bool) -> list[str]:
     return [_UNFINISHED] * (not finished) + list(map(_quoted, names))
 
 
-def read_features(
-    path: str, data: Dataset | ClassCounts, notify: Callable[[str], object], *, lenient: bool
-) -> Subset:
+def read_features(path: str, data: Dataset | ClassCounts, *, lenient: bool) -> Subset:
     """The features of the data that a file names. If `lenient`, the data need not have them all."""
-    vocabulary, spellings = data._vocabulary, [str]
+    vocabulary, spellings = data.vocabulary, [str]
     if not is_saved(path):
         names, spellings = _names(path)  # type: ignore[assignment]
     elif (found := load_as(path, "a selection")).names is None:
@@ -44,9 +43,9 @@ def read_features(
         columns = _find(names, vocabulary.spell(np.arange(vocabulary.size)), spellings, path)  # type: ignore[arg-type]
     if unknown := [name.strip() for name, at in zip(names, columns, strict=True) if at < 0]:
         if not lenient or len(unknown) == len(names):
-            why = f", after {option('min_df')}" if getattr(data, "_min_df", 1) > 1 else ""
+            why = f", after {option('min_df')}" if getattr(data, "min_df", 1) > 1 else ""
             raise ValueError(f"{path}: the data has no feature named {listed(unknown)}{why}")
-        notify(f"{path}: the data has no feature for {len(unknown):,} of the {len(names):,} names.")
+        note(f"{path}: the data has no feature for {len(unknown):,} of the {len(names):,} names.")
     return Subset(vocabulary.size, columns[columns >= 0])
 
 

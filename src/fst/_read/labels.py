@@ -6,8 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fst._read.options import Options
-from fst._read.source import Source
 from fst._util.types import Array
 from fst._util.wording import shown
 
@@ -37,35 +35,10 @@ def unquote(cell: str) -> str:
     return quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell)) else cell
 
 
-def text_labels(
-    cells: Sequence[object],
-    lines: Sequence[int] | Array,
-    source: Source,
-    options: Options,
-    unit: str = "line",
-    noun: str = "label",
-) -> Array | None:
-    """The labels, or the groups, in a column's cells. Equal ones share one string."""
-    if not {list, dict}.isdisjoint(map(type, cells)):
-        if options.like is None:
-            raise source.error(f"the {noun} is several values, but must be one", lines[0], unit)
-        return None
-    cleaned = {cell: clean(cell) for cell in set(cells)}
-    labels = [cleaned[cell] for cell in cells]
-    if all(cleaned.values()):
-        return np.array(labels, object)
-    if noun == "label":
-        missing_label(lines[labels.index("")], source, options, unit)
-    elif options.like is None:
-        raise source.error(f"the {noun} is missing", lines[labels.index("")], unit)
-    return None
-
-
-def missing_label(line: int, source: Source, options: Options, unit: str = "line") -> None:
-    """Refuse a row without a label, unless the data is to be predicted."""
-    if options.like is None:
-        raise source.error("the label is missing", line, unit)
-    source.note("Rows lack a label, so the file counts as unlabelled.")
+def cleaned(cells: Sequence[object]) -> Array:
+    """Each as a label, and "" for a missing one. Equal ones share one string."""
+    known = {cell: clean(cell) for cell in set(cells)}
+    return np.array(list(map(known.__getitem__, cells)), object)
 
 
 def look_alikes(names: Array, what: str = "classes") -> list[str]:
@@ -80,10 +53,12 @@ def look_alikes(names: Array, what: str = "classes") -> list[str]:
 
 
 def class_notes(classes: Array) -> list[str]:
-    """On classes that look alike, or look like several labels in one cell."""
+    """On classes that look alike, look missing, or look like several labels in one cell."""
     notes = look_alikes(classes)
     if classes.dtype.kind not in "OU":
         return notes
+    if odd := {"NA", "nan", "NaN", "None"}.intersection(classes.tolist()):
+        notes.append(f"{shown(min(odd))} is a class; for no label, leave the cell empty.")
     lists = {n: [part.strip("[]'\" ") for part in _parts(n)] for n in map(str, classes.tolist())}
     alone = {parts[0] for parts in lists.values() if len(parts) == 1}
     firsts = {parts[0] for parts in lists.values() if parts}

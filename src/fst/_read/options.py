@@ -1,70 +1,80 @@
-"""The options that all ways of reading share, and what is remembered from file to file."""
+"""The options of reading. Python and the commands both take theirs from here."""
 
 import os
-from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
 
-from fst._data.inputs import check_terms
-from fst._data.terms import Terms, as_terms
-from fst._data.vocabulary import Vocabulary
+from fst._data.terms import as_terms
 from fst._util.files import PathLike
 from fst._util.wording import option
 
-__all__ = ["Choices", "Options", "PathLike"]
-_UNTRAINED = Vocabulary(0)
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
-class Choices(NamedTuple):
-    """What was chosen in reading a file. Columns go by their headings."""
-
-    label: str | None = None
-    text: tuple[str, ...] = ()
-    layer: str | None = None
-    left_out: tuple[str, ...] = ()
-    """Columns of numbers that were taken for row ids."""
-    counts: frozenset[str] = frozenset()
+def _option(value: str | None, help: str, default: Any = None) -> Any:
+    """`value` stands for what it takes in the commands' help. A switch takes none."""
+    return field(default=default, metadata={"value": value, "help": help})
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """See `read`."""
+    """See `fst.read`. They say how a file is laid out, and not why it is read."""
 
-    label: str | None = None
-    text: Collection[str] = ()
-    ignore: Collection[str] = ()
-    groups: str | None = None
-    id: str | None = None
-    terms: str | None = None
-    labels: PathLike | None = None
-    feature_names: PathLike | None = None
-    first_id: int | None = None
-    gene_names: str | None = None
-    layer: str | None = None
-    transpose: bool = False
-    no_header: bool = False
-    separator: str | None = None
-    quotes: bool | None = None
-    format: str | None = None
-    encoding: str = "utf-8"
-    like: Any = None
-    n_jobs: int | None = None
-    shared: bool = False
-    """Whether they were given for another file too, so that this one need not use them all."""
-    predicting: bool = False
-    """Whether each row is to get a label, so that none may be left out."""
-    for_training: bool = False
-    """Whether texts are best cut as `train` usually has them, to spare it the work."""
-    is_shard: bool = False
-    """Whether other files are counted with this one."""
-    earlier: Choices | None = None
-    """Those of the first such file, which hold for the rest."""
+    label: str | None = _option(
+        "COLUMN", "The column of labels: in DATA, its obs, or --labels. [default: found]"
+    )
+    text: tuple[str, ...] = _option(
+        "COLUMN", "The column of raw text. May be repeated. [default: found]", ()
+    )
+    ignore: tuple[str, ...] = _option(
+        "COLUMN", "A column or class folder to leave out. May be repeated.", ()
+    )
+    groups: str | None = _option("COLUMN", "The column of groups, such as patients.")
+    id: str | None = _option("COLUMN", "The column of row names, or none. [default: found]")
+    terms: str | None = _option(
+        "KIND",
+        "How text is cut: words, chars (substrings), dna or dna-canonical, perhaps with lengths as "
+        "in chars:3-6, or several as in chars+words. [default: chosen in train and evaluate, else "
+        "words; dna-canonical for sequences]",
+    )
+    labels: PathLike | None = _option(
+        "FILE", "A table of row names and labels, or one label a line."
+    )
+    feature_names: PathLike | None = _option("FILE", "One name a line, for numbered features.")
+    first_id: int | None = _option("0|1", "The svmlight id that has the first name.")
+    gene_names: str | None = _option("KIND", "symbols or ids for 10x; a column of var for .h5ad.")
+    layer: str | None = _option("NAME", "The layer of an .h5ad that has the counts. [default: X]")
+    transpose: bool = _option(None, "The samples are in columns.", False)
+    no_header: bool = _option(None, "Columns have no names; call them 1, 2, 3.", False)
+    separator: str | None = _option(
+        "MARK", "Between cells: a character, tab or space. [default: found]"
+    )
+    quotes: bool | None = _option(
+        None, "Double quotes enclose cells, or are plain text. [default: found]"
+    )
+    format: str | None = _option("NAME", "Such as csv or fasta. [default: by suffix or content]")
+    encoding: str = _option("NAME", "Of text files. [default: utf-8]", "utf-8")
+    labels_encoding: str | None = _option("NAME", "That of --labels. [default: --encoding]")
+    feature_names_encoding: str | None = _option(
+        "NAME", "That of --feature-names. [default: --encoding]"
+    )
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "Options":
+        if unknown := given.keys() - {own.name for own in fields(cls)}:
+            raise TypeError(f"{min(unknown)!r} is not an option of reading")
+        return cls(**given)
+
+    def given(self) -> dict[str, Any]:
+        """Those that differ from their defaults."""
+        return {f.name: own for f in fields(self) if (own := getattr(self, f.name)) != f.default}
 
     def __post_init__(self) -> None:
-        for name in ("label", "groups", "id", "layer", "gene_names"):
+        for name in ("label", "groups", "id", "layer", "gene_names", "format"):
             if not isinstance(value := getattr(self, name), str | None):
-                raise ValueError(f"{option(name)} must be a name, as a string, not {_kind(value)}")
+                kind = type(value).__name__
+                raise ValueError(f"{option(name)} must be a name, as a string, not {kind}")
         for name in ("text", "ignore"):
             names = [value] if isinstance(value := getattr(self, name), str) else value
             names = () if names is None else names
@@ -87,31 +97,10 @@ class Options:
                     f"{option('separator')} must be one character, tab or space, not {mark!r}"
                 )
             object.__setattr__(self, "separator", mark)
-        if self.like is not None and getattr(self.like, "_vocabulary", _UNTRAINED).keys is None:
-            raise ValueError("the training data has no feature names to match a file's features to")
         if self.terms is not None:
             as_terms(self.terms)
-        if self.trained.terms:
-            check_terms(self.terms, self.trained)
-        try:
-            "".encode(self.encoding)
-        except (LookupError, TypeError):
-            raise ValueError(f"{option('encoding')} is unknown: {self.encoding!r}") from None
-
-    @property
-    def trained(self) -> Vocabulary:
-        """That of the training data, or else an empty one."""
-        return _UNTRAINED if self.like is None else self.like._vocabulary
-
-    @property
-    def remembered(self) -> Choices:
-        """Those of an earlier file, or else of the training data."""
-        return self.earlier or Choices(self.trained.label, self.trained.text, self.trained.layer)
-
-    def cut(self, usual: Terms) -> Terms:
-        """How text is cut: as in training, else as the option says, else as is `usual`."""
-        return self.trained.terms or (usual if self.terms is None else as_terms(self.terms))
-
-
-def _kind(value: object) -> str:
-    return type(value).__name__
+        for name in ("encoding", "labels_encoding", "feature_names_encoding"):
+            try:
+                "".encode((value := getattr(self, name)) or self.encoding)
+            except (LookupError, TypeError):
+                raise ValueError(f"{option(name)} is unknown: {value!r}") from None

@@ -10,15 +10,19 @@ from typing import Any
 import numpy as np
 
 from fst._data.dataset import Dataset
+from fst._models.linear import LinearModel
+from fst._read.job import Job
+from fst._read.options import Options
 from fst._read.reading import read_batches
 from fst._results.explanation import explanations
 from fst._results.report import Report
 from fst._results.tally import Tally
 from fst._store.store import as_classifier
 from fst._util.arrays import as_weights, whole_number
+from fst._util.messages import note
 from fst._util.public import public
 from fst._util.types import Floats
-from fst._util.wording import counted, ignore, option
+from fst._util.wording import counted, option
 from fstcore import linear
 
 Entry = dict[str, Any]
@@ -34,6 +38,7 @@ def predict(
     threshold: float | None = None,
     explain: bool = False,
     ids: bool = False,
+    allow_missing: bool = False,
     notify: Callable[[str], object] | None = None,
     n_jobs: int | None = None,
     **options: Any,
@@ -61,6 +66,8 @@ def predict(
     ids : bool, default False
         Add "id": the row's id, file name, barcode or sequence id, or else its number from 1. The
         reading option `id` names a column for this, and implies it.
+    allow_missing : bool, default False
+        Label the rows of a file even if it lacks half of the model's evidence or more.
     notify : callable, optional
         Called with each note, such as one that counts rows without any known term.
     n_jobs : int, optional
@@ -89,18 +96,22 @@ def predict(
         raise ValueError(f"{option('threshold')} must lie between 0 and 1, not {threshold!r}")
     if options.pop("min_df", None) is not None:
         raise ValueError(f"{option('min_df')} has no use where the model sets the features")
-    model = as_classifier(model)
+    parts = as_classifier(model)
     batches: Iterator[Dataset]
     if isinstance(data, str | os.PathLike):
         if isinstance(data, str) and " " in data and not os.path.exists(data):
             raise ValueError("data is one string, and names no file; write [text] for one text")
-        batches = read_batches(data, like=model, n_jobs=n_jobs, **options)
+        batches = read_batches(
+            data, Job(Options.of(options), parts.model, "predict", n_jobs, allow_missing)
+        )
     elif options:
         raise ValueError(f"{option(next(iter(options)))} has no use but with a file")
     else:
-        batches = iter([model._labelled(data, None, None)])
+        from fst._estimators.assembly import matched
+
+        batches = iter([matched(parts if isinstance(model, str | os.PathLike) else model, data)])
     wanted = probabilities, top, threshold, explain, ids or options.get("id") is not None
-    return Predictions(model, batches, *wanted, notify or ignore, n_jobs)
+    return Predictions(parts.model, batches, *wanted, notify or note, n_jobs)
 
 
 class Predictions:
@@ -108,7 +119,7 @@ class Predictions:
 
     def __init__(
         self,
-        model: Any,
+        model: LinearModel,
         batches: Iterator[Dataset],
         probabilities: bool,
         top: int | None,
@@ -118,15 +129,20 @@ class Predictions:
         notify: Callable[[str], object],
         n_jobs: int | None,
     ) -> None:
-        self._model = model._model
-        self.classes: list[Any] = model.classes_.tolist()
+        self._model = model
+        self.classes: list[Any] = model.classes.tolist()
         self.n_rows, self._n_unknown, self._n_unsure = 0, 0, 0
         self._sure = np.zeros(2)  # the weight of the rows that pass the threshold, and are right
         self.report: Report | None = None
         self._batches, self._notify, self._n_jobs = batches, notify, n_jobs
         self._probabilities, self._top, self._threshold = probabilities, top, threshold
         self._explain, self._ids = explain, ids
-        self._tally: Tally | None = Tally(model.classes_)
+        self._tally: Tally | None = Tally(model.classes)
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether all the rows so far had a true label."""
+        return self._tally is not None
 
     def __iter__(self) -> Iterator[Entry]:
         return chain.from_iterable(self.blocks())
@@ -139,8 +155,10 @@ class Predictions:
                 f"threshold; train it with {option('calibrate')}."
             )
         for batch in self._batches:
-            for note in batch.notes:
-                self._notify(note)
+            for sentence in batch.notes:
+                self._notify(sentence)
+            if batch.absent:
+                batch.absent.check(self._model.evidence)
             yield from self._of_batch(batch)
         if self._n_unknown:
             rows = counted(self._n_unknown, "row")

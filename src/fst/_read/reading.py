@@ -1,23 +1,26 @@
 """`read` and `read_batches`."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 
-from fst._data.counts import frequent
 from fst._data.cutting import no_terms
-from fst._data.dataset import Dataset
+from fst._data.dataset import Dataset, with_features, with_texts
+from fst._data.sums import frequent
 from fst._read.batch import Ids, stack
-from fst._read.formats.registry import batches
+from fst._read.job import Job, as_like
 from fst._read.labels import class_notes
 from fst._read.naming import Namer
-from fst._read.options import Options, PathLike
+from fst._read.options import Options
 from fst._read.source import Source, opened
+from fst._read.stages import batches
 from fst._read.text import cut
 from fst._util.arrays import as_labels, whole_number
 from fst._util.columns import packed
+from fst._util.files import PathLike
+from fst._util.messages import Notes, listening, note, noting
 from fst._util.public import public
 from fst._util.wording import option
 
@@ -44,7 +47,10 @@ def read(
     quotes: bool | None = None,
     format: str | None = None,
     encoding: str = "utf-8",
+    labels_encoding: str | None = None,
+    feature_names_encoding: str | None = None,
     like: Any = None,
+    allow_missing: bool = False,
     n_jobs: int | None = None,
 ) -> Dataset:
     """Read labelled counts, texts or sequences.
@@ -95,8 +101,12 @@ def read(
         fastq or folder. By default the file's suffix or else its content tells.
     encoding : str, default "utf-8"
         That of text files.
+    labels_encoding, feature_names_encoding : str, optional
+        That of the file `labels` or `feature_names`, where it differs.
     like : Dataset, ClassCounts or fitted estimator, optional
         The training data. The result has its features, matched by name, and needs no labels.
+    allow_missing : bool, default False
+        With `like`, let a model label the rows even if they lack half of its evidence or more.
     n_jobs : int, optional
         The most threads to use. The default is every CPU.
 
@@ -120,63 +130,66 @@ def read(
     >>> reads.feature_names.tolist(), reads.y.tolist()
     (['ACG', 'CGT', 'TTT'], ['Bacillus', 'Vibrio'])
     """
-    given = {name: value for name, value in locals().items() if name not in ("source", "min_df")}
-    return read_with(source, Options(**given), min_df)
+    given = locals()
+    options = Options(**{own.name: given[own.name] for own in fields(Options)})
+    return read_for(source, Job(options, as_like(like), "read", n_jobs, allow_missing), min_df)
 
 
-def read_with(source: Any, options: Options, min_df: int = 1) -> Dataset:
+def read_for(source: Any, job: Job, min_df: int = 1) -> Dataset:
     """`read`, given its options as one."""
-    like = options.like
-    if whole_number(min_df, option("min_df"), 1) > 1 and like is not None:
+    if whole_number(min_df, option("min_df"), 1) > 1 and not job.learns:
         raise ValueError(f"{option('min_df')} has no use where the training data sets the features")
-    with opened(source, options.encoding) as file:
-        namer = Namer(file, options)
-        whole = stack(batches(file, options))
+    with noting() as notes, opened(source, job.options.encoding) as file:
+        namer = Namer(file.name, job)
+        whole = stack(batches(file, job))
         # Weighted rows count towards min_df by their weights, which the cutting does not know.
         early = min_df if whole.texts is not None and whole.weights is None else 1
-        texts, whole = whole.texts, cut(whole, file, options, early)
+        texts, whole = whole.texts, cut(whole, job, early)
         if isinstance(whole.names, Ids) and namer.unsettled:
-            namer.settle(whole.names, whole.X.shape[1], assume=like is None)
+            namer.settle(whole.names, whole.X.shape[1], assume=job.learns)
         data = namer.dataset(whole)
         X, weights = data.X, data.sample_weight
         if not X.shape[1]:
             raise (
                 no_terms(whole.terms, early) if whole.terms else ValueError("there are no features")
             )
-        if data.y is not None:
-            classes, _ = as_labels(data.y, X.shape[0])
-            data = replace(data, notes=(*data.notes, *class_notes(classes)))
+        for sentence in () if data.y is None else class_notes(as_labels(data.y, X.shape[0])[0]):
+            note(sentence)
         if min_df != early:
             shares = None if weights is None else np.repeat(weights, np.diff(X.indptr))
             used, X = packed(X)
             kept = frequent(np.bincount(X.indices, shares, X.shape[1]), min_df)
-            data = data._take(kept if used is None else used[kept])
-        is_usual = options.terms is None and like is None
-        data = replace(data, _min_df=min_df, _has_usual_terms=is_usual)
-        return data if texts is None else data._with_texts(texts)
+            data = with_features(data, kept if used is None else used[kept])
+    is_usual = job.options.terms is None and job.learns
+    data = replace(data, notes=tuple(notes), min_df=min_df, has_usual_terms=is_usual)
+    return data if texts is None else with_texts(data, texts)
 
 
-def read_batches(source: Any, **options: Any) -> Iterator[Dataset]:
-    """The rows of `read` in batches, in bounded memory. It has the same options but `min_df`.
+def read_batches(source: Any, job: Job) -> Iterator[Dataset]:
+    """The rows of `read` in batches, in bounded memory. Each has the notes since the last."""
+    notes, found = Notes(), _datasets(source, job)
+    while True:
+        with listening(notes):
+            data = next(found, None)
+        if data is None:
+            return
+        yield replace(data, notes=notes.take())
 
-    With `like`, the rows are to be predicted, and none is left out. Without it, batches may differ
-    in their features. Each note comes once.
-    """
-    chosen = Options(**options, predicting=options.get("like") is not None)
-    with opened(source, chosen.encoding) as file:
-        namer = Namer(file, chosen)
-        for batch in batches(file, chosen):
+
+def _datasets(source: Any, job: Job) -> Iterator[Dataset]:
+    with opened(source, job.options.encoding) as file:
+        namer = Namer(file.name, job)
+        for batch in batches(file, job):
             if isinstance(batch.names, Ids) and namer.unsettled:
-                extent = _extent(batch.names, batch.X.shape[1], file, chosen)
-                namer.settle(*extent, assume=False)
-            yield namer.dataset(cut(batch, file, chosen))
+                namer.settle(*_extent(batch.names, batch.X.shape[1], file, job), assume=False)
+            yield namer.dataset(cut(batch, job))
 
 
-def _extent(ids: Ids, width: int, file: Source, options: Options) -> tuple[Ids, int]:
+def _extent(ids: Ids, width: int, file: Source, job: Job) -> tuple[Ids, int]:
     """The ids and width of a whole file, given its first batch's. It may take a pass of its own."""
     if ids.first and file.path and (file.path.is_file() or file.is_folder):
-        with opened(file.path, options.encoding) as again:
-            for batch in batches(again, options):
+        with opened(file.path, file.encoding) as again:
+            for batch in batches(again, job):
                 assert isinstance(batch.names, Ids)
                 ids, width = ids.joined(batch.names), max(width, batch.X.shape[1])
     return ids, width

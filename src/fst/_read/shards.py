@@ -2,22 +2,22 @@
 
 import os
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
 
 import numpy as np
 
 from fst._data.counts import ClassCounts
 from fst._data.merging import add
 from fst._read.batch import Ids
-from fst._read.counting import merge_notes, renamed
+from fst._read.counting import note_look_alikes, renamed
+from fst._read.job import Job
 from fst._read.naming import Namer
-from fst._read.options import Options, PathLike
-from fst._read.source import Source
+from fst._read.options import Options
 from fst._store.store import load_as
 from fst._util.arrays import whole_number
-from fst._util.files import refuse_repeats
+from fst._util.files import PathLike, refuse_repeats
+from fst._util.messages import note, noting
 from fst._util.public import public
-from fst._util.wording import ignore, option
+from fst._util.wording import option
 
 _AT_ONCE = 8
 
@@ -69,7 +69,7 @@ def merge(
     ['now']
     """
     given = [parts] if isinstance(parts, ClassCounts | str | os.PathLike) else list(parts)
-    paths, notify = [part for part in given if not isinstance(part, ClassCounts)], notify or ignore
+    paths = [part for part in given if not isinstance(part, ClassCounts)]
     options = Options(feature_names=feature_names, first_id=first_id, encoding=encoding)
     min_df = whole_number(min_df, option("min_df"), 1)
     if not given:
@@ -83,18 +83,17 @@ def merge(
             total.append(part if isinstance(part, ClassCounts) else load_as(part, "counts"))
         total = total if len(total) == 1 else [add(total)]
     counts = total[0]
-    for note in merge_notes(counts):
-        notify(note)
-    if feature_names is not None:
-        counts = with_names(counts, paths[0] if paths else "counts", options, notify, assume=True)
-    return counts if min_df == 1 else counts._take(counts._frequent(min_df))
+    with noting(notify):
+        note_look_alikes(counts)
+        if feature_names is not None:
+            counts = with_names(counts, paths[0] if paths else "counts", options, assume=True)
+    return counts if min_df == 1 else counts.take(counts.frequent(min_df))
 
 
 def with_names(
     counts: ClassCounts,
     path: PathLike,
     options: Options,
-    notify: Callable[[str], object],
     *,
     assume: bool,
 ) -> ClassCounts:
@@ -102,18 +101,16 @@ def with_names(
 
     `path` is only for messages. `assume` is that of `Namer.settle`.
     """
-    own = counts._vocabulary
+    own = counts.vocabulary
     if not own.is_numbered:
         raise ValueError(f"{option('feature_names')} has no use: the features have names already")
     ends = own.numbers(np.array([0, own.size - 1][: 2 * bool(own.size)], np.int64))
     is_matrix = own.keys is None or own.width is not None
     extent = Ids(int(ends.min(initial=1)), is_matrix), int(ends.max(initial=0)) + 1
-    namer = Namer(Source(path, options.encoding, ExitStack()), options)
+    namer = Namer(path, Job(options))
     if namer.unsettled:
         namer.settle(*extent, assume=assume)
     vocabulary = namer.numbered(*extent)
-    for note in namer.notes():
-        notify(note)
     if spare := int(vocabulary.numbers(np.array([vocabulary.size - 1]))[0]) + 1 - extent[1]:
-        notify(f"The counts have no feature for the last {spare:,} of the names; check the file.")
+        note(f"The counts have no feature for the last {spare:,} of the names; check the file.")
     return renamed(counts, vocabulary)

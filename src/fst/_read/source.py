@@ -1,21 +1,22 @@
-"""An open file or standard input, unpacked and decoded, and the errors and notes about it."""
+"""An open file or standard input, unpacked and decoded, and the errors about it."""
 
+import errno
 import io
 import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import IO, Any, NamedTuple
+from tempfile import TemporaryDirectory, gettempdir
+from typing import Any, NamedTuple
 
 from fst._data.annotated import is_annotated
-from fst._data.terms import Terms
-from fst._read.options import Choices, PathLike
+from fst._read.unpacking import peek, unpacked
+from fst._util.files import PathLike
+from fst._util.messages import note
 from fst._util.wording import option
 from fstcore.scanner import count_lines
 
@@ -23,9 +24,6 @@ MAX_LINE = 2**26
 """Characters in a line."""
 BLOCK = 2**20
 """Characters read at a time, which is also about the size of a batch."""
-_HEAD = 2**16
-_PACKED = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)", "lzma": rb"\xfd7zXZ\0"}
-"""How the files of each of Python's modules begin."""
 
 
 class FileError(ValueError):
@@ -49,30 +47,21 @@ class Block(NamedTuple):
 class Source:
     """What a format reads from. It can be read once, as blocks, as lines or as a file."""
 
-    def __init__(self, path: PathLike, encoding: str, stack: ExitStack) -> None:
+    def __init__(self, path: PathLike, encoding: str, role: str, stack: ExitStack) -> None:
         self.path = None if os.fspath(path) == "-" else Path(path)
         self.name = "standard input" if self.path is None else os.fspath(path)
-        self.encoding = encoding
-        self.notes: list[str] = []
+        self.encoding, self._role, self.stack = encoding, role, stack
         self.head = b""
-        self.choices = Choices()
-        self.usual_terms: Terms | None = None
-        """Those that suit its texts, as its first batch shows."""
-        self.partition: dict[str, str] = {}
-        """The columns that a part has from the names of its folders, such as label=x."""
         self.cells: Any = None
         """An AnnData, which stands in place of a file."""
-        self._zipped = False
-        self._stack = stack
-        self._noted: set[str] = set()
+        self._is_plain = False
 
     def _open(self) -> None:
-        raw = self._stack.enter_context(self.path.open("rb")) if self.path else sys.stdin.buffer
-        self.head, self._stream = _peek(raw)
-        for module, start in _PACKED.items():
-            if not self._zipped and re.match(start, self.head):
-                self._zipped = True
-                self.head, self._stream = _peek(_Unpacked(import_module(module).open(self._stream)))
+        raw = self.stack.enter_context(self.path.open("rb")) if self.path else sys.stdin.buffer
+        self.head, self._stream = peek(raw)
+        if inner := unpacked(self.head, self._stream):
+            self.head, self._stream = peek(inner)
+        self._is_plain = inner is None and bool(self.path and self.path.is_file())
 
     @property
     def plain_name(self) -> str:
@@ -92,18 +81,13 @@ class Source:
         """The error to raise for a fault in this file."""
         return FileError(f"{self.name}{'' if line is None else f', {unit} {line}'}: {cause}")
 
-    def note(self, sentence: str, kind: str | None = None) -> None:
-        """Tell the user of a choice, once. Of the notes of one `kind`, only the first is given."""
-        if (kind or sentence) not in self._noted:
-            self._noted.add(kind or sentence)
-            self.notes.append(sentence)
+    def blocks(self, *, is_prose: bool = False) -> Iterator[Block]:
+        """The text, whatever its encoding and line ends.
 
-    def note_gap(self, line: int) -> None:
-        self.note(f"Lines without data, such as line {line}, were left out.", "gap")
-
-    def blocks(self) -> Iterator[Block]:
-        """The text, whatever its encoding and line ends."""
-        stream = io.TextIOWrapper(self._stream, self.encoding, "surrogateescape")
+        With `is_prose`, a carriage return ends no line of a file that has line feeds.
+        """
+        ends = "\n" if is_prose and "\n" in self.head.decode(self.encoding, "replace") else None
+        stream = io.TextIOWrapper(self._stream, self.encoding, "surrogateescape", ends)
         line = 1
         while text := stream.read(BLOCK):
             begun = len(text) - 1 - text.rfind("\n")
@@ -120,16 +104,17 @@ class Source:
             yield block
             line += count_lines(block.text)
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """Each line's number and text, without its end."""
-        for block in self.blocks():
-            yield from enumerate(block.text.decode().split("\n")[:-1], block.line)
+    def lines(self, *, is_prose: bool = False) -> Iterator[tuple[int, str]]:
+        return lines_of(self.blocks(is_prose=is_prose))
 
     def filled_lines(self) -> list[tuple[int, str]]:
-        """All the lines that are not blank."""
+        """All the lines that are not blank. The file can then be read again."""
         if self.is_folder:
             raise self.error("this is a folder, not a file with one entry a line")
-        return [(line, text) for line, text in self.lines() if text.strip()]
+        self._stream = io.BytesIO(content := self._stream.read())
+        lines = [(line, text) for line, text in self.lines() if text.strip()]
+        self._stream = io.BytesIO(content)
+        return lines
 
     def pieces(self) -> Iterator[str]:
         """The text, cut anywhere."""
@@ -137,22 +122,47 @@ class Source:
         yield stream.read(BLOCK + 1).removeprefix("\ufeff")
         yield from iter(lambda: stream.read(BLOCK), "")
 
+    @cached_property
     def file(self) -> Path:
         """A plain file with this content, for readers that seek: itself, or a passing copy."""
-        if self.path and self.path.is_file() and not self._zipped:
+        if self.path and self._is_plain:
             return self.path.resolve()
-        folder = self._stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
-        copy = Path(folder, "input")
-        with copy.open("wb") as out:
-            shutil.copyfileobj(self._stream, out)
+        with spilling(self.name):
+            folder = self.stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
+            with (copy := Path(folder, "input")).open("wb") as out:
+                shutil.copyfileobj(self._stream, out)
         return copy
 
     def _undecodable(self, line: int | None) -> FileError:
         return self.error(
-            f"the bytes are not {self.encoding} text; set {option('encoding')} to the file's, "
+            f"the bytes are not {self.encoding} text; set {option(self._role)} to the file's, "
             "such as cp1252 or utf-16",
             line,
         )
+
+
+def lines_of(blocks: Iterable[Block]) -> Iterator[tuple[int, str]]:
+    """Each line's number and text, without its end."""
+    for block in blocks:
+        yield from enumerate(block.text.decode().split("\n")[:-1], block.line)
+
+
+def note_gap(line: int) -> None:
+    note(f"Lines without data, such as line {line}, were left out.", "gap")
+
+
+@contextmanager
+def spilling(name: str) -> Iterator[None]:
+    """Blame the temporary folder, and not the file, if the block finds no room there."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise FileError(
+            f"{name} needs a passing copy, but the temporary folder {gettempdir()} is full "
+            f"({error.strerror}); set TMPDIR to another"
+        ) from None
 
 
 def plain_name(name: str) -> str:
@@ -161,17 +171,20 @@ def plain_name(name: str) -> str:
 
 
 @contextmanager
-def opened(path: Any, encoding: str) -> Iterator[Source]:
-    """Open a file, a folder, "-" or an AnnData. A ValueError in the block comes to name a file."""
+def opened(path: Any, encoding: str, role: str = "encoding") -> Iterator[Source]:
+    """Open a file, a folder, "-" or an AnnData. A ValueError in the block comes to name a file.
+
+    `role` is the option that sets this file's encoding.
+    """
     if is_annotated(path):
-        source = Source("the AnnData", encoding, ExitStack())
+        source = Source("the AnnData", encoding, role, ExitStack())
         source.path, source.cells = None, path
         yield source
         return
     if not isinstance(path, str | os.PathLike):
         raise ValueError(f"the source must be a path, '-' or an AnnData, not {type(path).__name__}")
     with ExitStack() as stack:
-        source = Source(path, encoding, stack)
+        source = Source(path, encoding, role, stack)
         try:
             if not source.is_folder:
                 source._open()
@@ -182,35 +195,3 @@ def opened(path: Any, encoding: str) -> Iterator[Source]:
             raise source._undecodable(None) from None
         except ValueError as error:
             raise source.error(str(error)) from None
-
-
-def _peek(stream: Any) -> tuple[bytes, IO[bytes]]:
-    """The first bytes of a stream, and a stream that still begins with them."""
-    head = stream.read(_HEAD)
-    return head, io.BufferedReader(_Rejoined(head, stream))
-
-
-class _Unpacked(io.RawIOBase):
-    """Each kind of compression has errors of its own, and here they become one."""
-
-    def __init__(self, stream: io.BufferedIOBase) -> None:
-        self._stream = stream
-
-    def readinto(self, buffer: Any) -> int:
-        try:
-            return self._stream.readinto(buffer)
-        except MemoryError:
-            raise
-        except Exception as error:
-            raise ValueError(f"the compressed data is damaged or cut short ({error})") from None
-
-
-class _Rejoined(io.RawIOBase):
-    def __init__(self, head: bytes, rest: io.BufferedIOBase) -> None:
-        self._head, self._rest = io.BytesIO(head), rest
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        return self._head.readinto(buffer) or self._rest.readinto(buffer)

@@ -6,59 +6,59 @@ import numpy as np
 from scipy import sparse
 
 from fst._data.cutting import learn_terms
-from fst._data.names import as_array
-from fst._data.terms import ALL_OF_TEXT, BOTH_STRANDS, WORDS, Terms, are_sequences
+from fst._data.names import as_array, as_names
+from fst._data.terms import ALL_OF_TEXT, BOTH_STRANDS, WORDS, Terms, are_sequences, as_terms
 from fst._read.batch import Batch
-from fst._read.options import Options
-from fst._read.source import Source
-from fst._util.types import Array
+from fst._read.job import Job
+from fst._read.sheet import Declared
+from fst._util.columns import renumbered
+from fst._util.messages import note
+from fst._util.wording import option
 
-CHARACTERS = 2**22
-"""Of text in a batch."""
 # Thai and Lao, Myanmar, Khmer, kana and Han: the scripts that are written without spaces.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _LONG_WORD = re.compile(r"[^\W\d_]{25,}")
 
 
-def text_batch(
-    texts: list[str],
-    y: Array | None,
-    row_names: Array | None = None,
-    groups: Array | None = None,
-    *,
-    usual: Terms = WORDS,
-) -> Batch:
-    """A batch of texts that are yet to be cut, by default into the `usual` terms."""
-    X = sparse.csr_array((len(texts), 0))
-    return Batch(X, y, np.empty(0, object), None, usual, texts, groups, row_names)
+def terms_for(texts: list[str] | None, declared: Declared, job: Job) -> Terms:
+    """As in training, else as the option says, else as in an earlier file, else as suits them."""
+    asked = None if job.options.terms is None else as_terms(job.options.terms)
+    if terms := job.trained.terms or asked or (job.earlier and job.earlier.terms):
+        if terms.is_dna and declared.terms and not declared.terms.is_dna:
+            note(
+                "Many letters are no bases, and are skipped; "
+                f"for proteins set {option('terms')} to chars."
+            )
+        return terms
+    if declared.terms or (texts and are_sequences(texts)):
+        return declared.terms or BOTH_STRANDS
+    if texts and job.purpose == "train":  # which spares cutting them twice
+        return ALL_OF_TEXT
+    joined = "".join(text.strip()[:500] for text in (texts or [])[:100])
+    if job.learns and 2 * len(_LONG_WORD.sub("", _UNSPACED.sub("", joined))) < len(joined):
+        note("The texts have few spaces, so a word is a whole clause; try --terms chars.")
+    return WORDS
 
 
-def cut(batch: Batch, source: Source, options: Options, min_df: int = 1) -> Batch:
+def cut(batch: Batch, job: Job, min_df: int = 1) -> Batch:
     """The batch with the counts of its texts, if it has any."""
-    if batch.texts is None:
+    if batch.texts is None or batch.terms is None:
         return batch
-    source.usual_terms = source.usual_terms or _usual(batch, options)
-    terms, trained = options.cut(source.usual_terms), options.trained
-    if trained.terms and trained.keys is not None:
-        X, names = trained.count(batch.texts, options.n_jobs), as_array(trained.keys)
+    if job.trained.terms and job.trained.keys is not None:
+        X, names = job.trained.count(batch.texts, job.n_jobs), as_array(job.trained.keys)
     else:
-        X, names = learn_terms(batch.texts, terms, min_df, options.n_jobs)
-    if options.terms is None and options.like is None and terms == WORDS:
-        _hint([text.strip()[:500] for text in batch.texts[:100]], source)
-    return batch._replace(X=X, names=names, terms=terms, texts=None)
+        X, names = learn_terms(batch.texts, batch.terms, min_df, job.n_jobs)
+    return batch._replace(X=X, names=names, texts=None)
 
 
-def _usual(batch: Batch, options: Options) -> Terms:
-    """The terms that suit the first batch of a file."""
-    if batch.terms and batch.terms != WORDS:
-        return batch.terms
-    if are_sequences(batch.texts or ()):
-        return BOTH_STRANDS
-    return ALL_OF_TEXT if options.for_training else WORDS
-
-
-def _hint(texts: list[str], source: Source) -> None:
-    """Tell of other terms where words plainly fail."""
-    joined = "".join(texts)
-    if 2 * len(_LONG_WORD.sub("", _UNSPACED.sub("", joined))) < len(joined):
-        source.note("The texts have few spaces, so a word is a whole clause; try --terms chars.")
+def with_terms(batch: Batch, by_column: dict[str, list[str]], terms: Terms, job: Job) -> Batch:
+    """With the terms of each column, as "column=term", beside its counts, all sorted by name."""
+    parts, names = [batch.X], [str(name) for name in np.asarray(batch.names).tolist()]
+    for column, texts in by_column.items():
+        part, own = learn_terms(texts, terms, 1, job.n_jobs)
+        parts.append(part)
+        names += [f"{column}={term}" for term in own]
+    as_names(names, len(names))  # refuses a repeated name
+    order, X = np.argsort(np.array(names, object)), sparse.hstack(parts, "csr")
+    X = renumbered(X, order.argsort()[X.indices], len(names))
+    return batch._replace(X=X, names=np.array(names, object)[order])

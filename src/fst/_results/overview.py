@@ -20,7 +20,7 @@ def sizes(data: Dataset | ClassCounts) -> dict[str, Any]:
     )
     return {
         "n_rows": plain_number(rows.sum()),
-        "n_features": data._vocabulary.size,
+        "n_features": data.vocabulary.size,
         "n_classes": len(_classes(data)),
     }
 
@@ -36,8 +36,8 @@ def check_test(training: Dataset | ClassCounts, test: Dataset) -> None:
 
 def has_names(counts: ClassCounts, terms: str | None) -> bool:
     """Whether counts have names for their features. Refuses other `terms` than theirs."""
-    check_terms(terms, counts._vocabulary)
-    return not counts._vocabulary.is_numbered
+    check_terms(terms, counts.vocabulary)
+    return not counts.vocabulary.is_numbered
 
 
 def _classes(data: Dataset | ClassCounts) -> Array:

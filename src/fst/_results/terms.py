@@ -20,8 +20,8 @@ def describe(counts: ClassCounts, features: Ints) -> Columns:
     "class", the one that it points to; "rate" and "rate_elsewhere", the share of the rows that hold
     it in that class and in the others; "share", that class's share of its occurrences; and "chi2".
     """
-    own = counts._take(features, sample=False)
-    codes, cells, rows = points_to(own, token_shares(counts)), own._cells, counts.rows
+    own = counts.take(features, sample=False)
+    codes, cells, rows = points_to(own, token_shares(counts)), own.cells, counts.rows
     is_own = cells.classes == codes[cells.features()]
     inside, outside = (cells.by_feature(cells.presence * where) for where in (is_own, ~is_own))
     tokens = cells.by_feature(cells.tokens)
@@ -39,8 +39,8 @@ def listing(
 ) -> tuple[list[int], list[str], list[float], list[Any]]:
     """The `k` features with the best scores, or all: their columns, names, scores and classes."""
     counts, order = as_counts(data, "a listing", n_jobs), best_first(values, k)
-    classes = counts.classes[points_to(counts._take(order, sample=False), token_shares(counts))]
-    return order.tolist(), counts._vocabulary.spell(order), values[order].tolist(), classes.tolist()
+    classes = counts.classes[points_to(counts.take(order, sample=False), token_shares(counts))]
+    return order.tolist(), counts.vocabulary.spell(order), values[order].tolist(), classes.tolist()
 
 
 def by_class(terms: Columns) -> dict[Any, list[int]]:

@@ -29,7 +29,7 @@ def score_columns(
 ) -> Floats:
     """The value of a kernel, made anew for each thread, at each feature. `cost` is steps a cell."""
     require_two_classes(counts)
-    cells, held = counts._packed, counts._held
+    cells, held = counts.packed, counts.held
     cells = cells if held is None else cells.and_empty()  # which stands for every empty feature
     table, values = Table(*cells), np.empty(cells.n_features)
     threads = thread_count(n_jobs, cost * (len(cells.tokens) + cells.n_features))

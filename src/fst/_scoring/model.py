@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from fst._data.counts import ClassCounts, as_counts
 from fst._data.dataset import Dataset
-from fst._data.subset import Subset, as_subset
+from fst._data.subset import Subset, as_subset, of_members
 from fst._scoring.columnwise import require_two_classes, score_columns
 from fst._util.arrays import as_floats, by_label, moderate_number
 from fst._util.limits import check_limit
@@ -72,7 +72,7 @@ class MultinomialModel:
             self._learned, self._counts = ~Subset(counts.n_features), counts
         else:
             self._learned = _some(subset, counts.n_features)
-            self._counts = counts._take(self._learned._members)
+            self._counts = counts.take(self._learned.members)
         self.denarrow()
 
     @classmethod
@@ -122,7 +122,7 @@ class MultinomialModel:
         [1]
         """
         self._within = _some(subset, self.n)
-        self._narrowed = self._counts._take(self._within._members)
+        self._narrowed = self._counts.take(self._within.members)
 
     def denarrow(self) -> None:
         """Make every learned feature active again."""
@@ -155,7 +155,7 @@ class MultinomialModel:
     @property
     def active(self) -> Subset:
         """The active features, as columns of the data."""
-        return self._learned._with_members(self._learned._members[self._within._members])
+        return of_members(self._learned.n_features, self._learned.members[self._within.members])
 
     @property
     def classes(self) -> Array:
@@ -179,8 +179,8 @@ class MultinomialModel:
 
     def theta(self) -> Floats:
         """Classes x active features: the probability that a class's token is that feature."""
-        kernel = multinomial.Theta(self._narrowed._lengths, self.token_shares, self._alpha, self.d)
-        return kernel.dense(Table(*self._narrowed._cells))
+        kernel = multinomial.Theta(self._narrowed.lengths, self.token_shares, self._alpha, self.d)
+        return kernel.dense(Table(*self._narrowed.cells))
 
     def mutual_information(self) -> Floats:
         """For each learned feature, its part of the information that a token has on the class."""
@@ -196,19 +196,13 @@ class MultinomialModel:
     def bhattacharyya(self) -> float:
         """The distance of the classes over the active features; for one, its individual score."""
         if self.d == 1:
-            return float(self.individual_bhattacharyya()[self._within._members[0]])
-        distance = self._empty_distance()
+            return float(self.individual_bhattacharyya()[self._within.members[0]])
+        distance = empty_distance(self)
         distance.toggle(self._within)
         return distance.value()
 
     def _learned_terms(self) -> tuple[Floats, Floats, float, int]:
-        return self._counts._lengths, self.token_shares, self._alpha, self.n + self._counts._omitted
-
-    def _empty_distance(self) -> Distance:
-        require_two_classes(self._counts)
-        check_limit(len(self.classes), MAX_PAIRED_CLASSES, "classes in a Bhattacharyya distance")
-        table = Table(*self._counts._cells)
-        return Distance(table, self._priors, self._counts.rows.sum(), self._alpha)
+        return self._counts.lengths, self.token_shares, self._alpha, self.n + self._counts.omitted
 
     def __repr__(self) -> str:
         return (
@@ -217,13 +211,20 @@ class MultinomialModel:
         )
 
 
+def empty_distance(model: MultinomialModel) -> Distance:
+    require_two_classes(model._counts)
+    check_limit(len(model.classes), MAX_PAIRED_CLASSES, "classes in a Bhattacharyya distance")
+    table = Table(*model._counts.cells)
+    return Distance(table, model._priors, model._counts.rows.sum(), model._alpha)
+
+
 def token_shares(counts: ClassCounts) -> Floats:
-    lengths = counts._lengths
+    lengths = counts.lengths
     return lengths / lengths.sum() if lengths.any() else np.full(len(lengths), 1 / len(lengths))
 
 
 def _average_length(counts: ClassCounts) -> float:
-    return float(counts._lengths.sum() / counts.rows.sum())
+    return float(counts.lengths.sum() / counts.rows.sum())
 
 
 def _some(features: Iterable[int], n_features: int) -> Subset:

@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
+from fst._data.subset import of_members
 from fst._search.walk import Walk
 
 MAX_SUBSETS = 10**7
@@ -20,7 +21,7 @@ def exhaustive(walk: Walk) -> None:
         walk.visit(walk.start)
     kept = tuple(walk.keep)
     for chosen in combinations(free, size):
-        walk.visit(free._with_members(np.array(sorted(chosen + kept), np.int32)))
+        walk.visit(of_members(free.n_features, np.array(sorted(chosen + kept), np.int32)))
 
 
 def _refuse_hopeless(n: int, size: int) -> None:

@@ -34,7 +34,7 @@ def oscillating(walk: Walk, delta: int) -> None:
 
 def dynamic(walk: Walk, delta: int) -> None:
     """From the top feature, adopt any step up to size k that is better, or as good and smaller."""
-    if walk.criterion._grows_with_size:
+    if walk.criterion.grows_with_size:
         raise ValueError(
             f"the dynamic search cannot choose a size by {walk.criterion.name!r}, which almost "
             "always grows with size; use the likelihood criterion or the oscillating search"

@@ -185,7 +185,7 @@ class Plan:
         columns, lists = plan._columns_needed(training, k), plan.subsets
         if columns is not None:
             training = training.take(columns)
-            training.counts._omitted = n - len(columns)
+            training.counts.omitted = n - len(columns)
             lists = tuple(Subset(len(columns), np.flatnonzero(np.isin(columns, s))) for s in lists)  # type: ignore[assignment]
             progress = _widening(progress, columns, n) if callable(progress) else progress
         goal, notes = plan._goal(training)
@@ -212,7 +212,7 @@ class Plan:
 
     def _columns_needed(self, training: Training, k: int) -> Ints | None:
         """Where most columns are empty: the others, and as many empty ones as a search can take."""
-        held = training.counts._held
+        held = training.counts.held
         if held is None or self.kind not in CRITERIA or self.search in _FROM_ALL:
             return None
         start, keep, barred = self.subsets
@@ -296,5 +296,5 @@ def _widened(found: Selection, columns: Ints | None, n: int, notes: list[str]) -
     found = replace(found, notes=tuple(notes))
     if columns is None:
         return found
-    subsets = SubsetsBySize(n, columns[found.subsets._log], found.subsets._ends)
+    subsets = SubsetsBySize(n, columns[found.subsets.log], found.subsets.ends)
     return replace(found, features=columns[found.features], n_features=n, subsets=subsets)

@@ -15,9 +15,10 @@ from fst._search.sequential import floating, rank, retreating, sequential
 from fst._search.walk import Progress, Walk
 from fst._util.arrays import positive_number, whole_number
 from fst._util.deadline import Stopped, time_limited
+from fst._util.messages import warn
 from fst._util.public import public
 from fst._util.threads import shared_pool
-from fst._util.wording import option, warn
+from fst._util.wording import option
 from fst.criteria import Criterion
 
 __all__ = ["SEARCHES", "Progress", "allowed_size", "procedure_of", "search"]

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from fst._models.rules import Multinomial
 from fst._models.scaling import as_whole
 from fst._results.tally import TestRows
 from fst._results.terms import describe
-from fst._scoring.scores import top_features
+from fst._scoring.scores import score, top_features
 from fst._search.plan import Features, Plan
 from fst._search.search import Progress
 from fst._search.selection import Interrupted, Selection
@@ -132,7 +133,8 @@ def select(
     )
     rows = None
     if test is not None:
-        rows = TestRows(training.counts.classes, as_test_data(test, training.vocabulary))
+        evidence = partial(score, training.counts, "chi2", n_jobs=n_jobs)
+        rows = TestRows(training.counts.classes, as_test_data(test, training.vocabulary, evidence))
     weighted = training.weighted(class_weight)
     found = choose(plan, training, weighted, k, progress, since)
     if rows is None or not len(found.features):
@@ -159,7 +161,7 @@ def choose(
 
 
 def _described(found: Selection, counts: ClassCounts) -> Selection:
-    vocabulary = counts._vocabulary
+    vocabulary = counts.vocabulary
     names = None if vocabulary.keys is None else vocabulary.spell(found.features)
     details = (found.details or {}) | describe(counts, found.features)
     return replace(found, names=names, details=details)
@@ -181,7 +183,7 @@ def _tested(found: Selection, training: Training, rows: TestRows) -> Selection:
     def on(features: Ints) -> tuple[LinearModel, Matrix, int | None]:
         at = np.sort(needed.searchsorted(features))
         return (
-            Bayes(rule, counts._take(at, sample=False), 1.0, None, scaling).model,
+            Bayes(rule, counts.take(at, sample=False), 1.0, None, scaling).model,
             X[:, at],
             training.n_jobs,
         )
@@ -190,4 +192,4 @@ def _tested(found: Selection, training: Training, rows: TestRows) -> Selection:
         {size: rows.accuracy(*on(features)) for size, features in ours.items()},
         {size: rows.accuracy(*on(by_chi2[:size])) for size in sizes},
     )
-    return replace(found, report=rows.report(*on(found.features)), _curves=curves)
+    return replace(found, report=rows.report(*on(found.features)), curves=curves)

@@ -26,20 +26,20 @@ class SubsetsBySize(Mapping[int, Subset]):
     """
 
     def __init__(self, n_features: int, log: Ints, ends: dict[int, int]) -> None:
-        self._n_features, self._log, self._ends = n_features, log, ends
+        self._n_features, self.log, self.ends = n_features, log, ends
 
     def __getitem__(self, size: int) -> Subset:
-        features, times = np.unique(self._log[: self._ends[size]], return_counts=True)
+        features, times = np.unique(self.log[: self.ends[size]], return_counts=True)
         return Subset(self._n_features, features[times % 2 == 1])
 
     def __contains__(self, size: object) -> bool:
-        return size in self._ends
+        return size in self.ends
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self._ends)
+        return iter(self.ends)
 
     def __len__(self) -> int:
-        return len(self._ends)
+        return len(self.ends)
 
     def __repr__(self) -> str:
         return f"<subsets of {len(self)} sizes>"
@@ -97,7 +97,7 @@ class Selection:
     details: dict[str, list[Any]] | None = None
     report: Report | None = None
     notes: tuple[str, ...] = ()
-    _curves: tuple[dict[int, float], dict[int, float]] | None = field(default=None)
+    curves: tuple[dict[int, float], dict[int, float]] | None = field(default=None)
     """The accuracy on `test` by size: of the search's subsets, and of as many features by chi2."""
 
     def to_frame(self) -> Any:
@@ -143,9 +143,9 @@ class Selection:
         """
         name = f"{self.criterion}, {self.search}{'' if self.finished else ' (unfinished)'}"
         k, columns, curves = len(self.features), self._columns(), None
-        if self._curves:
+        if self.curves:
             remark = "Multinomial Naive Bayes on the chosen terms."
-            curves = Curves("Held-out accuracy", remark, "Accuracy", name, k, *self._curves)
+            curves = Curves("Held-out accuracy", remark, "Accuracy", name, k, *self.curves)
         elif k in self.values and (len(self.values) > 1 or "class" not in columns):
             remark = "On the training rows. Test data would show the accuracy."
             curves = Curves("The criterion's value", remark, "Value", name, k, self.values)
@@ -159,7 +159,7 @@ class Selection:
         return {"feature": features, "name": names, **(self.details or {})}
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"subsets": (self.subsets._log, self.subsets._ends)}
+        return vars(self) | {"subsets": (self.subsets.log, self.subsets.ends)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = selection_state(state)

@@ -34,7 +34,7 @@ def floating(walk: Walk, delta: int, *, direction: int) -> None:
 def retreating(walk: Walk, delta: int) -> None:
     """After each ADD, REMOVE all the way down, but move only to a subset that beats all so far."""
     end = min(walk.k + delta, walk.largest)
-    comparable = walk.criterion._least_comparable
+    comparable = walk.criterion.least_comparable
     here = walk.begin(+1)
     best = here.value if len(here.subset) >= comparable else -math.inf
     while len(here.subset) != end:

@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fst._data.subset import Subset
+from fst._data.subset import Subset, changes
 from fst._search.selection import SubsetsBySize
 from fst._util.deadline import Stopped, check_deadline
 from fst._util.ties import is_better
-from fst.criteria import Criterion, Step
+from fst.criteria._base import Criterion, Step, gain_of, next_ranked, valued
 
 Progress = Callable[[Step], object]
 Entry = tuple[int, float]
@@ -36,9 +36,9 @@ class Records:
         held = self._best.get(len(step.subset))
         if held and not is_better(step.value, held[1]):
             return False
-        changes = self._last._changes(step.subset)
-        self._log += changes
-        self._logged += [self.entered.get(feature, _AT_START) for feature in changes]
+        moved = changes(self._last, step.subset)
+        self._log += moved
+        self._logged += [self.entered.get(feature, _AT_START) for feature in moved]
         self._last = step.subset
         self._best[len(step.subset)] = len(self._log), step.value
         return held is not None
@@ -98,7 +98,7 @@ class Walk:
 
     def visit(self, subset: Subset) -> Step:
         self._check_time()
-        return self._arrive(self.criterion._step(subset))
+        return self._arrive(valued(self.criterion, subset))
 
     def can_move(self, here: Step, direction: int) -> bool:
         return self.smallest <= len(here.subset) + direction <= self.largest
@@ -110,8 +110,8 @@ class Walk:
         if direction < 0:
             return self._arrive(self.criterion.best_removal(here.subset, self.keep))
         step = self.criterion.best_addition(here.subset, self.barred)
-        gain = step.value - here.value if here.subset else self.criterion._first_gain(step.value)
-        for feature in here.subset._changes(step.subset):
+        gain = gain_of(self.criterion, here, step)
+        for feature in changes(here.subset, step.subset):
             self.records.entered[feature] = self._moves, gain
         return self._arrive(step)
 
@@ -125,8 +125,8 @@ class Walk:
         subset = self.keep if self.start is None else self.start
         if len(subset) >= size:
             return subset
-        more = self.criterion._next_ranked(subset | self.barred, size - len(subset))
-        for feature, gain in zip(more.tolist(), self.criterion._own_gains(more), strict=True):
+        more = next_ranked(self.criterion, subset | self.barred, size - len(subset))
+        for feature, gain in more.items():
             self._moves += 1
             self.records.entered[feature] = self._moves, gain
         return subset | Subset(subset.n_features, more)

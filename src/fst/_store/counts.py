@@ -14,18 +14,18 @@ from fst._util.types import Array
 
 
 def pack_counts(counts: ClassCounts) -> Content:
-    cells, sample = counts._packed, counts._sample
+    cells, sample = counts.packed, counts.sample
     return {
         "classes": pack_classes(counts.classes),
         "rows": counts.rows,
         "n_features": counts.n_features,
-        "features": counts._held,
+        "features": counts.held,
         "indptr": cells.indptr,
         "indices": cells.classes,
         "tokens": cells.tokens,
         "presence": cells.presence,
         "sample": sample and _pack_sample(sample),
-        **pack_vocabulary(counts._vocabulary),
+        **pack_vocabulary(counts.vocabulary),
     }
 
 
@@ -43,7 +43,7 @@ def unpack_counts(record: Record) -> ClassCounts:
     cells, rows = Cells(indptr, indices, tokens, presence), _amounts(record, "rows", len(classes))
     counts = ClassCounts(classes, rows, cells, unpack_vocabulary(record, size), held)
     if record.has("sample"):
-        return counts._with(counts._vocabulary, _unpack_sample(record.record("sample"), counts))
+        return counts.replaced(counts.vocabulary, _unpack_sample(record.record("sample"), counts))
     return counts
 
 
@@ -70,7 +70,7 @@ def _unpack_sample(record: Record, counts: ClassCounts) -> Sample:
     require(((codes >= 0) & (codes < len(counts.classes))).all(), "the sample has unknown classes")
     require((weights > 0).all() and (copies > 0).all(), "the sample has rows without weight")
     require(len(np.unique(hashes)) == n, "the sample's rows are repeated")
-    own = ClassCounts._of(X, counts.classes, codes, weights * copies, counts._vocabulary, None)
+    own = ClassCounts.of_rows(X, counts.classes, codes, weights * copies, counts.vocabulary, None)
     require(is_part(own, counts), "the sample has rows that were not counted")
     return Sample(limit, X, codes, weights, copies, hashes)
 

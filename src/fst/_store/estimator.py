@@ -1,20 +1,17 @@
-"""Fitted estimators in a saved file."""
+"""The parts of a fitted estimator in a saved file."""
 
 import math
-from dataclasses import asdict
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 import numpy as np
 
 from fst._data.subset import Subset
-from fst._estimators.base import NaiveBayes
-from fst._estimators.classifier import Classifier
-from fst._estimators.linear import LinearNB
-from fst._estimators.predictor import Predictor
-from fst._estimators.selector import FeatureSelector
-from fst._estimators.standard import BernoulliNB, ComplementNB, MultinomialNB
-from fst._estimators.vectorizer import Vectorizer
+from fst._estimators.parts import Parts
 from fst._models.bayes import Bayes
+from fst._models.checks import check_counts, checked_rule, checked_smoothing
+from fst._models.linear import LinearModel
+from fst._models.rules import RULES, Rule
 from fst._store.archive import Content, Record, require
 from fst._store.counts import unpack_counts
 from fst._store.model import pack_model, unpack_refined, unpack_scaling, unpack_temperature
@@ -22,112 +19,91 @@ from fst._store.selection import pack_selection, unpack_report, unpack_selection
 from fst._store.vocabulary import pack_vocabulary, unpack_vocabulary
 from fst._util.wording import spelled
 
-_BY_RULE = {
-    "multinomial": MultinomialNB,
-    "complement": ComplementNB,
-    "bernoulli": BernoulliNB,
-    "linear": LinearNB,
-}
-_TYPES = {k.__name__: k for k in (*_BY_RULE.values(), Classifier, FeatureSelector, Vectorizer)}
+_DROP_INS = {f"{rule.__name__}NB": name for name, rule in RULES.items()}
+KINDS = {*_DROP_INS, "Classifier", "FeatureSelector", "Vectorizer"}
 
 
-def pack_estimator(estimator: Any) -> Content:
-    name = type(estimator).__name__
-    if type(estimator) not in _TYPES.values():
-        raise ValueError(
-            "only ClassCounts, a Selection and fst's own fitted estimators can be saved, "
-            f"not {type(estimator).__module__}.{name}"
-        )
-    estimator._check_fitted()
-    parameters = {key: _plain(value) for key, value in estimator.get_params(deep=False).items()}
-    content = {"type": name, "parameters": parameters}
-    if isinstance(estimator, Vectorizer):
-        return content | pack_vocabulary(estimator._vocabulary)
-    pack: Any = _pack_selector if isinstance(estimator, FeatureSelector) else _pack_classifier
-    columns = {"from_frame": estimator._from_frame, "numbered_columns": estimator._numbered_columns}
-    return content | columns | pack(estimator)
-
-
-def unpack_estimator(record: Record) -> Any:
-    name = record.get("type", str)
-    require(name in _TYPES, f"it holds an unknown estimator, {name!r}")
-    estimator = _made(_TYPES[name], record.get("parameters", dict))
-    if isinstance(estimator, Vectorizer):
-        estimator._vocabulary = unpack_vocabulary(record, len(record.get("names", list)))
-        require(estimator._vocabulary.terms, "terms is missing")
-        return estimator
-    unpack = _unpack_selector if isinstance(estimator, FeatureSelector) else _unpack_classifier
-    unpack(estimator, record)
-    estimator._from_frame = record.get("from_frame", bool)
-    if record.has("numbered_columns"):
-        estimator._numbered_columns = record.array("numbered_columns", np.int64)
-    return estimator
-
-
-def _pack_classifier(estimator: Predictor) -> Content:
-    made, source, found = estimator._made, estimator._source, vars(estimator).get("selection_")
-    content = pack_model(made) | {
-        "class_weighted": estimator._is_weighted,
-        "source": source and {"columns": source[0], "width": source[1]},
+def pack_estimator(parts: Parts) -> Content:
+    parameters = {key: _plain(value) for key, value in parts.parameters.items()}
+    content: Content = {"type": parts.kind, "parameters": parameters}
+    if parts.kind == "Vectorizer":
+        return content | pack_vocabulary(parts.vocabulary)
+    found = parts.attributes.get("selection_")
+    content |= {
+        "from_frame": parts.from_frame,
+        "numbered_columns": parts.numbered_columns,
         "selection": found and pack_selection(found),
+    }
+    if parts.made:
+        return content | _pack_classifier(parts, parts.made)
+    results = {"cv_results": parts.attributes.get("cv_results_")}
+    return content | results | pack_vocabulary(parts.vocabulary)
+
+
+def unpack_estimator(record: Record) -> Parts:
+    kind, parameters = record.get("type", str), record.get("parameters", dict)
+    require(kind in KINDS, f"it holds an unknown estimator, {kind!r}")
+    if kind == "Vectorizer":
+        vocabulary = unpack_vocabulary(record, len(record.get("names", list)))
+        require(vocabulary.terms, "terms is missing")
+        return Parts(kind, parameters, vocabulary)
+    unpack = _unpack_selector if kind == "FeatureSelector" else _unpack_classifier
+    parts = unpack(kind, parameters, record)
+    numbers = record.array("numbered_columns", np.int64) if record.has("numbered_columns") else None
+    return replace(parts, from_frame=record.get("from_frame", bool), numbered_columns=numbers)
+
+
+def _pack_classifier(parts: Parts, made: Bayes | LinearModel) -> Content:
+    source, own = parts.source, parts.attributes
+    content = pack_model(made) | {
+        "class_weighted": parts.is_weighted,
+        "source": source and {"columns": source[0], "width": source[1]},
     }
     if isinstance(made, Bayes):
         content["settings"] = {name: _plain(value) for name, value in vars(made.rule).items()}
-    if isinstance(estimator, Classifier):
-        content["chosen"] = {name: _plain(value) for name, value in estimator.settings_.items()}
-        content["validation"] = estimator.validation_ and asdict(estimator.validation_)
+    if parts.kind == "Classifier":
+        content["chosen"] = {name: _plain(value) for name, value in own["settings_"].items()}
+        content["validation"] = own["validation_"] and asdict(own["validation_"])
     return content
 
 
-def _unpack_classifier(estimator: Predictor, record: Record) -> None:
-    kind: Any = type(estimator)
-    if isinstance(estimator, Classifier):
-        estimator.settings_, estimator.validation_ = record.get("chosen", dict), None
-        if record.has("validation"):
-            estimator.validation_ = unpack_report(record.record("validation"))
-        kind = _BY_RULE.get(record.record("chosen").get("classifier", str))
-    estimator._adopt(_unpack_bayes(kind, record) if kind else unpack_refined(record))
+def _unpack_classifier(kind: str, parameters: dict[str, Any], record: Record) -> Parts:
+    own: dict[str, Any] = {}
+    if not (rule := _DROP_INS.get(kind)):
+        report = unpack_report(record.record("validation")) if record.has("validation") else None
+        own = {"settings_": record.get("chosen", dict), "validation_": report}
+        rule = record.record("chosen").get("classifier", str)
+    made = _unpack_bayes(RULES[rule], record) if rule in RULES else unpack_refined(record)
+    vocabulary, source = (made.counts if isinstance(made, Bayes) else made).vocabulary, None
     if record.has("source"):
-        own = record.record("source")
-        source = own.array("columns", np.int64, estimator.n_features_in_), own.get("width", int)
+        kept = record.record("source")
+        source = kept.array("columns", np.int64, vocabulary.size), kept.get("width", int)
         require(np.array_equal(Subset(source[1], source[0]), source[0]), "columns are out of order")
-        estimator._source = source
     if record.has("selection"):
-        estimator.selection_ = unpack_selection(record.record("selection"))
-    estimator._is_weighted = record.has("class_weighted") and record.get("class_weighted", bool)
+        own["selection_"] = unpack_selection(record.record("selection"))
+    is_weighted = record.has("class_weighted") and record.get("class_weighted", bool)
+    return Parts(kind, parameters, vocabulary, False, None, made, source, is_weighted, own)
 
 
-def _unpack_bayes(kind: type[NaiveBayes], record: Record) -> Bayes:
-    """It passes the checks of the estimator of that `kind`."""
-    as_fitted = _made(kind, record.get("settings", dict))
+def _unpack_bayes(kind: type[Rule], record: Record) -> Bayes:
+    settings = record.get("settings", dict)
+    unknown = settings.keys() - {field.name for field in fields(kind)}
+    require(not unknown, f"{kind.__name__}NB has no parameters {sorted(unknown)}")
     counts, given = unpack_counts(record.record("counts")), record.array("smoothing", np.float64)
-    smoothing = given[0] if len(given) == 1 else given
-    smoothing = as_fitted._checked_smoothing(smoothing, counts.n_features)
-    as_fitted._check_counts(rule := as_fitted._rule(counts.classes), counts)
+    rule = checked_rule(kind, settings, counts.classes)
+    smoothing = checked_smoothing(rule, given[0] if len(given) == 1 else given, counts.n_features)
+    check_counts(rule, counts)
     return Bayes(rule, counts, smoothing, unpack_temperature(record), unpack_scaling(record))
 
 
-def _pack_selector(selector: FeatureSelector) -> Content:
-    return {
-        "selection": pack_selection(selector.selection_),
-        "cv_results": getattr(selector, "cv_results_", None),
-        **pack_vocabulary(selector._vocabulary),
-    }
-
-
-def _unpack_selector(selector: FeatureSelector, record: Record) -> None:
-    selection, results = unpack_selection(record.record("selection")), None
+def _unpack_selector(kind: str, parameters: dict[str, Any], record: Record) -> Parts:
+    selection = unpack_selection(record.record("selection"))
+    own: dict[str, Any] = {"selection_": selection}
     if record.has("cv_results"):
         columns = record.record("cv_results")
         size = len(columns.array("k", np.int64))
-        results = {key: columns.array(key, size=size).copy() for key in columns.values}
-    selector._adopt(selection, unpack_vocabulary(record, selection.n_features), results)
-
-
-def _made(kind: Any, parameters: dict[str, Any]) -> Any:
-    unknown = parameters.keys() - kind().get_params().keys()
-    require(not unknown, f"{kind.__name__} has no parameters {sorted(unknown)}")
-    return kind(**parameters)
+        own["cv_results_"] = {key: columns.array(key, size=size).copy() for key in columns.values}
+    return Parts(kind, parameters, unpack_vocabulary(record, selection.n_features), attributes=own)
 
 
 def _plain(value: Any, *, nested: bool = True) -> Any:

@@ -50,8 +50,8 @@ def export(model: Any, path: PathLike) -> None:
     """
     if (kind := Path(path).suffix.lower()) not in (".json", ".csv"):
         raise ValueError(f"the name of an export must end in .json or .csv: {path}")
-    model = as_classifier(model)
-    content = _content(model._model, model._source)
+    parts = as_classifier(model)
+    content = _content(parts.model, parts.source)
     with atomic_write(path, "w") as file:
         if kind == ".json":
             print(json.dumps(content, allow_nan=False), file=file)

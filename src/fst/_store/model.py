@@ -40,7 +40,7 @@ def unpack_refined(record: Record) -> LinearModel:
         "indices": indices,
         "cells": _finite(own, "cells", len(indices)),
         "class_terms": _finite(own, "class_terms", len(classes)),
-        "active": own.array("active", np.bool_, len(indptr) - 1) != 0,
+        "totals": _finite(own, "totals", len(indptr) - 1),
         "intercepts": _finite(own, "intercepts", len(classes)),
         "scaling": asdict(scaling) | {"by_length": True},
         "temperature": unpack_temperature(record),

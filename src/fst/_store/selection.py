@@ -24,12 +24,12 @@ def pack_selection(found: Selection) -> Content:
         "search": found.search,
         "sizes": np.array(sizes, np.int64),
         "values": np.array([found.values[size] for size in sizes], np.float64),
-        "ends": np.array([found.subsets._ends[size] for size in sizes], np.int64),
-        "log": found.subsets._log,
+        "ends": np.array([found.subsets.ends[size] for size in sizes], np.int64),
+        "log": found.subsets.log,
         "details": found.details and {k: _pack_column(k, v) for k, v in found.details.items()},
         "notes": list(found.notes),
         "report": found.report and asdict(found.report),
-        "curves": found._curves and [list(map(list, curve.items())) for curve in found._curves],
+        "curves": found.curves and [list(map(list, curve.items())) for curve in found.curves],
     }
 
 
@@ -68,7 +68,7 @@ def unpack_selection(record: Record) -> Selection:
         else None,
         notes=tuple(record.strings("notes")) if record.has("notes") else (),
         report=unpack_report(record.record("report")) if record.has("report") else None,
-        _curves=_unpack_curves(record.get("curves", list)) if record.has("curves") else None,
+        curves=_unpack_curves(record.get("curves", list)) if record.has("curves") else None,
     )
 
 

@@ -1,12 +1,16 @@
 """`save` and `load`."""
 
 import os
-from importlib import import_module
+from collections.abc import Callable
 from typing import Any
 
 from fst._data.counts import ClassCounts
+from fst._estimators.parts import Parts, parts_of
 from fst._search.selection import Selection
 from fst._store.archive import is_saved, may_replace, reading, write
+from fst._store.counts import pack_counts, unpack_counts
+from fst._store.estimator import pack_estimator, unpack_estimator
+from fst._store.selection import pack_selection, unpack_selection
 from fst._util.files import OF_DATA, PathLike
 from fst._util.public import public
 
@@ -35,8 +39,17 @@ def save(thing: Any, path: PathLike) -> None:
     is_data = os.path.splitext(path)[1].lower() in OF_DATA
     if is_data and os.path.isfile(path) and not may_replace(path):
         raise ValueError(f"{path} exists, and was not saved by fst; remove it, or use another name")
-    kind = {"counts": "counts", "a selection": "selection"}.get(_described(thing), "estimator")
-    write(path, kind, _coder("pack", kind)(thing))
+    if isinstance(thing, ClassCounts):
+        write(path, "counts", pack_counts(thing))
+    elif isinstance(thing, Selection):
+        write(path, "selection", pack_selection(thing))
+    elif thing.__class__.__module__.partition(".")[0] == "fst" and (parts := parts_of(thing)):
+        write(path, "estimator", pack_estimator(parts))
+    else:
+        raise ValueError(
+            "only ClassCounts, a Selection and fst's own fitted estimators can be saved, "
+            f"not {type(thing).__module__}.{type(thing).__name__}"
+        )
 
 
 @public
@@ -63,46 +76,52 @@ def load(path: PathLike) -> Any:
     >>> fst.load("counts.fst")
     <ClassCounts of 2 rows: 2 classes x 2 features>
     """
-    _check_path(path)
-    with reading(path) as (kind, record):
-        if kind not in ("counts", "selection", "estimator"):
-            raise ValueError(f"it holds an unknown kind of object, {kind!r}")
-        return _coder("unpack", kind)(record)
+    return _opened(path, _assembled)
 
 
 def load_as(path: PathLike, wanted: str) -> Any:
-    """The content of a saved file, which must be "counts", "a selection" or "a classifier"."""
-    if (found := _described(thing := load(path))) != wanted:
+    """The content of a file, which must be "counts", "a selection" or "a classifier" (`Parts`)."""
+    if (found := _described(thing := _opened(path))) != wanted:
         raise ValueError(f"{path} holds {found}, not {wanted}")
     return thing
 
 
-def as_classifier(model: Any) -> Any:
-    """One of our classifiers, or the one that is saved at a path."""
+def as_classifier(model: Any) -> Parts:
+    """The parts of one of our classifiers, or of the one that is saved at a path."""
     if isinstance(model, str | os.PathLike):
         return load_as(model, "a classifier")
-    if not hasattr(type(model), "_model"):
+    if not (parts := parts_of(model)) or not parts.made:
         raise ValueError(f"the model must be one of fst's classifiers, not {type(model).__name__}")
-    return model
+    return parts
 
 
 def require_rows(path: PathLike) -> None:
     """Refuse a saved file where data is to be read."""
     if isinstance(path, str | os.PathLike) and is_saved(path):
-        raise ValueError(f"this holds {_described(load(path))}, but rows of data are needed here")
+        held = _described(_opened(path))
+        raise ValueError(f"this holds {held}, but rows of data are needed here")
 
 
-def _coder(way: str, kind: str) -> Any:
-    """Imported only when needed, as that of estimators imports scikit-learn."""
-    return getattr(import_module(f"fst._store.{kind}"), f"{way}_{kind}")
+def _opened(path: PathLike, assemble: Callable[[Parts], Any] = lambda parts: parts) -> Any:
+    _check_path(path)
+    with reading(path) as (kind, record):
+        if kind == "estimator":
+            return assemble(unpack_estimator(record))
+        if kind not in ("counts", "selection"):
+            raise ValueError(f"it holds an unknown kind of object, {kind!r}")
+        return unpack_counts(record) if kind == "counts" else unpack_selection(record)
 
 
-def _described(thing: Any) -> str:
-    if isinstance(thing, ClassCounts):
-        return "counts"
-    if isinstance(thing, Selection):
-        return "a selection"
-    return "a classifier" if hasattr(thing, "predict") else "a transformer"
+def _assembled(parts: Parts) -> Any:
+    from fst._estimators.assembly import assembled
+
+    return assembled(parts)
+
+
+def _described(thing: ClassCounts | Selection | Parts) -> str:
+    if isinstance(thing, Parts):
+        return "a classifier" if thing.made else "a transformer"
+    return "counts" if isinstance(thing, ClassCounts) else "a selection"
 
 
 def _check_path(path: object) -> None:

@@ -13,8 +13,9 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from fst._util.limits import MAX_CLASSES, MAX_FEATURES, MAX_ROWS, check_limit
+from fst._util.messages import warn
 from fst._util.types import Array, Codes, Floats, Matrix, Sparse
-from fst._util.wording import listed, spelled, warn
+from fst._util.wording import listed, spelled
 
 _VALUE_TYPES = frozenset(map(np.dtype, (np.int32, np.int64, np.float32, np.float64)))
 _INDEX_TYPES = frozenset(map(np.dtype, (np.int32, np.int64)))

@@ -4,18 +4,16 @@ A pool lives for one call, never for the process: a pool that outlives a call ha
 """
 
 import math
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
 from itertools import pairwise
 from numbers import Integral
-from pathlib import Path
 from threading import Event
 from typing import TypeVar
 
+from fst._util.cpus import available_cpus
 from fst._util.types import Array
 from fstcore import interrupt
 
@@ -29,25 +27,6 @@ _MAX_THREADS = 256
 _pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
 
 
-@cache
-def _cpu_quota() -> int:
-    """The CPUs that the container's control group allows (versions 2 and 1)."""
-    root = Path("/sys/fs/cgroup")
-    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
-        with suppress(OSError, ValueError):
-            quota, period = (int(n) for file in files for n in (root / file).read_text().split())
-            if quota > 0:
-                return math.ceil(quota / period)
-    return _MAX_THREADS
-
-
-def _available() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    cpus = min(len(affinity(0)) if affinity else os.cpu_count() or 1, _cpu_quota())
-    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return min(cpus, int(asked)) if asked.isdecimal() and int(asked) > 0 else cpus
-
-
 def thread_count(n_jobs: int | None, work: float = math.inf) -> int:
     """The threads worth using on `work` steps. None or -1 allows every CPU, -2 all but one."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
@@ -55,7 +34,7 @@ def thread_count(n_jobs: int | None, work: float = math.inf) -> int:
     if work < 2 * WORK_PER_THREAD:
         return 1
     if n_jobs is None or n_jobs < 0:
-        n_jobs = max(1, _available() + 1 + (n_jobs or -1))
+        n_jobs = max(1, available_cpus() + 1 + (n_jobs or -1))
     return int(min(n_jobs, work / WORK_PER_THREAD, _MAX_THREADS))
 
 

@@ -1,11 +1,8 @@
 """How messages speak of options, and how users' terms and labels are written so they stay text."""
 
 import re
-import sys
 import unicodedata
-import warnings
 from collections.abc import Iterable
-from contextlib import suppress
 from itertools import islice
 
 _FLAGS = {"n_jobs": "--threads", "class_weight": "--balanced", "k": "-k"}
@@ -69,21 +66,3 @@ def cell(text: str) -> str:
     """
     text = "\n".join(map(printable, text.split("\n")))
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
-
-
-def warn(message: str, category: type[Warning] = UserWarning) -> None:
-    """A warning that points at the caller's line, however deep in fst it arises."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "fst":
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
-
-
-def ignore(_note: str) -> None:
-    """Stands in where a caller wants no notes."""
-
-
-def say(line: str) -> None:
-    """Write one line to standard error. A log that takes no more must not cost the result."""
-    with suppress(OSError):
-        print(printable(line), file=sys.stderr, flush=True)

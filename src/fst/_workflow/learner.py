@@ -46,14 +46,14 @@ class Learner:
     def fit(self, recipe: Recipe) -> Fit | None:
         """None if the time limit kept the search from the size."""
         # Of very many columns, a refined model keeps only those that are not empty.
-        features = self._plain.counts._held if not recipe.is_bayes else None
+        features = self._plain.counts.held if not recipe.is_bayes else None
         if recipe.k is not None and (features := self.features(recipe)) is None:
             return None
         scaling, key = scaling_of(recipe), None if features is None else features.tobytes()
         if recipe.is_bayes:
             data = replace(self.damped(recipe), rows=None)
-            counts = data.counts._with(data.vocabulary, None)  # a model holds none of the rows
-            counts = counts if features is None else counts._take(features)
+            counts = data.counts.replaced(data.vocabulary, None)  # a model holds none of the rows
+            counts = counts if features is None else counts.take(features)
             rule = rule_for(RULES[str(recipe.classifier)](), data)
             own = None if recipe.reads_presence else scaling
             return Fit(Bayes(rule, counts, float(recipe.smoothing), None, own), features)
@@ -65,7 +65,10 @@ class Learner:
         data, refiner = self._stage("refining", (scaling, key), refining)
         weights = refiner.weights(*map(float, (recipe.penalty, recipe.blend, recipe.alpha)))  # type: ignore[arg-type]
         scaling = replace(scaling, by_length=True)
-        return Fit(LinearModel(data.vocabulary, data.counts.classes, weights, scaling), features)
+        return Fit(
+            LinearModel(data.vocabulary, data.counts.classes, weights, scaling, refiner.totals),
+            features,
+        )
 
     def at_each_size(self, recipe: Recipe) -> Iterator[tuple[int, Fit]]:
         return ((size, fit) for size in self._sizes if (fit := self.fit(recipe.but(k=size))))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.inputs import as_dataset, check_terms, of_texts
 from fst._data.subset import Subset
@@ -49,11 +50,12 @@ class Corpus:
             check_same_order(X, y=y, **known)
             self._X, self.texts = None, list(as_texts(X))
         elif isinstance(X, Dataset):
-            self.texts = X._texts if known.get("feature_names") is None else None
+            self.texts = X.texts if known.get("feature_names") is None else None
             given = {name: known.pop(name, None) for name in ("sample_weight", "groups")}
             self._X = X = as_dataset(X, y, **given)
             self._y, known["sample_weight"], known["groups"] = X.y, X.sample_weight, X.groups
-        self._own = self._X._vocabulary.terms if hasattr(self._X, "_vocabulary") else None
+        self._own = X.vocabulary.terms if isinstance(X, Dataset | ClassCounts) else None
+        self._min_df = X.min_df if isinstance(X, Dataset) else 1
         self._names_features = plan.is_ready_made or bool(
             plan.given().keys() & {"start", "keep", "barred"}
         )
@@ -65,7 +67,7 @@ class Corpus:
             return [str(as_terms(recipe.terms))]
         is_fixed = self._X is not None and (self._names_features or not self._X_is_open)
         if self.texts is None or is_fixed:
-            return [self._own and str(self._own)]
+            return [str(self._own) if self._own else None]
         if not (self._own.is_dna if self._own else are_sequences(self.texts)):
             if self._names_features:  # a list of words would not bar or keep their substrings
                 return [str(WORDS)]
@@ -77,11 +79,11 @@ class Corpus:
 
     @property
     def _X_is_open(self) -> bool:
-        return getattr(self._X, "_has_usual_terms", False)
+        return isinstance(self._X, Dataset) and self._X.has_usual_terms
 
     def _min_dfs(self, recipe: Recipe) -> list[int]:
-        if recipe.min_df is not None or getattr(self._X, "_min_df", 1) > 1:
-            return [max(recipe.min_df or 1, getattr(self._X, "_min_df", 1))]
+        if recipe.min_df is not None or self._min_df > 1:
+            return [max(recipe.min_df or 1, self._min_df)]
         is_plain = recipe.is_bayes or self._known.get("sample_weight") is not None
         if self.texts is None or is_plain or as_terms(self.terms[0]).is_dna:
             return [1]
@@ -103,10 +105,10 @@ class Corpus:
             X = of_texts(self.texts, as_terms(recipe.terms), early, self._n_jobs)
             min_df = 1 if early == min_df else min_df
             if self._X is not None:  # it knows the columns of its file
-                own = X._vocabulary
-                vocabulary = replace(self._X._vocabulary, size=own.size, keys=own.keys)
-                X = replace(X, _vocabulary=replace(vocabulary, terms=own.terms))
-        elif min_df == getattr(X, "_min_df", 1):
+                own = X.vocabulary
+                vocabulary = replace(self._X.vocabulary, size=own.size, keys=own.keys)
+                X = replace(X, vocabulary=replace(vocabulary, terms=own.terms))
+        elif min_df == getattr(X, "min_df", 1):
             min_df = 1
         training = as_training(X, self._y, n_jobs=self._n_jobs, **self._known)
         check_terms(recipe.terms, training.vocabulary)
@@ -114,7 +116,7 @@ class Corpus:
         if min_df == 1:
             return Prepared(with_copies(training, self.texts), *plans)  # type: ignore[arg-type]
         start, keep, _ = plans[0].subsets
-        kept = Subset(keep.n_features, training.counts._frequent(min_df)) | start | keep
+        kept = Subset(keep.n_features, training.counts.frequent(min_df)) | start | keep
         columns = np.asarray(kept)
         plan, fold_plan = (_narrowed(plan, columns) for plan in plans)
         return Prepared(with_copies(training.take(columns), self.texts), plan, fold_plan, kept)

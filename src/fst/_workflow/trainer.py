@@ -20,8 +20,9 @@ from fst._results.report import Report
 from fst._scoring.scores import top_features
 from fst._search.search import Progress, allowed_size
 from fst._search.selection import Selection
+from fst._util.messages import Notify
 from fst._util.types import Ints
-from fst._util.wording import ignore, option
+from fst._util.wording import option
 from fst._workflow.folds import Fit
 from fst._workflow.learner import Learner, usual_sizes
 from fst._workflow.preparing import Prepared, are_scarce
@@ -60,10 +61,10 @@ class Trainer:
         given: Recipe,
         class_weight: Any,
         sizes: Sequence[int] = (),
-        notify: Callable[[str], object] = ignore,
+        notify: Notify | None = None,
     ) -> None:
         self._data, self._given, self._class_weight = data, given, class_weight
-        self._sizes, self._notify = sizes, notify
+        self._sizes, self._notify = sizes, notify or (lambda _: None)
         start = given.but(**{name: values[0] for name, values in cuts.items()})
         self._training, self._plan, *_ = data(start)
         require_something(self._training.counts)
@@ -118,7 +119,7 @@ class Trainer:
         elif recipe.smoothing is None and not self._tunes_after_search:
             recipe = self._tuned(recipe, self._pilot(recipe))
         # A search for each damping would cost too much, so models of all features decide.
-        is_worth_it = recipe.k and not counts._vocabulary.terms and self._others["damping"]
+        is_worth_it = recipe.k and not counts.vocabulary.terms and self._others["damping"]
         if is_worth_it and not recipe.is_bayes and self._can_compare and not self._is_costly:
             trial = self._trials.of(self._with_weights(recipe.but(k=None)))
             assert trial

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fst._data.subset import Subset, as_subset
+from fst._data.subset import Subset, as_subset, toggled
 from fst._util.deadline import check_deadline
 from fst._util.public import public
 from fst._util.ties import ranked, winner
@@ -57,8 +57,8 @@ class Criterion(ABC):
     """
 
     name = "custom"
-    _grows_with_size = False  # then it cannot choose a size
-    _least_comparable = 1  # smaller subsets are on another scale
+    grows_with_size = False  # then it cannot choose a size
+    least_comparable = 1  # smaller subsets are on another scale
 
     def __init__(self, n_features: int) -> None:
         self.n_features = n_features
@@ -103,13 +103,8 @@ class Criterion(ABC):
         values = []
         for feature in features:
             check_deadline()
-            values.append(self._step(subset._toggled(feature)).value)
+            values.append(valued(self, toggled(subset, feature)).value)
         return values
-
-    def _step(self, subset: Subset) -> Step:
-        if math.isnan(value := float(self.value(subset))):
-            raise ValueError(f"the criterion's value is NaN for {subset}")
-        return Step(subset, value)
 
     def _checked(self, features: Iterable[int]) -> Subset:
         if not (subset := as_subset(features, self.n_features)):
@@ -122,7 +117,7 @@ class Criterion(ABC):
 
     def _first_gain(self, value: float) -> float:
         """What a first feature with this value has added to the empty set, if that is known."""
-        return value if self._grows_with_size else math.nan
+        return value if self.grows_with_size else math.nan
 
     def _own_gains(self, features: Ints) -> list[float]:
         """What each feature adds to any subset, if that does not depend on the subset."""
@@ -131,12 +126,29 @@ class Criterion(ABC):
     def _next_ranked(self, taken: Subset, n: int) -> Ints:
         """The `n` best of the ranking outside `taken`."""
         ranking = self.ranking()[: len(taken) + n]
-        return ranking[~np.isin(ranking, taken._members)][:n]
+        return ranking[~np.isin(ranking, taken.members)][:n]
 
     def _add_next_ranked(self, subset: Subset, barred: Subset) -> Step:
         free = self._next_ranked(subset | barred, 1)
         require_candidates(free)
-        return self._step(subset._toggled(free[0]))
+        return valued(self, toggled(subset, free[0]))
+
+
+def valued(criterion: Criterion, subset: Subset) -> Step:
+    if math.isnan(value := float(criterion.value(subset))):
+        raise ValueError(f"the criterion's value is NaN for {subset}")
+    return Step(subset, value)
+
+
+def gain_of(criterion: Criterion, before: Step, after: Step) -> float:
+    """What an addition added to the value. NaN for a first one, if that is unknown."""
+    return after.value - before.value if before.subset else criterion._first_gain(after.value)
+
+
+def next_ranked(criterion: Criterion, taken: Subset, n: int) -> dict[int, float]:
+    """The `n` best of the ranking outside `taken`, each with its gain or NaN."""
+    features = criterion._next_ranked(taken, n)
+    return dict(zip(features.tolist(), criterion._own_gains(features), strict=True))
 
 
 def require_candidates(features: Sized) -> None:
@@ -153,4 +165,4 @@ def best_step(
     """The best of the moves from `subset` that toggle one of `features`."""
     require_candidates(features)
     feature, value = winner(features, values, prefer)
-    return Step(subset._toggled(feature), value)
+    return Step(toggled(subset, feature), value)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.subset import Subset
-from fst._scoring.model import MultinomialModel
+from fst._scoring.model import MultinomialModel, empty_distance
 from fst._util.public import public
 from fst._util.ties import ranked
 from fst._util.types import Floats, Ints
@@ -20,7 +20,7 @@ class _Scans:
     """A subset's sums, with a scan for each direction that is made when first needed."""
 
     def __init__(self, model: MultinomialModel) -> None:
-        self.distance = model._empty_distance()
+        self.distance = empty_distance(model)
         self.toggle = self.distance.toggle
 
     @cached_property
@@ -52,8 +52,8 @@ class Bhattacharyya(Criterion):
     """
 
     name = "bhattacharyya"
-    _grows_with_size = True
-    _least_comparable = 2
+    grows_with_size = True
+    least_comparable = 2
 
     def __init__(
         self,
@@ -81,7 +81,7 @@ class Bhattacharyya(Criterion):
     def value(self, subset: Subset) -> float:
         subset = self._checked(subset)
         if len(subset) == 1:
-            return float(self._singles[subset._members[0]])
+            return float(self._singles[subset.members[0]])
         return self._at(subset).distance.value()
 
     def ranking(self) -> Ints:
@@ -95,5 +95,5 @@ class Bhattacharyya(Criterion):
     def best_removal(self, subset: Subset, keep: Subset) -> Step:
         if len(subset) <= 2:
             return super().best_removal(subset, keep)
-        finalists = self._at(subset).removals.scan(self._keep(keep), subset._members)
+        finalists = self._at(subset).removals.scan(self._keep(keep), subset.members)
         return best_step(subset, *finalists, max)

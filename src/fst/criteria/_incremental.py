@@ -6,7 +6,7 @@ from typing import Generic, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fst._data.subset import Subset, as_subset
+from fst._data.subset import Subset, as_mask, as_subset, changes
 
 
 class Sums(Protocol):
@@ -30,7 +30,7 @@ class Follower(Generic[S]):
             at, self._at = self._at, None  # stays None if Ctrl-C leaves the sums half moved
             if at is None:
                 at, self._sums = Subset(self._n_features), self._empty()
-            self._sums.toggle(at._changes(subset))
+            self._sums.toggle(changes(at, subset))
             self._at = subset
         return self._sums
 
@@ -40,9 +40,9 @@ class Masks:
 
     def __init__(self, n_features: int) -> None:
         self._subset = Subset(n_features)
-        self._mask = self._subset._mask()
+        self._mask = as_mask(self._subset)
 
     def __call__(self, subset: Subset) -> NDArray[np.uint8]:
         if subset is not self._subset:
-            self._mask, self._subset = as_subset(subset, len(self._mask))._mask(), subset
+            self._mask, self._subset = as_mask(as_subset(subset, len(self._mask))), subset
         return self._mask

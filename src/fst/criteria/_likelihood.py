@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from fst._data.subset import Subset, as_subset
+from fst._data.subset import Subset, as_subset, changes, toggled
 from fst._data.training import as_training
 from fst._scoring.scores import score
 from fst._util.arrays import moderate_number, whole_number
@@ -100,7 +100,7 @@ class Likelihood(Criterion):
                 f"or count with {option('sample')}"
             )
         counts, (X, *judges) = (
-            training.counts._with(training.vocabulary, None),
+            training.counts.replaced(training.vocabulary, None),
             training.judges(most),
         )
         priors = training.balance.priors if training.balance else counts.rows / counts.rows.sum()
@@ -122,7 +122,7 @@ class Likelihood(Criterion):
                 f"{self.n_judges:,} rows by {n_classes:,} classes are past the likelihood's "
                 f"limit of {MAX_ROWS_BY_CLASSES:,}; judge by fewer rows, with {option('sample')}"
             )
-        self._holders, cells = np.diff(columns.indptr).astype(np.int64), counts._cells
+        self._holders, cells = np.diff(columns.indptr).astype(np.int64), counts.cells
         self._costs = np.diff(cells.indptr) // 2 + 4
         matrix = (
             columns.indptr.astype(np.int64),
@@ -184,7 +184,7 @@ class Likelihood(Criterion):
 
     def _next_ranked(self, taken: Subset, n: int) -> Ints:
         ranking = best_first(self._scores, len(taken) + n)
-        return ranking[~np.isin(ranking, taken._members)][:n]
+        return ranking[~np.isin(ranking, taken.members)][:n]
 
     def _first_gain(self, value: float) -> float:
         return 0.0  # with one feature, as with none, the priors alone predict
@@ -209,11 +209,11 @@ class Likelihood(Criterion):
         before = self._evaluate(self._checked(subset), prepare=True)
         values: dict[int, float] = {}
         steps_back = shortlist is self._removals and self._last and self._last[1] is subset
-        back = self._last[0]._changes(subset)[0] if steps_back and self._last else None
+        back = changes(self._last[0], subset)[0] if steps_back and self._last else None
 
         def exact_gain(feature: int) -> float:
             check_deadline()
-            moved = subset._toggled(feature)
+            moved = toggled(subset, feature)
             # A search usually goes on from the first move tried, unless that only steps back.
             is_next = not values and moved not in self._recent
             values[feature] = self._evaluate(moved, prepare=is_next)

@@ -4,12 +4,12 @@ import numpy as np
 
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
-from fst._data.subset import Subset
+from fst._data.subset import Subset, toggled
 from fst._scoring.scores import Kernel, score
 from fst._util.public import public
 from fst._util.ties import ranked
 from fst._util.types import Ints
-from fst.criteria._base import Criterion, Step, require_candidates
+from fst.criteria._base import Criterion, Step, require_candidates, valued
 
 
 @public
@@ -28,7 +28,7 @@ class ScoreSum(Criterion):
     6.0
     """
 
-    _grows_with_size = True
+    grows_with_size = True
 
     def __init__(
         self, counts: ClassCounts | Dataset, name: str | Kernel, *, n_jobs: int | None = None
@@ -42,7 +42,7 @@ class ScoreSum(Criterion):
         self._places[self._ranking] = np.arange(self.n_features)
 
     def value(self, subset: Subset) -> float:
-        return float(self._scores[self._checked(subset)._members].sum())
+        return float(self._scores[self._checked(subset).members].sum())
 
     def _own_gains(self, features: Ints) -> list[float]:
         return self._scores[features].tolist()
@@ -54,6 +54,6 @@ class ScoreSum(Criterion):
         return self._add_next_ranked(subset, barred)
 
     def best_removal(self, subset: Subset, keep: Subset) -> Step:
-        free = subset._members[~np.isin(subset._members, keep._members)]
+        free = subset.members[~np.isin(subset.members, keep.members)]
         require_candidates(free)
-        return self._step(subset._toggled(free[self._places[free].argmax()]))
+        return valued(self, toggled(subset, free[self._places[free].argmax()]))

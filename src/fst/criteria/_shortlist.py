@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fst._data.subset import Subset
+from fst._data.subset import Subset, as_mask, changes
 from fst._util.types import Floats, Ints
 
 
@@ -105,8 +105,8 @@ class Shortlist:
     def _sweep(self, subset: Subset, closed: Subset, estimate: Estimate) -> None:
         """Renew the tiers behind the front that are due."""
         if is_new := closed is not self._closed:
-            self._is_closed = closed._mask() == 1
-            self._is_open = (subset._mask() == (self._direction < 0)) & ~self._is_closed
+            self._is_closed = as_mask(closed) == 1
+            self._is_open = (as_mask(subset) == (self._direction < 0)) & ~self._is_closed
             self._subset = subset
         self._follow(subset)
         features = self._pool
@@ -170,7 +170,7 @@ class Shortlist:
 
     def _follow(self, subset: Subset) -> None:
         """Features that moved since the last step leave the pool, or enter it at the top."""
-        moved = np.array(self._subset._changes(subset), np.int64)
+        moved = np.array(changes(self._subset, subset), np.int64)
         is_open: NDArray[np.bool_] = ~(self._is_open[moved] | self._is_closed[moved])
         self._subset, self._is_open[moved], self._gains[moved] = subset, is_open, np.inf
         self._moves += len(moved)
@@ -193,4 +193,4 @@ class Shortlist:
 
 
 def _drifted(then: Subset, now: Subset, share: float) -> bool:
-    return len(then._changes(now)) >= share * min(len(then), len(now))
+    return len(changes(then, now)) >= share * min(len(then), len(now))

@@ -108,7 +108,7 @@ class Estimator(Criterion):
     def value(self, subset: Subset) -> float:
         from sklearn.base import clone
 
-        X = self._X[:, self._checked(subset)._members]
+        X = self._X[:, self._checked(subset).members]
         X = X.tocsr() if sparse.issparse(X) else X
         scores = []
         for train, test in self._folds:

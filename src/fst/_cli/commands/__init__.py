@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import click
 
 from fst._cli.commands import count, demo, evaluate, export, merge, predict, score, select, train
-from fst._cli.messages import note
+from fst._cli.messages import show
+from fst._util.messages import listening
 
 
 class _Commands(click.Group):
@@ -29,9 +30,10 @@ for _module in (demo, select, score, evaluate, train, predict, export, count, me
 
 def invoke(arguments: Sequence[str] | None) -> int:
     """Run a command, and give its exit status unless it fails."""
-    warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+    warnings.showwarning = lambda message, *_, **__: show(f"Warning: {message}")
     try:
-        return group.main(arguments, "fst", standalone_mode=False) or 0
+        with listening(show):
+            return group.main(arguments, "fst", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return error.exit_code

@@ -7,11 +7,12 @@ import click
 
 import fst
 from fst._cli import options
-from fst._cli.messages import note, progress
+from fst._cli.messages import progress
 from fst._cli.output import Output, Result, as_summary, save, saved_to
 from fst._cli.reading import Reading, input_options
 from fst._results.overview import described, sizes
 from fst._util.extras import require
+from fst._util.messages import note
 from fst._util.wording import counted
 
 TARGET = saved_to("COUNTS", "The file to save the counts in.")
@@ -43,7 +44,7 @@ def command(
 
     The counts can be merged, and serve as DATA for score, select and train.
     """
-    given: dict[str, Any] = reading.given() | {"sample": sample, "notify": note}
+    given: dict[str, Any] = reading.given() | {"sample": sample}
     if scheduler is not None:
         options.refuse({"threads": n_jobs}, "with --scheduler, where the workers set their own")
         counts = _on_cluster(data, given, scheduler)

@@ -6,11 +6,12 @@ import click
 
 from fst._cli import options
 from fst._cli.commands import select
-from fst._cli.messages import note, progress
+from fst._cli.messages import progress
 from fst._cli.reading import Data
 from fst._cli.searching import search_options
 from fst._read.docstrings import corpus
 from fst._results.overview import described, sizes
+from fst._util.messages import note
 
 
 @click.command("demo", cls=options.Command)

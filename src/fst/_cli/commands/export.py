@@ -4,8 +4,8 @@ import click
 
 import fst
 from fst._cli import options
-from fst._cli.messages import note
 from fst._cli.output import blaming, saved_to
+from fst._util.messages import note
 
 
 @click.command("export", cls=options.Command)

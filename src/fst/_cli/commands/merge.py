@@ -5,7 +5,7 @@ import click
 import fst
 from fst._cli import options
 from fst._cli.commands import count
-from fst._cli.messages import note, progress
+from fst._cli.messages import progress
 from fst._cli.output import Output, as_summary
 
 
@@ -22,6 +22,5 @@ def command(shards: tuple[str, ...], target: str, output: Output) -> None:
         counts = fst.merge(
             shards,
             progress=lambda done, n: update(f"{done:,} of {n:,} files", done / n),
-            notify=note,
         )
     count.finish(counts, target, output)

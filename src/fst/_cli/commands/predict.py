@@ -7,12 +7,13 @@ import click
 
 import fst
 from fst._cli import options
-from fst._cli.messages import note, notes, progress
+from fst._cli.messages import notes, progress
 from fst._cli.output import Output, as_json, as_table_or_file, write_csv
 from fst._cli.reading import Reading, input_options
 from fst._cli.scoring import Scoring, figures, report_fields, scoring_options
 from fst._read.predict import Entry, Predictions
-from fst._util.wording import counted, printable, say, spelled, visible
+from fst._util.messages import note, say
+from fst._util.wording import counted, printable, spelled, visible
 
 _REASONS = 10  # terms of a row in a table
 
@@ -27,7 +28,7 @@ _REASONS = 10  # terms of a row in a table
     "--threshold", type=float, metavar="P", help="Give no label that is less likely than P."
 )
 @click.option("--explain", is_flag=True, help="Add the terms that speak for the label.")
-@input_options(min_df=False)
+@input_options(min_df=False, missing=True)
 @scoring_options
 @as_table_or_file
 @options.threads
@@ -39,11 +40,16 @@ def command(
     Features are matched to the model's by name, and raw text is cut into terms as in training. The
     output is one label a line, or CSV with a header if an option adds to it.
     """
-    predictions = fst.predict(model, data, notify=note, **wanted, **reading.given())
+    predictions = fst.predict(
+        model, data, allow_missing=reading.allow_missing, **wanted, **reading.given()
+    )
     with output.opened() as file, progress("Predicting", bar=not file.isatty()) as update:
 
         def blocks() -> Iterator[list[Entry]]:
             for block in predictions.blocks():
+                scoring.require(
+                    predictions.is_labelled, "unless every row has a label; see --label"
+                )
                 yield block
                 update(counted(predictions.n_rows, "row"), None)
 

@@ -6,11 +6,11 @@ import click
 
 import fst
 from fst._cli import options
-from fst._cli.messages import note
 from fst._cli.output import Output, Result, as_table_or_file, table
 from fst._cli.reading import Reading, input_options, read_data
 from fst._results.terms import listing
 from fst._scoring.scores import SCORES, check_name
+from fst._util.messages import note
 from fst._util.wording import spelled, visible
 
 _SCREENFUL = 20

@@ -59,7 +59,7 @@ def command(
     """
     scoring.require(reading.test is not None, "without --test")
     with options.usage():
-        Recipe.of(settings, searching.plan())
+        Recipe.of(settings, searching.plan)
     read = read_data(data, reading, n_jobs, to_train=not searching.names_features)
     arguments = searching.arguments(read.training) | settings
     try:

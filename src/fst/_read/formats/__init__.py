@@ -1,1 +1,1 @@
-"""A format is a module with ``batches(source, options)``, and a row in `registry`."""
+"""Stage one: each format gives a `Sheet`. None knows why it is read."""

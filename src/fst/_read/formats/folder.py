@@ -2,55 +2,58 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
-from fst._read.batch import Batch, groups
+from fst._read.batch import groups
 from fst._read.labels import clean
-from fst._read.options import Options
+from fst._read.sheet import CHARACTERS, Chunk, Declared, Request, Sheet
 from fst._read.source import Source, opened
-from fst._read.text import CHARACTERS, text_batch
+from fst._util.messages import note
 from fst._util.wording import listed, option, shown
 
-_NOT_DATA = re.compile(r"\..*|~\$.*|.*~|thumbs\.db|desktop\.ini|__macosx", re.IGNORECASE)
+_NOT_DATA = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx", re.IGNORECASE)
+_SPLITS = [re.compile(rf"(?<![a-z]){name}(ing)?(set)?(?![a-z])") for name in ("train", "test")]
 
 
-def batches(source: Source, options: Options) -> Iterator[Batch]:
-    assert source.path is not None
-    entries = entries_of(source.path)
-    for name in options.ignore if options.like is None else ():
-        if name not in (entry.name for entry in entries):
-            raise source.error(
-                f"{option('ignore')} is {shown(name)}, but the folder holds nothing of that name: "
-                f"{listed(entry.name for entry in entries)}"
-            )
-    entries = [entry for entry in entries if entry.name not in options.ignore]
+def sheet(source: Source, request: Request) -> Sheet:
+    root, options = source.path, request.options
+    assert root is not None
+    entries = [entry for entry in entries_of(root) if entry.name not in options.ignore]
     classes = [entry for entry in entries if entry.is_dir()]
-    loose = [entry for entry in entries if not entry.is_dir()]
-    if classes:
-        if loose:
-            source.note(
-                f"Files outside the class folders were left out: {listed(f.name for f in loose)}."
-            )
-    elif options.like is None and options.labels is None:
-        raise source.error(
-            "the folder must hold a subfolder of text files for each class, "
-            f"unless {option('labels')} gives the files' labels"
+    refuse_splits(entry.name for entry in classes)
+    if classes and (loose := [entry.name for entry in entries if not entry.is_dir()]):
+        note(f"Files outside the class folders were left out: {listed(loose)}.")
+
+    def chunks(_: list[int]) -> Iterator[Chunk]:
+        files = ((clean(e.name), f) for e in classes or entries for f in files_in(e))
+        texts = ((label, _text(file, options.encoding), file) for label, file in files)
+        for group in groups(texts, lambda row: len(row[1]) + 100, CHARACTERS):
+            y = np.array([label for label, _, _ in group], object) if classes else None
+            names = np.array([file.relative_to(root).as_posix() for _, _, file in group], object)
+            yield Chunk(len(group), y=y, texts=[text for _, text, _ in group], row_names=names)
+
+    lacks = None if classes else "a folder without a subfolder of text files for each class"
+    return Sheet(chunks, Declared(lacks_labels=lacks))
+
+
+def refuse_splits(names: Iterable[str]) -> None:
+    """Refuse a folder's entries if they are the training and the test part of one data set."""
+    names = list(names)
+    found = [next((n for n in names if split.search(n.lower())), None) for split in _SPLITS]
+    if all(found) and found[0] != found[1]:
+        raise ValueError(
+            f"the folder holds both {shown(found[0])} and {shown(found[1])}, so test rows would be "
+            f"taken for training; give one of them, or leave one out with {option('ignore')}"
         )
-    files = ((clean(e.name), f) for e in classes or entries for f in files_in(e))
-    texts = ((label, _text(file, options.encoding), file) for label, file in files)
-    for group in groups(texts, lambda row: len(row[1]) + 100, CHARACTERS):
-        y = np.array([label for label, _, _ in group], object) if classes else None
-        names = [file.relative_to(source.path).as_posix() for _, _, file in group]
-        yield text_batch([text for _, text, _ in group], y, np.array(names, object))
 
 
 def entries_of(folder: Path) -> list[Path]:
     """What a folder holds, sorted, without hidden, system, lock and backup files."""
-    names = sorted(os.listdir(folder))
-    return [folder / name for name in names if not _NOT_DATA.fullmatch(name)]
+    paths = (folder / name for name in sorted(os.listdir(folder)) if not _NOT_DATA.fullmatch(name))
+    return [path for path in paths if not path.name.endswith("~") or path.is_dir()]
 
 
 def files_in(path: Path) -> Iterator[Path]:

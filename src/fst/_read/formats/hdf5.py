@@ -1,5 +1,6 @@
 """HDF5 files, opened by h5py, and the matrices in them, streamed by rows."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fst._read.source import Source
+from fst._read.source import Source, spilling
 from fst._util.arrays import as_rows
 from fst._util.extras import require
 from fst._util.limits import MAX_FEATURES, MAX_ROWS, check_limit
@@ -20,17 +21,31 @@ ENTRIES = 2**19
 _ENTRY = np.dtype([("row", np.int32), ("column", np.int32), ("value", np.float64)])
 
 
-@contextmanager
-def hdf5(source: Source) -> Iterator[Any]:
-    """The open file. Whatever is missing or unreadable in it is a fault of the file."""
+def hdf5(source: Source) -> Any:
+    """The open file, which closes with the source."""
     require("bio", "h5py")
     import h5py
 
+    path = source.file
+    with intact(source):
+        return source.stack.enter_context(h5py.File(path, "r"))
+
+
+@contextmanager
+def intact(source: Source) -> Iterator[None]:
+    """Word the many ways in which reading an HDF5 file fails."""
     try:
-        with h5py.File(source.file(), "r") as file:
-            yield file
-    except (OSError, KeyError, IndexError, RuntimeError) as error:
+        with spilling(source.name):
+            yield
+    except (OSError, LookupError, RuntimeError, TypeError, AttributeError, OverflowError) as error:
         cause = str(error).strip("'\"").partition("\n")[0]
+        if re.search(r"unable to lock|already open", cause):
+            raise source.error("the file is open for writing elsewhere; close it there") from None
+        if re.search(r"filter.* not registered|plugin|can't open directory", cause):
+            raise source.error(
+                "the file is compressed by an HDF5 filter that is not installed; save it with "
+                "gzip, or set HDF5_PLUGIN_PATH, as to the plugins of the package hdf5plugin"
+            ) from None
         raise source.error(f"the HDF5 file is damaged or cut short ({cause})") from None
 
 

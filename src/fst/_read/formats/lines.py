@@ -3,42 +3,48 @@
 import re
 from collections.abc import Iterator
 
-from fst._read.batch import Batch, groups
-from fst._read.joining import require_labels
-from fst._read.labels import several_labels, text_labels
-from fst._read.options import Options
+import numpy as np
+
+from fst._read.batch import groups
+from fst._read.labels import cleaned
+from fst._read.sheet import CHARACTERS, Chunk, Declared, Request, Sheet
 from fst._read.source import Source
-from fst._read.text import CHARACTERS, text_batch
-from fst._util.wording import listed
 
-_LABEL = re.compile(r"(?<!\S)__label__(\S*)")
+_LABEL = re.compile(r"(?<!\S)__label__(\S*?),?(?!\S)")
 
 
-def batches(source: Source, options: Options) -> Iterator[Batch]:
-    require_labels("a file of lines", source, options)
-    for group in groups(_texts(source, options), lambda text: len(text) + 60, CHARACTERS):
-        yield text_batch(group, None)
+def sheet(source: Source, request: Request) -> Sheet:
+    def chunks(_: list[int]) -> Iterator[Chunk]:
+        """An empty line is a row too, unless only such lines follow."""
+        blanks = 0
+        for group in _groups(source):
+            texts = [""] * blanks + [text for _, text in group]
+            size = next((i for i in range(len(texts), 0, -1) if texts[i - 1].strip()), 0)
+            blanks = len(texts) - size
+            yield Chunk(size, texts=texts[:size])
+        yield Chunk(blanks, texts=[""] * blanks, is_empty=np.ones(blanks, bool))
+
+    return Sheet(chunks, Declared(lacks_labels="a file of lines"))
 
 
-def _texts(source: Source, options: Options) -> Iterator[str]:
-    """An empty line is a row too, but at the end of the file only if it is to be predicted."""
-    blanks = 0
-    for _, text in source.lines():
-        if text.strip() or options.predicting:
-            yield from [""] * blanks + [text]
-            blanks = 0
-        else:
-            blanks += 1
+def fasttext(source: Source, request: Request) -> Sheet:
+    return Sheet(lambda _: map(_labelled, _groups(source)))
 
 
-def fasttext(source: Source, options: Options) -> Iterator[Batch]:
-    lines = (row for row in source.lines() if row[1].strip() or options.predicting)
-    for group in groups(lines, lambda row: len(row[1]) + 60, CHARACTERS):
-        labels = []
-        for line, text in group:
-            own = list(dict.fromkeys(_LABEL.findall(text)))
-            if len(own) > 1 and options.like is None:
-                raise source.error(f"there are {several_labels()}: {listed(own)}", line)
-            labels.append(own[0] if len(own) == 1 else "")
-        y = text_labels(labels, [line for line, _ in group], source, options)
-        yield text_batch([_LABEL.sub("", text) for _, text in group], y)
+def _groups(source: Source) -> Iterator[list[tuple[int, str]]]:
+    lines = ((line, text.removesuffix("\r")) for line, text in source.lines(is_prose=True))
+    return groups(lines, lambda row: len(row[1]) + 60, CHARACTERS)
+
+
+def _labelled(group: list[tuple[int, str]]) -> Chunk:
+    found = [list(dict.fromkeys(_LABEL.findall(text))) for _, text in group]
+    y = cleaned([own[0] if own else "" for own in found])
+    for row in (row for row, own in enumerate(found) if len(own) > 1):
+        y[row] = found[row]
+    return Chunk(
+        len(group),
+        lambda row: group[row][0],
+        y=y,
+        texts=[_LABEL.sub("", text) for _, text in group],
+        is_empty=np.array([not text.strip() for _, text in group]),
+    )

@@ -2,15 +2,13 @@
 
 import io
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from fst._read.batch import Batch
-from fst._read.formats.matrix import matrix_batch
+from fst._read.formats.matrix import matrix_sheet
 from fst._read.labels import unquote
-from fst._read.options import Options
+from fst._read.sheet import Request, Sheet
 from fst._read.source import Block, Source, opened, plain_name
 from fst._util.threads import thread_count
 from fst._util.types import Array, Sparse
@@ -20,13 +18,11 @@ _HEADER = re.compile(rb"(?:[ \t]*+(?:%.*)?\n)*+.*\n")
 _COUNT = {"integer": rb"\d++", "real": rb"(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"}
 
 
-def batches(source: Source, options: Options) -> Iterator[Batch]:
-    batch = read_matrix(source, options)
-    if source.path and options.transpose:  # 10x's barcodes name the columns of its matrix.mtx
-        names = barcodes_beside(source.path, options.encoding)
-        if names is not None and len(names) == batch.X.shape[0]:
-            batch = batch._replace(row_names=names)
-    yield batch
+def sheet(source: Source, request: Request) -> Sheet:
+    transpose, names = request.options.transpose, None
+    if source.path and transpose:  # 10x's barcodes name the columns of its matrix.mtx
+        names = barcodes_beside(source.path, source.encoding)
+    return read_matrix(source, transpose, names, request.n_jobs)
 
 
 def beside(matrix: Path, *names: str) -> Path | None:
@@ -45,7 +41,7 @@ def barcodes_beside(matrix: Path, encoding: str) -> Array | None:
     return np.array(names, object)
 
 
-def read_matrix(source: Source, options: Options) -> Batch:
+def read_matrix(source: Source, transpose: bool, names: Array | None, n_jobs: int | None) -> Sheet:
     from scipy.io import mminfo, mmread
     from threadpoolctl import threadpool_limits
 
@@ -72,12 +68,12 @@ def read_matrix(source: Source, options: Options) -> Batch:
         if text.find(b"+", start) >= 0:
             text = re.sub(rb"(?<=\s)\+", b"", text)  # SciPy takes no plus sign
         try:
-            with threadpool_limits(thread_count(options.n_jobs), "scipy"):
+            with threadpool_limits(thread_count(n_jobs), "scipy"):
                 return mmread(io.BytesIO(text), spmatrix=False)
-        except OverflowError as error:
+        except (OverflowError, ValueError) as error:
             raise source.error(str(error)) from None
 
-    return matrix_batch((n_rows, width), load, source, options)
+    return matrix_sheet((n_rows, width), load, transpose, names)
 
 
 def _check_lines(whole: Block, layout: str, field: str, source: Source) -> int:

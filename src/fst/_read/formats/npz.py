@@ -4,20 +4,20 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from tokenize import TokenError
 
 import numpy as np
 from scipy import sparse
 
-from fst._read.batch import Batch
-from fst._read.formats.matrix import matrix_batch
-from fst._read.options import Options
+from fst._read.formats.matrix import matrix_sheet
+from fst._read.sheet import Request, Sheet
 from fst._read.source import Source
 from fst._util.types import Sparse
 from fst._util.wording import listed
 
 
-def batches(source: Source, options: Options) -> Iterator[Batch]:
-    path = source.file()
+def sheet(source: Source, request: Request) -> Sheet:
+    path = source.file
     if not zipfile.is_zipfile(path):
         raise source.error("this is not an .npz file, or it is cut short")
     with _intact(), np.load(path, allow_pickle=False) as arrays:
@@ -33,7 +33,7 @@ def batches(source: Source, options: Options) -> Iterator[Batch]:
         with _intact():
             return sparse.load_npz(path)
 
-    yield matrix_batch(tuple(shape.tolist()), load, source, options)
+    return matrix_sheet(tuple(shape.tolist()), load, request.options.transpose)
 
 
 @contextmanager
@@ -41,5 +41,14 @@ def _intact() -> Iterator[None]:
     """Word the many ways in which a damaged archive fails."""
     try:
         yield
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        KeyError,
+        OSError,
+        RuntimeError,
+        SyntaxError,
+        TokenError,
+    ) as error:
         raise ValueError(f"the .npz file is damaged ({error})") from None

@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any, NamedTuple, TypeVar
 
 from fst._read.batch import groups
 from fst._read.source import Block, Source
@@ -14,6 +12,8 @@ from fst._util.threads import run, thread_count
 from fst._util.types import Floats, Ints, Sparse
 from fst._util.wording import shown
 from fstcore.scanner import Fault
+
+Result = TypeVar("Result")
 
 _MAX_THREADS = 8  # one thread reads, and cannot feed more
 _CAUSES = {
@@ -37,10 +37,6 @@ class Rows(NamedTuple):
     def line(self, row: int) -> int:
         return self.block.line_at(self.starts[row])
 
-    def lines(self) -> Ints:
-        ends = np.flatnonzero(np.frombuffer(self.block.text, np.uint8) == ord("\n"))
-        return self.block.line + ends.searchsorted(self.starts)
-
 
 def scanned(
     blocks: Iterable[Block],
@@ -60,15 +56,20 @@ def scanned(
         X.sum_duplicates()
         return Rows(block, X, extras, starts, words, lowest)
 
+    for block, result in in_parallel(blocks, rows, n_jobs):
+        if isinstance(result, Fault):
+            kind, at = result.args
+            raise source.error(_cause(kind, block.text[at : at + 200], explain), block.line_at(at))
+        yield result
+
+
+def in_parallel(
+    blocks: Iterable[Block], scan: Callable[[Block], Result], n_jobs: int | None
+) -> Iterator[tuple[Block, Result]]:
+    """Each block with its result, in order."""
     threads = min(thread_count(n_jobs), _MAX_THREADS)
     for group in groups(blocks, lambda _: 1, 2 * threads):
-        for block, result in zip(group, run(rows, group, threads), strict=True):
-            if isinstance(result, Fault):
-                kind, at = result.args
-                raise source.error(
-                    _cause(kind, block.text[at : at + 200], explain), block.line_at(at)
-                )
-            yield result
+        yield from zip(group, run(scan, group, threads), strict=True)
 
 
 def _cause(kind: str, there: bytes, explain: Callable[[str, str], str]) -> str:

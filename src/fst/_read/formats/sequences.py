@@ -2,54 +2,47 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
 from fst._data.terms import BOTH_STRANDS, as_terms
-from fst._read.batch import Batch, groups
-from fst._read.joining import require_labels
-from fst._read.options import Options
+from fst._read.batch import groups
+from fst._read.sheet import CHARACTERS, Chunk, Declared, Request, Sheet
 from fst._read.source import Source
-from fst._read.text import CHARACTERS, text_batch
-from fst._util.wording import option, shown
+from fst._util.wording import shown
 
 Record = tuple[str, str]
 """A header, without its mark, and a sequence."""
 
-_COLUMN = "sequence"  # a model remembers this as its column of text
+COLUMN = "sequence"  # a model remembers this as its column of text
 _GAPS = str.maketrans("", "", "-. \t\n")
 _NO_BASE = re.compile("[^ACGTUN]", re.IGNORECASE)
 
 
-def fasta(source: Source, options: Options) -> Iterator[Batch]:
-    return _batches(_fasta_records(source), source, options)
+def fasta(source: Source, request: Request) -> Sheet | None:
+    return _sheet(_fasta_records(source))
 
 
-def fastq(source: Source, options: Options) -> Iterator[Batch]:
-    return _batches(_fastq_records(source), source, options)
+def fastq(source: Source, request: Request) -> Sheet | None:
+    return _sheet(_fastq_records(source))
 
 
-def _batches(records: Iterator[Record], source: Source, options: Options) -> Iterator[Batch]:
-    trained = options.trained
-    is_of_text = trained.terms and not trained.terms.is_dna and trained.text != (_COLUMN,)
-    if is_of_text and options.format is None:
-        raise source.error(
-            f"this holds sequences, but the training data was text, cut into {trained.terms}; "
-            f"to read it all the same, set {option('format')}"
-        )
-    require_labels("a file of sequences", source, options)
-    source.choices = source.choices._replace(text=(_COLUMN,))
-    for group in groups(records, lambda record: len(record[1]) + 100, CHARACTERS):
-        texts = [sequence.translate(_GAPS) for _, sequence in group]
-        start = "".join(text[:200] for text in texts[:50])
-        is_protein = 4 * len(_NO_BASE.findall(start)) > len(start)
-        usual = as_terms("chars") if is_protein else BOTH_STRANDS
-        if is_protein and options.cut(usual).is_dna:
-            source.note(
-                "Many letters are no bases, and are skipped; for proteins try --terms chars."
-            )
-        ids = [(header.split(None, 1) or [""])[0] for header, _ in group]
-        yield text_batch(texts, None, np.array(ids, object), usual=usual)
+def _sheet(records: Iterator[Record]) -> Sheet | None:
+    chunks = map(_chunk, groups(records, lambda record: len(record[1]) + 100, CHARACTERS))
+    if (first := next(chunks, None)) is None:
+        return None
+    start = "".join(text[:200] for text in (first.texts or [])[:50])
+    is_protein = 4 * len(_NO_BASE.findall(start)) > len(start)
+    terms = as_terms("chars") if is_protein else BOTH_STRANDS
+    declared = Declared(texts=(COLUMN,), lacks_labels="a file of sequences", terms=terms)
+    return Sheet(lambda _: chain([first], chunks), declared)
+
+
+def _chunk(group: list[Record]) -> Chunk:
+    texts = [sequence.translate(_GAPS) for _, sequence in group]
+    ids = [(header.split(None, 1) or [""])[0] for header, _ in group]
+    return Chunk(len(group), texts=texts, row_names=np.array(ids, object))
 
 
 def _fasta_records(source: Source) -> Iterator[Record]:

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 
 import numpy as np
 from scipy import sparse
 
-from fst._read.batch import Batch, Ids, groups
-from fst._read.options import Options
+from fst._read.batch import Ids, groups
+from fst._read.formats.numbers import Numbers
+from fst._read.sheet import Chunk, Counts, Request, Sheet
 from fst._read.source import BLOCK, Source
-from fst._read.tables.numbers import Numbers
 from fst._util.limits import MAX_CLASSES, MAX_FEATURES, check_limit
 from fst._util.types import Floats, Ints
 from fst._util.wording import shown
@@ -18,7 +19,11 @@ from fst._util.wording import shown
 Lines = Iterator[tuple[int, str]]
 
 
-def batches(source: Source, options: Options) -> Iterator[Batch]:
+def sheet(source: Source, request: Request) -> Sheet:
+    return Sheet(lambda _: _chunks(source))
+
+
+def _chunks(source: Source) -> Iterator[Chunk]:
     width, ends, lines = _header(source.lines(), source)
     numbers, expected = Numbers(source), width * int(ends[-1])
     rest: Floats = np.empty(0)
@@ -34,7 +39,8 @@ def batches(source: Source, options: Options) -> Iterator[Batch]:
             np.append(rest, values), [(len(rest) + len(values)) // width * width]
         )
         X = sparse.csr_array(whole.reshape(-1, width))
-        yield Batch(X, ends.searchsorted(row + np.arange(X.shape[0]), "right"), Ids(0, True))
+        y = ends.searchsorted(row + np.arange(X.shape[0]), "right")
+        yield Chunk(len(y), counts=partial(Counts, X, Ids(0, True)), y=y)
         row += X.shape[0]
     if row < ends[-1]:
         raise source.error(

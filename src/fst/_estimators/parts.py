@@ -1,0 +1,35 @@
+"""`Parts`: all that a fitted estimator holds, without scikit-learn, which is slow to import."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from fst._data.vocabulary import Vocabulary
+from fst._models.bayes import Bayes
+from fst._models.linear import LinearModel
+from fst._util.types import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    kind: str
+    """The name of the estimator's class."""
+    parameters: dict[str, Any]
+    vocabulary: Vocabulary
+    from_frame: bool = False
+    numbered_columns: Ints | None = None
+    made: Bayes | LinearModel | None = None
+    """That of a classifier."""
+    source: tuple[Ints, int] | None = None
+    is_weighted: bool = False
+    attributes: dict[str, Any] = field(default_factory=dict)
+    """Those of ``selection_``, ``settings_``, ``validation_`` and ``cv_results_`` that it has."""
+
+    @property
+    def model(self) -> LinearModel:
+        assert self.made
+        return self.made.model if isinstance(self.made, Bayes) else self.made
+
+
+def parts_of(thing: Any) -> Parts | None:
+    """Those of one of our estimators, which must be fitted. None for anything else."""
+    return thing._parts() if hasattr(type(thing), "_parts") else None

@@ -1,0 +1,77 @@
+"""`Job`: why a file is read. Only the steps after a format know it."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from fst._data.inputs import check_terms
+from fst._data.terms import Terms
+from fst._data.vocabulary import Vocabulary
+from fst._estimators.parts import parts_of
+from fst._read.options import Options
+
+_UNTRAINED = Vocabulary(0)
+
+
+class Choices(NamedTuple):
+    """What was chosen in reading a file. Columns go by their headings."""
+
+    label: str | None = None
+    text: tuple[str, ...] = ()
+    layer: str | None = None
+    left_out: tuple[str, ...] = ()
+    """Columns of numbers that were taken for row ids."""
+    counts: frozenset[str] = frozenset()
+    terms: Terms | None = None
+    has_sparse_names: bool = False
+    """Whether rows name just the features that they hold, so that none is absent."""
+
+
+@dataclass(frozen=True)
+class Job:
+    options: Options
+    like: Any = None
+    """What has the `vocabulary` that the rows are to have: see `as_like`."""
+    purpose: Literal["read", "train", "test", "predict"] = "read"
+    """Test data shares the training data's options, so it need not use them all."""
+    n_jobs: int | None = None
+    allows_missing: bool = False
+    is_shard: bool = False
+    """Whether other files are counted with this one."""
+    earlier: Choices | None = None
+    """Those of the first such file, which hold for the rest."""
+
+    def __post_init__(self) -> None:
+        if self.like is not None and getattr(self.like, "vocabulary", _UNTRAINED).keys is None:
+            raise ValueError("the training data has no feature names to match a file's features to")
+        if self.trained.terms:
+            check_terms(self.options.terms, self.trained)
+
+    @property
+    def learns(self) -> bool:
+        """Whether the rows set the features, and so need their labels."""
+        return self.like is None
+
+    @property
+    def tests(self) -> bool:
+        return self.purpose == "test"
+
+    @property
+    def predicts(self) -> bool:
+        """Whether each row is to get a label, so that none may be left out."""
+        return self.purpose == "predict"
+
+    @property
+    def trained(self) -> Vocabulary:
+        """That of the training data, or else an empty one."""
+        return _UNTRAINED if self.like is None else self.like.vocabulary
+
+    @property
+    def remembered(self) -> Choices:
+        """Those of an earlier file, or else of the training data."""
+        return self.earlier or Choices(self.trained.label, self.trained.text, self.trained.layer)
+
+
+def as_like(given: Any) -> Any:
+    """A Dataset or counts as they are, and for an estimator its model or its parts."""
+    parts = parts_of(given)
+    return parts.model if parts and parts.made else parts or given

@@ -1,0 +1,1 @@
+"""Stage two: the columns of any sheet get their roles."""

@@ -1,1 +1,0 @@
-"""Formats with rows and named columns, and the choice of the columns' roles."""
