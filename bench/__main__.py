@@ -9,6 +9,7 @@ from importlib.metadata import version
 import fstcore
 from bench import (
     accuracy,
+    answering,
     cells,
     cutting,
     defaults,
@@ -27,6 +28,7 @@ from fst._util.threads import thread_count
 PARTS = {
     "models": models.main,
     "speed": speed.main,
+    "answering": answering.main,
     "cutting": cutting.main,
     "scale": scale.main,
     "accuracy": accuracy.main,

@@ -26,11 +26,9 @@ fst.MultinomialNB().fit(X, y).predict(X)
 """
 
 
-def measured(
-    code: str, *arguments: object, python: str = sys.executable
-) -> tuple[str, float, float]:
+def measured(code: str, *arguments: object) -> tuple[str, float, float]:
     """What a program prints, its seconds, and its peak megabytes."""
-    command = [python, "-c", REPORT + code, *map(str, arguments)]
+    command = [sys.executable, "-c", REPORT + code, *map(str, arguments)]
     start = time.perf_counter()
     output = subprocess.run(command, capture_output=True, check=True, text=True).stdout
     printed, _, peak = output.rstrip().rpartition("\n")

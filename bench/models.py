@@ -40,23 +40,27 @@ def _svm(texts: list[str], labels: Any) -> Any:
     return make_pipeline(terms, LinearSVC(C=0.5)).fit(texts, labels)
 
 
-def _fasttext_accuracy(train: Part, test: Part, settings: dict[str, Any]) -> float:
+def _lines(part: Part) -> list[str]:
+    return [" ".join(text.lower().split()) for text in part.X]
+
+
+def fasttext_model(train: Part, settings: dict[str, Any]) -> Any:
+    """Its labels are the places of the classes."""
     import fasttext
 
-    def lines(part: Part) -> list[str]:
-        return [" ".join(text.lower().split()) for text in part.X]
-
-    classes, codes = np.unique(train.y, return_inverse=True)
-    rows = [f"__label__{code} {text}\n" for code, text in zip(codes, lines(train), strict=True)]
+    codes = np.unique(train.y, return_inverse=True)[1]
+    rows = [f"__label__{code} {text}\n" for code, text in zip(codes, _lines(train), strict=True)]
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "train.txt")
         file.write_text("".join(np.random.default_rng(0).permutation(np.array(rows, object))))
         # With fewer threads, fastText leaves a part of its weights uninitialised.
-        model = fasttext.train_supervised(str(file), thread=11, verbose=0, **settings)
-    found = [
-        int(own[0].removeprefix("__label__")) if own else 0 for own in model.predict(lines(test))[0]
-    ]
-    return float(np.mean(classes[found] == test.y))
+        return fasttext.train_supervised(str(file), thread=11, verbose=0, **settings)
+
+
+def _fasttext_accuracy(train: Part, test: Part, settings: dict[str, Any]) -> float:
+    answers = fasttext_model(train, settings).predict(_lines(test))[0]
+    found = [int(own[0].removeprefix("__label__")) if own else 0 for own in answers]
+    return float(np.mean(np.unique(train.y)[found] == test.y))
 
 
 def _fasttext(train: Part, test: Part) -> float:

@@ -126,3 +126,7 @@ def reading(folder: str) -> None:
         counts.assign(label=random.choice(list("abcde"), shape[0])).to_csv(path, index=False)
         job = "read a CSV of counts, {:,} x {:,}".format(*shape)
         faster(job, partial(fst.read, path), "pandas", partial(pd.read_csv, path), 1, 3)
+    rrna = corpora.folder("rrna")
+    how = {"labels": rrna / "taxonomy.tsv.gz", "terms": "dna:21"}
+    count, read = (partial(own, rrna / "train.fasta.gz", **how) for own in (fst.count, fst.read))
+    within("`count`, rrna 21-mers", count, "our `read`", read, 1.5, 1)

@@ -1,5 +1,6 @@
 """What the tests of reading share."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -71,7 +72,9 @@ def case(name):
 def read_batches(path, like=None, **options):
     """As `fst.predict` streams a file."""
     purpose = "read" if like is None else "predict"
-    return reading.read_batches(path, Job(Options(**options), like, purpose))
+    for data in reading.read_batches(path, Job(Options(**options), like, purpose)):
+        is_cut = not isinstance(data.X, list)
+        yield data if is_cut else replace(data, X=data.vocabulary.count(data.X, None))
 
 
 def predicted(path, like, **options):

@@ -30,7 +30,10 @@ def tables(draw, max_features=12, max_classes=5, scales=(1, 1, 0.37, 1e9)):
     """(X, y, weights or None), often at an extreme: empty, tied, fractional or huge."""
     rng = np.random.default_rng(draw(st.integers(0, 2**32 - 1)))
     classes = draw(st.integers(2, max_classes))
-    rows, features = draw(st.integers(classes, 25)), draw(st.integers(2, max_features))
+    rows, features = (
+        draw(st.integers(classes, max(25, max_classes))),
+        draw(st.integers(2, max_features)),
+    )
     density = draw(st.sampled_from([0.4, 0.15, 0.8, 1.0, 0.0]))
     X = rng.integers(1, draw(st.sampled_from([6, 2, 60])), (rows, features)).astype(float)
     X *= rng.random(X.shape) < density

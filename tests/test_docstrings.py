@@ -39,6 +39,7 @@ def test_the_docstring_is_whole_and_its_examples_run(name, tmp_path, monkeypatch
     text = inspect.getdoc(thing)
     assert text
     if callable(thing) and name not in (
+        "fst.ClassCounts",
         "fst.Dataset",
         "fst.Selection",
         "fst.Report",

@@ -22,7 +22,7 @@ if BUILD not in BUILDS:
     raise ImportError(f"FST_CPU is {BUILD!r}, but this machine runs only: {', '.join(BUILDS)}")
 if BUILD == "avx2":
     for _name in (  # each after those that it imports
-        *("bhattacharyya", "pruning", "likelihood", "estimates", "valuation"),
+        *("bhattacharyya", "pruning", "likelihood", "estimates", "runs", "valuation"),
         *("linear", "refinement", "screening", "tuning"),
     ):
         globals()[_name] = sys.modules[f"fstcore.{_name}"] = import_module(f"fstcore.avx2.{_name}")

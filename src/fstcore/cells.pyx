@@ -1,9 +1,14 @@
-"""Parts and differences of counts that are laid out as a `counting.Table`."""
+"""Parts, sums and differences of counts that are laid out as a `counting.Table`; damping."""
 
-from libc.math cimport rint
+from libc.math cimport log2, rint
 from libc.stdint cimport int32_t, int64_t
 
+from fstcore.interrupt cimport poll
+
 import numpy as np
+
+cdef enum:
+    SMALL = 32  # whole counts below this are damped by a table
 
 
 def take_cells(
@@ -28,6 +33,70 @@ def take_cells(
     return starts.base, out_classes.base, out_counts.base
 
 
+def gather(
+    const int64_t[::1] features not None,
+    const int32_t[::1] classes not None,
+    const double[::1] tokens not None,
+    const double[::1] presence not None,
+    int64_t n_classes,
+    int64_t n_features,
+):
+    """The four arrays of a table, from loose entries. Those of one cell are summed."""
+    cdef int64_t c, f, j, at, first, last = 0, size = 0, n = features.shape[0], done = 0
+    cdef int64_t[::1] indptr = np.zeros(n_features + 2, np.int64)
+    cdef int32_t[::1] own = np.empty(n, np.int32), touched = np.empty(n_classes + 1, np.int32)
+    cdef double[::1] own_tokens = np.empty(n), own_presence = np.empty(n)
+    cdef double[:, ::1] sums = np.zeros((n_classes, 2))
+    cdef int64_t[::1] seen_in = np.full(n_classes, -1)
+    with nogil:
+        for j in range(n):
+            indptr[features[j] + 2] += 1
+        for f in range(n_features):
+            indptr[f + 2] += indptr[f + 1]
+        for j in range(n):
+            at = indptr[features[j] + 1]
+            own[at], own_tokens[at], own_presence[at] = classes[j], tokens[j], presence[j]
+            indptr[features[j] + 1] = at + 1
+            poll(&done, 8)
+        for f in range(n_features):
+            first, last, n = last, indptr[f + 1], 0
+            for j in range(first, last):
+                c = touched[n] = own[j]
+                n, seen_in[c] = n + (seen_in[c] != f), f
+                sums[c, 0] += own_tokens[j]
+                sums[c, 1] += own_presence[j]
+            sort_classes(&touched[0], n, &seen_in[0], n_classes, f)
+            for j in range(n):
+                c = own[size] = touched[j]
+                own_tokens[size], own_presence[size] = sums[c, 0], sums[c, 1]
+                size += sums[c, 0] != 0 or sums[c, 1] != 0
+                sums[c, 0] = sums[c, 1] = 0.0
+            indptr[f + 1] = size
+            poll(&done, 8 * n + 4)
+    arrays = own.base, own_tokens.base, own_presence.base
+    is_roomy = 8 * size < 7 * features.shape[0]
+    arrays = [array[:size].copy() if is_roomy else array[:size] for array in arrays]
+    return indptr.base[:n_features + 1], *arrays
+
+
+cdef inline void sort_classes(
+    int32_t* touched, int64_t n, const int64_t* seen_in, int64_t n_classes, int64_t f
+) noexcept nogil:
+    """Few by insertion, and many by going through all."""
+    cdef int64_t i, j = 0
+    cdef int32_t c
+    if n * n > 4 * n_classes:
+        for i in range(n_classes):
+            touched[j] = <int32_t>i
+            j += seen_in[i] == f
+        return
+    for i in range(1, n):
+        c, j = touched[i], i
+        while j and touched[j - 1] > c:
+            touched[j], j = touched[j - 1], j - 1
+        touched[j] = c
+
+
 def less(const double[::1] totals not None, const double[::1] amounts not None, double dust):
     """`totals` less `amounts`, at least 0. An inexact rest below `dust` times its total is 0."""
     cdef double[::1] rests = np.empty(totals.shape[0])
@@ -41,3 +110,15 @@ def less(const double[::1] totals not None, const double[::1] amounts not None, 
                     rest = 0.0
             rests[i] = rest if rest > 0 else 0.0
     return rests.base
+
+
+def damp(const double[::1] counts not None, double unit, double[::1] out not None):
+    """Write log2(1 + x / unit) for each count x."""
+    cdef double[SMALL] usual
+    cdef int64_t i, whole
+    with nogil:
+        for i in range(SMALL):
+            usual[i] = log2(1.0 + i / unit)
+        for i in range(counts.shape[0]):
+            whole = <int64_t>counts[i] if 0 < counts[i] < SMALL else 0
+            out[i] = usual[whole] if whole == counts[i] else log2(1.0 + counts[i] / unit)

@@ -18,21 +18,6 @@ from fstcore.texts cimport JOINER, LETTER, MARK, SPACE, Texts, skip, width_of
 
 import numpy as np
 
-cdef enum:
-    BATCH = 512        # terms that are looked up together, so that the waits for memory overlap
-    LONGEST = 32       # of a term, in words, characters or bases
-    SHORT_WORD = 64    # bytes of a word whose substrings are remembered
-    MEMORY = 1 << 23   # remembered substrings, past which no further word is remembered
-    DIRECT = 10        # k-mers up to this length are remembered by their code
-
-cdef enum Kind:
-    whole_words
-    marked_words  # cut at joiners
-    split_words   # and at combining marks, as regular expressions do
-    substrings
-    kmers
-    canonical_kmers
-
 WORDS, MARKED_WORDS, SPLIT_WORDS, CHARS, DNA, CANONICAL_DNA = (
     whole_words, marked_words, split_words, substrings, kmers, canonical_kmers
 )
@@ -40,11 +25,6 @@ WORDS, MARKED_WORDS, SPLIT_WORDS, CHARS, DNA, CANONICAL_DNA = (
 ctypedef fused count_t:
     int64_t
     double
-
-cdef struct Sought:
-    uint64_t key
-    text_t text  # NULL for a k-mer, which its key spells
-    int64_t size
 
 cdef struct Window:  # over a sequence
     uint64_t forward, reverse  # the codes of its bases, and of their reverse complement
@@ -63,29 +43,6 @@ for _byte in range(256):
 @cython.final
 cdef class Cutter:
     """One thread's state. Terms are `shortest` to `longest` long, which is at most 31."""
-
-    cdef Kind kind
-    cdef int64_t shortest, longest, done
-    cdef Lexicon terms
-    cdef bint surveys
-    cdef const int32_t* columns  # of each term, or -1; NULL while terms stand for themselves
-    cdef object column_owner
-    cdef Pile scratch
-    cdef Sought[BATCH + LONGEST] sought
-    cdef int32_t[BATCH + LONGEST] found
-    cdef int64_t n_sought
-    # A word's substrings depend on it alone, and a k-mer's term on its key: both are remembered.
-    cdef Lexicon words
-    cdef Pile word_ends, word_terms, by_key
-    cdef bint is_remembering
-    cdef int64_t n_remembered
-    # The row so far: in a survey `seen`, else the rest.
-    cdef Pile seen
-    cdef uint32_t row
-    cdef uint32_t[::1] tally
-    cdef int32_t[::1] touched
-    cdef uint64_t[::1] bits, upper_bits
-    cdef int64_t n_touched
 
     def __init__(self, int kind, int shortest, int longest, Lexicon terms not None, bint surveys):
         if not 1 <= shortest <= longest < LONGEST:
@@ -158,6 +115,15 @@ cdef class Cutter:
                     write_row(self, &indices[at], &values[at])
                 sizes[n], at, n = self.n_touched, at + self.n_touched, n + 1
         return n, at
+
+    cdef int64_t row_of(
+        self, Texts texts, int64_t row, int32_t* indices, int64_t* values
+    ) except -1 nogil:
+        """As `count` for one text, with room for every term. Gives the number of entries."""
+        self.n_touched = 0
+        self.cut(texts, row)
+        write_row(self, indices, values)
+        return self.n_touched
 
     cdef int cut(self, Texts texts, int64_t row) except -1 nogil:
         cdef const int64_t* ends = <int64_t*>texts.ends.data + row

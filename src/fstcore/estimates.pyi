@@ -1,6 +1,14 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
 from fstcore.likelihood import LeaveOneOut
 
-def estimate(state: LeaveOneOut, features: NDArray[np.int64], most: int) -> NDArray[np.float64]: ...
+def estimate(
+    state: LeaveOneOut, features: NDArray[np.int64], most: int, others: int
+) -> NDArray[np.float64]: ...
+
+@final
+class Estimator:
+    def __init__(self, state: LeaveOneOut, features: NDArray[np.int64]) -> None: ...

@@ -32,7 +32,7 @@ cdef struct Slot:
 @cython.final
 cdef class Lexicon:
     cdef readonly int64_t size
-    cdef int64_t limit
+    cdef public int64_t limit
     cdef int shift
     cdef uint64_t mask
     cdef Slot* slots

@@ -1,7 +1,7 @@
 """A hash table of terms as UTF-8, so that no Python object is made until a term needs its name."""
 
 cimport cython
-from cpython.unicode cimport PyUnicode_DecodeUTF8
+from cpython.unicode cimport PyUnicode_AsEncodedString, PyUnicode_DecodeUTF8
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.stdlib cimport free, malloc, qsort
 from libc.string cimport memcmp, memcpy, memset
@@ -15,6 +15,8 @@ cdef enum:
     AHEAD = 12
     FEW = 32      # keys that are sorted by insertion
     DEEPEST = 16  # terms that agree in eight more bytes than this are compared whole
+
+cdef const char* BASES = "ACGT"
 
 cdef struct Item:
     text_t text
@@ -97,19 +99,26 @@ cdef class Lexicon:
         return <int32_t>slot.term if slot.key else self.add(slot, key, p, n)
 
     def extend(self, names, bint kmers):
-        """Add distinct names. With `kmers`, any that is not a k-mer can never be found."""
+        """Add names, and give their numbers. With `kmers`, one that is none can never be found."""
+        cdef int32_t[::1] numbers = np.empty(len(names), np.int32)
+        cdef Pile padded = Pile()
         cdef bytes text
+        cdef text_t p
         cdef uint64_t key, code
-        cdef int64_t i, n
+        cdef int64_t i, n, at = 0, done = 0
+        cdef bint is_kmer
         for name in names:
-            text = name.encode("utf-8", "surrogatepass") + b"\0\0\0\0\0\0\0\0"
-            n, code = len(text) - 8, 0
-            key = key_of(text, n) | <uint64_t>kmers << 63
-            if kmers and n < 32 and not name.strip("ACGT"):
-                for i in range(n):
-                    code = code << 2 | base_code(text[i])
-                key = kmer_key(code, n)
-            self.number(key, text, n)
+            text = PyUnicode_AsEncodedString(name, "utf-8", "surrogatepass")
+            n, code, is_kmer = len(text), 0, kmers and len(text) < 32
+            reserve(padded, n)
+            p = <text_t>memcpy(padded.data, <const char*>text, n)
+            for i in range(n if is_kmer else 0):
+                code = code << 2 | base_code(p[i])
+                is_kmer &= p[i] == BASES[code & 3]
+            key = kmer_key(code, n) if is_kmer else key_of(p, n) | <uint64_t>kmers << 63
+            numbers[at], at = self.number(key, p, n), at + 1
+            poll(&done, 64)
+        return numbers.base
 
     def absorb(self, Lexicon other not None):
         """Add the terms of another. Gives the number that each has here."""

@@ -1,4 +1,4 @@
-"""The running sums from which the leave-one-out likelihood of a subset follows.
+"""The rows from which the leave-one-out likelihood of a subset follows.
 
     value = mean_i ln(epsilon + p_i),     1 / p_i = 1 + sum_{c != y} odds_ic,
     odds_ic = P_c / P_y exp(t_i margin_ic),                t_i = beta / sqrt(2 + l_i),
@@ -8,14 +8,14 @@
 where y is the class of row i and a prime leaves that row out. Moving a feature changes Z and l only
 in the rows that hold it, but it changes M for all.
 
-Z_ic is 0 for a class that has none of the row's features. So where classes are many, a row gets a
-line of Z only once its features reach many of them, and only while there is room; for other rows Z
-is added up when needed. `valuation` gives the value, and `estimates` what a move would gain.
+Only each row's entries are kept, so no memory grows with rows x classes, and no rounding piles up.
+`valuation` gives values, and leaves a sketch of each row. From those, `estimates` tells what a move
+would gain.
 """
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from fstcore.counting cimport Column, Table, column
 from fstcore.interrupt cimport poll
@@ -24,16 +24,15 @@ from fstcore.vecmath cimport accumulate, vlog, vsum
 import numpy as np
 
 cdef double NEVER = -1e30  # the log prior of a class that takes no part
-cdef double CHURN = 64  # a line is summed anew once it has lost this many times its row's length
+cdef int64_t DENSE = 4  # a feature that is in one class of so many has a logarithm for every class
 
 
 @cython.final
 cdef class LeaveOneOut:
-    """The sums of one subset, at first empty. Rounding does not pile up over many moves.
+    """One subset, at first empty.
 
     `indptr`, `holders` and `counts` are the judging rows in CSC form without duplicates, and
-    `table` has the counts of all rows. With `samples`, estimates go by a sample of each row's
-    rivals, and there are at most `n_lines` lines of Z.
+    `table` has the counts of all rows.
     """
 
     def __init__(
@@ -49,144 +48,144 @@ cdef class LeaveOneOut:
         double alpha,
         double beta,
         double epsilon,
-        bint samples,
-        int64_t n_lines,
     ):
-        cdef int64_t i, n = codes.shape[0], width = (priors.shape[0] + LANES - 1) // LANES * LANES
+        cdef int64_t c, n = codes.shape[0], width = (priors.shape[0] + LANES - 1) // LANES * LANES
         self.table, self.indptr, self.holders, self.counts = table, indptr, holders, counts
-        self.priors, self.alpha, self.beta, self.epsilon = priors, alpha, beta, epsilon
-        self.n_rows, self.n_classes, self.width, self.samples = n, priors.shape[0], width, samples
-        self.n_blocks, self.say = (n + BLOCK - 1) // BLOCK, vsum(&says[0], n)
-        self.stakes, self.usual_say = np.ones(n, np.uint8), self.say / n
-        self.limit = 200.0  # of the log odds; beyond it, p is 0 or 1 as far as the value can tell
+        self.codes, self.weights, self.says, self.priors = codes, weights, says, priors
+        self.alpha, self.beta, self.epsilon, self.say = alpha, beta, epsilon, vsum(&says[0], n)
+        self.n_rows, self.n_classes, self.width = n, priors.shape[0], width
         self.members = np.zeros(table.n_features, np.uint8)
-        self.n_slots = RIVALS if samples else width
-        self.pitch, self.memory = 2 * self.n_slots, []
-        self.rows = <Row*>self.carve(n * sizeof(Row))
-        self.sums = <Sums*>self.carve(n * sizeof(Sums))
-        self.entries = <Entry*>self.carve(holders.shape[0] * sizeof(Entry))
-        self.rough = <float*>self.carve(n * self.pitch * sizeof(float))
-        n_lines = min(n_lines, n) if samples else n
-        self.carve(n_lines * width * sizeof(double))
-        self.Z = self.memory[len(self.memory) - 1].view(np.float64).reshape(n_lines, width)
-        self.cell_logs = np.zeros(table.cells.size + 1)
-        self.L, self.L_carry, self.M, self.log_M = np.zeros((4, width))
-        self.slopes, self.tokens, self.logs = np.zeros((3, width))
-        self.block_values = np.zeros(self.n_blocks)
-        self.block_slopes = np.zeros((self.n_blocks, width))
-        self.log_priors = np.full(width, NEVER)
-        for i in range(self.n_classes):
-            if priors[i] > 0:
-                self.log_priors[i] = vlog(priors[i])
-        for i in range(holders.shape[0]):
-            self.sums[holders[i]].load += 1
-        for i in range(n):
-            self.rows[i].weight, self.rows[i].say = weights[i], says[i]
-            self.rows[i].label, self.sums[i].line = codes[i], -1 if samples else i
-            self.sums[i].first = self.sums[i - 1].first + self.sums[i - 1].load if i else 0
-        for i in range(n):
-            self.sums[i].load = 0
+        self.memory, self.staged, self.spare = [], [], []
+        self.spans = <Span*>self.carve(n * sizeof(Span))
+        self.terms = <Term*>self.carve(table.n_features * sizeof(Term))
+        self.logs = <double*>self.carve(DENSE * table.cells.size * sizeof(double))
+        self.pool = np.empty(sizeof(Entry), np.uint8)
+        self.L, self.L_carry, self.tokens, self.slopes = np.zeros((4, width))
+        self.lengths, self.log_priors = np.zeros(n), np.full(width, NEVER)
+        for c in range(self.n_classes):
+            if priors[c] > 0:
+                self.log_priors[c] = vlog(priors[c])
+        self.samples = width > MOST_SLOTS
+        self.n_slots = width if not self.samples else STRATA if width <= STRATA**2 else MOST_SLOTS
+        self.pitch = (sizeof(Sketch) + (8 + 2 * self.samples) * self.n_slots + 63) // 64 * 64
+        self.sketches, self.stakes = <char*>self.carve(n * self.pitch), np.ones(n, np.uint8)
 
     cdef void* carve(self, int64_t size) except NULL:
         """Zeroed memory that starts on a cache line. Pages never written cost nothing."""
         cdef uint8_t[::1] room = np.zeros(size + 128, np.uint8)
-        cdef int64_t start = 64 - <size_t>&room[0] % 64
-        self.memory.append(room.base[start:start + size])
-        return &room[start]
+        self.memory.append(room.base)
+        return &room[64 - <size_t>&room[0] % 64]
 
     def toggle(self, features):
-        """Add each of `features`, or remove it if it is in the subset."""
-        cdef int64_t f, c, done = 0
+        """Add each of `features`, or remove it if it is in the subset. None may be staged."""
+        cdef int64_t f, done = 0
         for f in features:
-            if not 0 <= f < self.table.n_features:
-                raise ValueError(f"feature {f} is outside the table")
-            with nogil:
-                self.move(f, &done)
-        for c in range(self.width):
-            self.M[c] = self.alpha * max(self.size, 1) + self.L[c]
-            self.log_M[c] = vlog(self.M[c])
+            self.check(f)
+            if self.members[f]:
+                self.leave(f)
+            else:
+                self.enter(f)
+            self.count(f, -1 if self.members[f] else 1)
+            poll(&done, 16 * (self.indptr[f + 1] - self.indptr[f]))
 
-    @cython.boundscheck(False)  # the feature may have no cells
-    cdef int move(self, int64_t f, int64_t* done) except -1 nogil:
-        cdef Column cells = column(self.table, f)
-        cdef int sign = -1 if self.members[f] else 1
-        cdef int64_t i, j, c, width = self.width
-        cdef double x, own
-        cdef double* cell_logs = &self.cell_logs[self.table.indptr[f]]
-        cdef double* logs = &self.logs[0]
-        cdef double* Z
-        cdef Row* row
-        cdef Sums* sums
-        self.members[f] = sign > 0
-        self.size += sign
-        memset(logs, 0, width * sizeof(double))
-        memset(&self.tokens[0], 0, width * sizeof(double))
-        for j in range(cells.size):
-            c = cells.classes[j]
-            logs[c] = cell_logs[j] = vlog(1.0 + cells.tokens[j] / self.alpha)
-            self.tokens[c] = cells.tokens[j]
-            accumulate(&self.L[c], &self.L_carry[c], sign * cells.tokens[j])
-        for j in range(self.indptr[f], self.indptr[f + 1]):
-            i, x = self.holders[j], self.counts[j]
-            row, sums = self.rows + i, self.sums + i
-            own = vlog(1.0 + without(self.tokens[row.label], row, x) / self.alpha)
-            accumulate(&sums.own, &sums.own_carry, sign * x * own)
-            accumulate(&row.length, &sums.length_carry, sign * x)
-            sums.load += sign * cells.size
-            if sign > 0:
-                self.entries[sums.first + sums.size] = Entry(x, f)
-                sums.size += 1
+    def stage(self, features):
+        """Name further features, with which `valuation` is to value the subset."""
+        cdef int64_t f
+        for f in features:
+            self.check(f)
+            if self.members[f] or self.terms[f].step:
+                raise ValueError(f"feature {f} is in the subset already")
+            self.enter(f)
+            self.staged.append(f)
+            self.terms[f].step = len(self.staged)
+
+    def unstage(self, bint adopt):
+        """With `adopt`, the staged features join the subset."""
+        cdef int64_t f
+        while self.staged:
+            f = self.staged.pop()
+            self.terms[f].step = 0
+            if adopt:
+                self.count(f, 1)
             else:
-                drop(self.entries + sums.first, sums, f)
-                sums.churn += x
-            if sums.size == 0:
-                row.length = sums.length_carry = sums.own = sums.own_carry = 0.0
-            if sums.line < 0:
-                if 2 * sums.load > width and self.n_lines < self.Z.shape[0]:
-                    sums.line, self.n_lines = <int32_t>self.n_lines, self.n_lines + 1
-                    self.add_up(i, &self.Z[sums.line, 0])
-            elif sums.churn > CHURN * row.length:
-                sums.churn = 0.0
-                self.add_up(i, &self.Z[sums.line, 0])
-            elif self.samples and 6 * cells.size < width:
-                Z = &self.Z[sums.line, 0]
-                for c in range(cells.size):
-                    Z[cells.classes[c]] += sign * x * cell_logs[c]
-            else:
-                Z = &self.Z[sums.line, 0]
-                for c in range(width):
-                    Z[c] += sign * x * logs[c]
-            poll(done, width)
+                self.leave(f)
+
+    cdef int check(self, int64_t f) except -1:
+        if not 0 <= f < self.table.n_features:
+            raise ValueError(f"feature {f} is outside the table")
         return 0
 
-    @cython.boundscheck(False)
-    cdef void add_up(self, int64_t i, double* Z) noexcept nogil:
-        """Write a row's Z for every class. That of its own class is not used."""
-        cdef const Entry* entries = self.entries + self.sums[i].first
-        cdef const double* cell_logs
-        cdef Column cells
-        cdef int64_t e, j
-        memset(Z, 0, self.width * sizeof(double))
-        for e in range(self.sums[i].size):
-            cells = column(self.table, entries[e].feature)
-            cell_logs = &self.cell_logs[self.table.indptr[entries[e].feature]]
+    @cython.boundscheck(False)  # the feature may have no cells
+    cdef int enter(self, int64_t f) except -1:
+        """Give an entry to each row that holds the feature."""
+        cdef Column cells = column(self.table, f)
+        cdef Term* term = self.terms + f
+        cdef double* logs = self.logs + self.n_logs
+        cdef bint is_dense = DENSE * cells.size >= self.width
+        cdef int64_t i, j
+        cdef double x, own
+        self.make_room(f)
+        memset(&self.tokens[0], 0, self.width * sizeof(double))
+        for j in range(cells.size):
+            self.tokens[cells.classes[j]] = cells.tokens[j]
+        if term.logs == NULL:
+            term.logs = logs
+            if not is_dense:
+                term.classes = cells.classes
+            term.size = <int32_t>(self.width if is_dense else cells.size)
+            self.n_logs += term.size
             for j in range(cells.size):
-                Z[cells.classes[j]] += entries[e].count * cell_logs[j]
+                logs[cells.classes[j] if is_dense else j] = vlog(1.0 + cells.tokens[j] / self.alpha)
+        for j in range(self.indptr[f], self.indptr[f + 1]):
+            i, x = self.holders[j], self.counts[j]
+            own = vlog(1.0 + without(self.tokens[self.codes[i]], self.weights[i] * x) / self.alpha)
+            self.entries[self.spans[i].first + self.spans[i].size] = Entry(x, x * own, f)
+            self.spans[i].size += 1
+        return 0
 
-    def collect(self):
-        """Join the blocks, once `valuation.evaluate` has covered them all. Gives the value."""
-        cdef int64_t block, c
-        self.slopes[:] = 0.0
-        for block in range(self.n_blocks):
-            for c in range(self.width):
-                self.slopes[c] += self.block_slopes[block, c]
-        return vsum(&self.block_values[0], self.n_blocks) / self.say
+    cdef int make_room(self, int64_t f) except -1:
+        """A row whose span is full moves to one of twice the size, at the end of the pool."""
+        cdef uint8_t[::1] larger
+        cdef Span* span
+        cdef int64_t j
+        for j in range(self.indptr[f], self.indptr[f + 1]):
+            span = self.spans + self.holders[j]
+            if span.size < span.room:
+                continue
+            span.room = 2 * span.room + 8
+            if (self.n_entries + span.room) * <int64_t>sizeof(Entry) > self.pool.shape[0]:
+                larger = np.empty(
+                    (2 * (self.n_entries + span.room) + 16 * self.n_rows) * sizeof(Entry), np.uint8
+                )
+                memcpy(&larger[0], &self.pool[0], self.n_entries * sizeof(Entry))
+                self.pool, self.entries = larger, <Entry*>&larger[0]
+            memcpy(
+                self.entries + self.n_entries, self.entries + span.first, span.size * sizeof(Entry)
+            )
+            span.first, self.n_entries = self.n_entries, self.n_entries + span.room
+        return 0
 
+    cdef void leave(self, int64_t f) noexcept:
+        """Take the feature's entries away. The last to come is the likeliest to go."""
+        cdef Entry* entries
+        cdef Span* span
+        cdef int64_t e, j
+        for j in range(self.indptr[f], self.indptr[f + 1]):
+            span = self.spans + self.holders[j]
+            span.size -= 1
+            entries, e = self.entries + span.first, span.size
+            while entries[e].feature != f:
+                e -= 1
+            entries[e] = entries[span.size]
 
-cdef inline void drop(Entry* entries, Sums* sums, int64_t feature) noexcept nogil:
-    """Take a feature out of a row's entries. The last to come is the likeliest to go."""
-    cdef int64_t e = sums.size - 1
-    while entries[e].feature != feature:
-        e -= 1
-    sums.size -= 1
-    entries[e] = entries[sums.size]
+    cdef void count(self, int64_t f, int sign) noexcept:
+        """Bring the sums up to date. `lengths` only put the rows in order, so they may drift."""
+        cdef Column cells = column(self.table, f)
+        cdef int64_t c, j
+        self.members[f] = sign > 0
+        self.size += sign
+        for j in range(cells.size):
+            c = cells.classes[j]
+            accumulate(&self.L[c], &self.L_carry[c], sign * cells.tokens[j])
+        for j in range(self.indptr[f], self.indptr[f + 1]):
+            self.lengths[self.holders[j]] += sign * self.counts[j]

@@ -20,43 +20,14 @@ from fstcore.vecmath cimport vexp, vlog, vsum
 
 import numpy as np
 
-cdef enum:
-    BATCH = 256  # entries of a row that are summed together
-    STRIP = 24   # classes whose sums fit in registers
-    SPREAD = 6   # weights are written out where one in this many classes has a cell
-    SMALL = 1 << 21  # and everywhere, if that takes no more than this many
-
-cdef enum Output:
-    best_class
-    raw_scores
-    log_probabilities
-    probabilities
-    log_loss
-
 LABELS, SCORES, LOG_PROBA, PROBA, LOSS = (
     best_class, raw_scores, log_probabilities, probabilities, log_loss
 )
-
-cdef struct Batch:  # entries that wait to be summed
-    int32_t[BATCH + 1] lines  # in the table of written-out weights
-    double[BATCH] line_counts
-    int32_t[BATCH] features  # the others
-    double[BATCH] feature_counts
-    double shared            # the row's sum of feature terms so far
-    double length            # and of active features
 
 
 @cython.final
 cdef class Model:
     """Weights ready for use. Feature f has the cells ``indptr[f]:indptr[f + 1]``, not checked."""
-
-    cdef const int64_t[::1] indptr
-    cdef const int32_t[::1] classes
-    cdef const double[::1] cells, feature_terms, class_terms, scales, intercepts
-    cdef const uint8_t[::1] active
-    cdef int32_t[::1] line_of  # each feature's line in `table`, or -1
-    cdef double[::1] table
-    cdef int64_t n_classes, n_features, width
 
     def __init__(
         self,
@@ -159,16 +130,6 @@ cdef class Job:
     The methods return False at an entry that lies outside the matrix or outside [0, `limit`].
     """
 
-    cdef Model model
-    cdef Output output
-    cdef bint binary
-    cdef double limit
-    cdef int32_t[::1] labels
-    cdef const int32_t[::1] truth
-    cdef double[:, ::1] out
-    cdef double[::1] sums
-    cdef Batch batch
-
     def __init__(
         self,
         Model model not None,
@@ -244,8 +205,28 @@ cdef class Job:
                 poll(&done, X.shape[1] * self.model.width // 4)
         return True
 
+    cdef void add_row(self, const int32_t* features, const double* x, int64_t n) noexcept nogil:
+        """Add checked entries to the sums."""
+        cdef int64_t j, start = 0, n_lines, n_features
+        while start < n:
+            n_lines = n_features = 0
+            for j in range(start, min(start + BATCH, n)):
+                put(
+                    &self.batch, &n_lines, &n_features, features[j],
+                    self.model.line_of[features[j]], x[j],
+                )
+            self.model.add(&self.batch, n_lines, n_features, &self.sums[0])
+            start += BATCH
+
     cdef void finish(self, int64_t row) noexcept nogil:
-        """Turn a row's sums into its output, and clear them."""
+        cdef double* out = &self.out[row, 0] if self.output != best_class else NULL
+        cdef int32_t truth = self.truth[row] if self.output == log_loss else 0
+        self.labels[row] = self.conclude(self.output, 1.0, truth, out)
+
+    cdef int32_t conclude(
+        self, Output output, double factor, int32_t truth, double* out
+    ) noexcept nogil:
+        """Turn a row's sums into its output, and clear them. The scores are times `factor`."""
         cdef int64_t c, best = 0, n = self.model.n_classes
         cdef double* sums = &self.sums[0]
         cdef double* scores = sums + self.model.width
@@ -253,36 +234,41 @@ cdef class Job:
         cdef const double* scales = &self.model.scales[0]
         cdef const double* intercepts = &self.model.intercepts[0]
         cdef double shared = self.batch.shared, length = self.batch.length, top = -INFINITY
-        if self.output != best_class and self.output != log_loss:
-            scores = &self.out[row, 0]
+        if output != best_class and output != log_loss:
+            scores = out
         for c in range(n):
             scores[c] = intercepts[c] + scales[c] * (sums[c] + (shared + length * class_terms[c]))
         for c in range(n):
             if scores[c] > top:
                 best, top = c, scores[c]
-        self.labels[row] = <int32_t>best
-        if self.output != best_class and self.output != raw_scores:
-            self.normalise(row, scores, top, sums)
+        for c in range(n if factor != 1.0 else 0):
+            scores[c] *= factor
+        if output != best_class and output != raw_scores:
+            normalise(output, scores, n, top * factor, sums)
+        if output == log_loss:
+            out[0] = -scores[truth]
         for c in range(n):
             sums[c] = 0.0
         self.batch.shared = self.batch.length = 0.0
+        return <int32_t>best
 
-    cdef void normalise(self, int64_t row, double* scores, double top, double* odds) noexcept nogil:
-        """The softmax of `scores`, in the form that `output` asks for. `odds` is scratch."""
-        cdef int64_t c, n = self.model.n_classes
+
+cdef void normalise(
+    Output output, double* scores, int64_t n, double top, double* odds
+) noexcept nogil:
+    """The softmax of `scores`, or its logarithm. `odds` is scratch."""
+    cdef int64_t c
+    for c in range(n):
+        scores[c] -= top
+        odds[c] = vexp(scores[c])
+    cdef double total = vsum(odds, n)
+    cdef double log_total = vlog(total)
+    if output == probabilities:
         for c in range(n):
-            scores[c] -= top
-            odds[c] = vexp(scores[c])
-        cdef double total = vsum(odds, n)
-        cdef double log_total = vlog(total)
-        if self.output == log_loss:
-            self.out[row, 0] = log_total - scores[self.truth[row]]
-        elif self.output == log_probabilities:
-            for c in range(n):
-                scores[c] -= log_total
-        else:
-            for c in range(n):
-                scores[c] = (odds[c] if scores[c] > -708.0 else 0.0) / total
+            scores[c] = (odds[c] if scores[c] > -708.0 else 0.0) / total
+    else:
+        for c in range(n):
+            scores[c] -= log_total
 
 
 cdef inline void put(

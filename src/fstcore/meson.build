@@ -1,10 +1,10 @@
 kernels = [
-  'cells', 'counting', 'cpu', 'cutting', 'hashing', 'lexicon', 'multinomial', 'scanner', 'scores',
-  'subsets', 'texts',
+  'answers', 'cells', 'copying', 'counting', 'cpu', 'cutting', 'hashing', 'lexicon', 'multinomial',
+  'scanner', 'scores', 'subsets', 'texts',
 ]
 vector_kernels = [
-  'bhattacharyya', 'likelihood', 'estimates', 'linear', 'pruning', 'refinement', 'screening',
-  'tuning', 'valuation',
+  'bhattacharyya', 'likelihood', 'estimates', 'linear', 'pruning', 'refinement', 'runs',
+  'screening', 'tuning', 'valuation',
 ]
 
 libm = cc.find_library('m', required: false)

@@ -19,6 +19,8 @@ cdef class Texts:
     cdef const uint8_t* sorts  # by code point
     cdef readonly int64_t size
 
+    cdef int fill(self, strings, lower) except -1
+
 
 cdef inline int64_t width_of(uint8_t first) noexcept nogil:
     """The bytes of the character that begins so."""

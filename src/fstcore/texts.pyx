@@ -44,12 +44,17 @@ cdef class Texts:
     """
 
     def __init__(self, strings, lower, int64_t room=0):
+        self.bytes, self.ends, self.sorts = Pile(room + 256), Pile(), SORTS
+        self.fill(strings, lower)
+
+    cdef int fill(self, strings, lower) except -1:
+        """In place of those that it had."""
         cdef int64_t i, at = 0, done = 0
         cdef Py_ssize_t n
         cdef text_t p
         cdef uint8_t* out
         cdef bint is_ascii
-        self.bytes, self.ends, self.sorts = Pile(room + 256), Pile(), SORTS
+        self.size = 0
         for string in strings:
             is_ascii = string.isascii()
             if is_ascii:
@@ -71,6 +76,7 @@ cdef class Texts:
             self.size += 1
             (<int64_t*>self.ends.data)[self.size] = at
             poll(&done, n + 64)
+        return 0
 
     def offsets(self):
         """Where each text begins, in bytes, and where the last one ends."""

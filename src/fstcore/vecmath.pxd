@@ -129,6 +129,23 @@ cdef inline void fold_eights(const floating* x, int64_t eights, floating* lanes)
         lanes[j] = lane[j]
 
 
+cdef inline void dot_eights(
+    const floating* x, const floating* y, int64_t eights, floating* lanes
+) noexcept nogil:
+    """As `fold_eights`, for the products of x and y."""
+    cdef floating[8] lane
+    cdef const floating* end = x + 8 * eights
+    cdef int64_t j
+    for j in range(8):
+        lane[j] = x[j] * y[j]
+    while x + 8 != end:
+        x, y = x + 8, y + 8
+        for j in range(8):
+            lane[j] += x[j] * y[j]
+    for j in range(8):
+        lanes[j] = lane[j]
+
+
 cdef inline floating vsum_eights(const floating* x, int64_t eights) noexcept nogil:
     """As `vsum`, for a whole number of eights."""
     cdef floating[8] lane

@@ -21,7 +21,6 @@ from cli_support import (
     write_svmlight,
     write_texts,
 )
-from fst._read import shards
 from fst._store.store import save
 
 sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")
@@ -35,7 +34,6 @@ def uneven_parts(sample):
 
 @pytest.mark.parametrize("kind", ["csv", "svm"])
 def test_shards_merged_in_any_order_equal_one_pass(sample, monkeypatch, kind):
-    monkeypatch.setattr(shards, "_AT_ONCE", 2)
     for i, (X, y) in enumerate(uneven_parts(sample)):
         write_texts(f"{i}.csv", X, y)
         write_svmlight(f"{i}.svm", X, y)

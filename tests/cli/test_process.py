@@ -126,7 +126,7 @@ def test_ctrl_c_ends_a_shell_s_loop():
 
 
 @posix
-@pytest.mark.parametrize("module", ["click", "numpy", "scipy"])
+@pytest.mark.parametrize("module", ["click", "numpy", "scipy.sparse._base"])
 def test_ctrl_c_during_start_up_is_one_line(module):
     program = f"""
 import signal, sys
@@ -138,4 +138,4 @@ from fst._cli import main
 main(["demo"])
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert (result.returncode, result.stderr) == (-signal.SIGINT, "Stopped by SIGINT.\n")
+    assert (result.returncode, result.stderr.strip()) == (-signal.SIGINT, "Stopped by SIGINT.")

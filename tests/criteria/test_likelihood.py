@@ -1,4 +1,5 @@
 import time
+from itertools import accumulate
 
 import numpy as np
 import pytest
@@ -9,8 +10,10 @@ from sklearn.naive_bayes import MultinomialNB
 import fst
 import twins
 from fst import Subset
-from fst.criteria import Criterion, Likelihood, _likelihood
-from fst.criteria._base import valued
+from fst._data.subset import toggled
+from fst._util.arrays import as_matrix
+from fst._util.columns import by_columns
+from fst.criteria import Criterion, Likelihood
 from support import FORMS, arrays_of, corpus, tables
 
 pytestmark = pytest.mark.kernel
@@ -18,19 +21,20 @@ pytestmark = pytest.mark.kernel
 settings = st.sampled_from([{}, {"alpha": 0.05, "beta": 9.0, "epsilon": 1e-6}])
 
 
-@pytest.mark.parametrize(("many", "room"), [(96, 0), (1, 2**26), (1, 40), (1, 0)])
-@given(tables(max_classes=25, scales=(1, 1, 0.37, 500)), settings, st.integers(0, 99))
-def test_value_equals_twin_after_many_moves(monkeypatch, many, room, table, options, seed):
-    monkeypatch.setattr(_likelihood, "MANY_CLASSES", many)
-    monkeypatch.setattr(_likelihood, "MOST_SCORES", room)
+@given(tables(max_classes=45, scales=(1, 1, 0.37, 500, 1e9)), settings, st.integers(0, 99))
+def test_values_equal_their_twin_along_any_path(table, options, seed):
     X, y, weights = table
     n, rng = X.shape[1], np.random.default_rng(seed)
     criterion = Likelihood(X, y, sample_weight=weights, **options)
-    for _ in range(100):
-        subset = Subset(n, rng.integers(0, n, rng.integers(1, n)))
-        criterion.value(subset)
-    for reached, value in criterion.best_addition(subset, Subset(n)), valued(criterion, subset):
-        assert value == pytest.approx(twins.likelihood(X, y, weights, reached, **options), 1e-9)
+    for _ in range(20):
+        criterion.value(Subset(n, rng.integers(0, n, rng.integers(1, n))))
+    first, *more = rng.permutation(n).tolist()
+    path = list(accumulate(more, toggled, initial=Subset(n, [first])))
+    plain = [twins.likelihood(X, y, weights, subset, **options) for subset in path]
+    close = {"rel": 1e-9 * max(1, X.max() ** 0.5 / 1e3), "abs": 1e-12}
+    assert criterion._valuer.along(path, more) == pytest.approx(plain[1:], **close)
+    assert criterion._valuer.along(path[::-1], more[::-1]) == pytest.approx(plain[-2::-1], **close)
+    assert criterion.value(path[-1]) == pytest.approx(plain[-1], **close)
 
 
 def test_rounding_does_not_pile_up():
@@ -42,28 +46,30 @@ def test_rounding_does_not_pile_up():
     assert criterion.value(small) == pytest.approx(fresh, rel=1e-13)
 
 
-def test_every_reported_value_is_exact():
+@pytest.mark.parametrize("search", ["forward", "floating", "backward", "floating-backward"])
+@pytest.mark.parametrize("damping", [np.asarray, np.log1p])
+def test_every_reported_value_is_exact(search, damping):
     X, y = corpus(rows=300, features=100)
-    found = fst.select(X, y, 20, search="floating")
-    for size in (1, 2, 9, 20, 25):
+    found = fst.select(X := damping(X), y, 50, search=search, criterion_params={"alpha": 1})
+    for size in list(found.values)[::7]:
         plain = twins.likelihood(X, y, None, found.subsets[size])
         assert found.values[size] == pytest.approx(plain, 1e-12)
 
 
-def gains_and_estimates(criterion, subset, most):
+def gains_and_estimates(criterion, subset, most, others=0):
     n = subset.n_features
-    gains = np.array(criterion._try(subset, range(n))) - criterion._evaluate(subset, prepare=True)
+    gains = np.array(criterion._try(subset, range(n))) - criterion.value(subset)
     estimates = np.empty(n)
+    criterion._valuer.sketch(subset)
     for features in map(np.asarray, (subset, ~subset)):
-        estimates[features] = criterion._estimate(criterion._at(subset), features, most)
+        estimates[features] = criterion._valuer.estimate(features, most, others)
     return gains, estimates
 
 
 @pytest.mark.parametrize("size", [3, 60])
-@pytest.mark.parametrize(("many", "most"), [(1, 9999), (999, 150)])
-def test_estimates_from_some_rivals_or_rows_follow_them_too(monkeypatch, many, most, size):
-    monkeypatch.setattr(_likelihood, "MANY_CLASSES", many)
-    X, y = corpus(rows=2000, features=120, classes=150, length=15)
+@pytest.mark.parametrize(("classes", "most"), [(150, 9999), (300, 9999), (30, 150)])
+def test_estimates_from_some_rivals_or_rows_follow_them_too(classes, most, size):
+    X, y = corpus(rows=2000, features=120, classes=classes, length=15)
     gains, estimates = gains_and_estimates(Likelihood(X, y), Subset(120, range(size)), most)
     assert np.corrcoef(estimates[size:], gains[size:])[0, 1] > 0.95
 
@@ -78,6 +84,25 @@ def test_estimates_follow_the_true_gains():
     assert np.corrcoef(estimates, gains)[0, 1] > 0.98
 
 
+def test_estimates_from_all_rows_and_classes_are_the_true_gains():
+    criterion = Likelihood(*corpus(rows=300, classes=12))
+    gains, estimates = gains_and_estimates(criterion, Subset(60, range(4)), 300, others=300)
+    np.testing.assert_allclose(estimates, gains, atol=2e-4)
+
+
+@pytest.mark.parametrize("classes", [6, 50])
+def test_a_run_knows_what_its_earlier_moves_gained(classes):
+    X, y = corpus(rows=3000, features=150, classes=classes)
+    valuer, subset = Likelihood(X.repeat(2, axis=1), y)._valuer, Subset(300, range(120))
+    valuer.sketch(subset)
+    features = np.flatnonzero(X.mean(axis=0).repeat(2) < 0.1)  # they barely shift M
+    hopes = valuer.estimate(features := features[features >= 120], 3000)
+    places = valuer.choose(features, hopes, np.zeros(len(features)), 12)
+    path = list(accumulate(moves := features[places].tolist(), toggled, initial=subset))
+    gains = np.diff(valuer.along(path, moves), prepend=valuer.value(subset))
+    assert gains.sum() == pytest.approx(hopes[places].sum(), rel=0.15)
+
+
 @pytest.mark.parametrize(
     ("move", "start"), [("best_addition", range(3)), ("best_removal", range(70))]
 )
@@ -88,7 +113,7 @@ def test_steps_lose_little_to_trying_every_candidate(move, start):
         best = getattr(Criterion, move)(criterion, subset, none)
         subset, value = getattr(criterion, move)(subset, none)
         regret += best.value - value
-    assert 0 <= regret < 0.02 * abs(value - criterion.value(Subset(150, start)))
+    assert -1e-12 < regret < 0.02 * abs(value - criterion.value(Subset(150, start)))
 
 
 @given(tables(max_features=10))
@@ -99,8 +124,11 @@ def test_few_candidates_are_all_tried(table):
         Subset(X.shape[1] + 2),
     )
     subset = Subset(none.n_features, range(3))
-    assert criterion.best_addition(subset, none) == Criterion.best_addition(criterion, subset, none)
-    assert criterion.best_removal(subset, none) == Criterion.best_removal(criterion, subset, none)
+    for move in ("best_addition", "best_removal"):
+        ours, plain = (
+            getattr(kind, move)(criterion, subset, none) for kind in (Likelihood, Criterion)
+        )
+        assert ours == (plain.subset, pytest.approx(plain.value, 1e-12))
 
 
 def test_a_row_of_weight_zero_is_no_row():
@@ -167,9 +195,14 @@ def test_callers_arrays_are_left_alone(form):
     assert all(map(np.array_equal, arrays_of(held), arrays_of(twin)))
 
 
-def test_refusals(monkeypatch):
-    monkeypatch.setattr(_likelihood, "MAX_ROWS_BY_CLASSES", 999)
-    with pytest.raises(ValueError, match=r"limit.*--sample"):
-        Likelihood(*corpus())
+@pytest.mark.usefixtures("eager_threads")
+@given(tables(scales=(1,)), st.sampled_from(list(FORMS)), st.integers(1, 4))
+def test_columns_equal_scipys(table, form, n_jobs):
+    columns = by_columns(as_matrix(FORMS[form](table[0])), n_jobs)
+    assert (columns.format, columns.data.all(), columns.has_sorted_indices) == ("csc", True, True)
+    assert np.array_equal(columns.toarray(), table[0])
+
+
+def test_refusals():
     with pytest.raises(ValueError, match="epsilon"):
         Likelihood(*corpus(), epsilon=0)

@@ -4,11 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import twins
 from fst import ClassCounts
+from fst._data.cells import gather_cells
+from fst._models.scaling import Scaling
 from fst._util.arrays import as_matrix
 from support import FORMS, arrays_of, corpus, tables
 
@@ -228,3 +231,23 @@ def test_counts_cannot_be_changed_through_their_attributes():
     assert counts.tokens.sum() == 3
     with pytest.raises(ValueError, match="read-only"):
         counts.rows[0] = 5
+
+
+@pytest.mark.kernel
+@given(st.integers(0, 99), st.sampled_from([1, 3, 300]), st.sampled_from([0, 9, 2000]))
+def test_loose_entries_are_summed_as_in_a_dense_table(seed, n_classes, size):
+    rng = np.random.default_rng(seed)
+    features, classes = rng.integers(0, 7, size), rng.integers(0, n_classes, size)
+    values, expected = rng.integers(0, 3, (2, size)).astype(float), np.zeros((2, n_classes, 7))
+    np.add.at(expected, (slice(None), classes, features), values)
+    _, cells = gather_cells(features, classes, *values, (n_classes, 7))
+    at = np.nonzero(expected.any(axis=0).T)
+    assert (cells.features().tolist(), cells.classes.tolist()) == (at[0].tolist(), at[1].tolist())
+    assert np.array_equal(cells[2:], expected[:, at[1], at[0]])
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("unit", [1, 0.3])
+def test_damping_equals_its_formula(unit):
+    counts = np.r_[1:40, 0.5, 31.5, 1e-9, 1e90]
+    np.testing.assert_allclose(Scaling("log", unit).damp(counts), np.log2(1 + counts / unit), 1e-15)

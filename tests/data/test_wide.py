@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 
 import fst
-from fst._data import cells, counts
+from fst._data import cells, sums
 from fst._scoring.scores import SCORES
 from fst._util import columns
 from support import corpus
@@ -48,7 +48,7 @@ def results(wide):
 def test_results_are_those_of_the_whole_width(monkeypatch):
     wide, _ = spread(400)
     expected = results(wide)
-    for module in (cells, counts, columns):
+    for module in (cells, sums, columns):
         monkeypatch.setattr(module, "WIDE", 100)
     assert fst.ClassCounts.from_data(wide, y).held is not None
     for found, wanted in zip(results(wide), expected, strict=True):

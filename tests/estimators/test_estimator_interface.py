@@ -1,8 +1,10 @@
 """The estimators as scikit-learn and its users meet them."""
 
+import os
 import pickle
 import subprocess
 import sys
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -14,10 +16,12 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.utils import estimator_checks
 
 import fst
 from support import corpus
+
+with mock.patch.dict(os.environ, SCIPY_ARRAY_API="1"):  # or scikit-learn 1.6 fails, beside anndata
+    from sklearn.utils import estimator_checks
 
 FIVE = [
     fst.MultinomialNB(),

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import fst
+from cli_support import assert_same_counts
 from fst import count, merge
 from fst._read.formats import delimited
 from fst._read.reading import read
@@ -113,3 +114,21 @@ def test_files_that_do_not_belong_together_are_refused():
         count([write("a", "aa"), write("b", "bb")], format="lines", labels=write("y", "x"))
     with pytest.raises(ValueError, match="no files"):
         count([])
+
+
+@pytest.mark.kernel
+@pytest.mark.usefixtures("eager_threads")
+@pytest.mark.parametrize("sample", [None, 9])
+@pytest.mark.parametrize("terms", ["words:1-2", "chars+words", "dna-canonical:3-12"])
+def test_terms_in_the_kernels_table_give_the_counts_of_one_pass(monkeypatch, terms, sample):
+    rng, words = np.random.default_rng(0), ["acgtacgtacgtta", "ggc", "café", "雨天", "tttacg", "a"]
+    rows = [f"{' '.join(rng.choice(words, i % 5))} w{i // 4},c{i // 7}\n" for i in range(30)]
+    paths = [write(f"{i}.csv", "".join(["text,label\n", *rows[i::3]])) for i in range(3)]
+    data = fst.read(write("all.csv", "".join(["text,label\n", *rows])), terms=terms)
+    expected = fst.ClassCounts.from_data(data, sample=sample)
+    shrink_batches(monkeypatch)
+    parts = [fst.count(path, terms=terms, sample=sample) for path in paths]
+    for found in (fst.count(paths, terms=terms, sample=sample), fst.merge(parts)):
+        fst.save(found, "counts")
+        assert_same_counts(found := fst.load("counts"), expected)
+        assert not sample or (found.sample.X != expected.sample.X).nnz == 0

@@ -39,7 +39,13 @@ def test_labelled_rows_get_the_model_s_report(tmp_path):
     write_csv(tmp_path / "a.csv", [["text", "label"], *zip(TEXTS, LABELS, strict=True)])
     predictions = fst.predict(MODEL, tmp_path / "a.csv")
     assert [row["label"] for row in predictions] == MODEL.predict(TEXTS).tolist()
-    assert vars(predictions.report) == vars(MODEL.report(TEXTS, LABELS))
+    ours, expected = vars(predictions.report), vars(MODEL.report(TEXTS, LABELS))
+    assert ours["bins"] == [pytest.approx(own, 1e-12) for own in expected["bins"]]
+    assert ours["calibration_error"] == pytest.approx(expected["calibration_error"], 1e-12)
+    assert ours | {"bins": 0, "calibration_error": 0} == expected | {
+        "bins": 0,
+        "calibration_error": 0,
+    }
 
 
 def test_a_threshold_on_raw_probabilities_gets_a_note():

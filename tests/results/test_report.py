@@ -97,9 +97,9 @@ def test_a_selection_is_tested_and_saved_whole(tmp_path):
     fst.save(found, tmp_path / "found")
     loaded = fst.load(tmp_path / "found")
     assert loaded.to_frame().equals(found.to_frame())
-    assert (vars(loaded.report), loaded._curves, repr(loaded)) == (
+    assert (vars(loaded.report), loaded.curves, repr(loaded)) == (
         vars(found.report),
-        found._curves,
+        found.curves,
         repr(found),
     )
 

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import click
-from rich.cells import cell_len
 
 import fst
 from fst._cli.options import OUTPUT, Decorator, bundle
@@ -167,6 +166,8 @@ def write_csv(file: IO[str], rows: Iterable[Iterable[Any]], style: str) -> None:
 
 def table(columns: Mapping[str, Sequence[str]], left: Sequence[str] = ()) -> Iterator[str]:
     """Aligned lines under a heading. Columns are flush right, but for those named in `left`."""
+    from rich.cells import cell_len
+
     padded = []
     for heading, column in columns.items():
         texts = [heading, *map(printable, column)]

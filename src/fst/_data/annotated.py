@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from fst._data.dataset import Dataset
 from fst._data.vocabulary import Vocabulary
+from fst._util import sparse
 from fst._util.arrays import as_rows
 from fst._util.messages import note, noting, warn
 from fst._util.types import Array, Sparse

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
+from fst._util import sparse
 from fst._util.arrays import check_entries
 from fst._util.columns import WIDE, in_use, packed
 from fst._util.threads import ranges, run, shared_pool, thread_count
@@ -108,7 +108,7 @@ def gather_cells(
     features: Array, classes: Array, tokens: Floats, presence: Floats, shape: tuple[int, int]
 ) -> tuple[Ints | None, Cells]:
     """As `count_cells`, from loose entries of a table. Entries for the same cell are summed."""
-    if shape[1] < WIDE:
+    if shape[1] < max(WIDE, len(features)):
         return None, _summed(features, classes, tokens, presence, shape)
     held, features = in_use(features, shape[1])
     return held, _summed(features, classes, tokens, presence, (shape[0], len(held)))
@@ -117,17 +117,8 @@ def gather_cells(
 def _summed(
     features: Array, classes: Array, tokens: Floats, presence: Floats, shape: tuple[int, int]
 ) -> Cells:
-    # One complex number carries both sums through SciPy's conversion.
-    both = np.empty(len(tokens), np.complex128)
-    both.real, both.imag = tokens, presence
-    table = sparse.coo_array((both, (classes, features)), shape).tocsc()
-    table.eliminate_zeros()
-    return Cells(
-        table.indptr.astype(np.int64),
-        table.indices.astype(np.int32),
-        table.data.real.copy(),
-        table.data.imag.copy(),
-    )
+    places = features.astype(np.int64, copy=False), classes.astype(np.int32, copy=False)
+    return Cells(*cells.gather(*places, tokens, presence, *shape))
 
 
 def less(totals: Floats, amounts: Array) -> Floats:

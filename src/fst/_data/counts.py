@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from fst._data.cells import Cells
 from fst._data.dataset import Dataset
@@ -13,6 +12,7 @@ from fst._data.merging import add, subtract
 from fst._data.sample import Sample
 from fst._data.sums import Sums
 from fst._data.vocabulary import Vocabulary
+from fst._util import sparse
 from fst._util.arrays import as_labels, as_weights
 from fst._util.public import public
 from fst._util.types import Array, Floats, Matrix, Sparse

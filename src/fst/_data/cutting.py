@@ -1,15 +1,14 @@
 """From texts to a matrix of counts, by the kernels of `fstcore.cutting`, on threads."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from fst._data.terms import PLAIN_PATTERN, Kind, Terms, one_spelling
-from fst._util.columns import csr, renumbered
+from fst._data.terms import PLAIN_PATTERN, Kind, Terms
+from fst._util.columns import csr, side_by_side
 from fst._util.limits import MAX_FEATURES, MAX_ROWS, check_limit
 from fst._util.threads import ranges, run, shared_pool, thread_count
 from fst._util.types import Array, Ints, Sparse
@@ -19,7 +18,7 @@ from fstcore.lexicon import Full, Lexicon
 from fstcore.texts import Texts
 
 MAX_TERMS = 2**25
-"""Distinct terms before `min_df`, at about 60 bytes each. Single words may be `MAX_FEATURES`."""
+"""Distinct terms before `min_df`, at up to 280 bytes each. Single words may be `MAX_FEATURES`."""
 
 _MAX_SURVEYS = 8  # each thread of a survey has a lexicon of its own
 _PIECE = 2**22  # entries written at a time, where their number is not known
@@ -29,9 +28,6 @@ _KERNELS = {
     "dna": cutting.DNA,
     "dna-canonical": cutting.CANONICAL_DNA,
 }
-
-Finder = Callable[[Iterable[str], int | None, type], Sparse]
-"""Counts known terms in texts, given `n_jobs` and the type of a count."""
 
 
 def learn_terms(
@@ -47,18 +43,18 @@ def learn_terms(
         return parts[0], names[0]
     every = np.concatenate(names)
     order = np.argsort(every, kind="stable")
-    return _side_by_side(parts, order.argsort(), len(every)), every[order]
+    return side_by_side(parts, order.argsort(), len(every), n_jobs), every[order]
 
 
 class Learned:
     """Terms of one kind, as the kernels hold them. Counting other texts needs no names."""
 
     def __init__(self, terms: Terms, lexicon: Lexicon) -> None:
-        self.terms, self._lexicon = terms, lexicon
-        self.count: Finder = partial(_find, terms, [lexicon], None, lexicon.size)
+        self.terms, self.lexicon = terms, lexicon
+        self.count = partial(_find, terms, [lexicon], None, lexicon.size)
 
     def names(self) -> Array:
-        return self._lexicon.names(np.arange(self._lexicon.size))
+        return self.lexicon.names(np.arange(self.lexicon.size))
 
 
 def learn_unnamed(
@@ -70,6 +66,12 @@ def learn_unnamed(
     return X, Learned(terms, lexicon)
 
 
+def count_all(texts: Iterable[str], terms: Terms, n_jobs: int | None) -> tuple[Sparse, Lexicon]:
+    """Texts x every term of one kind, in no order, and the terms as the kernels hold them."""
+    [kind] = terms.kinds
+    return _learn(_copied(texts, terms), terms, kind, 0, n_jobs, np.float64, lambda whole, _: whole)
+
+
 def _learn(
     copy: Texts,
     terms: Terms,
@@ -79,6 +81,7 @@ def _learn(
     dtype: type,
     keep: Callable[[Lexicon, Ints], Any],
 ) -> tuple[Sparse, Any]:
+    """With a `min_df` of 0, the terms keep the numbers that they have in the lexicon."""
     spans = _shared_out(copy, min(thread_count(n_jobs), _MAX_SURVEYS))
     limit = MAX_FEATURES if kind == Kind() else MAX_TERMS
     lexicons = [Lexicon(limit) for _ in spans]
@@ -99,7 +102,8 @@ def _learn(
         rows = np.zeros(whole.size, np.int64)
         for own, at in zip(held, places, strict=True):
             rows[at] += own
-        kept = whole.sorted(np.flatnonzero(rows >= min_df))
+        kept = np.flatnonzero(rows >= min_df)
+        kept = whole.sorted(kept) if min_df else kept
         columns = np.full(whole.size, -1, np.int32)
         columns[kept] = np.arange(len(kept))
         mine = [columns[at] for at in places]
@@ -119,18 +123,34 @@ def _learn(
     return _matrix(values, indices, indptr, len(kept)), result
 
 
-def finder(terms: Terms, names: list[str]) -> Finder:
-    """A function that looks for just these terms."""
-    if terms.pattern not in (None, PLAIN_PATTERN) or not terms.lowercase:
-        return partial(_find_matches, terms, {name: i for i, name in enumerate(names)})
-    lexicons, columns = [], []
-    for kind in terms.kinds:
-        own, start = terms.columns(kind, names), len(terms.prefix(kind))
-        lexicons.append(Lexicon(len(own)))
-        lexicons[-1].extend([names[i][start:] for i in own], kind.is_dna)
-        columns += own
-    places = np.array(columns, np.int64) if len(lexicons) > 1 else None
-    return partial(_find, terms, lexicons, places, len(names))
+class Finder:
+    """Looks for just the terms with these names."""
+
+    def __init__(self, terms: Terms, names: list[str]) -> None:
+        self._terms, self._width = terms, len(names)
+        self.has_kernels = terms.pattern in (None, PLAIN_PATTERN) and terms.lowercase
+        self._lexicons: list[Lexicon] = []
+        self._columns: list[Array] = []
+        self._index = {} if self.has_kernels else {name: i for i, name in enumerate(names)}
+        for kind in terms.kinds * self.has_kernels:
+            own, start = terms.columns(kind, names), len(terms.prefix(kind))
+            self._lexicons.append(Lexicon(len(own)))
+            self._lexicons[-1].extend([names[i][start:] for i in own], kind.is_dna)
+            self._columns.append(np.array(own, np.int32))
+
+    def count(self, texts: Iterable[str], n_jobs: int | None, dtype: type) -> Sparse:
+        if not self.has_kernels:
+            return _find_matches(self._terms, self._index, texts, dtype)
+        places = np.concatenate(self._columns) if len(self._lexicons) > 1 else None
+        return _find(self._terms, self._lexicons, places, self._width, texts, n_jobs, dtype)
+
+    def cutters(self) -> Iterator[cutting.Cutter]:
+        """For one thread: one for each kind, which gives the columns among all the names."""
+        kinds = zip(self._terms.kinds, self._lexicons, self._columns, strict=True)
+        for kind, lexicon, columns in kinds:
+            cutter = _cutter(self._terms, kind, lexicon, surveys=False)
+            cutter.adopt(columns, self._width)
+            yield cutter
 
 
 def _find(
@@ -145,14 +165,7 @@ def _find(
     """`columns` are those of the lexicons' terms, end to end, if there are several kinds."""
     copy, pairs = _copied(texts, terms), zip(terms.kinds, lexicons, strict=True)
     parts = [_find_kind(copy, terms, kind, lexicon, n_jobs, dtype) for kind, lexicon in pairs]
-    return parts[0] if columns is None else _side_by_side(parts, columns, width)
-
-
-def _side_by_side(parts: list[Sparse], columns: Ints, width: int) -> Sparse:
-    X = sparse.hstack(parts, "csr")
-    if np.array_equal(columns, np.arange(width)):
-        return X
-    return renumbered(X, columns.astype(np.int32)[X.indices], width)
+    return parts[0] if columns is None else side_by_side(parts, columns, width, n_jobs)
 
 
 def _find_kind(
@@ -180,7 +193,7 @@ def _find_kind(
 
 
 def _find_matches(
-    terms: Terms, columns: dict[str, int], texts: Iterable[str], _n_jobs: int | None, dtype: type
+    terms: Terms, columns: dict[str, int], texts: Iterable[str], dtype: type
 ) -> Sparse:
     """For a pattern that the kernels do not know, which the first format of saved files allows."""
     matches = re.compile(terms.pattern or PLAIN_PATTERN).findall
@@ -202,7 +215,7 @@ def _cutter(terms: Terms, kind: Kind, lexicon: Lexicon, *, surveys: bool) -> cut
 def _copied(texts: Iterable[str], terms: Terms) -> Texts:
     """The kernels' copy of the texts."""
     room = sum(map(len, texts)) + len(texts) if isinstance(texts, list) else 0
-    copy = Texts(texts, one_spelling if terms.normalizes else str.lower, room)
+    copy = Texts(texts, terms.lower, room)
     check_limit(copy.size, MAX_ROWS, "texts")
     check_limit(int(np.diff(copy.offsets()).max(initial=0)), 2**31, "bytes in one text")
     return copy

@@ -19,9 +19,9 @@ from fst._util.wording import option
 Counts = TypeVar("Counts", bound=Sums)
 
 
-def add(parts: Sequence[Counts]) -> Counts:
-    """The counts that one pass over all the parts' rows would give."""
-    vocabulary = merged([part.vocabulary for part in parts])
+def add(parts: Sequence[Counts], within: Vocabulary | None = None) -> Counts:
+    """The counts that one pass over all the parts' rows would give, `within` these features."""
+    vocabulary = within or merged([part.vocabulary for part in parts])
     labelled = [part.classes for part in parts if len(part.classes)] or [parts[0].classes]
     if len({classes.dtype.kind in "biuf" for classes in labelled}) > 1:
         raise ValueError("cannot combine counts whose labels are numbers with ones that are text")
@@ -38,10 +38,11 @@ def add(parts: Sequence[Counts]) -> Counts:
     return type(parts[0])(classes, rows, cells, vocabulary, held, sample)
 
 
-def _places(part: Sums, classes: Array, vocabulary: Vocabulary) -> tuple[Ints, Ints]:
+def _places(part: Sums, classes: Array, vocabulary: Vocabulary) -> tuple[Ints, Array]:
     """Where the feature of each of a part's cells, and each of its classes, stand in a whole."""
     features = part.vocabulary.places_in(vocabulary, part.packed_features)
-    return features[part.packed.features()], np.searchsorted(classes, part.classes)
+    codes = np.searchsorted(classes, part.classes).astype(np.int32)
+    return np.repeat(features, np.diff(part.packed.indptr)), codes
 
 
 def _sample(parts: Sequence[Sums], classes: Array, vocabulary: Vocabulary) -> Sample | None:

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from fst._data.vocabulary import Vocabulary
+from fst._util import sparse
 from fst._util.columns import packed, take_columns, tidy
 from fst._util.threads import ranges, run, thread_count
 from fst._util.types import Array, Codes, Floats, Ints, Matrix, Sparse
@@ -55,7 +55,7 @@ class Sample:
         return self if limit >= len(self.codes) else joined([replace(self, limit=limit)])
 
     def take(self, features: Array) -> "Sample":
-        return replace(self, X=take_columns(self.X, features))
+        return replace(self, X=tidy(take_columns(self.X, features)))
 
     def rows(self, at: Ints) -> "Sample":
         parts: Any = self.X, self.codes, self.weights, self.copies, self.hashes

@@ -3,7 +3,7 @@
 import re
 import sys
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations, groupby
@@ -67,6 +67,11 @@ class Terms:
     @property
     def is_dna(self) -> bool:
         return all(kind.is_dna for kind in self.kinds)
+
+    @property
+    def lower(self) -> Callable[[str], str]:
+        """What the kernels do first to a text that is not ASCII."""
+        return one_spelling if self.normalizes else str.lower
 
     def word_pattern(self) -> str:
         """A regular expression of Python's whose matches, in lower-case text, are the words."""

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from fst._util import sparse
 from fst._util.arrays import column_names, is_missing
 
 

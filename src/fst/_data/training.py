@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from fst._data.counts import ClassCounts
 from fst._data.inputs import as_dataset
 from fst._data.merging import subtract
 from fst._data.sample import Judges, draw
 from fst._data.vocabulary import Vocabulary
+from fst._util import sparse
 from fst._util.arrays import as_labels, as_weights, by_label
 from fst._util.columns import take_columns
 from fst._util.types import Codes, Floats, Ints, Matrix

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fst._data import names as lists
-from fst._data.cutting import Finder, finder
+from fst._data.cutting import Finder
 from fst._data.names import Names
 from fst._data.terms import PLAIN_PATTERN, Terms, as_terms
 from fst._migrations import terms_state
@@ -88,7 +88,7 @@ class Vocabulary:
 
     def count(self, texts: Iterable[str], n_jobs: int | None, dtype: type = np.float64) -> Sparse:
         """Texts x features. Only these terms are looked for."""
-        return self._finder(texts, n_jobs, dtype)
+        return self.finder.count(texts, n_jobs, dtype)
 
     def align(self, X: Sparse, other: "Vocabulary", *, by_id: bool | None = None) -> Sparse:
         """Checked CSR X, whose features are those of `other`, with these features instead.
@@ -197,8 +197,8 @@ class Vocabulary:
         return lists.index_of(self._keys_or_columns)
 
     @cached_property
-    def _finder(self) -> Finder:
-        return finder(self.terms or Terms(), lists.spell(self._keys_or_columns).tolist())
+    def finder(self) -> Finder:
+        return Finder(self.terms or Terms(), lists.spell(self._keys_or_columns).tolist())
 
 
 def _highest(numbers: Names) -> int:

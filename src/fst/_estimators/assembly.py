@@ -11,11 +11,11 @@ from fst._estimators.standard import BernoulliNB, ComplementNB, MultinomialNB
 from fst._estimators.vectorizer import Vectorizer
 
 _CLASSIFIERS = BernoulliNB, Classifier, ComplementNB, LinearNB, MultinomialNB
-_TYPES = {kind.__name__: kind for kind in (*_CLASSIFIERS, FeatureSelector, Vectorizer)}
+TYPES = {kind.__name__: kind for kind in (*_CLASSIFIERS, FeatureSelector, Vectorizer)}
 
 
 def assembled(parts: Parts) -> Any:
-    kind: Any = _TYPES[parts.kind]
+    kind: Any = TYPES[parts.kind]
     if unknown := parts.parameters.keys() - kind().get_params().keys():
         raise ValueError(f"{parts.kind} has no parameters {sorted(unknown)}")
     estimator = kind(**parts.parameters)

@@ -32,4 +32,4 @@ class Parts:
 
 def parts_of(thing: Any) -> Parts | None:
     """Those of one of our estimators, which must be fitted. None for anything else."""
-    return thing._parts() if hasattr(type(thing), "_parts") else None
+    return thing._parts() if hasattr(thing.__class__, "_parts") else None

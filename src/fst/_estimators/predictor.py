@@ -259,6 +259,8 @@ class Predictor(ClassifierMixin, CountEstimator):
         return as_training(X, y, sample_weight=sample_weight).counts
 
     def _predict(self, X: Any, output: int) -> tuple[Codes, Floats]:
+        if answer := self._model.answer(X, output, self.n_jobs):
+            return answer[:2]
         with sklearn_wording():
             X = self._matching(X)
             return self._model.predict(X, output, self.n_jobs)

@@ -59,7 +59,7 @@ class Margins(NamedTuple):
 
     def top(self, factors: Floats) -> Floats:
         """The probability of each row's label, once its scores are multiplied by its factor."""
-        odds = np.exp((self.gaps * factors[:, None]).clip(min=-100))
+        odds = np.exp((self.gaps * factors[:, None]).clip(min=-80))
         return 1 / (1 + np.einsum("ij,ij->i", self.sizes, odds))
 
 
@@ -91,10 +91,12 @@ def losses(margins: Margins, *, by_length: bool) -> Floats:
     from scipy.optimize import minimize_scalar
 
     shape = Temperature(1, by_length / 2).factors(margins.lengths)
+    rough = margins._replace(gaps=margins.gaps.astype(np.float32))  # which is several times faster
 
     def at(log_scale: float) -> Floats:
         factors = shape * np.exp(log_scale)
-        return -np.log(_FLOOR + np.exp(margins.own * factors) * margins.top(factors))
+        top = rough.top(factors.astype(np.float32))
+        return -np.log(_FLOOR + np.exp(margins.own * factors) * top)
 
     def mean(log_scale: float) -> float:
         return float(margins.says @ at(log_scale))

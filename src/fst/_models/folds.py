@@ -6,9 +6,9 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from fst._data.training import Rows, Training
+from fst._util import sparse
 from fst._util.arrays import whole_number
 from fst._util.columns import packed
 from fst._util.messages import warn
@@ -111,8 +111,9 @@ def _dealt(n_folds: int, rows: Rows) -> Iterator[tuple[Ints, Ints]]:
     else:  # by its largest class, and then from the largest group down
         members, units = _members(rows), rows.groups[counted].astype(np.int64)
         sizes = members.sum(axis=1)
-        order = np.lexsort((-sizes, members.argmax(axis=1)))
-        order = order[sizes[order] > 0]
+        filled, entries = np.flatnonzero(sizes), members.tocoo()  # SciPy's argmax loops in Python
+        largest = entries.col[np.lexsort((-entries.data, entries.row))[members.indptr[filled]]]
+        order = filled[np.lexsort((-sizes[filled], largest))]
     n_folds = min(n_folds, len(order))
     fold_of = np.empty(order.max(initial=0) + 1, np.int64)
     fold_of[order] = np.arange(len(order)) % max(n_folds, 1)

@@ -6,18 +6,19 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
-from scipy.special import log_softmax
 
 from fst._data.vocabulary import Vocabulary
+from fst._models.answers import Answers, blank_term
 from fst._models.calibration import Temperature
 from fst._models.scaling import Scaling
 from fst._models.table import Layout
-from fst._models.weights import Weights
+from fst._models.weights import Weights, log_softmax
+from fst._util import sparse
 from fst._util.arrays import check_entries
 from fst._util.types import Array, Codes, Floats, Matrix
 from fstcore import linear
 
+_STRINGS = {str}
 _SCORES = 2**18  # held at a time, where a caller needs only a summary of each row's
 
 
@@ -35,21 +36,52 @@ class LinearModel:
 
     def predict(self, X: Matrix, output: int, n_jobs: int | None) -> tuple[Codes, Floats]:
         """The best class of each row of ``as_matrix(X)``, and an `output` of `fstcore.linear`."""
-        rows, binary = _by_rows(self.scaling.for_kernels(X)), self.scaling.binary
+        rows, binary = by_rows(self.scaling.for_kernels(X)), self.scaling.binary
         if self.temperature is None or output == linear.LABELS:
             return self.weights.predict(rows, binary, output, n_jobs)
         raw = output if output == linear.SCORES else linear.LOG_PROBA
         labels, scores = self.weights.predict(rows, binary, raw, n_jobs)
         scores *= self.temperature.factors(self.lengths(X))[:, None]
         if output != linear.SCORES:
-            scores = log_softmax(scores, axis=1)
+            scores = log_softmax(scores)
         return labels, np.exp(scores) if output == linear.PROBA else scores
+
+    @cached_property
+    def _answers(self) -> Answers | None:
+        """None for the rare model that needs a matrix."""
+        terms, scaling = self.vocabulary.terms, self.scaling
+        if (
+            terms
+            and self.vocabulary.finder.has_kernels
+            and not (self.weights.is_limit or scaling.threshold)
+        ):
+            return Answers(self.weights.kernel, self.vocabulary, scaling, self.temperature)
+        return None
+
+    def answer(self, X: Any, output: int, n_jobs: int | None) -> tuple[Codes, Floats, int] | None:
+        """As `Answers.to`, or None unless X is a plain list of strings and needs no matrix."""
+        if type(X) is list and set(map(type, X)) == _STRINGS and (answers := self._answers):
+            return answers.to(X, output, n_jobs)
+        return None
+
+    def n_blind(self, X: Matrix) -> int:
+        """The checked rows without any term of the model."""
+        return int((self.scaling.damped(X) @ self._telling == 0).sum())
+
+    @cached_property
+    def _telling(self) -> Floats:
+        return 1.0 * (np.arange(self.vocabulary.size) != blank_term(self.vocabulary))
+
+    @property
+    def block_size(self) -> int:
+        """The rows whose scores are held at a time."""
+        return max(_SCORES // len(self.classes), 16)
 
     def in_blocks(
         self, X: Matrix, output: int, n_jobs: int | None
     ) -> Iterator[tuple[slice, Codes, Floats]]:
         """`predict` for some rows at a time, each with its slice of the rows."""
-        X, step = _by_rows(X, signed=True), max(_SCORES // len(self.classes), 16)
+        X, step = by_rows(X, signed=True), self.block_size
         for start in range(0, X.shape[0], step):
             rows = slice(start, start + step)
             yield rows, *self.predict(X if step >= X.shape[0] else X[rows], output, n_jobs)
@@ -92,7 +124,7 @@ class LinearModel:
             raise ValueError(f"{job} needs a smoothing above 0, as some weights are infinite at 0")
 
 
-def _by_rows(X: Matrix, *, signed: bool = False) -> Matrix:
+def by_rows(X: Matrix, *, signed: bool = False) -> Matrix:
     """With `signed`, negative values are left for the scaling to judge."""
     if not sparse.issparse(X) or X.format != "csc":
         return X

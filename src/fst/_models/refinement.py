@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from fst._data.terms import PREFIX
 from fst._data.training import Training
 from fst._models.scaling import PADDING, per_length
 from fst._models.table import Layout, Table
 from fst._models.weights import Weights
+from fst._util import sparse
 from fst._util.columns import tidy
 from fst._util.threads import run, thread_count
 from fst._util.types import Floats, Sparse

@@ -3,15 +3,16 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
 
 from fst._data.cells import DUST
 from fst._data.counts import ClassCounts
 from fst._data.training import Training
+from fst._util import sparse
 from fst._util.arrays import check_entries
 from fst._util.columns import csr, tidy
 from fst._util.limits import MAX_COUNT
 from fst._util.types import Floats, Matrix, Sparse
+from fstcore.cells import damp
 
 DAMPINGS = ("log", "presence", "none")
 PADDING = 2
@@ -60,11 +61,9 @@ class Scaling:
         """Of counts above 0."""
         if self.damping == "presence":
             return np.ones(len(counts))
-        counts = counts if self.unit == 1 else counts / self.unit
         if self.damping == "none":
-            return counts
-        damped, others = np.ones(len(counts)), np.flatnonzero(counts != 1)  # most counts are 1
-        damped[others] = np.log2(1 + counts[others])
+            return counts if self.unit == 1 else counts / self.unit
+        damp(counts, self.unit, damped := np.empty(len(counts)))
         return damped
 
     def applied(self, training: Training) -> Training:

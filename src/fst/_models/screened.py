@@ -7,7 +7,6 @@ algebra. The results are those of scoring every class, but for odds below e^-40.
 from collections.abc import Iterable
 
 import numpy as np
-from scipy import sparse
 
 from fst._data.counts import ClassCounts
 from fst._data.sample import Judges
@@ -15,6 +14,7 @@ from fst._models.rules import Multinomial, Rule
 from fst._models.table import Table
 from fst._models.tuner import CrossValidation, Fold
 from fst._models.weights import Weights
+from fst._util import sparse
 from fst._util.threads import run
 from fst._util.types import Array, Floats, Ints
 from fstcore import screening

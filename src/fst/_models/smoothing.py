@@ -4,7 +4,6 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from fst._data.counts import ClassCounts
 from fst._data.training import Rows, Training
@@ -14,6 +13,7 @@ from fst._models.rules import Linear, Rule
 from fst._models.screened import cross_validation
 from fst._models.table import Table
 from fst._models.tuner import tune
+from fst._util import sparse
 
 _MOST_SCORES, _LEAST_ROWS = 2**27, 10_000  # rows x classes past which a sample of rows is held out
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from fst._data.cells import less
 from fst._data.counts import ClassCounts
@@ -14,6 +13,7 @@ from fst._data.sample import Judges
 from fst._models.golden import minimise
 from fst._models.rules import Rule
 from fst._models.table import Table
+from fst._util import sparse
 from fst._util.threads import run, shared_pool, thread_count
 from fst._util.types import Array, Codes, Floats, Ints, Sparse
 from fstcore import counting, linear, tuning

@@ -10,10 +10,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.special import log_softmax
 
 from fst._models.table import Layout
+from fst._util import sparse
 from fst._util.arrays import check_entries
 from fst._util.columns import places_in
 from fst._util.limits import MAX_COUNT
@@ -93,7 +92,7 @@ class Weights:
         n_rows, n_classes = X.shape[0], len(self.intercepts)
         labels = np.empty(n_rows, np.int32)
         out = np.empty((n_rows, {linear.LABELS: 0, linear.LOSS: 1}.get(output, n_classes)))
-        model, is_sparse = self._model, sparse.issparse(X)
+        model, is_sparse = self.kernel, sparse.issparse(X)
 
         def score(rows: tuple[int, int]) -> bool:
             at = slice(*rows)
@@ -113,7 +112,7 @@ class Weights:
         return labels, out
 
     @cached_property
-    def _model(self) -> linear.Model:
+    def kernel(self) -> linear.Model:
         n_features, n_classes = len(self.layout.indptr) - 1, len(self.intercepts)
         return linear.Model(
             self.layout.indptr,
@@ -172,9 +171,16 @@ class Weights:
             if output == linear.SCORES:
                 out.append(_value(np.where(np.abs(power) <= slack, scores.real, scores)))
             else:
-                out.append(best[:, :0] if output == linear.LABELS else log_softmax(best, axis=1))
+                out.append(best[:, :0] if output == linear.LABELS else log_softmax(best))
         values = np.concatenate(out)
         return np.concatenate(labels), np.exp(values) if output == linear.PROBA else values
+
+
+def log_softmax(scores: Floats) -> Floats:
+    """Of each row."""
+    from scipy import special
+
+    return special.log_softmax(scores, axis=1)
 
 
 def _value(logs: Array) -> Floats:

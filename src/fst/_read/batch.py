@@ -8,6 +8,7 @@ import numpy as np
 from fst._data.names import as_array, positions, union
 from fst._data.terms import Terms
 from fst._read.job import Choices
+from fst._util import sparse
 from fst._util.columns import csr
 from fst._util.types import Array, Floats, Ints, Sparse
 
@@ -30,7 +31,7 @@ class Ids(NamedTuple):
 class Batch(NamedTuple):
     """X is CSR, of float64, without duplicates or stored zeros.
 
-    While there are `texts`, they are yet to be cut into `terms`, and X has no columns.
+    While there are `texts`, they are yet to be cut into `terms`, and X is an array without columns.
     """
 
     X: Sparse
@@ -87,7 +88,7 @@ def stack(batches: Iterable[Batch]) -> Batch:
     texts: list[str] = []
     kinds = set()
     for batch in batches:
-        X = batch.X
+        X = batch.X if batch.texts is None else sparse.csr_array(batch.X.shape)
         ends.append(X.indptr[1:].astype(np.int64) + values.size)
         beside.append((batch.y, batch.groups, batch.row_names))
         texts += batch.texts or ()
@@ -130,9 +131,9 @@ def _unite(named: list[tuple[Array, slice]], columns: Array) -> Array:
     return names
 
 
-def groups(items: Iterable[Item], size: Callable[[Item], int], full: int) -> Iterator[list[Item]]:
+def groups(items: Iterable[Item], size: Callable[[Item], float], full: int) -> Iterator[list[Item]]:
     """Consecutive items, cut each time their sizes add up to `full`."""
-    group, total = [], 0
+    group, total = [], 0.0
     for item in items:
         group.append(item)
         total += size(item)

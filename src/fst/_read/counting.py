@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from fst._data.counts import ClassCounts
+from fst._data.cutting import count_all, learn_terms
 from fst._data.dataset import Dataset
-from fst._data.merging import add
+from fst._data.total import Total
 from fst._data.vocabulary import Vocabulary
 from fst._read.batch import Batch, Ids, groups, stack
 from fst._read.job import Choices, Job
@@ -19,7 +20,6 @@ from fst._read.naming import Namer, vocabulary_of
 from fst._read.options import Options
 from fst._read.source import NoRows, opened
 from fst._read.stages import batches
-from fst._read.text import cut
 from fst._util.arrays import whole_number
 from fst._util.columns import csr
 from fst._util.files import PathLike, refuse_repeats
@@ -85,13 +85,12 @@ def count_for(
     paths: list[Any], job: Job, sample: int | None, progress: Callable[[int], object] | None = None
 ) -> ClassCounts:
     """`count`, given its options as one."""
-    total, namer, empty = _Total(job.n_jobs, sample), None, None
+    total, namer, empty = _Counter(job.n_jobs, sample), None, None
     for path in paths:
         try:
             with opened(path, job.options.encoding) as file:
                 namer = namer or Namer(file.name, job)
-                parts = (cut(batch, job) for batch in batches(file, job))
-                for group in groups(parts, lambda b: b.X.nnz + b.X.shape[0], ENTRIES):
+                for group in groups(batches(file, job), _size, ENTRIES):
                     total.add(stack(group))
                     if progress:
                         progress(total.rows)
@@ -100,10 +99,10 @@ def count_for(
             note(f"{file.name} has no rows of data.")
         else:
             job = replace(job, earlier=job.earlier or group[0].choices)
-    if empty and not total.parts:
+    if empty and not total.rows:
         raise empty
     assert namer is not None
-    counts = add(total.parts)
+    counts = total.sum()
     if total.ids is not None:
         if namer.unsettled:  # these counts may be merged with others, so nothing is assumed
             namer.settle(total.ids, counts.n_features, assume=False)
@@ -150,41 +149,42 @@ def note_look_alikes(counts: ClassCounts) -> None:
         note(sentence)
 
 
-class _Total:
-    """A running sum. Parts wait until they outweigh it, which keeps the merging linear."""
+def _size(batch: Batch) -> int:
+    return batch.X.shape[0] + (batch.X.nnz if batch.texts is None else sum(map(len, batch.texts)))
+
+
+class _Counter:
+    """Counts batches into a total."""
 
     def __init__(self, n_jobs: int | None, sample: int | None) -> None:
-        self.parts: list[ClassCounts] = []
         self.ids: Ids | None = None
-        self.rows = 0
-        self._n_jobs, self._sample, self._waiting = n_jobs, sample, 0
+        self.rows = self._width = 0
+        self._n_jobs, self._sample, self._total = n_jobs, sample, Total(n_jobs)
+        self.sum = self._total.sum
 
     def add(self, batch: Batch) -> None:
-        names, width = batch.names, batch.X.shape[1]
-        if self.parts and isinstance(names, Ids) != (self.ids is not None):
+        if self.rows and isinstance(batch.names, Ids) != (self.ids is not None):
             raise ValueError("files with numbered and with named features cannot be counted as one")
-        if isinstance(names, Ids):
-            self.ids = names.joined(self.ids or names)
-            if self.parts and self.ids.complete and width != self.parts[0].n_features:
-                before = self.parts[0].n_features
-                raise ValueError(f"there are {width:,} features, but {before:,} in earlier files")
-            vocabulary = Vocabulary(width, range(width))
-        else:
+        X, lexicon, width = batch.X, None, batch.X.shape[1]
+        if isinstance(batch.names, Ids):
+            self.ids = batch.names.joined(self.ids or batch.names)
+            if self.rows and self.ids.complete and width != self._width:
+                raise ValueError(
+                    f"there are {width:,} features, but {self._width:,} in earlier files"
+                )
+            vocabulary, self._width = Vocabulary(width, range(width)), width
+        elif batch.texts is None or batch.terms is None:
             vocabulary = vocabulary_of(batch)
-        data = Dataset(batch.X, batch.y, batch.weights, (), vocabulary)
-        self.parts.append(ClassCounts.from_data(data, sample=self._sample, n_jobs=self._n_jobs))
-        self.rows += batch.X.shape[0]
-        self._waiting += _size(self.parts[-1])
-        if self._waiting > 2 * _size(self.parts[0]):
-            self.parts = [add(self.parts)]
-            self._waiting = _size(self.parts[0])
-
-
-def _size(counts: ClassCounts) -> int:
-    cells, sample = counts.packed, counts.sample
-    return (
-        len(cells.tokens) + cells.n_features + len(counts.classes) + (sample.X.nnz if sample else 0)
-    )
+        elif self._sample or len(batch.terms.kinds) > 1:  # a sample goes by the terms' names
+            X, names = learn_terms(batch.texts, batch.terms, 1, self._n_jobs)
+            vocabulary = vocabulary_of(batch._replace(names=names))
+        else:
+            X, lexicon = count_all(batch.texts, batch.terms, self._n_jobs)
+            vocabulary = replace(vocabulary_of(batch), size=lexicon.size, keys=None)
+        data = Dataset(X, batch.y, batch.weights, (), vocabulary)
+        counts = ClassCounts.from_data(data, sample=self._sample, n_jobs=self._n_jobs)
+        self._total.add(counts, lexicon)
+        self.rows += X.shape[0]
 
 
 def renamed(counts: ClassCounts, vocabulary: Vocabulary) -> ClassCounts:

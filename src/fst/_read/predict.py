@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from itertools import chain
 from numbers import Real
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fst._data.dataset import Dataset
-from fst._models.linear import LinearModel
+from fst._models.linear import LinearModel, by_rows
 from fst._read.job import Job
 from fst._read.options import Options
 from fst._read.reading import read_batches
@@ -21,7 +20,7 @@ from fst._store.store import as_classifier
 from fst._util.arrays import as_weights, whole_number
 from fst._util.messages import note
 from fst._util.public import public
-from fst._util.types import Floats
+from fst._util.types import Codes, Floats
 from fst._util.wording import counted, option
 from fstcore import linear
 
@@ -106,6 +105,8 @@ def predict(
         )
     elif options:
         raise ValueError(f"{option(next(iter(options)))} has no use but with a file")
+    elif parts.vocabulary.terms and type(data) is list and set(map(type, data)) == {str}:
+        batches = iter([Dataset(data, None, None, (), parts.vocabulary)])
     else:
         from fst._estimators.assembly import matched
 
@@ -174,10 +175,11 @@ class Predictions:
             self.report = self._tally.report()
 
     def _of_batch(self, batch: Dataset) -> Iterator[list[Entry]]:
-        model, X, n = self._model, batch.X, batch.X.shape[0]
+        n = len(batch.X) if isinstance(batch.X, list) else batch.X.shape[0]
         self._tally = tally = None if batch.y is None else self._tally
         if tally:
             truth, weights = tally.codes(batch.y, n), as_weights(batch.sample_weight, n)
+        X = batch.X if isinstance(batch.X, list) else by_rows(batch.X, signed=True)
         needs_shares = tally or self._probabilities or self._top or self._threshold is not None
         output = linear.PROBA if needs_shares else linear.LABELS
         names = (
@@ -185,7 +187,9 @@ class Predictions:
             if batch.row_names is None
             else batch.row_names.tolist()
         )
-        for rows, best, shares in model.in_blocks(X, output, self._n_jobs):
+        for start in range(0, n, self._model.block_size):
+            rows = slice(start, start + self._model.block_size)
+            block, best, shares = self._scored(X[rows], output)
             entries = [{"label": self.classes[code]} for code in best.tolist()]
             if self._ids:
                 entries = [
@@ -197,22 +201,25 @@ class Predictions:
                 self._sure += sure.sum(), sure[truth[rows] == best].sum()
             if self._explain:
                 for entry, why in zip(
-                    entries, explanations(model, X[rows], self._n_jobs), strict=True
+                    entries, explanations(self._model, block, self._n_jobs), strict=True
                 ):
                     entry |= why
             self._add_shares(entries, shares)
             yield entries
         self.n_rows += n
-        self._n_unknown += int((model.scaling.damped(X) @ self._telling == 0).sum())
 
-    @cached_property
-    def _telling(self) -> Floats:
-        """1 for each feature, but 0 for the substring that is only a word's edge."""
-        vocabulary = self._model.vocabulary
-        telling = np.ones(vocabulary.size + 1)
-        if vocabulary.terms and vocabulary.terms.kinds[0].name == "chars":
-            telling[vocabulary.find([vocabulary.terms.prefix(vocabulary.terms.kinds[0]) + " "])] = 0
-        return telling[:-1]
+    def _scored(self, X: Any, output: int) -> tuple[Any, Codes, Floats]:
+        """Texts are cut into a matrix only if that is needed."""
+        model = self._model
+        answer = model.answer(X, output, self._n_jobs)
+        if isinstance(X, list) and (self._explain or not answer):
+            X = model.vocabulary.count(X, self._n_jobs)
+        if answer:
+            self._n_unknown += answer[2]
+            return X, answer[0], answer[1]
+        best, shares = model.predict(X, output, self._n_jobs)
+        self._n_unknown += model.n_blind(X)
+        return X, best, shares
 
     def _add_shares(self, entries: list[Entry], shares: Floats) -> None:
         if self._threshold is not None:

@@ -166,7 +166,10 @@ def read_for(source: Any, job: Job, min_df: int = 1) -> Dataset:
 
 
 def read_batches(source: Any, job: Job) -> Iterator[Dataset]:
-    """The rows of `read` in batches, in bounded memory. Each has the notes since the last."""
+    """The rows of `read` in batches, in bounded memory. Each has the notes since the last.
+
+    Texts that are to be cut as in training stay as they are: X is a list of them.
+    """
     notes, found = Notes(), _datasets(source, job)
     while True:
         with listening(notes):
@@ -177,9 +180,13 @@ def read_batches(source: Any, job: Job) -> Iterator[Dataset]:
 
 
 def _datasets(source: Any, job: Job) -> Iterator[Dataset]:
-    with opened(source, job.options.encoding) as file:
+    with opened(source, job.options.encoding, is_live=job.predicts) as file:
         namer = Namer(file.name, job)
         for batch in batches(file, job):
+            if batch.texts is not None and job.trained.terms:
+                beside = job.trained, batch.groups, batch.row_names
+                yield Dataset(batch.texts, batch.y, batch.weights, (), *beside)
+                continue
             if isinstance(batch.names, Ids) and namer.unsettled:
                 namer.settle(*_extent(batch.names, batch.X.shape[1], file, job), assume=False)
             yield namer.dataset(cut(batch, job))

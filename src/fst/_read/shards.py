@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from fst._data.counts import ClassCounts
-from fst._data.merging import add
+from fst._data.total import Total
 from fst._read.batch import Ids
 from fst._read.counting import note_look_alikes, renamed
 from fst._read.job import Job
@@ -18,8 +18,6 @@ from fst._util.files import PathLike, refuse_repeats
 from fst._util.messages import note, noting
 from fst._util.public import public
 from fst._util.wording import option
-
-_AT_ONCE = 8
 
 
 @public
@@ -75,14 +73,14 @@ def merge(
     if not given:
         raise ValueError("there are no counts to merge")
     refuse_repeats(paths)
-    total: list[ClassCounts] = []
-    for done in range(0, len(given), _AT_ONCE):
+    total = Total()
+    for done, part in enumerate(given):
         if progress:
             progress(done, len(given))
-        for part in given[done : done + _AT_ONCE]:
-            total.append(part if isinstance(part, ClassCounts) else load_as(part, "counts"))
-        total = total if len(total) == 1 else [add(total)]
-    counts = total[0]
+        counts = part if isinstance(part, ClassCounts) else load_as(part, "counts")
+        if len(given) > 1:
+            total.add(counts)
+    counts = total.sum() if len(given) > 1 else counts
     with noting(notify):
         note_look_alikes(counts)
         if feature_names is not None:

@@ -2,6 +2,7 @@
 
 import errno
 import io
+import math
 import os
 import re
 import shutil
@@ -11,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from fst._data.annotated import is_annotated
 from fst._read.unpacking import peek, unpacked
@@ -54,14 +55,23 @@ class Source:
         self.head = b""
         self.cells: Any = None
         """An AnnData, which stands in place of a file."""
-        self._is_plain = False
+        self._pause = math.inf
+        """In a live source, the last filled line that has arrived. A batch must end there."""
+        self.is_live = self._is_plain = False
 
-    def _open(self) -> None:
+    def _open(self, is_live: bool) -> None:
         raw = self.stack.enter_context(self.path.open("rb")) if self.path else sys.stdin.buffer
-        self.head, self._stream = peek(raw)
+        is_pipe = not (self.path and self.path.is_file())
+        self.is_live = is_live and is_pipe and "\n\n".encode(self.encoding).endswith(b"\n\n")
+        self.head, self._stream = peek(raw, is_live=self.is_live)
         if inner := unpacked(self.head, self._stream):
-            self.head, self._stream = peek(inner)
+            (self.head, self._stream), self.is_live = peek(inner), False
         self._is_plain = inner is None and bool(self.path and self.path.is_file())
+
+    def wait(self) -> None:
+        """Stop being live, and so get a whole `head`."""
+        (self.head, self._stream), self.is_live = peek(self._stream), False
+        vars(self).pop("head_text", None)
 
     @property
     def plain_name(self) -> str:
@@ -87,22 +97,46 @@ class Source:
         With `is_prose`, a carriage return ends no line of a file that has line feeds.
         """
         ends = "\n" if is_prose and "\n" in self.head.decode(self.encoding, "replace") else None
-        stream = io.TextIOWrapper(self._stream, self.encoding, "surrogateescape", ends)
         line = 1
-        while text := stream.read(BLOCK):
-            begun = len(text) - 1 - text.rfind("\n")
-            rest = stream.readline(MAX_LINE + 1 - begun) if begun else ""
-            if begun + len(rest) > MAX_LINE and not rest.endswith("\n"):
+        for text in self._arrivals() if self.is_live else self._stretches(ends):
+            if len(text) > MAX_LINE and len(text.removesuffix("\n").rpartition("\n")[2]) > MAX_LINE:
                 cause = f"the line is longer than the limit of {MAX_LINE:,} characters"
-                raise self.error(cause, line + text.count("\n"))
+                raise self.error(cause, line + text.count("\n", 0, -1))
+            if self.is_live and ends is None:
+                text = text.replace("\r\n", "\n").replace("\r", "\n")
             # Each of several files that were joined may begin with a byte-order mark.
-            text = (text + rest).removeprefix("\ufeff").replace("\n\ufeff", "\n")
+            text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
             try:
                 block = Block(line, (text if text.endswith("\n") else text + "\n").encode())
             except UnicodeEncodeError as error:
                 raise self._undecodable(line + text.count("\n", 0, error.start)) from None
-            yield block
             line += count_lines(block.text)
+            if self.is_live:
+                self._pause = line - max(text.count("\n", len(text.rstrip())), 1)
+            yield block
+
+    def _stretches(self, ends: str | None) -> Iterator[str]:
+        """Whole lines, unless the last is too long."""
+        stream = io.TextIOWrapper(self._stream, self.encoding, "surrogateescape", ends)
+        while text := stream.read(BLOCK):
+            begun = len(text) - 1 - text.rfind("\n")
+            yield text + (stream.readline(MAX_LINE + 1 - begun) if begun else "")
+
+    def _arrivals(self) -> Iterator[str]:
+        """As `_stretches`, each as soon as it has come."""
+        waiting, stream = bytearray(), cast(Any, self._stream)
+        while piece := stream.read1(BLOCK):
+            end = len(waiting) + piece.rfind(b"\n") + 1 if b"\n" in piece else 0
+            waiting += piece
+            if end := len(waiting) if len(waiting) - end > 4 * MAX_LINE else end:
+                yield waiting[:end].decode(self.encoding, "surrogateescape")
+                del waiting[:end]
+        if waiting:
+            yield waiting.decode(self.encoding, "surrogateescape")
+
+    def weight(self, line: int, size: int) -> float:
+        """That of a row toward a full batch."""
+        return math.inf if line >= self._pause else size
 
     def lines(self, *, is_prose: bool = False) -> Iterator[tuple[int, str]]:
         return lines_of(self.blocks(is_prose=is_prose))
@@ -171,10 +205,13 @@ def plain_name(name: str) -> str:
 
 
 @contextmanager
-def opened(path: Any, encoding: str, role: str = "encoding") -> Iterator[Source]:
+def opened(
+    path: Any, encoding: str, role: str = "encoding", *, is_live: bool = False
+) -> Iterator[Source]:
     """Open a file, a folder, "-" or an AnnData. A ValueError in the block comes to name a file.
 
-    `role` is the option that sets this file's encoding.
+    `role` is the option that sets this file's encoding. With `is_live`, the lines of a pipe are
+    handed on as they arrive.
     """
     if is_annotated(path):
         source = Source("the AnnData", encoding, role, ExitStack())
@@ -187,7 +224,7 @@ def opened(path: Any, encoding: str, role: str = "encoding") -> Iterator[Source]
         source = Source(path, encoding, role, stack)
         try:
             if not source.is_folder:
-                source._open()
+                source._open(is_live)
             yield source
         except FileError:
             raise

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from fst._data.vocabulary import Vocabulary
 from fst._read.batch import Batch
 from fst._read.formats import delimited, folder, sequences
 from fst._read.formats.choice import FORMATS, format_asked, guessed_format, plain_format
@@ -128,17 +129,22 @@ def _check_options(kind: str, job: Job) -> None:
     if kind == "folder" and "labels" not in given and not job.tests:
         for name in sorted(given.keys() & {"label", "groups"}):
             raise ValueError(f"{option(name)} has no use here without {option('labels')}")
-    is_of_text = trained.terms and not trained.terms.is_dna and trained.text != (sequences.COLUMN,)
-    if kind in ("fasta", "fastq") and is_of_text and "format" not in given:
+    if kind in ("fasta", "fastq") and _is_of_text(trained) and "format" not in given:
         raise ValueError(
             f"this holds sequences, but the training data was text, cut into {trained.terms}; "
             f"to read it all the same, set {option('format')}"
         )
 
 
+def _is_of_text(trained: Vocabulary) -> bool:
+    return bool(trained.terms and not trained.terms.is_dna and trained.text != (sequences.COLUMN,))
+
+
 def _guessed(source: Source, job: Job) -> str:
     """The format of a file whose name does not tell it."""
-    options = job.options
+    options, has_heading = job.options, source.head_text.startswith((">", "@", "%", ";", "#"))
+    if source.is_live and has_heading and not _is_of_text(job.trained):
+        source.wait()  # one line does not tell such a format
     is_table = bool(options.given().keys() & {"no_header", "separator", "quotes"})
     kind = guessed_format(source, is_table=is_table and not job.tests)
     if kind in ("csv", "tsv") and not is_table:

@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-from scipy import sparse
 
 from fst._data.cutting import learn_terms
 from fst._data.names import as_array, as_names
@@ -11,7 +10,7 @@ from fst._data.terms import ALL_OF_TEXT, BOTH_STRANDS, WORDS, Terms, are_sequenc
 from fst._read.batch import Batch
 from fst._read.job import Job
 from fst._read.sheet import Declared
-from fst._util.columns import renumbered
+from fst._util.columns import side_by_side
 from fst._util.messages import note
 from fst._util.wording import option
 
@@ -59,6 +58,6 @@ def with_terms(batch: Batch, by_column: dict[str, list[str]], terms: Terms, job:
         parts.append(part)
         names += [f"{column}={term}" for term in own]
     as_names(names, len(names))  # refuses a repeated name
-    order, X = np.argsort(np.array(names, object)), sparse.hstack(parts, "csr")
-    X = renumbered(X, order.argsort()[X.indices], len(names))
+    order = np.argsort(np.array(names, object))
+    X = side_by_side(parts, order.argsort(), len(names), job.n_jobs)
     return batch._replace(X=X, names=np.array(names, object)[order])

@@ -14,13 +14,19 @@ _BGZIP = re.compile(rb"\x1f\x8b\x08\x04.{8}BC", re.DOTALL)
 _BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 
-def peek(stream: Any) -> tuple[bytes, IO[bytes]]:
-    """The first bytes of a stream, and a stream that still begins with them."""
-    head = stream.read(_HEAD)
+def peek(stream: Any, *, is_live: bool = False) -> tuple[bytes, IO[bytes]]:
+    """The first bytes of a stream, and a stream that still begins with them.
+
+    If it `is_live`, neither waits for more than a line.
+    """
+    read = stream.read1 if is_live else stream.read
+    head = read(_HEAD)
+    while is_live and b"\n" not in head and len(head) < _HEAD and (more := read(_HEAD)):
+        head += more
 
     def pieces() -> Iterator[bytes]:
         yield head
-        yield from iter(lambda: stream.read(16 * _PIECE), b"")
+        yield from iter(lambda: read(16 * _PIECE), b"")
 
     return head, io.BufferedReader(_Joined(pieces()))
 

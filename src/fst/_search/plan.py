@@ -21,6 +21,7 @@ from fst._search.selection import Interrupted, Selection, SubsetsBySize
 from fst._util.arrays import moderate_number, positive_number, whole_number
 from fst._util.types import Ints
 from fst._util.wording import counted, option
+from fst.criteria._likelihood import hurry
 
 CRITERIA = tuple(dict.fromkeys(["likelihood", "bhattacharyya", *SCORES]))
 JUDGES = 50_000
@@ -49,6 +50,8 @@ class Plan:
     barred: Features | Subset = None
     time_limit: float | None = None
     sample: int | str | None = None
+    is_draft: bool | None = None
+    """Whether the subset only stands in for the real one, while other settings are chosen."""
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "Plan":
@@ -232,6 +235,8 @@ class Plan:
                     f'{option("sample")} is "all", but counts do not hold all the rows'
                 )
             goal = criteria.Likelihood(training, sample=most, n_jobs=n_jobs, **given)
+            if self.is_draft:
+                hurry(goal)
             if rows is not None and goal.n_judges == len(rows.codes):
                 return goal, []
             everything = (

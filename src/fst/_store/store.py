@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from fst._data.counts import ClassCounts
+from fst._estimators.dormant import estimator_of
 from fst._estimators.parts import Parts, parts_of
 from fst._search.selection import Selection
 from fst._store.archive import is_saved, may_replace, reading, write
@@ -76,7 +77,7 @@ def load(path: PathLike) -> Any:
     >>> fst.load("counts.fst")
     <ClassCounts of 2 rows: 2 classes x 2 features>
     """
-    return _opened(path, _assembled)
+    return _opened(path, estimator_of)
 
 
 def load_as(path: PathLike, wanted: str) -> Any:
@@ -110,12 +111,6 @@ def _opened(path: PathLike, assemble: Callable[[Parts], Any] = lambda parts: par
         if kind not in ("counts", "selection"):
             raise ValueError(f"it holds an unknown kind of object, {kind!r}")
         return unpack_counts(record) if kind == "counts" else unpack_selection(record)
-
-
-def _assembled(parts: Parts) -> Any:
-    from fst._estimators.assembly import assembled
-
-    return assembled(parts)
 
 
 def _described(thing: ClassCounts | Selection | Parts) -> str:

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
+from fst._util import sparse
 from fst._util.limits import MAX_CLASSES, MAX_FEATURES, MAX_ROWS, check_limit
 from fst._util.messages import warn
 from fst._util.types import Array, Codes, Floats, Matrix, Sparse

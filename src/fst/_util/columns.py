@@ -1,9 +1,11 @@
 """Making sparse matrices, and renumbering their columns at a cost that follows the entries."""
 
 import numpy as np
-from scipy import sparse
 
+from fst._util import sparse
+from fst._util.threads import ranges, run, shared_pool, thread_count
 from fst._util.types import Array, Ints, Matrix, Sparse
+from fstcore import copying
 
 WIDE = 2**18
 """From this many columns on, it pays to see which of them are empty."""
@@ -80,3 +82,47 @@ def take_columns(X: Matrix, features: Array) -> Matrix:
     places = np.full(X.shape[1], -1, np.int32)
     places[at[at >= 0]] = np.flatnonzero(at >= 0)
     return renumbered(X, places.take(X.indices), len(features))
+
+
+def by_columns(X: Matrix, n_jobs: int | None) -> Sparse:
+    """Our own float64 CSC copy of a checked matrix, without duplicates or stored zeros."""
+    X = sparse.csr_array(X) if not sparse.issparse(X) or X.format != "csr" else X
+    if not X.has_canonical_format:
+        X = X.astype(np.float64, copy=True)
+        X.sum_duplicates()
+    threads = min(thread_count(n_jobs, 10 * X.nnz), X.nnz // X.shape[1] + 1)
+    spans = ranges(X.indptr, threads)
+    places = np.zeros((len(spans) + 1, X.shape[1]), np.int64)
+
+    def tally(i: int) -> None:
+        own = slice(*X.indptr[list(spans[i])])
+        copying.tally(X.indices[own], X.data[own], places[i + 1])
+
+    def scatter(i: int) -> None:
+        copying.scatter(X.indptr, X.indices, X.data, *spans[i], places[i], rows, values)
+
+    with shared_pool():
+        run(tally, range(len(spans)), threads)
+        indptr = np.append(0, places.cumsum(axis=0, out=places)[-1].cumsum())
+        places += indptr[:-1]
+        rows, values = np.empty(indptr[-1], np.int32), np.empty(indptr[-1])
+        run(scatter, range(len(spans)), threads)
+    return csr(values, rows, indptr, X.shape[0]).T
+
+
+def side_by_side(parts: list[Sparse], columns: Array, width: int, n_jobs: int | None) -> Sparse:
+    """CSR matrices of one type as one. `columns` has a new one for each of theirs, end to end."""
+    indptr = sum(part.indptr.astype(np.int64) for part in parts[1:]) + parts[0].indptr
+    indices, values = np.empty(indptr[-1], np.int32), np.empty(indptr[-1], parts[0].dtype)
+    news = np.split(columns.astype(np.int32), np.cumsum([part.shape[1] for part in parts[:-1]]))
+
+    def write(span: tuple[int, int]) -> None:
+        places, ends = indptr[slice(*span)].copy(), slice(span[0], span[1] + 1)
+        for X, own in zip(parts, news, strict=True):
+            copying.place(X.indptr[ends], X.indices, X.data, own, places, indices, values)
+
+    threads = thread_count(n_jobs, 4 * len(values))
+    run(write, ranges(indptr, threads), threads)
+    X = csr(values, indices, indptr, width)
+    X.sort_indices()
+    return X

@@ -116,7 +116,8 @@ class Trials:
         if recipe.cut not in self._folds:
             self.forget()
             training, _, plan, _ = self._data(recipe)
-            plan = replace(plan, time_limit=plan.time_limit and plan.time_limit / len(self._splits))
+            seconds = plan.time_limit and plan.time_limit / len(self._splits)
+            plan = replace(plan, time_limit=seconds, is_draft=True)
             self._folds[recipe.cut] = [
                 (Learner(part, self._class_weight, plan, self._sizes), rows)
                 for part, rows in folds_of(training, self._splits)

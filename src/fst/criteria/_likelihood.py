@@ -1,41 +1,38 @@
 """The leave-one-out likelihood of Naive Bayes as a criterion."""
 
-from collections.abc import Callable
-from functools import partial
-from itertools import pairwise
+from functools import partial, reduce
+from itertools import accumulate, compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
-from fst._data.subset import Subset, as_subset, changes, toggled
+from fst._data.counts import ClassCounts
+from fst._data.subset import Subset, as_subset, toggled
 from fst._data.training import as_training
 from fst._scoring.scores import score
 from fst._util.arrays import moderate_number, whole_number
-from fst._util.deadline import check_deadline
+from fst._util.columns import by_columns
 from fst._util.public import public
-from fst._util.threads import ranges, run, thread_count
-from fst._util.ties import best_first, ranked
-from fst._util.types import Floats, Ints, Matrix, Sparse
+from fst._util.threads import run, thread_count
+from fst._util.ties import best_first, is_better, ranked
+from fst._util.types import Array, Floats, Ints, Matrix, Sparse
 from fst._util.wording import option
-from fst.criteria._base import Criterion, Step, best_step
-from fst.criteria._incremental import Follower
-from fst.criteria._shortlist import Shortlist, Twins
-from fstcore import estimates, valuation
+from fst.criteria._base import Criterion, Step, best_step, valued
+from fst.criteria._shortlist import Shortlist
+from fst.criteria._valuer import Valuer
 from fstcore.counting import Table
 from fstcore.likelihood import LeaveOneOut
 
-MANY_CLASSES = 96
-"""Past this, estimates go by a sample of each row's rivals, and Z has at most `MOST_SCORES`."""
-MOST_SCORES = 2**26
-MAX_ROWS_BY_CLASSES = 2**29
-"""With fewer classes the kernel keeps 16 bytes for each row and class, rounded up to eights."""
-
-EARLY_CHECKS = 300, 120  # see `Shortlist`; with many classes an exact value costs far more
-_REMEMBERED = 16  # values; a search that steps back often meets a subset again
-_HEAD_START = 40_000  # class scores that this thread gets through while another wakes up
-_TASK = 2**24  # steps between two looks at the time limit
+FEW = 12  # so few candidates are all valued exactly
+EARLY = 12  # below this size a feature shifts M much, so estimates must be closer
+GROWTH, HASTY_GROWTH = 8, 3  # a run has one more move for each so many that came before it
+CHEAP = 2**20  # where a value costs far less than this, runs grow more slowly
+FACTORS = 2**15  # classes x moves of a run, for which a thread's factors still fit in the cache
+WILD = 0.5  # the share of its estimate that a move may fall short
+TOLERANCE = 0.1, 1e-3  # what a run may lose by wild moves: a share of its gain, or else a value
+TRIES = 4
+INERTIA = 0.5  # of what the last move gained, by which another must promise to beat its undoing
 
 
 @public
@@ -43,7 +40,8 @@ class Likelihood(Criterion):
     """How well multinomial Naive Bayes on a subset predicts each row from all the others.
 
     This is the default criterion. Its values are exact. Its steps estimate what each candidate
-    would gain, and value only the most promising exactly.
+    would gain, and value only the most promising exactly. A search that keeps going one way has
+    several steps chosen and valued at a time.
 
     Parameters
     ----------
@@ -105,78 +103,37 @@ class Likelihood(Criterion):
         )
         priors = training.balance.priors if training.balance else counts.rows / counts.rows.sum()
         self.__setstate__(
-            (counts, _as_columns(X), *map(np.array, judges), priors, settings, n_jobs)
+            (counts, by_columns(X, n_jobs), *map(np.array, judges), priors, settings, n_jobs)
         )
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self._state
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        counts, columns, codes, weights, says, priors, settings, self._n_jobs = self._state = state
+        counts, columns, codes, weights, says, priors, settings, n_jobs = self._state = state
         super().__init__(counts.n_features)
-        self._scores = score(counts, "information-gain", n_jobs=self._n_jobs)
-        self.n_judges, n_classes = len(codes), len(counts.classes)
-        self._width, is_many = -(-n_classes // 8) * 8, n_classes > MANY_CLASSES
-        if self.n_judges * self._width > MAX_ROWS_BY_CLASSES and not is_many:
-            raise ValueError(
-                f"{self.n_judges:,} rows by {n_classes:,} classes are past the likelihood's "
-                f"limit of {MAX_ROWS_BY_CLASSES:,}; judge by fewer rows, with {option('sample')}"
-            )
-        self._holders, cells = np.diff(columns.indptr).astype(np.int64), counts.cells
-        self._costs = np.diff(cells.indptr) // 2 + 4
-        matrix = (
-            columns.indptr.astype(np.int64),
-            columns.indices.astype(np.int32, copy=False),
-            columns.data,
-        )
-        rows, (alpha, beta, epsilon) = (codes, weights, says, priors), settings
-        empty = partial(
-            LeaveOneOut,
-            Table(*cells),
-            *matrix,
-            *rows,
-            alpha,
-            beta,
-            epsilon,
-            is_many,
-            MOST_SCORES // self._width,
-        )
-        self._at = Follower(self.n_features, empty)
-        self._last: tuple[Subset, Subset] | None = None
-        self._recent: dict[Subset, float] = {}
-        self._prepared: tuple[Subset, LeaveOneOut] | None = None
-        random = np.random.default_rng(0).random
-        table = sparse.csc_array(
-            (cells.tokens, cells.classes, cells.indptr), (n_classes, self.n_features)
-        )
-        twins = Twins(random(self.n_judges) @ columns + random(n_classes) @ table)
-        limits = self._holders * (says.max() / says.sum() * np.log1p(1 / epsilon))
-        checks = EARLY_CHECKS[is_many]
-        self._additions, self._removals = (Shortlist(twins, limits, way, checks) for way in (1, -1))
+        self.n_judges, cells = len(codes), counts.cells
+        indices = columns.indptr.astype(np.int64), columns.indices.astype(np.int32, copy=False)
+        rows: Any = *indices, columns.data, codes, weights, says, priors
+        empty, holders = partial(LeaveOneOut, Table(*cells), *rows, *settings), np.diff(indices[0])
+        shape = self.n_judges, len(counts.classes)
+        self._valuer = Valuer(empty, shape, holders, np.diff(cells.indptr), n_jobs)
+        jobs: list[Any] = [
+            partial(_twins, columns, counts),
+            partial(score, counts, "information-gain", n_jobs=n_jobs),
+        ]
+        twins, self._scores = run(lambda job: job(), jobs, thread_count(n_jobs, columns.nnz))
+        limits = holders * (says.max() / says.sum() * np.log1p(1 / settings[2]))
+        self._shortlists = {way: Shortlist(self._valuer, twins, limits, way) for way in (1, -1)}
+        self._growth = max(GROWTH, CHEAP // self._valuer.cost)
+        self._longest = min(max(FACTORS // shape[1], 8), 60)
+        self._run: dict[Subset, Step] = {}
+        """The steps that have been chosen ahead, by the subset that each leaves."""
+        self._run_is_for: tuple[int, Subset] | None = None
+        self._last: tuple[Step, Step] | None = None
 
     def value(self, subset: Subset) -> float:
-        return self._evaluate(self._checked(subset), prepare=False)
-
-    def _evaluate(self, subset: Subset, *, prepare: bool) -> float:
-        """The value. With `prepare`, the sums are also made ready for estimates from `subset`."""
-        if subset in self._recent and (not prepare or (subset, self._at(subset)) == self._prepared):
-            return self._recent[subset]
-        sums, work = self._at(subset), self.n_judges * self._width
-        threads = thread_count(self._n_jobs, 2 * work)
-        parts = min(max(threads, work // _TASK), sums.n_blocks)
-        lead = min(sums.n_blocks * _HEAD_START // work, sums.n_blocks - parts)
-        cuts = [0, *(lead + (sums.n_blocks - lead) * i // parts for i in range(1, parts + 1))]
-        if prepare:
-            self._prepared = None
-        run(
-            lambda blocks: valuation.evaluate(sums, *blocks, prepare), list(pairwise(cuts)), threads
-        )
-        if len(self._recent) >= _REMEMBERED:
-            del self._recent[next(iter(self._recent))]
-        self._recent[subset] = sums.collect()
-        if prepare:
-            self._prepared = subset, sums
-        return self._recent[subset]
+        return self._valuer.value(self._checked(subset))
 
     def ranking(self) -> Ints:
         """By information gain, since all one-feature subsets have the same value."""
@@ -192,58 +149,81 @@ class Likelihood(Criterion):
     def best_addition(self, subset: Subset, barred: Subset) -> Step:
         if not subset:
             return self._add_next_ranked(subset, barred)
-        return self._best_move(self._additions, subset, barred, min)
+        return self._best_move(subset, barred, +1)
 
     def best_removal(self, subset: Subset, keep: Subset) -> Step:
         if len(subset) <= 2:
             return super().best_removal(subset, keep)
-        return self._best_move(self._removals, subset, keep, max)
+        return self._best_move(subset, keep, -1)
 
-    def _best_move(
-        self,
-        shortlist: Shortlist,
-        subset: Subset,
-        closed: Subset,
-        prefer: Callable[..., tuple[int, float]],
-    ) -> Step:
-        before = self._evaluate(self._checked(subset), prepare=True)
-        values: dict[int, float] = {}
-        steps_back = shortlist is self._removals and self._last and self._last[1] is subset
-        back = changes(self._last[0], subset)[0] if steps_back and self._last else None
-
-        def exact_gain(feature: int) -> float:
-            check_deadline()
-            moved = toggled(subset, feature)
-            # A search usually goes on from the first move tried, unless that only steps back.
-            is_next = not values and moved not in self._recent
-            values[feature] = self._evaluate(moved, prepare=is_next)
-            return values[feature] - before
-
-        estimate = partial(self._estimate, self._at(subset))
-        shortlist.check(subset, as_subset(closed, self.n_features), estimate, exact_gain, back)
-        step = best_step(subset, list(values), list(values.values()), prefer)
-        self._last = subset, step.subset
+    def _best_move(self, subset: Subset, closed: Subset, way: int) -> Step:
+        subset, closed = self._checked(subset), as_subset(closed, self.n_features)
+        before, last = self._last or (None, None)
+        here = next((own for own in (last, before) if own and own.subset is subset), None)
+        here, back = here or valued(self, subset), None
+        if before and here is last and len(before.subset) == len(subset) + way:
+            back = None if closed & (before.subset ^ subset) else before
+        step = self._run.get(subset)
+        if not (step and self._run_is_for == (way, closed)):
+            # In the midst of a run the other way, no estimate is at hand.
+            step = back if step and back else self._new_move(here, closed, way, back)
+        self._last = here, step
         return step
 
-    def _estimate(self, sums: LeaveOneOut, features: Ints, most: int) -> Floats:
-        costs = np.minimum(self._holders[features], most) + self._costs[features]
-        work = int(costs.sum()) * (sums.n_slots // 2 + 8)
-        threads = thread_count(self._n_jobs, work)
-        if threads == 1 and work < _TASK:
-            return estimates.estimate(sums, features, most)
+    def _new_move(self, here: Step, closed: Subset, way: int, back: Step | None) -> Step:
+        """`back` is where the last move came from, if this one could undo it."""
+        subset, shortlist = here.subset, self._shortlists[way]
+        shortlist.follow(subset, closed)
+        if shortlist.n_open <= FEW:
+            best = Criterion.best_addition if way > 0 else Criterion.best_removal
+            return best(self, subset, closed)
+        if way > 0 and len(subset) == 1:  # all margins are 0, so estimates tell little
+            features = self._next_ranked(subset | closed, FEW).tolist()
+            return best_step(subset, features, self._try(subset, features), min)
+        length = 1 if back else 1 + min(shortlist.progress, len(subset)) // self._growth
+        is_early, is_cheap = len(subset) < min(EARLY, 2 * self._growth), self._growth > GROWTH
+        closely = is_early or (is_cheap and length == 1)
+        features, hopes = shortlist.moves(min(length, self._longest), closely=closely)
+        if back:
+            gain = back.value - here.value
+            if toggled(subset, features[0]) == back.subset or hopes[0] < gain + INERTIA * abs(gain):
+                return back
+        tried = [back] if back else []
+        for turn in range(TRIES):
+            path = list(accumulate(features, toggled, initial=subset))
+            steps = list(map(Step, path[1:], self._valuer.along(path, features)))
+            gains = np.diff([step.value for step in (here, *steps)])
+            shortlist.last_gain, is_wild = gains.mean(), _wild(hopes, gains)
+            tried.append(steps[0])
+            if not is_wild.any() or turn == TRIES - 1:
+                break
+            shortlist.correct(list(compress(features, is_wild)), gains[is_wild])
+            features, hopes = list(compress(features, ~is_wild)), hopes[~is_wild]
+            if not features:
+                features, hopes = shortlist.moves(1, closely=True)
+        if len(steps) == 1 or is_wild[0]:
+            self._run = {}
+            return reduce(lambda a, b: b if is_better(b.value, a.value) else a, tried)
+        self._run, self._run_is_for = dict(zip(path, steps, strict=False)), (way, closed)
+        return steps[0]
 
-        def part(span: tuple[int, int]) -> Floats:
-            check_deadline()
-            return estimates.estimate(sums, features[slice(*span)], most)
 
-        spans = ranges(np.append(0, costs.cumsum()), max(threads, work // _TASK))
-        return np.concatenate(run(part, spans, threads))
+def hurry(criterion: Likelihood) -> None:
+    """Have it take longer runs, for a subset that need not be quite as good."""
+    criterion._growth = criterion._growth * HASTY_GROWTH // GROWTH
 
 
-def _as_columns(X: Matrix) -> Sparse:
-    """Our own float64 CSC copy of a checked matrix, without duplicates or stored zeros."""
-    columns = sparse.csc_array(X, copy=sparse.issparse(X) and X.format == "csc")
-    columns.data = columns.data.astype(np.float64, copy=False)
-    columns.sum_duplicates()
-    columns.eliminate_zeros()
-    return columns
+def _twins(columns: Sparse, counts: ClassCounts) -> Ints:
+    """A number for each feature, which is the same for equal columns."""
+    random = np.random.default_rng(0).random
+    fingerprints = random(columns.shape[0]) @ columns + random(len(counts.classes)) @ counts.tokens
+    return np.unique(fingerprints, return_inverse=True)[1]
+
+
+def _wild(hopes: Floats, gains: Floats) -> Array:
+    """The moves that fell far short of their estimates, if that costs the run much."""
+    losses, sizes = hopes - gains, abs(hopes)
+    if len(losses) > 2:  # what all fall short is no reason to prefer others
+        losses -= np.clip(np.median(losses), 0, sizes.mean())
+    is_wild = losses > WILD * np.maximum(sizes, sizes.mean())
+    return is_wild & (losses[is_wild].sum() > max(TOLERANCE[0] * sizes.sum(), TOLERANCE[1]))

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from fst._data.counts import ClassCounts
 from fst._data.inputs import as_dataset
 from fst._data.subset import Subset
 from fst._scoring.columnwise import require_two_classes
+from fst._util import sparse
 from fst._util.arrays import as_labels, as_weights
 from fst._util.deadline import check_deadline
 from fst._util.public import public

@@ -2,17 +2,26 @@
 
 import warnings
 from collections.abc import Sequence
+from importlib import import_module
 
 import click
 
-from fst._cli.commands import count, demo, evaluate, export, merge, predict, score, select, train
 from fst._cli.messages import show
 from fst._util.messages import listening
 
+_NAMES = ["demo", "select", "score", "evaluate", "train", "predict", "export", "count", "merge"]
+
 
 class _Commands(click.Group):
+    """Only the command that runs is imported."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)  # in the order of use, not of the alphabet
+        return _NAMES  # in the order of use, not of the alphabet
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for name in [cmd_name] if cmd_name in _NAMES else _NAMES:  # all, to name a near miss
+            self.add_command(import_module(f"{__name__}.{name}").command)
+        return super().get_command(ctx, cmd_name)
 
 
 @click.group(
@@ -22,10 +31,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="fst-select", message="fst %(version)s")
 def group() -> None:
     """Feature selection and Naive Bayes for count data. Try `fst demo`."""
-
-
-for _module in (demo, select, score, evaluate, train, predict, export, count, merge):
-    group.add_command(_module.command)
 
 
 def invoke(arguments: Sequence[str] | None) -> int:

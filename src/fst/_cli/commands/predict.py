@@ -51,6 +51,7 @@ def command(
                     predictions.is_labelled, "unless every row has a label; see --label"
                 )
                 yield block
+                file.flush()  # another program may wait for it before it sends more
                 update(counted(predictions.n_rows, "row"), None)
 
         if output.style == "json":

@@ -8,9 +8,9 @@ from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from fst._read.source import Source, spilling
+from fst._util import sparse
 from fst._util.arrays import as_rows
 from fst._util.extras import require
 from fst._util.limits import MAX_FEATURES, MAX_ROWS, check_limit

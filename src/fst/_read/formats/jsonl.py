@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from fst._util.wording import shown
 
 def sheet(source: Source, request: Request) -> Sheet | None:
     rows = records(source)
-    if not (sample := list(islice(rows, SAMPLE))):
+    if not (sample := next(groups(rows, lambda row: source.weight(row[0], 1), SAMPLE), [])):
         return None
     columns: dict[str, list[object]] = {}
     for _, record, _ in sample:
@@ -36,13 +36,15 @@ def sheet(source: Source, request: Request) -> Sheet | None:
             {*keys, *request.options.ignore} - {keys[i] for i in counts},
             Numbers(source),
         )
-        for group in groups(chain(sample, rows), lambda record: record[2] + 30, CHARACTERS):
+        every = chain(sample, rows)
+        for group in groups(every, lambda row: source.weight(row[0], row[2] + 30), CHARACTERS):
             lines, cells = [line for line, _, _ in group], partial(_cells, group, keys, source)
             yield Chunk(
                 len(group), lines.__getitem__, cells, partial(_counts, group, others, numbers)
             )
 
-    declared = Declared(has_sparse_names=any(len(record) < len(keys) for _, record, _ in sample))
+    is_sparse = any(len(record) < len(keys) for _, record, _ in sample)
+    declared = Declared(has_sparse_names=is_sparse or (source.is_live and len(sample) == 1))
     return Sheet(chunks, declared, keys, dict(enumerate(map(columns.__getitem__, keys))))
 
 

@@ -20,6 +20,7 @@ def sheet(source: Source, request: Request) -> Sheet:
         for group in _groups(source):
             texts = [""] * blanks + [text for _, text in group]
             size = next((i for i in range(len(texts), 0, -1) if texts[i - 1].strip()), 0)
+            size = len(texts) if source.is_live else size
             blanks = len(texts) - size
             yield Chunk(size, texts=texts[:size])
         yield Chunk(blanks, texts=[""] * blanks, is_empty=np.ones(blanks, bool))
@@ -33,7 +34,7 @@ def fasttext(source: Source, request: Request) -> Sheet:
 
 def _groups(source: Source) -> Iterator[list[tuple[int, str]]]:
     lines = ((line, text.removesuffix("\r")) for line, text in source.lines(is_prose=True))
-    return groups(lines, lambda row: len(row[1]) + 60, CHARACTERS)
+    return groups(lines, lambda row: source.weight(row[0], len(row[1]) + 60), CHARACTERS)
 
 
 def _labelled(group: list[tuple[int, str]]) -> Chunk:

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from tokenize import TokenError
 
 import numpy as np
-from scipy import sparse
 
 from fst._read.formats.matrix import matrix_sheet
 from fst._read.sheet import Request, Sheet
 from fst._read.source import Source
+from fst._util import sparse
 from fst._util.types import Sparse
 from fst._util.wording import listed
 

@@ -56,7 +56,7 @@ def scanned(
         X.sum_duplicates()
         return Rows(block, X, extras, starts, words, lowest)
 
-    for block, result in in_parallel(blocks, rows, n_jobs):
+    for block, result in in_parallel(blocks, rows, 1 if source.is_live else n_jobs):
         if isinstance(result, Fault):
             kind, at = result.args
             raise source.error(_cause(kind, block.text[at : at + 200], explain), block.line_at(at))
@@ -68,7 +68,7 @@ def in_parallel(
 ) -> Iterator[tuple[Block, Result]]:
     """Each block with its result, in order."""
     threads = min(thread_count(n_jobs), _MAX_THREADS)
-    for group in groups(blocks, lambda _: 1, 2 * threads):
+    for group in groups(blocks, lambda _: 1, 2 * threads if threads > 1 else 1):
         yield from zip(group, run(scan, group, threads), strict=True)
 
 

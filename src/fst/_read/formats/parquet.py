@@ -6,11 +6,11 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from fst._read.formats.numbers import Numbers
 from fst._read.sheet import CELLS, Chunk, Counts, Declared, Request, Sheet, sample_size
 from fst._read.source import Source
+from fst._util import sparse
 from fst._util.columns import tidy
 from fst._util.wording import option, shown
 

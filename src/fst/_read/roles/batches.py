@@ -5,7 +5,6 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from fst._data.names import as_names
 from fst._read.batch import Batch
@@ -57,7 +56,7 @@ class Batcher:
             by_column = {roles.choices.text[0]: list(map("\n".join, joined))}
         if len(by_column) == 1 and not roles.counts:
             texts = by_column.popitem()[1]
-        batch = Batch(sparse.csr_array((chunk.size, 0)), None, np.empty(0, object), texts=texts)
+        batch = Batch(np.empty((chunk.size, 0)), None, np.empty(0, object), texts=texts)
         if texts is None:
             batch = self._counts(chunk)
         gone = self._empty_rows(chunk) | self._total_rows(chunk, batch)

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from fst._data.annotated import told_apart
 from fst._read.job import Job
@@ -15,6 +14,7 @@ from fst._read.roles.column import FEATURE_HEADING, ID_NAME, Column, find, match
 from fst._read.roles.label_table import LabelTable
 from fst._read.sheet import Chunk, Counts, Declared, Sheet
 from fst._read.source import Source
+from fst._util import sparse
 from fst._util.limits import MAX_FEATURES, check_limit
 from fst._util.messages import note
 from fst._util.types import Array

@@ -1,0 +1,108 @@
+"""From strings straight to their labels and scores, a text at a time, with no matrix between."""
+
+cimport cython
+from cpython.ref cimport PyObject
+from libc.math cimport log2, pow
+from libc.stdint cimport int32_t, int64_t
+
+from fstcore.cutting cimport Cutter
+from fstcore.interrupt cimport poll
+from fstcore.linear cimport Job, Model, Output, best_class
+from fstcore.texts cimport Texts
+
+import numpy as np
+
+cdef enum:
+    MOST_KINDS = 64
+    BRIEF = 4096  # bytes of text that take less time than handing the GIL to another thread may
+
+
+@cython.final
+cdef class Answerer:
+    """One thread's means. The cutters, one for each kind of terms, give the model's columns.
+
+    A count is divided by `unit`, and damped to 1 if `is_binary`, or to log2(1 + x) if `is_log`. A
+    row's length is `padding` plus its damped counts. Its values are multiplied by the length to the
+    `value_power`, and its scores by `scale` times the length to the `score_power`.
+    """
+
+    cdef tuple cutters
+    cdef PyObject* kinds[MOST_KINDS]  # the cutters again, for use without the GIL
+    cdef int64_t n_kinds
+    cdef Texts texts
+    cdef Job job
+    cdef object lower
+    cdef bint is_binary, is_log
+    cdef double unit, padding, value_power, scale, score_power
+    cdef int64_t blank, n_classes
+    cdef int32_t[::1] indices
+    cdef int64_t[::1] counts
+    cdef double[::1] values
+
+    def __init__(
+        self, Model model not None, cutters, lower, int64_t blank, *, bint is_binary, bint is_log,
+        double unit, double padding, double value_power, double scale, double score_power,
+    ):
+        self.cutters, self.texts, self.lower = tuple(cutters), Texts((), lower), lower
+        for cutter in self.cutters[:MOST_KINDS]:
+            self.kinds[self.n_kinds] = <PyObject*><Cutter?>cutter
+            self.n_kinds += 1
+        none = np.empty(0, np.int32)
+        self.job = Job(model, False, 0, best_class, none, np.empty((0, 0)), none)
+        self.is_binary, self.is_log, self.unit, self.padding = is_binary, is_log, unit, padding
+        self.value_power, self.scale, self.score_power = value_power, scale, score_power
+        self.blank, self.n_classes = blank, model.n_classes
+        self.indices = np.empty(model.n_features + 1, np.int32)
+        self.counts = np.empty(model.n_features + 1, np.int64)
+        self.values = np.empty(model.n_features + 1)
+
+    def answer(self, list strings not None, int output):
+        """The best classes, an `output` of `linear` or None, and how many texts had no known term.
+
+        The term `blank` does not count as one.
+        """
+        cdef int64_t n_blind
+        cdef double[:, ::1] out
+        cdef double* scores = NULL
+        self.texts.fill(strings, self.lower)
+        cdef int32_t[::1] labels = np.empty(self.texts.size, np.int32)
+        if not self.texts.size:
+            raise ValueError("there are no texts")
+        if output != best_class:
+            out = np.empty((self.texts.size, self.n_classes))
+            scores = &out[0, 0]
+        if (<int64_t*>self.texts.ends.data)[self.texts.size] < BRIEF:
+            n_blind = self.score_all(<Output>output, &labels[0], scores)
+        else:
+            with nogil:
+                n_blind = self.score_all(<Output>output, &labels[0], scores)
+        return labels.base, out.base if scores else None, n_blind
+
+    cdef int64_t score_all(self, Output output, int32_t* labels, double* out) except -1 nogil:
+        cdef int64_t i, kind, size, n_blind = 0, done = 0
+        for i in range(self.texts.size):
+            size = 0
+            for kind in range(self.n_kinds):
+                size += (<Cutter>self.kinds[kind]).row_of(
+                    self.texts, i, &self.indices[size], &self.counts[size]
+                )
+            labels[i] = self.score(size, output, out + i * self.n_classes if out else NULL)
+            n_blind += size == 0 or (size == 1 and self.indices[0] == self.blank)
+            poll(&done, (size + 1) * self.n_classes // 4)
+        return n_blind
+
+    cdef int32_t score(self, int64_t size, Output output, double* out) noexcept nogil:
+        cdef double* values = &self.values[0]
+        cdef double x, factor, length = 0.0
+        cdef int64_t j
+        for j in range(size):
+            x = self.counts[j] / self.unit
+            values[j] = 1.0 if self.is_binary else log2(1.0 + x) if self.is_log and x != 1 else x
+            length += values[j]
+        length += self.padding
+        if self.value_power:
+            factor = pow(length, self.value_power)
+            for j in range(size):
+                values[j] *= factor
+        self.job.add_row(&self.indices[0], values, size)
+        return self.job.conclude(output, self.scale * pow(length, self.score_power), 0, out)
