@@ -392,7 +392,7 @@ def scan_table(bytes text not None, uint8_t separator, bint quotes, const int32_
             indptr[row] = n
     if p == NULL:
         return None
-    rows = indptr.base, indices.base[:n].copy(), values.base[:n].copy()
+    rows = indptr.base, indices.base[:n], values.base[:n]
     return *rows, words.base[:size].tobytes(), has_points
 
 

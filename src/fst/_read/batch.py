@@ -68,7 +68,7 @@ class _Pile:
             self._room = part
         else:
             if end > len(self._room):  # pages never written cost nothing
-                room = 2 * end + min(12 * end, 2**21)
+                room = 2 * end + min(30 * end, 2**23)
                 full, self._room = self._room, np.empty(room, part.dtype)
                 self._room[: self.size] = full[: self.size]
             self._room[self.size : end] = part

@@ -143,9 +143,10 @@ def _gaps(values: Array) -> Array:
     """The rows that have no value, or several."""
     if values.dtype != object:
         return values != values
-    if list in set(map(type, values.tolist())):
+    try:
+        return values == "" if "" in set(values.tolist()) else np.zeros(len(values), bool)
+    except TypeError:  # a list has no hash
         return np.array([value == "" or isinstance(value, list) for value in values.tolist()])
-    return values == ""
 
 
 def _cause(value: object, noun: str) -> str:

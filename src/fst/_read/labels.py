@@ -38,7 +38,7 @@ def unquote(cell: str) -> str:
 def cleaned(cells: Sequence[object]) -> Array:
     """Each as a label, and "" for a missing one. Equal ones share one string."""
     known = {cell: clean(cell) for cell in set(cells)}
-    return np.array(list(map(known.__getitem__, cells)), object)
+    return np.fromiter(map(known.__getitem__, cells), object, len(cells))
 
 
 def look_alikes(names: Array, what: str = "classes") -> list[str]:

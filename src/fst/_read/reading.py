@@ -17,7 +17,7 @@ from fst._read.options import Options
 from fst._read.source import Source, opened
 from fst._read.stages import batches
 from fst._read.text import cut
-from fst._util.arrays import as_labels, whole_number
+from fst._util.arrays import whole_number
 from fst._util.columns import packed
 from fst._util.files import PathLike
 from fst._util.messages import Notes, listening, note, noting
@@ -153,7 +153,10 @@ def read_for(source: Any, job: Job, min_df: int = 1) -> Dataset:
             raise (
                 no_terms(whole.terms, early) if whole.terms else ValueError("there are no features")
             )
-        for sentence in () if data.y is None else class_notes(as_labels(data.y, X.shape[0])[0]):
+        labels = (
+            np.empty(0) if data.y is None else np.array(sorted(set(data.y.tolist())), data.y.dtype)
+        )
+        for sentence in class_notes(labels):
             note(sentence)
         if min_df != early:
             shares = None if weights is None else np.repeat(weights, np.diff(X.indptr))

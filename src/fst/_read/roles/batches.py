@@ -84,9 +84,10 @@ class Batcher:
     @staticmethod
     def _labels(cells: Sequence[Any]) -> Array:
         """A list or a record stays one."""
-        if {list, dict}.isdisjoint(map(type, cells)):
+        try:
             return cleaned(cells)
-        return np.fromiter(([] for _ in cells), object)
+        except TypeError:  # they have no hash
+            return np.fromiter(([] for _ in cells), object)
 
     def _texts(self, chunk: Chunk) -> dict[str, list[str]]:
         columns = {self._sheet.header[at]: chunk.cells(at) for at in self._roles.text}
@@ -110,7 +111,8 @@ class Batcher:
     def _check_spare_cells(self, chunk: Chunk) -> None:
         """Of those after the last heading."""
         header = self._sheet.header
-        for at in range(max((i for i, n in enumerate(header, 1) if n), default=1), len(header)):
+        named = next((i for i in range(len(header), 0, -1) if header[i - 1]), 1)
+        for at in range(named, len(header)):
             for row in [row for row, cell in enumerate(chunk.cells(at)) if clean(cell)][:1]:
                 line, cell = chunk.line(row), clean(chunk.cells(at)[row])
                 if not self._roles.text:  # the counts may have shifted

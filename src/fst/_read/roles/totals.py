@@ -25,6 +25,13 @@ def says_total(cells: Iterable[object]) -> bool:
     return any(_TOTAL.fullmatch(clean(cell)) for cell in cells)
 
 
+def _distinct(cells: Sequence[object]) -> Iterable[object]:
+    try:
+        return set(cells)
+    except TypeError:  # lists or records
+        return cells
+
+
 class Totals:
     """Watches one table. What adds up and is called so is left out; what does one gets a note."""
 
@@ -65,7 +72,7 @@ class Totals:
         is_long = np.isclose(lengths, above, _ROUNDING) & (lengths > 0)
         is_called, gone = np.zeros((2, len(lengths)), bool)
         for own in words:
-            if _HINT.search("\n".join(map(str, own))):
+            if _HINT.search("\n".join(map(str, _distinct(own)))):
                 is_called |= [says_total([cell]) for cell in own]
         rows = np.flatnonzero(is_long | is_called)
         for i in rows[rows >= 2 - self._seen].tolist():
