@@ -22,6 +22,7 @@ from fst._util.columns import packed
 from fst._util.files import PathLike
 from fst._util.messages import Notes, listening, note, noting
 from fst._util.public import public
+from fst._util.threads import shared_pool
 from fst._util.wording import option
 
 
@@ -141,7 +142,8 @@ def read_for(source: Any, job: Job, min_df: int = 1) -> Dataset:
         raise ValueError(f"{option('min_df')} has no use where the training data sets the features")
     with noting() as notes, opened(source, job.options.encoding) as file:
         namer = Namer(file.name, job)
-        whole = stack(batches(file, job))
+        with shared_pool():
+            whole = stack(batches(file, job))
         # Weighted rows count towards min_df by their weights, which the cutting does not know.
         early = min_df if whole.texts is not None and whole.weights is None else 1
         texts, whole = whole.texts, cut(whole, job, early)

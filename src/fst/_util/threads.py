@@ -4,11 +4,12 @@ A pool lives for one call, never for the process: a pool that outlives a call ha
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from itertools import pairwise
+from itertools import islice, pairwise
 from numbers import Integral
 from threading import Event
 from typing import TypeVar
@@ -60,6 +61,21 @@ def shared_pool() -> Iterator[ThreadPoolExecutor]:
             yield pool
         finally:
             _pool.reset(token)
+
+
+def ahead(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int) -> Iterator[Result]:
+    """``map(work, tasks)``. Inside `shared_pool`, tasks go on while the caller uses a result."""
+    tasks, waiting = iter(tasks), deque[Future[Result]]()
+    if threads == 1 or not (pool := _pool.get()):
+        while some := list(islice(tasks, 2 * threads - 1)):
+            yield from run(work, some, threads)
+        return
+    for task in tasks:
+        waiting.append(pool.submit(work, task))
+        if len(waiting) == threads:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()
 
 
 def run(work: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> list[Result]:

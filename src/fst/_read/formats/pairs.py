@@ -4,11 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
-from fst._read.batch import groups
 from fst._read.source import Block, Source
 from fst._util.columns import csr
 from fst._util.limits import MAX_FEATURES
-from fst._util.threads import run, thread_count
+from fst._util.threads import ahead, thread_count
 from fst._util.types import Floats, Ints, Sparse
 from fst._util.wording import shown
 from fstcore.scanner import Fault
@@ -68,8 +67,7 @@ def in_parallel(
 ) -> Iterator[tuple[Block, Result]]:
     """Each block with its result, in order."""
     threads = min(thread_count(n_jobs), _MAX_THREADS)
-    for group in groups(blocks, lambda _: 1, 2 * threads if threads > 1 else 1):
-        yield from zip(group, run(scan, group, threads), strict=True)
+    return ahead(lambda block: (block, scan(block)), blocks, threads)
 
 
 def _cause(kind: str, there: bytes, explain: Callable[[str, str], str]) -> str:
