@@ -50,11 +50,11 @@ class Learned:
     """Terms of one kind, as the kernels hold them. Counting other texts needs no names."""
 
     def __init__(self, terms: Terms, lexicon: Lexicon) -> None:
-        self.terms, self.lexicon = terms, lexicon
+        self.terms, self._lexicon = terms, lexicon
         self.count = partial(_find, terms, [lexicon], None, lexicon.size)
 
     def names(self) -> Array:
-        return self.lexicon.names(np.arange(self.lexicon.size))
+        return self._lexicon.names(np.arange(self._lexicon.size))
 
 
 def learn_unnamed(

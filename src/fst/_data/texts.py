@@ -23,6 +23,11 @@ def are_texts(X: Any) -> bool:
     return isinstance(first, str | bytes) or str(first) == "<NA>"
 
 
+def is_list_of_strings(X: Any) -> bool:
+    """Whether X is texts that need no conversion or check. There is at least one."""
+    return type(X) is list and set(map(type, X)) == {str}
+
+
 def as_texts(X: Any) -> Iterable[str]:
     """The strings of a list, array, Series, iterator or frame of one column. A list if possible."""
     if isinstance(X, str | bytes):

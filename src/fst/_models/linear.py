@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from fst._data.texts import is_list_of_strings
 from fst._data.vocabulary import Vocabulary
 from fst._models.answers import Answers, blank_term
 from fst._models.calibration import Temperature
@@ -18,7 +19,6 @@ from fst._util.arrays import check_entries
 from fst._util.types import Array, Codes, Floats, Matrix
 from fstcore import linear
 
-_STRINGS = {str}
 _SCORES = 2**18  # held at a time, where a caller needs only a summary of each row's
 
 
@@ -60,7 +60,7 @@ class LinearModel:
 
     def answer(self, X: Any, output: int, n_jobs: int | None) -> tuple[Codes, Floats, int] | None:
         """As `Answers.to`, or None unless X is a plain list of strings and needs no matrix."""
-        if type(X) is list and set(map(type, X)) == _STRINGS and (answers := self._answers):
+        if is_list_of_strings(X) and (answers := self._answers):
             return answers.to(X, output, n_jobs)
         return None
 

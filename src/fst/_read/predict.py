@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fst._data.dataset import Dataset
+from fst._data.texts import is_list_of_strings
 from fst._models.linear import LinearModel, by_rows
 from fst._read.job import Job
 from fst._read.options import Options
@@ -105,7 +106,7 @@ def predict(
         )
     elif options:
         raise ValueError(f"{option(next(iter(options)))} has no use but with a file")
-    elif parts.vocabulary.terms and type(data) is list and set(map(type, data)) == {str}:
+    elif parts.vocabulary.terms and is_list_of_strings(data):
         batches = iter([Dataset(data, None, None, (), parts.vocabulary)])
     else:
         from fst._estimators.assembly import matched

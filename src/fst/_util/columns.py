@@ -86,10 +86,8 @@ def take_columns(X: Matrix, features: Array) -> Matrix:
 
 def by_columns(X: Matrix, n_jobs: int | None) -> Sparse:
     """Our own float64 CSC copy of a checked matrix, without duplicates or stored zeros."""
-    X = sparse.csr_array(X) if not sparse.issparse(X) or X.format != "csr" else X
-    if not X.has_canonical_format:
-        X = X.astype(np.float64, copy=True)
-        X.sum_duplicates()
+    if not (sparse.issparse(X) and X.format == "csr" and X.has_canonical_format):
+        X = tidy(X)
     threads = min(thread_count(n_jobs, 10 * X.nnz), X.nnz // X.shape[1] + 1)
     spans = ranges(X.indptr, threads)
     places = np.zeros((len(spans) + 1, X.shape[1]), np.int64)
