@@ -60,9 +60,9 @@ def test_repeated_rows_are_held_once_and_rare_classes_are_not_lost():
     thrice = ClassCounts.from_data(np.tile(X, (3, 1)), np.tile(labels, 3), sample=100)
     assert once.n_sampled == thrice.n_sampled == 100
     assert thrice.sample.copies.tolist() == (3 * once.sample.copies).tolist()
-    judges = thrice.sample.judges(thrice.rows)
-    assert np.count_nonzero(judges.codes == 4) == 3
-    assert np.bincount(judges.codes, judges.says) == pytest.approx(thrice.rows)
+    rows = thrice.sample.standing_for(thrice.rows)
+    assert np.count_nonzero(rows.codes == 4) == 3
+    assert np.bincount(rows.codes, rows.importances) == pytest.approx(thrice.rows)
 
 
 def test_a_sample_that_holds_every_row_judges_as_the_rows_do():
@@ -77,9 +77,9 @@ def test_a_sample_that_holds_every_row_judges_as_the_rows_do():
 
 def test_values_are_exact_for_the_rows_that_judge_with_the_counts_of_all():
     counts = ClassCounts.from_data(X, y, sample=90)
-    found, judges = fst.select(counts, k=6), counts.sample.judges(counts.rows)
+    found, rows = fst.select(counts, k=6), counts.sample.standing_for(counts.rows)
     says = np.zeros(600)
-    for row, label, say in zip(judges.X.toarray(), judges.codes, judges.says, strict=True):
+    for row, label, say in zip(rows.X.toarray(), rows.codes, rows.importances, strict=True):
         says[np.flatnonzero((row == X).all(axis=1) & (y == label))[0]] = say
     assert found.value == pytest.approx(
         twins.likelihood(X, y, None, found.features, says=says), 1e-12
@@ -89,7 +89,7 @@ def test_values_are_exact_for_the_rows_that_judge_with_the_counts_of_all():
 
 def test_many_rows_in_memory_are_judged_by_a_sample_unless_all_are_asked_for(monkeypatch):
     everything = fst.select(X, y, 6)
-    monkeypatch.setattr(plan, "JUDGES", 90)
+    monkeypatch.setattr(plan, "SAMPLE_SIZE", 90)
     found = fst.select(X, y, 6)
     assert (
         found.values == fst.select(ClassCounts.from_data(X, y, sample=200), k=6, sample=90).values

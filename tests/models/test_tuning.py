@@ -13,8 +13,7 @@ from sklearn.model_selection import LeaveOneOut, ShuffleSplit, StratifiedKFold, 
 
 import bayes_twins
 import fst
-from fst._data.sample import Judges
-from fst._data.training import Rows
+from fst._data.rows import Rows
 from fst._models import screened, tuner
 from fst._models.folds import splits
 from fst._models.golden import BOUNDS, minimise
@@ -39,7 +38,7 @@ def validation(model, X, y, weights, cv):
     X, codes = sparse.csr_array(X), np.searchsorted(counts.classes, y).astype(np.int32)
     folds = splits(cv, Rows(X, codes, weights), counts.classes)
     return tuner.CrossValidation(
-        model._rule(counts.classes), counts, Judges(X, codes, weights, weights), folds, None
+        model._rule(counts.classes), counts, Rows(X, codes, weights), folds, None
     )
 
 
@@ -192,16 +191,16 @@ def test_screening_many_classes_gives_the_quality_of_scoring_them_all(kind, monk
         * (0.3 if kind == "fractional" else 1)
     )
     weights, codes = rng.integers(1, 3, 200).astype(float), y.astype(np.int32)
-    counts, judges = (
+    counts, rows = (
         fst.ClassCounts.from_data(X, y, sample_weight=weights),
-        Judges(X, codes, weights, weights),
+        Rows(X, codes, weights),
     )
     folds = list(splits(4, Rows(X, codes, weights), counts.classes))
     if kind == "repeated rows":
         folds[0] = np.tile(folds[0][0], 2), folds[0][1]
     rule = Multinomial(class_prior=np.arange(71.0) if kind == "no prior" else None)
     fast, plain = (
-        own(rule, counts, judges, folds, 2) for own in (screened.Screened, tuner.CrossValidation)
+        own(rule, counts, rows, folds, 2) for own in (screened.Screened, tuner.CrossValidation)
     )
     for smoothing in (1e-4, 2, 0.03, 0.5):
         assert fast.quality(smoothing) == pytest.approx(

@@ -13,7 +13,7 @@ from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._models.scaling import DAMPINGS
 from fst._read.feature_lists import read_features
-from fst._search.plan import CRITERIA, JUDGES, Plan
+from fst._search.plan import CRITERIA, SAMPLE_SIZE, Plan
 from fst._search.search import SEARCHES, Progress
 from fst._workflow.recipe import CLASSIFIERS
 from fst.criteria import Step
@@ -108,7 +108,7 @@ def search_options(*, start: bool = True) -> Decorator:
             "--sample",
             type=_number_or_word,
             metavar="N|all",
-            help=f"Judge subsets by at most N rows, or by all. [default: {JUDGES}]",
+            help=f"Judge subsets by at most N rows, or by all. [default: {SAMPLE_SIZE}]",
         ),
         names=["class_weight", *(field.name for field in fields(Plan))],
     )

@@ -6,10 +6,11 @@ Equal rows are held once, with their number. docs/formulas.md has the rule.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from fst._data.rows import Rows
 from fst._data.vocabulary import Vocabulary
 from fst._util import sparse
 from fst._util.columns import packed, take_columns, tidy
@@ -20,17 +21,6 @@ from fstcore import hashing
 
 FLOOR = 20
 """Rows of each class that go before the further rows of any class."""
-
-
-class Judges(NamedTuple):
-    """Rows that were counted, and on which a model of the counts is judged."""
-
-    X: Matrix
-    codes: Codes
-    weights: Floats
-    """What each row added to the counts, and what leaving it out takes away."""
-    says: Floats
-    """Each row's weight in a mean over the judges."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +34,10 @@ class Sample:
     copies: Ints
     hashes: Array
 
-    def judges(self, rows: Floats) -> Judges:
-        """The rows, whose says add up to `rows` in each class."""
-        says = self.weights * self.copies
-        says *= rows[self.codes] / np.bincount(self.codes, says, len(rows))[self.codes]
-        return Judges(self.X, self.codes, self.weights, says)
+    def standing_for(self, sizes: Floats) -> Rows:
+        """The rows, whose importances add up to `sizes` in each class."""
+        own = np.bincount(self.codes, self.weights * self.copies, len(sizes))[self.codes]
+        return Rows(self.X, self.codes, self.weights, self.copies * sizes[self.codes] / own)
 
     def cut_to(self, limit: int) -> "Sample":
         """The sample that a lower limit would have given."""

@@ -10,29 +10,14 @@ from numpy.typing import ArrayLike
 from fst._data.counts import ClassCounts
 from fst._data.inputs import as_dataset
 from fst._data.merging import subtract
-from fst._data.sample import Judges, draw
+from fst._data.rows import Rows
+from fst._data.sample import draw
 from fst._data.vocabulary import Vocabulary
 from fst._util import sparse
 from fst._util.arrays import as_labels, as_weights, by_label
 from fst._util.columns import take_columns
-from fst._util.types import Codes, Floats, Ints, Matrix
+from fst._util.types import Codes, Floats, Ints
 from fst._util.wording import option, spelled
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """Checked rows. `groups` and `copies` have a number from 0 for each."""
-
-    X: Matrix
-    codes: Codes
-    weights: Floats
-    groups: Codes | None = None
-    copies: Codes | None = None
-    """Equal for equal rows, which folds keep together unless there are `groups`."""
-
-    def take(self, rows: Ints) -> "Rows":
-        groups, copies = (None if own is None else own[rows] for own in (self.groups, self.copies))
-        return Rows(self.X[rows], self.codes[rows], self.weights[rows], groups, copies)
 
 
 class Balance(NamedTuple):
@@ -57,25 +42,22 @@ class Training:
         return self.counts.vocabulary
 
     @property
-    def can_judge(self) -> bool:
+    def has_rows(self) -> bool:
         return self.rows is not None or self.counts.n_sampled > 0
 
-    def judges(self, most: int | None = None) -> Judges:
-        """The rows, or a sample where there are more than `most`. Needs `can_judge`."""
-        judges = self._judges(most)
-        if self.balance is None:
-            return judges
-        return judges._replace(says=judges.says * self.balance.rest[judges.codes])
-
-    def _judges(self, most: int | None) -> Judges:
+    def sampled(self, most: int | None = None) -> Rows:
+        """The rows, or a sample where there are more than `most`. Needs `has_rows`."""
         rows, counts, sample = self.rows, self.counts, self.counts.sample
         if rows is None:
             assert sample is not None
-            return (sample if most is None else sample.cut_to(most)).judges(counts.rows)
-        if most is None or len(rows.codes) <= most:
-            return Judges(rows.X, rows.codes, rows.weights, rows.weights)
-        parts = rows.X, counts.classes, rows.codes, rows.weights, self.vocabulary
-        return draw(*parts, most, self.n_jobs).judges(counts.rows)
+            rows = (sample if most is None else sample.cut_to(most)).standing_for(counts.rows)
+        elif most is not None and len(rows.codes) > most:
+            parts = rows.X, counts.classes, rows.codes, rows.weights, self.vocabulary
+            rows = draw(*parts, most, self.n_jobs).standing_for(counts.rows)
+        if self.balance is None:
+            return rows
+        rest = self.balance.rest[rows.codes]
+        return replace(rows, stands_for=rest if rows.stands_for is None else rest * rows.stands_for)
 
     def take(self, features: Ints) -> "Training":
         """That of some features, in the order given."""
@@ -83,7 +65,7 @@ class Training:
         return replace(self, counts=self.counts.take(features), rows=rows)
 
     def part(self, chosen: Ints) -> "Training":
-        """That of some of the `judges`. It has only the classes that they have.
+        """That of some of the `sampled` rows. It has only the classes that they have.
 
         Counts with a sample keep all but the sample's other rows.
         """
@@ -109,7 +91,7 @@ class Training:
     def weighted(self, class_weight: Any) -> "Training":
         """With the rows of each class weighted by a mapping, or "balanced".
 
-        Balanced classes have the same say in judging. Their counts go only half way, by the square
+        Balanced classes weigh the same in a mean. Their counts go only half way, by the square
         root. Two classes get equal priors, and more classes ever less so: with many, the rows that
         have few terms would all go to the rarest.
         """
@@ -194,7 +176,9 @@ def as_training(
     n = data.X.shape[0]
     (classes, codes), weights = as_labels(data.y, n), as_weights(data.sample_weight, n)
     counts = ClassCounts.of_rows(data.X, classes, codes, weights, data.vocabulary, n_jobs)
-    return Training(counts, Rows(data.X, codes, weights, _group_codes(data.groups, n)), n_jobs)
+    return Training(
+        counts, Rows(data.X, codes, weights, groups=_group_codes(data.groups, n)), n_jobs
+    )
 
 
 def _group_codes(groups: Any, n_rows: int) -> Codes | None:

@@ -162,7 +162,7 @@ class FeatureSelector(SelectorMixin, CountEstimator):
                 )
         if not training.counts.rows.any():
             raise ValueError("there is nothing to select on: the weights of all rows are zero")
-        plan, results = plan.settled(training), None
+        plan, results = plan.resolved(training), None
         free = plan.n_free
         if size == "auto":
             k, results = self._best_size(training, plan)

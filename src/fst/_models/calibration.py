@@ -37,10 +37,10 @@ class Margins(NamedTuple):
     """The gap of the row's true class."""
     is_right: Array
     lengths: Floats
-    says: Floats
+    importances: Floats
 
     @classmethod
-    def of(cls, log_proba: Floats, truth: Array, lengths: Floats, says: Floats) -> "Margins":
+    def of(cls, log_proba: Floats, truth: Array, lengths: Floats, importances: Floats) -> "Margins":
         """`truth` is -1 for a class that the model lacks."""
         logs = log_proba.clip(min=-1e30)
         ordered, last = np.sort(logs, axis=1)[:, ::-1], logs.shape[1]
@@ -49,7 +49,7 @@ class Margins(NamedTuple):
         gaps = ordered[:, ((ends[:-1] + ends[1:] - 1) // 2).clip(max=last - 1)] - ordered[:, :1]
         sizes = np.tile(np.diff(ends).astype(np.float32), (len(gaps), 1))
         own = np.where(truth < 0, -1e30, logs[np.arange(len(logs)), truth] - ordered[:, 0])
-        return cls(gaps, sizes, own, logs.argmax(axis=1) == truth, lengths, says)
+        return cls(gaps, sizes, own, logs.argmax(axis=1) == truth, lengths, importances)
 
     @classmethod
     def joined(cls, parts: Sequence["Margins"]) -> "Margins":
@@ -70,7 +70,7 @@ def fit_temperature(margins: Margins, *, by_length: bool) -> Temperature:
     # As in Platt's scaling, the targets stop short of 0 and 1, so that few rows give no certainty.
     right, wrong = np.count_nonzero(margins.is_right), np.count_nonzero(~margins.is_right)
     targets = np.where(margins.is_right, (right + 1) / (right + 2), 1 / (wrong + 2))
-    centre = float(np.average(np.log(PADDING + margins.lengths), weights=margins.says))
+    centre = float(np.average(np.log(PADDING + margins.lengths), weights=margins.importances))
 
     def temperature(point: Floats) -> Temperature:
         power = float(point[1]) if by_length else 0.0
@@ -78,7 +78,7 @@ def fit_temperature(margins: Margins, *, by_length: bool) -> Temperature:
 
     def brier_score(point: Floats) -> float:
         top = margins.top(temperature(point).factors(margins.lengths))
-        return float(np.average((top - targets) ** 2, weights=margins.says))
+        return float(np.average((top - targets) ** 2, weights=margins.importances))
 
     n = 1 + by_length
     start = min((np.array([s, 0.5][:n]) for s in np.arange(*LOG_SCALES, 2)), key=brier_score)
@@ -99,7 +99,7 @@ def losses(margins: Margins, *, by_length: bool) -> Floats:
         return -np.log(_FLOOR + np.exp(margins.own * factors) * top)
 
     def mean(log_scale: float) -> float:
-        return float(margins.says @ at(log_scale))
+        return float(margins.importances @ at(log_scale))
 
     start = min(range(-6, 5, 2), key=mean)
     best = minimize_scalar(mean, bounds=(start - 2, start + 2), options={"xatol": 0.02})

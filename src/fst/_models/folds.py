@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fst._data.training import Rows, Training
+from fst._data.rows import Rows
+from fst._data.training import Training
 from fst._util import sparse
 from fst._util.arrays import whole_number
 from fst._util.columns import packed

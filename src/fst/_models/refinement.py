@@ -3,6 +3,7 @@
 docs/training.md has the formulas, and `fstcore.refinement` the fit.
 """
 
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -83,21 +84,21 @@ class Refiner:
     @cached_property
     def _problem(self) -> tuple[refinement.Problem, int]:
         """With its number of entries."""
-        counts, (X, codes, _, says) = self._training.counts, self._training.judges()
-        X, table = tidy(X), self._table
-        if not says.all():
-            X, codes, says = X[says > 0], codes[says > 0], says[says > 0]
-        X, cells, size = per_length(X), counts.cells, counts.n_features
+        counts, table, own = self._training.counts, self._table, self._training.sampled()
+        own = replace(own, X=tidy(own.X))
+        own = own if own.importances.all() else own.take(np.flatnonzero(own.importances))
+        codes, importances = own.codes, own.importances
+        X, cells, size = per_length(own.X), counts.cells, counts.n_features
         share = cells.by_feature(cells.presence) / counts.rows.sum()
         emphasis = 1 - np.log((share * len(codes) + 1) / (len(codes) + 1)).clip(max=0)
         if (terms := counts.vocabulary.terms) and len(terms.kinds) > 1:
             initials = np.asarray(counts.feature_names, "U1")
             emphasis[initials == PREFIX] *= SUBSTRING_EMPHASIS
-        own, others = table.lengths, table.lengths.sum() - table.lengths
-        shifts = np.log((own + refinement.PRIOR * size) / (others + refinement.PRIOR * size))
+        lengths, others = table.lengths, table.lengths.sum() - table.lengths
+        shifts = np.log((lengths + refinement.PRIOR * size) / (others + refinement.PRIOR * size))
         indices, values = (np.zeros(X.nnz + refinement.SPARE, t) for t in (np.int32, np.float32))
         indices[: X.nnz], values[: X.nnz] = X.indices, X.data
-        weights = (says / says.mean()).clip(1e-12).astype(np.float32)
+        weights = (importances / importances.mean()).clip(1e-12).astype(np.float32)
         rows = X.indptr.astype(np.int64), indices, values, codes, weights
         counted = table.indptr, table.classes, table.counts, table.totals, shifts
         return refinement.Problem(*rows, *counted, emphasis.astype(np.float32)), X.nnz

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from fst._data.counts import ClassCounts
-from fst._data.sample import Judges
+from fst._data.rows import Rows
 from fst._models.rules import Multinomial, Rule
 from fst._models.table import Table
 from fst._models.tuner import CrossValidation, Fold
@@ -28,15 +28,15 @@ _MOST_SHARE = 1 / 8  # of the pairs of a row and a class; past it, scoring them 
 def cross_validation(
     rule: Rule,
     counts: ClassCounts,
-    judges: Judges,
+    rows: Rows,
     splits: Iterable[tuple[Ints, Ints]],
     n_jobs: int | None,
 ) -> CrossValidation:
     """The faster of the two kinds for this data."""
-    n_rows, n_classes = len(judges.codes), len(counts.classes)
-    pays = n_classes >= MANY_CLASSES and LONG_ROW * n_rows <= judges.X.nnz
+    n_rows, n_classes = len(rows.codes), len(counts.classes)
+    pays = n_classes >= MANY_CLASSES and LONG_ROW * n_rows <= rows.X.nnz
     fits = isinstance(rule, Multinomial) and n_rows * n_classes <= _MOST_BOUNDS
-    return (Screened if pays and fits else CrossValidation)(rule, counts, judges, splits, n_jobs)
+    return (Screened if pays and fits else CrossValidation)(rule, counts, rows, splits, n_jobs)
 
 
 class Screened(CrossValidation):
@@ -44,14 +44,14 @@ class Screened(CrossValidation):
         self,
         rule: Rule,
         counts: ClassCounts,
-        judges: Judges,
+        rows: Rows,
         splits: Iterable[tuple[Ints, Ints]],
         n_jobs: int | None,
     ) -> None:
-        super().__init__(rule, counts, judges, splits, n_jobs)
-        X, (starts, features, cells) = judges.X, self._by_class
+        super().__init__(rule, counts, rows, splits, n_jobs)
+        X, (starts, features, cells) = rows.X, self._by_class
         self._bounds = np.empty((X.shape[0], 2, len(counts.classes)), np.float32)
-        rows = (
+        entries = (
             X.indptr.astype(np.int64),
             X.indices.astype(np.int32, copy=False),
             X.data.astype(np.float32),
@@ -59,7 +59,7 @@ class Screened(CrossValidation):
         own, n = self._table.counts[cells], counts.n_features
         strips = range(0, len(counts.classes), screening.STRIP_SIZE)
         run(
-            lambda first: screening.bounds(*rows, starts, features, own, n, first, self._bounds),
+            lambda first: screening.bounds(*entries, starts, features, own, n, first, self._bounds),
             strips,
             self._threads,
         )
@@ -84,7 +84,12 @@ class _Screen:
 
     def __init__(self, rule: Rule, fold: Fold, bounds: Array) -> None:
         table, X = fold.table, fold.X
-        self._rule, self._bounds, self._codes, self._says = rule, bounds, fold.codes, fold.weights
+        self._rule, self._bounds, self._codes, self._importances = (
+            rule,
+            bounds,
+            fold.codes,
+            fold.weights,
+        )
         self._sizes = table.rows, table.lengths, table.n_features
         by_class = sparse.csc_array(
             (table.counts, table.classes, table.indptr), (len(table.rows), X.shape[1])
@@ -126,7 +131,11 @@ class _Screen:
         odds = np.bincount(at, np.exp(scores[at, classes] - top[at]), len(rows))
         scored = one.intercepts[self._codes] > -np.inf
         losses = np.log(odds) + (top - scores[rows, self._codes])
-        return (scores.argmax(axis=1) != self._codes)[scored], losses[scored], self._says[scored]
+        return (
+            (scores.argmax(axis=1) != self._codes)[scored],
+            losses[scored],
+            self._importances[scored],
+        )
 
     def _pair(self, fresh: Array) -> bool:
         self._is_paired |= fresh

@@ -1,12 +1,13 @@
 """The smoothing of Naive Bayes: tuned on held-out rows, or else estimated from the counts."""
 
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from fst._data.counts import ClassCounts
-from fst._data.training import Rows, Training
+from fst._data.training import Training
 from fst._models.folds import splits
 from fst._models.golden import minimise
 from fst._models.rules import Linear, Rule
@@ -23,16 +24,14 @@ def best_smoothing(
 ) -> float | None:
     """None if the data cannot tell the values apart."""
     counts, own = training.counts, training.rows
-    if not training.can_judge:
+    if not training.has_rows:
         return estimated(rule, counts)
-    groups = own.groups if own else None
-    may_sample = isinstance(cv, Integral) and groups is None
+    may_sample = isinstance(cv, Integral) and (own is None or own.groups is None)
     most = max(_MOST_SCORES // len(counts.classes), _LEAST_ROWS) if may_sample else None
-    judges = training.judges(most)
-    copies = own.copies if own and judges.X is own.X else None  # a sample holds each row once
-    judges = judges._replace(X=sparse.csr_array(judges.X))
-    folds = splits(cv, Rows(*judges[:3], groups, copies), counts.classes)
-    return tune(cross_validation(rule, counts, judges, folds, training.n_jobs), scoring)
+    rows = training.sampled(most)
+    rows = replace(rows, X=sparse.csr_array(rows.X))
+    folds = splits(cv, rows, counts.classes)
+    return tune(cross_validation(rule, counts, rows, folds, training.n_jobs), scoring)
 
 
 def estimated(rule: Rule, counts: ClassCounts) -> float | None:

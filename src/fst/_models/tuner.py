@@ -9,7 +9,7 @@ import numpy as np
 
 from fst._data.cells import less
 from fst._data.counts import ClassCounts
-from fst._data.sample import Judges
+from fst._data.rows import Rows
 from fst._models.golden import minimise
 from fst._models.rules import Rule
 from fst._models.table import Table
@@ -41,19 +41,19 @@ class Fold:
 
 
 class CrossValidation:
-    """The held-out quality of a rule at any smoothing. The judges' X is checked CSR."""
+    """The held-out quality of a rule at any smoothing. The rows' X is checked CSR."""
 
     def __init__(
         self,
         rule: Rule,
         counts: ClassCounts,
-        judges: Judges,
+        rows: Rows,
         splits: Iterable[tuple[Ints, Ints]],
         n_jobs: int | None,
     ) -> None:
         self._rule, self._table = rule, Table.of(counts, rule.binary)
-        self._X, self._codes, self._weights, self._says = judges
-        X = judges.X
+        X, self._importances = rows.X, rows.importances
+        self._X, self._codes, self._weights = X, rows.codes, rows.weights
         self._splits = [(*self._left_out(train), test) for train, test in splits if len(test)]
         self._threads = thread_count(n_jobs, X.nnz + len(self._table.counts))
         size = len(self._table.counts) + counts.n_features + X.nnz
@@ -67,8 +67,8 @@ class CrossValidation:
         """The error rate and the log loss; both are 0 if no row can be scored."""
 
         def sums(i: int) -> tuple[float, float, float]:
-            is_wrong, losses, says = self._predicted(i, smoothing)
-            return says.sum(), says[is_wrong].sum(), (says * losses).sum()
+            is_wrong, losses, importances = self._predicted(i, smoothing)
+            return importances.sum(), importances[is_wrong].sum(), (importances * losses).sum()
 
         folds = run(sums, range(len(self._splits)), self._threads)
         total, errors, loss = (math.fsum(fold[i] for fold in folds) for i in range(3))
@@ -128,7 +128,9 @@ class CrossValidation:
         values = (held_out.data > 0).astype(np.int32) if rule.binary else held_out.data
         local = values, places.take(held_out.indices), held_out.indptr
         shape = len(test), len(features)
-        return Fold(table, sparse.csr_array(local, shape), test, codes[test], self._says[test])
+        return Fold(
+            table, sparse.csr_array(local, shape), test, codes[test], self._importances[test]
+        )
 
 
 def tune(validation: CrossValidation, scoring: str) -> float | None:

@@ -24,7 +24,7 @@ from fst._util.wording import counted, option
 from fst.criteria._likelihood import hurry
 
 CRITERIA = tuple(dict.fromkeys(["likelihood", "bhattacharyya", *SCORES]))
-JUDGES = 50_000
+SAMPLE_SIZE = 50_000
 """Rows by which the likelihood judges by default. docs/benchmarks.md has the reason."""
 
 Features = Iterable[int | str] | Selection | None
@@ -120,7 +120,7 @@ class Plan:
 
     @property
     def takes_smoothing(self) -> bool:
-        """Whether a settled plan's criterion has a smoothing, and has not been given its own."""
+        """Whether a resolved plan's criterion has a smoothing, and has not been given its own."""
         has_one = "alpha" in _PARAMETERS.get(self.kind or "", ())
         return has_one and "alpha" not in (self.criterion_params or {})
 
@@ -131,7 +131,7 @@ class Plan:
         return replace(self, criterion_params=params | dict(self.criterion_params or {}))
 
     def of_all(self) -> "Plan":
-        """A settled plan for a size that leaves out no feature: its search has nowhere to go."""
+        """A resolved plan for a size that leaves out no feature: its search has nowhere to go."""
         return self if self.search == "dynamic" else replace(self, start=~self.subsets[2])
 
     def refuse_leak(self, *, folds: bool) -> None:
@@ -147,11 +147,11 @@ class Plan:
                 "cross-validation; if it was made on other data, pass its features or names"
             )
 
-    def settled(self, training: Training) -> "Plan":
+    def resolved(self, training: Training) -> "Plan":
         """With the criterion decided, and with `start`, `keep` and `barred` as subsets."""
         criterion = self.criterion
         if criterion is None:
-            criterion = "likelihood" if training.can_judge or self.sample else "bhattacharyya"
+            criterion = "likelihood" if training.has_rows or self.sample else "bhattacharyya"
         lists = {
             name: _as_subset(getattr(self, name), training.vocabulary, lenient=name == "barred")
             for name in ("start", "keep", "barred")
@@ -160,12 +160,12 @@ class Plan:
 
     @property
     def subsets(self) -> tuple[Subset, Subset, Subset]:
-        """`start`, `keep` and `barred`, once they are `settled`."""
+        """`start`, `keep` and `barred`, once they are `resolved`."""
         return self.start, self.keep, self.barred  # type: ignore[return-value]
 
     @property
     def n_free(self) -> int:
-        """How many features a settled plan may choose."""
+        """How many features a resolved plan may choose."""
         return self.subsets[2].n_features - len(self.subsets[2])
 
     def run(
@@ -177,7 +177,7 @@ class Plan:
     ) -> Selection:
         """The time limit counts from `since`, or else from now. The result has no names."""
         since = time.monotonic() if since is None else since
-        plan, n = self.settled(training), training.counts.n_features
+        plan, n = self.resolved(training), training.counts.n_features
         require_two_classes(training.counts)
         if (size := allowed_size(k, plan.subsets[2])) < k:
             plan, k = plan.of_all(), size
@@ -229,7 +229,7 @@ class Plan:
         kind, counts, rows = self.kind, training.counts, training.rows
         given, n_jobs = dict(self.criterion_params or {}), training.n_jobs
         if kind == "likelihood":
-            most = self.sample or ("all" if rows is None else JUDGES)
+            most = self.sample or ("all" if rows is None else SAMPLE_SIZE)
             if self.sample == "all" and rows is None:
                 raise ValueError(
                     f'{option("sample")} is "all", but counts do not hold all the rows'

@@ -136,14 +136,14 @@ def evaluate(
             f"{option('time_limit')} ended the searches before every fold had reached a size"
         )
     by_chi2 = Plan(criterion="chi2", search="rank", keep=plan.keep, barred=plan.barred)
-    baseline, best = outcomes(by_chi2.settled(training), list(ours)), smallest_good(ours, scoring)
+    baseline, best = outcomes(by_chi2.resolved(training), list(ours)), smallest_good(ours, scoring)
     if len(ours) < len(sizes):
         notes[f"Sizes that {option('time_limit')} kept a fold from reaching are left out."] = None
     return Evaluation(
         results=[{"k": size} | outcome.summary() for size, outcome in ours.items()],
         baseline=[{"k": size} | outcome.summary() for size, outcome in baseline.items()],
         best_k=best,
-        report=ours[best].tally.report(),
+        report=ours[best].report(),
         terms=_votes(ours[best], training, kept),
         majority=float(counts.rows.max() / counts.rows.sum()),
         n_folds=len(splits),

@@ -1,23 +1,26 @@
 """The fold loop. Whatever is learned is learned anew in each fold, so held-out rows stay unseen."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from fst._data.training import Rows, Training, class_factors, for_part
+from fst._data.rows import Rows
+from fst._data.training import Training, class_factors, for_part
 from fst._models.bayes import Bayes
 from fst._models.calibration import Margins
 from fst._models.folds import check_groups, splits
 from fst._models.linear import LinearModel
+from fst._results.report import Report
 from fst._results.tally import Tally
 from fst._scoring.columnwise import require_two_classes
 from fst._search.selection import Interrupted
 from fst._util.columns import places_in, take_columns
 from fst._util.ties import is_better
-from fst._util.types import Array, Ints
+from fst._util.types import Array, Ints, Matrix
 from fstcore import linear
 
 Key = TypeVar("Key")
@@ -40,28 +43,73 @@ class Fit(NamedTuple):
         return self.made.model if isinstance(self.made, Bayes) else self.made
 
 
+class HeldOut(NamedTuple):
+    """A fold's model, and the rows that it has not seen."""
+
+    fit: Fit
+    rows: Rows
+
+    @property
+    def X(self) -> Matrix:
+        """With the model's features."""
+        features = self.fit.features
+        return self.rows.X if features is None else take_columns(self.rows.X, features)
+
+
 @dataclass
 class Outcome:
-    """What the folds' models made of their held-out rows."""
+    """What the folds' models make of their held-out rows, whose codes count in `classes`."""
 
-    tally: Tally
-    subsets: list[Any] = field(default_factory=list)
-    scores: dict[str, list[float]] = field(default_factory=lambda: {"accuracy": [], "macro_f1": []})
-    margins: list[Margins] = field(default_factory=list)
+    folds: list[HeldOut]
+    classes: Array
+    n_jobs: int | None
+
+    def margins(self) -> Margins:
+        parts = []
+        for fold in self.folds:
+            model, X, weights = fold.fit.model, fold.X, fold.rows.weights
+            truth = places_in(fold.rows.codes, self.classes.searchsorted(model.classes))
+            lengths = model.lengths(X) if isinstance(fold.fit.made, Bayes) else 0 * weights
+            for at, _, logs in model.in_blocks(X, linear.LOG_PROBA, self.n_jobs):
+                parts.append(Margins.of(logs, truth[at], lengths[at], weights[at]))
+        return Margins.joined(parts)
+
+    @cached_property
+    def _tallies(self) -> list[Tally]:
+        tallies = [Tally(self.classes) for _ in self.folds]
+        for tally, fold in zip(tallies, self.folds, strict=True):
+            model, rows = fold.fit.model, fold.rows
+            known = self.classes.searchsorted(model.classes)
+            tally.score(model, fold.X, rows.codes, rows.weights, self.n_jobs, known)
+        return tallies
+
+    def report(self) -> Report:
+        """On all the folds together."""
+        whole = Tally(self.classes)
+        for tally in self._tallies:
+            whole.absorb(tally)
+        return whole.report()
+
+    def scores(self, measure: str) -> list[float]:
+        return [getattr(tally.report(), measure) for tally in self._tallies]
 
     def standard_error(self, measure: str) -> float:
         """Of the mean over the folds. NaN for one fold."""
-        n = len(self.subsets)
-        return float(np.std(self.scores[measure], ddof=1) / np.sqrt(n)) if n > 1 else np.nan
+        n = len(self.folds)
+        return float(np.std(self.scores(measure), ddof=1) / np.sqrt(n)) if n > 1 else np.nan
+
+    @property
+    def subsets(self) -> list[Any]:
+        return [fold.fit.features for fold in self.folds]
 
     def summary(self) -> dict[str, Any]:
         """For models of some of the features."""
         pairs = list(combinations([set(own.tolist()) for own in self.subsets], 2))
         overlaps = [len(a & b) / len(a | b) for a, b in pairs]
         return {
-            "accuracy": float(np.mean(self.scores["accuracy"])),
+            "accuracy": float(np.mean(self.scores("accuracy"))),
             "standard_error": self.standard_error("accuracy"),
-            "macro_f1": self.tally.report().macro_f1,
+            "macro_f1": self.report().macro_f1,
             "stability": float(np.mean(overlaps)) if pairs else np.nan,
         }
 
@@ -71,40 +119,18 @@ def cross_validate(
     fit: Callable[[Learning], Iterable[tuple[Key, Fit]]],
     classes: Array,
     n_jobs: int | None,
-    *,
-    margins: bool = False,
 ) -> dict[Key, Outcome]:
     """The outcome of each model that `fit` makes in every fold, by the key that it gives it."""
-    outcomes: dict[Key, Outcome] = {}
+    made: dict[Key, list[HeldOut]] = {}
     n_folds = 0
     try:
-        for learning, held_out in folds:
+        for learning, rows in folds:
             n_folds += 1
             for key, own in fit(learning):
-                outcome = outcomes.get(key) or outcomes.setdefault(key, Outcome(Tally(classes)))
-                _judge(own, held_out, classes, n_jobs, outcome, margins)
+                made.setdefault(key, []).append(HeldOut(own, rows))
     except Interrupted:
         raise KeyboardInterrupt from None  # a fold's subset is no answer for the whole
-    return {key: own for key, own in outcomes.items() if len(own.subsets) == n_folds}
-
-
-def _judge(
-    fit: Fit, rows: Rows, classes: Array, n_jobs: int | None, outcome: Outcome, margins: bool
-) -> None:
-    model, tally = fit.model, Tally(classes)
-    X = rows.X if fit.features is None else take_columns(rows.X, fit.features)
-    known = classes.searchsorted(model.classes)
-    truth, by_length = places_in(rows.codes, known), margins and isinstance(fit.made, Bayes)
-    lengths = model.lengths(X) if by_length else np.zeros(len(truth))
-    for at, best, logs in model.in_blocks(X, linear.LOG_PROBA, n_jobs):
-        tally.add(rows.codes[at], known[best], np.exp(logs.max(axis=1)), rows.weights[at])
-        if margins:
-            outcome.margins.append(Margins.of(logs, truth[at], lengths[at], rows.weights[at]))
-    outcome.tally.absorb(tally)
-    outcome.subsets.append(fit.features)
-    report = tally.report()
-    for measure, scores in outcome.scores.items():
-        scores.append(getattr(report, measure))
+    return {key: Outcome(own, classes, n_jobs) for key, own in made.items() if len(own) == n_folds}
 
 
 def all_splits(training: Training, cv: Any, class_weight: Any) -> list[Split]:
@@ -128,7 +154,7 @@ def all_splits(training: Training, cv: Any, class_weight: Any) -> list[Split]:
 
 def enough_splits(training: Training) -> list[Split]:
     """As many of the folds as it takes to choose settings. None if the data allows none."""
-    if not training.can_judge:
+    if not training.has_rows:
         return []
     rows, some, n_held, n_known = _labelled(training), [], 0, 0
     most = min(max(_MOST_SCORES // len(training.counts.classes), _ENOUGH_ROWS), _MOST_ROWS)
@@ -154,8 +180,8 @@ def _labelled(training: Training) -> Rows:
     """The rows, or else the sample's, each weighted by the rows that it stands for."""
     if training.rows is not None:
         return training.rows
-    judges = replace(training, balance=None).judges()
-    return Rows(judges.X, judges.codes, judges.says)
+    rows = replace(training, balance=None).sampled()
+    return Rows(rows.X, rows.codes, rows.importances)
 
 
 def _teaches(rows: Rows, train: Ints) -> bool:

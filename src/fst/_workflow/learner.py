@@ -30,7 +30,7 @@ _PATH_END: dict[str, Callable[[list[int]], int]] = {"forward": max, "backward": 
 class Learner:
     """Each stage remembers its last result, so a change of one setting redoes only what follows.
 
-    `plan` is settled. `sizes` are those that will be asked for, which one search may serve.
+    `plan` is resolved. `sizes` are those that will be asked for, which one search may serve.
     """
 
     def __init__(
@@ -114,7 +114,7 @@ def scaling_of(recipe: Recipe) -> Scaling:
 
 
 def usual_sizes(plan: Plan) -> list[int]:
-    """Those of 10, 20, 50 ... 2,000 that a settled plan allows, or else the nearest size."""
+    """Those of 10, 20, 50 ... 2,000 that a resolved plan allows, or else the nearest size."""
     start, keep, _ = plan.subsets
     least, most = len(keep), plan.n_free or 1
     if start and "backward" in plan.search:

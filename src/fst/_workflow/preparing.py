@@ -26,7 +26,7 @@ _SHORT_KMERS = "dna-canonical:4-8"
 class Prepared(NamedTuple):
     training: Training
     plan: Plan
-    """Settled, for all rows."""
+    """Resolved, for all rows."""
     fold_plan: Plan
     kept: Subset | None = None
     """The columns that `min_df` left, or None for all."""
@@ -112,7 +112,7 @@ class Corpus:
             min_df = 1
         training = as_training(X, self._y, n_jobs=self._n_jobs, **self._known)
         check_terms(recipe.terms, training.vocabulary)
-        plans = [plan.settled(training) for plan in (self._plan, self._plan.for_folds())]
+        plans = [plan.resolved(training) for plan in (self._plan, self._plan.for_folds())]
         if min_df == 1:
             return Prepared(with_copies(training, self.texts), *plans)  # type: ignore[arg-type]
         start, keep, _ = plans[0].subsets

@@ -93,7 +93,7 @@ class Trainer:
         trial, temperature, validation = self._chosen(recipe), None, None
         if trial:
             if (recipe := trial.recipe).calibrate:
-                trial.fits[0].model.require_finite("calibration")
+                trial.outcome.folds[0].fit.model.require_finite("calibration")
                 temperature = fit_temperature(trial.margins, by_length=recipe.is_bayes)
             validation, trial = self._trials.report(trial, temperature), None
         if not self._sizes:
@@ -134,9 +134,9 @@ class Trainer:
             self._require_rows("refining")
             return "refined"
         n_classes = int(np.count_nonzero(training.counts.rows))
-        if not training.can_judge or given.alpha == 0 or n_classes < 2:
+        if not training.has_rows or given.alpha == 0 or n_classes < 2:
             return "multinomial"
-        return "multinomial" if are_scarce(len(training.judges().codes), n_classes) else "refined"
+        return "multinomial" if are_scarce(len(training.sampled().codes), n_classes) else "refined"
 
     @staticmethod
     def _with_weights(recipe: Recipe) -> Recipe:
@@ -173,7 +173,7 @@ class Trainer:
     @property
     def _is_costly(self) -> bool:
         n_classes = max(len(self._training.counts.classes), refinement.BLOCK)
-        return self._training.can_judge and self._training.judges().X.nnz * n_classes > _MOST_WORK
+        return self._training.has_rows and self._training.sampled().X.nnz * n_classes > _MOST_WORK
 
     def _chosen(self, recipe: Recipe) -> Trial | None:
         """The best trial. None if no row can be held out, or none needs to be."""
@@ -233,7 +233,7 @@ class Trainer:
         return self._learners[recipe.cut]
 
     def _require_rows(self, job: str) -> None:
-        if not self._training.can_judge:
+        if not self._training.has_rows:
             raise ValueError(
                 f"{job} needs rows, which these counts do not hold; count with {option('sample')}"
             )

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fst._data.training import Rows, Training, class_factors
+from fst._data.rows import Rows
+from fst._data.training import Training, class_factors
 from fst._models.calibration import Margins, Temperature, losses
 from fst._results.report import Report
 from fst._util.types import Floats
 from fst._util.wording import counted
-from fst._workflow.folds import Fit, Outcome, cross_validate, enough_splits, folds_of
+from fst._workflow.folds import Fit, HeldOut, Outcome, cross_validate, enough_splits, folds_of
 from fst._workflow.learner import Learner
 from fst._workflow.preparing import Prepared
 from fst._workflow.recipe import Recipe
@@ -22,16 +23,19 @@ class Trial(NamedTuple):
     """A recipe, with each fold's model and each held-out row's loss."""
 
     recipe: Recipe
-    fits: list[Fit]
+    outcome: Outcome
     margins: Margins
     losses: Floats
-    says: Floats
+    importances: Floats
 
     def gain_over(self, other: "Trial") -> float:
         """By how many standard errors its loss is the lower."""
-        gains, says = other.losses - self.losses, self.says
-        mean = np.average(gains, weights=says)
-        return float(mean / (math.sqrt(np.sum((says * (gains - mean)) ** 2)) / says.sum() + 1e-6))
+        gains, importances = other.losses - self.losses, self.importances
+        mean = np.average(gains, weights=importances)
+        return float(
+            mean
+            / (math.sqrt(np.sum((importances * (gains - mean)) ** 2)) / importances.sum() + 1e-6)
+        )
 
 
 class Trials:
@@ -56,39 +60,26 @@ class Trials:
 
     def of(self, recipe: Recipe) -> Trial | None:
         """None if some fold has no such model."""
-        folds, fits = self._folds_of(recipe), []
-
-        def fit(learner: Learner) -> list[tuple[None, Fit]]:
-            if (own := learner.fit(recipe)) is None:
-                return []
-            fits.append(own)
-            return [(None, own)]
-
-        if not (outcomes := self._outcomes(folds, fit, margins=True)):
+        if (outcome := self._outcomes([recipe]).get(recipe)) is None:
             return None
-        margins = Margins.joined(outcomes[None].margins)
-        says = margins.says * self._factors[np.concatenate([rows.codes for _, rows in folds])]
-        own = losses(margins._replace(says=says), by_length=recipe.is_bayes)
-        return Trial(recipe, fits, margins, own, says)
+        margins, codes = outcome.margins(), np.concatenate([f.rows.codes for f in outcome.folds])
+        importances = margins.importances * self._factors[codes]
+        own = losses(margins._replace(importances=importances), by_length=recipe.is_bayes)
+        return Trial(recipe, outcome, margins, own, importances)
 
     def smallest_good(self, recipes: Iterable[Recipe]) -> Recipe | None:
         """The first whose accuracy is within one standard error of the best. They share terms."""
-        every = list(recipes)
-
-        def fit(learner: Learner) -> Iterable[tuple[Recipe, Fit]]:
-            return ((recipe, own) for recipe in every if (own := learner.fit(recipe)))
-
-        outcomes = self._outcomes(self._folds_of(every[0]), fit)
-        scores = {recipe: self._scores(own.tally.report())[0] for recipe, own in outcomes.items()}
+        outcomes = self._outcomes(list(recipes))
+        scores = {recipe: self._scores(own.report())[0] for recipe, own in outcomes.items()}
         enough = (best := max(scores.values(), default=0)) - self._error(best) - 1e-9
         return next((recipe for recipe, score in scores.items() if score >= enough), None)
 
     def report(self, trial: Trial, temperature: Temperature | None) -> Report:
-        def fit(own: Fit) -> list[tuple[None, Fit]]:
-            return [(None, Fit(replace(own.model, temperature=temperature), own.features))]
-
-        held_out = (rows for _, rows in self._folds_of(trial.recipe))
-        report = self._outcomes(zip(trial.fits, held_out, strict=True), fit)[None].tally.report()
+        folds = [
+            HeldOut(Fit(replace(fit.model, temperature=temperature), fit.features), rows)
+            for fit, rows in trial.outcome.folds
+        ]
+        report = replace(trial.outcome, folds=folds).report()
         score, chance = self._scores(report)
         if score > chance + 2 * self._error(chance):
             return report
@@ -103,14 +94,17 @@ class Trials:
         return math.sqrt(max(accuracy * (1 - accuracy), 0) / self.n_rows)
 
     def _scores(self, report: Report) -> tuple[float, float]:
-        """The accuracy, with rows weighted by their class's say, and that of the best guess."""
-        says = dict(zip(self._classes.tolist(), self._factors, strict=True))
-        rows = np.array([entry["rows"] * says[entry["class"]] for entry in report.per_class])
+        """The accuracy, with rows weighted by their class's factor, and that of the best guess."""
+        factors = dict(zip(self._classes.tolist(), self._factors, strict=True))
+        rows = np.array([entry["rows"] * factors[entry["class"]] for entry in report.per_class])
         recalls = [entry["recall"] for entry in report.per_class]
         return float(np.average(recalls, weights=rows)), float(rows.max() / rows.sum())
 
-    def _outcomes(self, folds: Any, fit: Any, *, margins: bool = False) -> dict[Any, Outcome]:
-        return cross_validate(folds, fit, self._classes, self._n_jobs, margins=margins)
+    def _outcomes(self, recipes: list[Recipe]) -> dict[Recipe, Outcome]:
+        def fit(learner: Learner) -> Iterable[tuple[Recipe, Fit]]:
+            return ((recipe, own) for recipe in recipes if (own := learner.fit(recipe)))
+
+        return cross_validate(self._folds_of(recipes[0]), fit, self._classes, self._n_jobs)
 
     def _folds_of(self, recipe: Recipe) -> list[tuple[Learner, Rows]]:
         if recipe.cut not in self._folds:

@@ -92,29 +92,25 @@ class Likelihood(Criterion):
         settings = tuple(map(moderate_number, (alpha, beta, epsilon), ("alpha", "beta", "epsilon")))
         most = None if sample == "all" else whole_number(sample, 'sample, unless "all",', 2)
         training = as_training(X, y, sample_weight=sample_weight, n_jobs=n_jobs)
-        if not training.can_judge:
+        if not training.has_rows:
             raise ValueError(
                 "the likelihood needs rows, and these counts hold none; use 'bhattacharyya', "
                 f"or count with {option('sample')}"
             )
-        counts, (X, *judges) = (
-            training.counts.replaced(training.vocabulary, None),
-            training.judges(most),
-        )
+        counts, rows = training.counts.replaced(training.vocabulary, None), training.sampled(most)
+        beside = map(np.array, (rows.codes, rows.weights, rows.importances))
         priors = training.balance.priors if training.balance else counts.rows / counts.rows.sum()
-        self.__setstate__(
-            (counts, by_columns(X, n_jobs), *map(np.array, judges), priors, settings, n_jobs)
-        )
+        self.__setstate__((counts, by_columns(rows.X, n_jobs), *beside, priors, settings, n_jobs))
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self._state
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        counts, columns, codes, weights, says, priors, settings, n_jobs = self._state = state
+        counts, columns, codes, weights, importances, priors, settings, n_jobs = self._state = state
         super().__init__(counts.n_features)
         self.n_judges, cells = len(codes), counts.cells
         indices = columns.indptr.astype(np.int64), columns.indices.astype(np.int32, copy=False)
-        rows: Any = *indices, columns.data, codes, weights, says, priors
+        rows: Any = *indices, columns.data, codes, weights, importances, priors
         empty, holders = partial(LeaveOneOut, Table(*cells), *rows, *settings), np.diff(indices[0])
         shape = self.n_judges, len(counts.classes)
         self._valuer = Valuer(empty, shape, holders, np.diff(cells.indptr), n_jobs)
@@ -123,7 +119,7 @@ class Likelihood(Criterion):
             partial(score, counts, "information-gain", n_jobs=n_jobs),
         ]
         twins, self._scores = run(lambda job: job(), jobs, thread_count(n_jobs, columns.nnz))
-        limits = holders * (says.max() / says.sum() * np.log1p(1 / settings[2]))
+        limits = holders * (importances.max() / importances.sum() * np.log1p(1 / settings[2]))
         self._shortlists = {way: Shortlist(self._valuer, twins, limits, way) for way in (1, -1)}
         self._growth = max(GROWTH, CHEAP // self._valuer.cost)
         self._longest = min(max(FACTORS // shape[1], 8), 60)

@@ -1,0 +1,28 @@
+"""`Rows`: the container for checked, labelled rows."""
+
+from dataclasses import dataclass
+
+from fst._util.types import Codes, Floats, Ints, Matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Each field has an entry for each row. `codes`, `groups` and `copies` count from 0."""
+
+    X: Matrix
+    codes: Codes
+    weights: Floats
+    """What each row added to the counts, and what leaving it out takes away."""
+    stands_for: Floats | None = None
+    """In a sample, for how many rows of its weight each one stands."""
+    groups: Codes | None = None
+    copies: Codes | None = None
+    """Equal for equal rows, which folds keep together unless there are `groups`."""
+
+    @property
+    def importances(self) -> Floats:
+        """Each row's weight in a mean over the rows."""
+        return self.weights if self.stands_for is None else self.weights * self.stands_for
+
+    def take(self, at: Ints) -> "Rows":
+        return Rows(*(None if own is None else own[at] for own in vars(self).values()))  # type: ignore[arg-type]
