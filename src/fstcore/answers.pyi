@@ -23,5 +23,6 @@ class Answerer:
         value_power: float,
         scale: float,
         score_power: float,
+        trust: tuple[float, float, float, float],
     ) -> None: ...
     def answer(self, strings: list[str], output: int) -> tuple[NDArray[np.int32], Any, int]: ...

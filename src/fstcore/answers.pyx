@@ -23,7 +23,9 @@ cdef class Answerer:
 
     A count is divided by `unit`, and damped to 1 if `is_binary`, or to log2(1 + x) if `is_log`. A
     row's length is `padding` plus its damped counts. Its values are multiplied by the length to the
-    `value_power`, and its scores by `scale` times the length to the `score_power`.
+    `value_power`, and its scores by `scale` times the length to the `score_power`, times its trust.
+    `trust` holds usual, growth, fewest and least. For a row of n tokens of d different terms, the
+    trust is ``(max(d, fewest) / min(usual, max(n, 1) ** growth)) ** 2``, from `least` to 1.
     """
 
     cdef tuple cutters
@@ -34,6 +36,7 @@ cdef class Answerer:
     cdef object lower
     cdef bint is_binary, is_log
     cdef double unit, padding, value_power, scale, score_power
+    cdef double usual, growth, fewest, least
     cdef int64_t blank, n_classes
     cdef int32_t[::1] indices
     cdef int64_t[::1] counts
@@ -42,6 +45,7 @@ cdef class Answerer:
     def __init__(
         self, Model model not None, cutters, lower, int64_t blank, *, bint is_binary, bint is_log,
         double unit, double padding, double value_power, double scale, double score_power,
+        tuple trust,
     ):
         self.cutters, self.texts, self.lower = tuple(cutters), Texts((), lower), lower
         for cutter in self.cutters[:MOST_KINDS]:
@@ -51,6 +55,7 @@ cdef class Answerer:
         self.job = Job(model, False, 0, best_class, none, np.empty((0, 0)), none)
         self.is_binary, self.is_log, self.unit, self.padding = is_binary, is_log, unit, padding
         self.value_power, self.scale, self.score_power = value_power, scale, score_power
+        self.usual, self.growth, self.fewest, self.least = trust
         self.blank, self.n_classes = blank, model.n_classes
         self.indices = np.empty(model.n_features + 1, np.int32)
         self.counts = np.empty(model.n_features + 1, np.int64)
@@ -105,4 +110,15 @@ cdef class Answerer:
             for j in range(size):
                 values[j] *= factor
         self.job.add_row(&self.indices[0], values, size)
-        return self.job.conclude(output, self.scale * pow(length, self.score_power), 0, out)
+        factor = self.scale * pow(length, self.score_power) * self.trust(size) if out else 1.0
+        return self.job.conclude(output, factor, 0, out)
+
+    cdef double trust(self, int64_t size) noexcept nogil:
+        cdef double ratio, types = 0.0, tokens = 0.0
+        cdef int64_t j
+        for j in range(size):
+            if self.indices[j] != self.blank:
+                types += 1.0
+                tokens += self.counts[j]
+        ratio = max(types, self.fewest) / min(self.usual, pow(max(tokens, 1.0), self.growth))
+        return min(max(ratio * ratio, self.least), 1.0)

@@ -19,9 +19,11 @@ from fst._data.terms import INVISIBLE, Kind, Terms, reverse_complement
 from fst._models.linear import LinearModel
 from fst._models.scaling import PADDING, Scaling
 from fst._util.types import Ints
+from fst._models.calibration import LEAST_TRUST, Temperature
 
 _AS_DNA = str.maketrans("acgtuU", "ACGTTT")
 _HUGE = 2.0**340  # above any count
+_NUMBERS = partial(check_array, accept_sparse="csr", dtype=np.float64)
 
 
 def as_pipeline(model: LinearModel, source: tuple[Ints, int] | None, from_frame: bool) -> Any:
@@ -37,14 +39,15 @@ def as_pipeline(model: LinearModel, source: tuple[Ints, int] | None, from_frame:
         steps = [chooser := SelectKBest(k=len(names))]
         chooser.scores_, chooser.pvalues_ = np.bincount(source[0], minlength=source[1]), None
         chooser.n_features_in_ = source[1]
-    steps += _damping(model.scaling)
-    scale, power = model.temperature or (1.0, 0.0)
-    weights, intercepts = scale * model.weights.dense(), scale * model.weights.intercepts
-    if power or model.scaling.by_length:  # no model has both
-        steps += _over_length(len(names), power or 0.5)
-        none = np.zeros(len(intercepts))
-        inside, intercepts = (intercepts, none) if power else (none, intercepts)
-        weights = np.column_stack([weights, inside, none]) * _HUGE
+    temperature, dense = model.temperature or Temperature(1.0, 0.0), model.weights.dense()
+    weights, intercepts = temperature.scale * dense, temperature.scale * model.weights.intercepts
+    if model.temperature or model.scaling.by_length:
+        steps += _divided(model, temperature)
+        is_possible, none = np.isfinite(intercepts), np.zeros(len(intercepts))
+        weights = np.column_stack([weights, np.where(is_possible, intercepts, 0), none]) * _HUGE
+        intercepts = np.where(is_possible, 0, intercepts)
+    else:
+        steps += _damping(model.scaling)
     last = MultinomialNB()  # which adds up any weights that it is given
     last.classes_, last.n_features_in_ = model.classes.copy(), weights.shape[1]
     last.feature_log_prob_, last.class_log_prior_ = weights, intercepts
@@ -94,22 +97,35 @@ def _damping(scaling: Scaling) -> list[Any]:
         return [Binarizer(threshold=scaling.threshold or 0.0)]
     if scaling.damping == "none" and scaling.unit == 1:
         return []
-    numbers = partial(check_array, accept_sparse="csr", dtype=np.float64)
     log2 = (np.log1p, partial(mul, 1 / math.log(2))) if scaling.damping == "log" else ()
-    return _functions(numbers, partial(mul, 1 / scaling.unit), *log2)
+    return _functions(_NUMBERS, partial(mul, 1 / scaling.unit), *log2)
 
 
-def _over_length(width: int, power: float) -> list[Any]:
-    """The steps that divide each row, and a 1 after it, by ``_HUGE * padded length ** power``.
+def _divided(model: LinearModel, temperature: Temperature) -> list[Any]:
+    """The steps to each row's values and a 1, times the row's share of its factor over `_HUGE`.
 
     scikit-learn can divide a row only by a norm. So the divisor is made the row's largest value.
     """
 
-    def column(power: float, factor: float) -> Any:
-        length = methodcaller("dot", np.ones((width, 1))), partial(add, PADDING)
-        raised = methodcaller("__pow__", power), partial(mul, factor)
-        return make_pipeline(*_functions(*length, *raised))
+    def column(inputs: list[Any], weights: Any, *functions: Any) -> Any:
+        weighted = methodcaller("dot", np.reshape(weights, (-1, 1)))
+        return make_pipeline(*inputs, *_functions(weighted, *functions))
 
-    numbers = _functions(partial(check_array, accept_sparse="csr", dtype=np.float64))
-    union = make_union(FunctionTransformer(), column(0, 1), column(power, _HUGE))
-    return [*numbers, union, Normalizer("max")]
+    def at_least(least: float) -> Any:
+        return partial(np.maximum, least)
+
+    damping, telling = _damping(model.scaling), model.telling
+    _, power, usual, growth, fewest = temperature
+    # These four give logarithms.
+    length = column(damping, np.ones(len(telling)), partial(add, PADDING), np.log)
+    presence = Binarizer(threshold=model.scaling.threshold or 0.0)
+    types = column([presence], telling, at_least(fewest or 1 / _HUGE), np.log)
+    grown = np.log, partial(mul, growth), partial(np.minimum, math.log(usual))
+    expected = column([], telling, at_least(1), *grown)
+    bounds = at_least(math.log(LEAST_TRUST)), partial(np.minimum, 0)
+    trust = column([make_union(types, expected)], [2, -2], *bounds)
+    root = 0.5 * model.scaling.by_length
+    divisor = column([make_union(length, trust)], [root + power, -1], np.exp, partial(mul, _HUGE))
+    values = make_pipeline(FunctionTransformer(), *damping)
+    union = make_union(values, column([length], [root], np.exp), divisor)
+    return [*_functions(_NUMBERS), union, Normalizer("max")]

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from fst._data.vocabulary import Vocabulary
-from fst._models.calibration import Temperature
+from fst._models.calibration import LEAST_TRUST, Temperature
 from fst._models.scaling import PADDING, Scaling
 from fst._util.limits import check_limit
 from fst._util.threads import ranges, run, thread_count
@@ -37,7 +37,7 @@ class Answers:
         temperature: Temperature | None,
     ) -> None:
         assert vocabulary.terms
-        scale, power = temperature or (1.0, 0.0)
+        scale, power, usual, growth, fewest = temperature or Temperature(1.0, 0.0)
         self._finder, self._idle = vocabulary.finder, list[Answerer]()
         self._new = partial(
             Answerer,
@@ -51,6 +51,7 @@ class Answers:
             value_power=-0.5 * scaling.by_length,
             scale=scale,
             score_power=-power,
+            trust=(usual, growth, fewest, LEAST_TRUST),
         )
 
     def to(self, texts: list[str], output: int, n_jobs: int | None) -> tuple[Codes, Floats, int]:

@@ -1,7 +1,9 @@
 """A temperature that makes a classifier's probabilities mean what they say.
 
-A row's scores are multiplied by ``scale / (2 + length) ** power``, which never changes its label.
-The power is for Naive Bayes, which is the more overconfident the longer the row.
+A row's scores are multiplied by ``trust * scale / (2 + length) ** power``, which never changes its
+label. The power is for Naive Bayes, which is the more overconfident the longer the row. The trust
+is 1, unless the row has no known term or repeats a few: held-out rows have too few of that kind for
+a fit to notice. docs/training.md has its formula.
 """
 
 from collections.abc import Sequence
@@ -13,17 +15,49 @@ from fst._models.scaling import PADDING
 from fst._util.types import Array, Floats
 
 LOG_SCALES, POWERS = (-12.0, 6.0), (0.0, 1.0)
+LEAST_TRUST = 1e-3
+_REPETITIVE = 0.01  # the share of held-out texts that repeat their terms enough to lose trust
+_OFTEN_BLANK = 0.05  # the share of rows without a term from which such a row is an ordinary one
+_STRANGERS = 0.05  # the weight of rows whose class the model lacks, beside 1 for the others
 _RIVALS = 15  # classes of a row that keep their own score in fitting; the others go in bands
 _BANDS = 16
 _FLOOR = 0.1  # under a probability in `losses`, so that hopeless rows decide nothing
 
 
+class Variety(NamedTuple):
+    """How many different known terms each row has, and how many with their repeats."""
+
+    types: Floats
+    tokens: Floats
+
+
 class Temperature(NamedTuple):
+    """The defaults trust every row."""
+
     scale: float
     power: float
+    usual: float = 1.0
+    """So many different terms are always enough."""
+    growth: float = 0.0
+    """A row with n tokens is expected to have at least ``n ** growth`` different terms."""
+    fewest: float = 1.0
+    """The different terms that a row without any is credited with."""
 
     def factors(self, lengths: Floats) -> Floats:
         return self.scale / (PADDING + lengths) ** self.power
+
+    def trust(self, variety: Variety) -> Floats:
+        expected = (variety.tokens.clip(min=1) ** self.growth).clip(max=self.usual)
+        return ((variety.types.clip(min=self.fewest) / expected) ** 2).clip(LEAST_TRUST, 1)
+
+    def wary(self, variety: Variety, *, of_repeats: bool) -> "Temperature":
+        """With less trust in rows that have far less variety than these."""
+        types, tokens = variety
+        wary = self._replace(fewest=float(np.mean(types == 0) >= _OFTEN_BLANK))
+        if not (of_repeats and (is_long := tokens >= 2).any()):
+            return wary
+        growth = np.quantile(np.log(types[is_long]) / np.log(tokens[is_long]), _REPETITIVE)
+        return wary._replace(usual=float(np.median(types[is_long])), growth=min(float(growth), 1.0))
 
 
 class Margins(NamedTuple):
@@ -62,23 +96,33 @@ class Margins(NamedTuple):
         odds = np.exp((self.gaps * factors[:, None]).clip(min=-80))
         return 1 / (1 + np.einsum("ij,ij->i", self.sizes, odds))
 
+    def without_best(self) -> "Margins":
+        """As if the model lacked each row's best class."""
+        return self._replace(gaps=self.gaps[:, 1:] - self.gaps[:, :1], sizes=self.sizes[:, 1:])
+
 
 def fit_temperature(margins: Margins, *, by_length: bool) -> Temperature:
-    """The one under which the top probability best predicts whether the label is right."""
+    """The one under which the top probability best predicts whether the label is right.
+
+    Some new rows will be of no class. They are imitated by taking rows' own classes away.
+    """
     from scipy.optimize import minimize
 
     # As in Platt's scaling, the targets stop short of 0 and 1, so that few rows give no certainty.
     right, wrong = np.count_nonzero(margins.is_right), np.count_nonzero(~margins.is_right)
     targets = np.where(margins.is_right, (right + 1) / (right + 2), 1 / (wrong + 2))
     centre = float(np.average(np.log(PADDING + margins.lengths), weights=margins.importances))
+    strangers = margins.without_best()
 
     def temperature(point: Floats) -> Temperature:
         power = float(point[1]) if by_length else 0.0
         return Temperature(float(np.exp(point[0] + power * centre)), power)
 
     def brier_score(point: Floats) -> float:
-        top = margins.top(temperature(point).factors(margins.lengths))
-        return float(np.average((top - targets) ** 2, weights=margins.importances))
+        factors = temperature(point).factors(margins.lengths)
+        errors = (margins.top(factors) - targets) ** 2
+        errors += _STRANGERS * margins.is_right * strangers.top(factors) ** 2
+        return float(np.average(errors, weights=margins.importances))
 
     n = 1 + by_length
     start = min((np.array([s, 0.5][:n]) for s in np.arange(*LOG_SCALES, 2)), key=brier_score)

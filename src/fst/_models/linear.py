@@ -1,7 +1,7 @@
 """`LinearModel`: a trained model. It needs neither counts nor scikit-learn."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,7 +10,7 @@ import numpy as np
 from fst._data.texts import is_list_of_strings
 from fst._data.vocabulary import Vocabulary
 from fst._models.answers import Answers, blank_term
-from fst._models.calibration import Temperature
+from fst._models.calibration import Temperature, Variety
 from fst._models.scaling import Scaling
 from fst._models.table import Layout
 from fst._models.weights import Weights, log_softmax
@@ -18,6 +18,7 @@ from fst._util import sparse
 from fst._util.arrays import check_entries
 from fst._util.types import Array, Codes, Floats, Matrix
 from fstcore import linear
+from fst._util.columns import csr
 
 _SCORES = 2**18  # held at a time, where a caller needs only a summary of each row's
 
@@ -41,7 +42,7 @@ class LinearModel:
             return self.weights.predict(rows, binary, output, n_jobs)
         raw = output if output == linear.SCORES else linear.LOG_PROBA
         labels, scores = self.weights.predict(rows, binary, raw, n_jobs)
-        scores *= self.temperature.factors(self.lengths(X))[:, None]
+        scores *= self.factors(X)[:, None]
         if output != linear.SCORES:
             scores = log_softmax(scores)
         return labels, np.exp(scores) if output == linear.PROBA else scores
@@ -66,10 +67,24 @@ class LinearModel:
 
     def n_blind(self, X: Matrix) -> int:
         """The checked rows without any term of the model."""
-        return int((self.scaling.damped(X) @ self._telling == 0).sum())
+        return int((self.variety(X).types == 0).sum())
+
+    def variety(self, X: Matrix) -> Variety:
+        """Of checked rows."""
+        X = replace(self.scaling, damping="none", unit=1.0).damped(X)
+        held = csr(np.ones(X.nnz), X.indices, X.indptr, X.shape[1])
+        return Variety(held @ self.telling, X @ self.telling)
+
+    def factors(self, X: Matrix) -> Floats:
+        """What the calibration multiplies each checked row's scores by."""
+        if self.temperature is None:
+            return np.ones(X.shape[0])
+        lengths = self.lengths(X) if self.temperature.power else np.zeros(())
+        return self.temperature.factors(lengths) * self.temperature.trust(self.variety(X))
 
     @cached_property
-    def _telling(self) -> Floats:
+    def telling(self) -> Floats:
+        """1 for each feature, but 0 for the term that every text has."""
         return 1.0 * (np.arange(self.vocabulary.size) != blank_term(self.vocabulary))
 
     @property

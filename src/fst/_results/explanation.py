@@ -20,9 +20,7 @@ def explanations(model: LinearModel, X: Matrix, n_jobs: int | None) -> Iterator[
         block, at = model.scaling.values(X[rows]), np.arange(len(best))
         others = scores.clip(min=-np.finfo(np.float64).max)
         others[at, best] = -np.inf
-        second, factors = others.argmax(axis=1), np.ones(len(best))
-        if model.temperature:
-            factors = model.temperature.factors(model.lengths(X[rows]))
+        second, factors = others.argmax(axis=1), model.factors(X[rows])
         row = np.repeat(at, np.diff(block.indptr))
         parts = weights.at(block.indices, best[row]) - weights.at(block.indices, second[row])
         parts *= block.data * factors[row]

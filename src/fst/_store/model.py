@@ -51,9 +51,13 @@ def unpack_refined(record: Record) -> LinearModel:
 def unpack_temperature(record: Record) -> Temperature | None:
     if not record.has("temperature"):
         return None
-    scale, power = record.array("temperature", np.float64, 2).tolist()
-    require(0 < scale < math.inf and 0 <= power <= 1, "temperature is out of range")
-    return Temperature(scale, power)
+    values = record.array("temperature", np.float64).tolist()
+    require(len(values) in (2, len(Temperature._fields)), "temperature has the wrong length")
+    own = Temperature(*values)
+    fractions = all(0 <= value <= 1 for value in (own.power, own.growth, own.fewest))
+    sizes = 0 < own.scale < math.inf and 1 <= own.usual < math.inf
+    require(fractions and sizes, "temperature is out of range")
+    return own
 
 
 def unpack_scaling(record: Record) -> Scaling | None:

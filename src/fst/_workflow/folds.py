@@ -11,7 +11,7 @@ import numpy as np
 from fst._data.rows import Rows
 from fst._data.training import Training, class_factors, for_part
 from fst._models.bayes import Bayes
-from fst._models.calibration import Margins
+from fst._models.calibration import Margins, Temperature, Variety, fit_temperature
 from fst._models.folds import check_groups, splits
 from fst._models.linear import LinearModel
 from fst._results.report import Report
@@ -73,6 +73,15 @@ class Outcome:
             for at, _, logs in model.in_blocks(X, linear.LOG_PROBA, self.n_jobs):
                 parts.append(Margins.of(logs, truth[at], lengths[at], weights[at]))
         return Margins.joined(parts)
+
+    def temperature(self, margins: Margins) -> Temperature:
+        """The calibration, from its own `margins`."""
+        first = self.folds[0].fit
+        first.model.require_finite("calibration")
+        parts = (fold.fit.model.variety(fold.X) for fold in self.folds)
+        variety = Variety(*map(np.concatenate, zip(*parts, strict=True)))
+        fitted = fit_temperature(margins, by_length=isinstance(first.made, Bayes))
+        return fitted.wary(variety, of_repeats=bool(first.model.vocabulary.terms))
 
     @cached_property
     def _tallies(self) -> list[Tally]:

@@ -93,8 +93,7 @@ class Trainer:
         trial, temperature, validation = self._chosen(recipe), None, None
         if trial:
             if (recipe := trial.recipe).calibrate:
-                trial.outcome.folds[0].fit.model.require_finite("calibration")
-                temperature = fit_temperature(trial.margins, by_length=recipe.is_bayes)
+                temperature = trial.outcome.temperature(trial.margins)
             validation, trial = self._trials.report(trial, temperature), None
         if not self._sizes:
             self._trials.forget()
