@@ -52,6 +52,13 @@ def selection_state(state: State) -> State:
     return _renamed(state, "_curves")
 
 
+def report_state(state: State) -> State:
+    """That of a pickle or a saved file."""
+    everything = dict.fromkeys(["micro_f1", "precision"], state.get("accuracy")) | {"coverage": 1.0}
+    absent: State = {"threshold": None, "curve": [], "ranks": [], "several_labels": False}
+    return everything | absent | state
+
+
 def _renamed(state: State, *keys: str) -> State:
     """With these keys less their underscore."""
     return {key[1:] if key in keys else key: value for key, value in state.items()}

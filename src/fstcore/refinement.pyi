@@ -16,6 +16,7 @@ class Problem:
         indptr: NDArray[np.int64],
         indices: NDArray[np.int32],
         values: NDArray[np.float32],
+        code_indptr: NDArray[np.int64],
         codes: NDArray[np.int32],
         weights: NDArray[np.float32],
         cell_indptr: NDArray[np.int64],

@@ -53,7 +53,7 @@ BIAS, FLOOR, PRIOR = 0.3, 0.3, 0.1
 cdef class Problem:
     """CSR rows without duplicates, and counts by feature as in `Cells`. Threads may share it."""
 
-    cdef const int64_t[::1] indptr, cell_indptr
+    cdef const int64_t[::1] indptr, code_indptr, cell_indptr
     cdef const int32_t[::1] indices, codes, cell_classes
     cdef const float[::1] values, weights, emphasis
     cdef const double[::1] tokens, totals, shifts
@@ -65,6 +65,7 @@ cdef class Problem:
         const int64_t[::1] indptr not None,
         const int32_t[::1] indices not None,
         const float[::1] values not None,
+        const int64_t[::1] code_indptr not None,
         const int32_t[::1] codes not None,
         const float[::1] weights not None,
         const int64_t[::1] cell_indptr not None,
@@ -74,14 +75,18 @@ cdef class Problem:
         const double[::1] shifts not None,
         const float[::1] emphasis not None,
     ):
-        """`indices` and `values` have `SPARE` zeros at their end."""
+        """`indices` and `values` have `SPARE` zeros at their end. A row has any number of `codes`.
+
+        The classes to fit are those that have `shifts`. The counts may have more.
+        """
         cdef int64_t i, j
         cdef double share, total = 0
         self.indptr, self.indices, self.values = indptr, indices, values
-        self.codes, self.weights, self.emphasis = codes, weights, emphasis
+        self.code_indptr, self.codes = code_indptr, codes
+        self.weights, self.emphasis = weights, emphasis
         self.cell_indptr, self.cell_classes, self.tokens = cell_indptr, cell_classes, tokens
         self.totals, self.shifts = totals, shifts
-        self.n_rows, self.n_features = codes.shape[0], totals.shape[0]
+        self.n_rows, self.n_features = weights.shape[0], totals.shape[0]
         if indices.shape[0] < indptr[self.n_rows] + AHEAD:
             raise ValueError("the indices have no spare room")
         self.means, self.variances = np.zeros((2, self.n_features))
@@ -204,7 +209,7 @@ cdef class Problem:
                     mask |= (fabsf(weights[f, c]) >= least) << c
                 for j in range(self.cell_indptr[f], self.cell_indptr[f + 1]):
                     c = self.cell_classes[j] - first
-                    if 0 <= c < LANES:
+                    if 0 <= c < n_classes:
                         mask |= (weights[f, c] != 0) << c
                 masks[f] = mask
                 while mask:
@@ -269,14 +274,20 @@ cdef inline void step(
     Problem problem, int64_t i, Row* row, State* state, float* weights, const float* spreads
 ) noexcept nogil:
     """Move one row's dual variables to their best, and the weights with them."""
-    cdef float[LANES] scores, moves, gradients, moved, change
+    cdef float[LANES] scores, signs, moves, gradients, moved, change
     cdef float ridge = <float>0.5 / (state.cost * problem.weights[i])
     cdef float sign, gradient, x, steepest = 0
-    cdef int c, own = problem.codes[i] - state.first
+    cdef int c, own
     cdef int64_t j, at
+    for c in range(LANES):
+        signs[c] = -1
+    for j in range(problem.code_indptr[i], problem.code_indptr[i + 1]):
+        own = problem.codes[j] - state.first
+        for c in range(LANES):
+            signs[c] = <float>1 if c == own else signs[c]
     weighted_sum(problem, i, &problem.values[problem.indptr[i]], weights, scores)
     for c in range(LANES):
-        sign = <float>1 if c == own else <float>-1
+        sign = signs[c]
         x = state.start[c] - state.at_mean[c] + state.moved[c] * (state.bias - row.to_mean[c])
         gradient = sign * (scores[c] + x) - <float>1 + ridge * row.duals[c]
         x = row.duals[c] - gradient / (row.norms[c] + ridge)

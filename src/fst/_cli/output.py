@@ -17,7 +17,7 @@ import fst
 from fst._cli.options import OUTPUT, Decorator, bundle
 from fst._util.atomic import atomic_write
 from fst._util.files import OF_DATA
-from fst._util.wording import cell, printable
+from fst._util.wording import cell, printable, spelled
 
 STYLES = ("json", "csv", "tsv")
 _FOREIGN = {s[1:] for s in OF_DATA}.union(["pkl", "joblib", "png", "svg", "pdf"]) - set(STYLES)
@@ -155,6 +155,13 @@ def _finite(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_finite, value))
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def label_cell(label: Any, between: str | None) -> str:
+    """One label, several or none, as text."""
+    if isinstance(label, list):
+        return (between or ";").join(map(spelled, label))
+    return "" if label is None else spelled(label)
 
 
 def write_csv(file: IO[str], rows: Iterable[Iterable[Any]], style: str) -> None:

@@ -11,6 +11,7 @@ from fst._cli.messages import progress
 from fst._cli.options import INPUT, Decorator, bundle, refuse
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
+from fst._data.training import as_training
 from fst._read.job import Job
 from fst._read.options import Options
 from fst._read.reading import read_for
@@ -22,6 +23,7 @@ from fst._util.messages import note
 from fst._util.wording import flag_of, option
 
 _BESIDE = ("min_df", "test", "test_labels", "test_encoding", "allow_missing")
+_OF_COUNTS = ("terms", "label_separator", "ranks")
 _KINDS = {"FILE": INPUT, "0|1": int}
 
 
@@ -43,12 +45,20 @@ class Reading:
         return self.options.given() | ({"min_df": self.min_df} if self.min_df else {})
 
 
+def _one_column(_context: Any, _option: Any, names: tuple[str, ...]) -> str | None:
+    if len(set(names)) > 1:
+        raise click.BadParameter("it names one column; for a column a label, see --label-columns")
+    return names[0] if names else None
+
+
 def _option(name: str, value: str | None, help: str, default: Any = None, **more: Any) -> Decorator:
     """As a field of `Options` describes it."""
     flag = flag_of(name)
     if value is None:
         flag += f"/--no-{name}" * (default is None)
         return click.option(flag, name, is_flag=True, default=default, help=help)
+    if name == "label":
+        more |= {"multiple": True, "callback": _one_column}
     more = {"type": _KINDS.get(value, str), "multiple": default == ()} | more
     return click.option(flag, name, metavar=value, help=help, **more)
 
@@ -116,14 +126,16 @@ def _read_counts(path: str, reading: Reading) -> ClassCounts:
     own = ["min_df", *["feature_names", "first_id", "encoding"] * ("feature_names" in given)]
     if reading.test is None:
         refuse(
-            {name: value for name, value in given.items() if name not in (*own, "terms")}, reason
+            {name: value for name, value in given.items() if name not in (*own, *_OF_COUNTS)},
+            reason,
         )
     refuse({"groups": options.groups}, reason)
     refuse({"labels": options.labels}, "with saved counts; for test data it is --test-labels")
     counts = fst.merge(path)
     if has_names(counts, options.terms) and reading.test is not None:
         own = ["min_df"]  # the file of names is then for the test data
-    return fst.merge(counts, **{name: given[name] for name in own if name in given})
+    counts = fst.merge(counts, **{name: given[name] for name in own if name in given})
+    return as_training(counts).with_labels_read(options.label_separator, options.ranks).counts
 
 
 def _read_test(reading: Reading, training: Dataset | ClassCounts, n_jobs: int | None) -> Dataset:

@@ -36,6 +36,7 @@ class Scoring:
     per_class: bool = False
     plot_classes: str | None = None
     plot_calibration: str | None = None
+    plot_coverage: str | None = None
 
     def require(self, has_rows: bool, reason: str) -> None:
         if not has_rows:
@@ -44,7 +45,7 @@ class Scoring:
     def lines(self, report: Report, title: str) -> list[str]:
         """Also gives the report's notes."""
         notes(report.notes)
-        return [*self.class_table(report), f"{title}: {figures(report)}"]
+        return [*self.class_table(report), *headline(report, title)]
 
     def class_table(self, report: Report) -> Iterator[str]:
         if self.per_class:
@@ -66,6 +67,7 @@ class Scoring:
     def draw(self, report: Report) -> None:
         draw(report.plot, self.plot_classes)
         draw(report.plot_calibration, self.plot_calibration)
+        draw(report.plot_coverage, self.plot_coverage)
 
 
 scoring_options = bundle(
@@ -74,17 +76,40 @@ scoring_options = bundle(
     click.option("--per-class", is_flag=True, help="Show each class's precision, recall and F1."),
     plot_option("--plot-classes", "each class's precision and recall"),
     plot_option("--plot-calibration", "how often the label is right by its probability"),
+    plot_option("--plot-coverage", "the precision against the coverage, for each threshold"),
 )
 
 
+def headline(report: Report, title: str) -> list[str]:
+    """The title has {} for the name of the measure."""
+    return [f"{title.format(measure(report))}: {figures(report)}", *kept(report)]
+
+
+def measure(report: Report) -> str:
+    return "micro F1" if report.several_labels else "accuracy"
+
+
 def figures(report: Report) -> str:
-    return (
-        f"{report.accuracy:.3f} (macro F1 {report.macro_f1:.3f}; "
-        f"always guessing the largest class gives {report.majority:.3f})"
-    )
+    rest = f"always guessing the largest class gives {report.majority:.3f}"
+    if report.several_labels:
+        rest = f"{report.accuracy:.3f} of the rows get exactly their labels"
+    return f"{report.micro_f1:.3f} (macro F1 {report.macro_f1:.3f}; {rest})"
+
+
+def kept(report: Report) -> Iterator[str]:
+    """What the threshold keeps, and the figures of each rank."""
+    if report.threshold is not None and not report.ranks:
+        yield (
+            f"At the threshold of {report.threshold:g}, {report.coverage:.3f} of the rows get a "
+            f"label, and {report.precision:.3f} of the labels given are right."
+        )
+    if report.ranks:
+        names = ["accuracy", *["coverage", "precision"] * (report.threshold is not None)]
+        shares = {name: [f"{rank[name]:.3f}" for rank in report.ranks] for name in names}
+        yield from table({"rank": [str(rank["rank"]) for rank in report.ranks]} | shares)
 
 
 def report_fields(report: Report) -> dict[str, Any]:
     """Those of JSON."""
-    names = "accuracy", "macro_f1", "majority", "calibration_error", "per_class"
-    return {name: getattr(report, name) for name in names}
+    left_out = "bins", "curve", "notes", "several_labels"
+    return {name: value for name, value in vars(report).items() if name not in left_out}

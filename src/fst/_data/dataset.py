@@ -25,7 +25,8 @@ class Dataset:
     X : scipy.sparse.csr_array
         The counts, rows by features, as float64.
     y : array or None
-        A label for each row. None only for a file without labels that was read with `like`.
+        A label for each row, or a list of them if rows may have several. None only for a file
+        without labels that was read with `like`.
     sample_weight : array or None
         A weight for each row, if the file has any.
     notes : tuple of str

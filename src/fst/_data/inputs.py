@@ -25,6 +25,11 @@ def is_dataset(X: Any) -> bool:
     return isinstance(X, Dataset) or is_annotated(X)
 
 
+def texts_of(X: Any) -> list[str] | None:
+    """Those that X is, or that it was cut from."""
+    return X.texts if isinstance(X, Dataset) else list(as_texts(X)) if are_texts(X) else None
+
+
 def as_dataset(
     X: Any,
     y: Any = None,

@@ -1,8 +1,9 @@
 """`Rows`: the container for checked, labelled rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from fst._util.types import Codes, Floats, Ints, Matrix
+from fst._data.tags import Tags
+from fst._util.types import Array, Codes, Floats, Ints, Matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,10 @@ class Rows:
     groups: Codes | None = None
     copies: Codes | None = None
     """Equal for equal rows, which folds keep together unless there are `groups`."""
+    tags: Tags | None = None
+    """Where a row may have several labels. Its code is then that of the rarest."""
+    texts: Array | None = None
+    """The sequences that X was cut from, where pieces of them will be needed."""
 
     @property
     def importances(self) -> Floats:
@@ -26,3 +31,10 @@ class Rows:
 
     def take(self, at: Ints) -> "Rows":
         return Rows(*(None if own is None else own[at] for own in vars(self).values()))  # type: ignore[arg-type]
+
+    def one_label_each(self) -> "Rows":
+        """With each row once for each of its labels."""
+        if self.tags is None:
+            return self
+        at, codes = self.tags.pairs()
+        return replace(replace(self, tags=None).take(at), codes=codes)

@@ -12,11 +12,12 @@ from fst._data.inputs import as_dataset
 from fst._data.merging import subtract
 from fst._data.rows import Rows
 from fst._data.sample import draw
+from fst._data.tags import WHOLE, Tags, are_tags, as_tags, refuse_joined, unused_separator
 from fst._data.vocabulary import Vocabulary
 from fst._util import sparse
-from fst._util.arrays import as_labels, as_weights, by_label
+from fst._util.arrays import as_labels, as_rows, as_weights, by_label
 from fst._util.columns import take_columns
-from fst._util.types import Codes, Floats, Ints
+from fst._util.types import Array, Codes, Floats, Ints
 from fst._util.wording import option, spelled
 
 
@@ -45,6 +46,32 @@ class Training:
     def has_rows(self) -> bool:
         return self.rows is not None or self.counts.n_sampled > 0
 
+    @property
+    def tags(self) -> Tags | None:
+        return self.rows.tags if self.rows else None
+
+    def with_labels_read(self, separator: str | None, ranks: str | None = None) -> "Training":
+        """With a vocabulary that says how later files' labels are to be read.
+
+        Classes that plainly are sets of labels are refused, unless something says how to read them.
+        """
+        own, tags = self.vocabulary, self.tags
+        separator, ranks = separator or own.label_separator, ranks or own.ranks
+        if tags and not separator:
+            separator = unused_separator(tags.classes)
+        if not tags and separator not in (None, WHOLE):
+            raise ValueError(f"{option('label_separator')} needs rows, which counts do not hold")
+        if not (separator or ranks):
+            refuse_joined(self.counts.classes.tolist())
+        if (separator, ranks) == (own.label_separator, own.ranks):
+            return self
+        vocabulary = replace(own, label_separator=separator, ranks=ranks)
+        return replace(self, counts=self.counts.replaced(vocabulary, self.counts.sample))
+
+    def one_label_each(self) -> "Training":
+        """With the rows that the counts were made of."""
+        return replace(self, rows=self.rows and self.rows.one_label_each())
+
     def sampled(self, most: int | None = None) -> Rows:
         """The rows, or a sample where there are more than `most`. Needs `has_rows`."""
         rows, counts, sample = self.rows, self.counts, self.counts.sample
@@ -65,24 +92,24 @@ class Training:
         return replace(self, counts=self.counts.take(features), rows=rows)
 
     def part(self, chosen: Ints) -> "Training":
-        """That of some of the `sampled` rows. It has only the classes that they have.
+        """That of some of the `sampled` rows. It has only the classes that they have, or
+        with several labels a row all of them.
 
         Counts with a sample keep all but the sample's other rows.
         """
         if self.rows is None:
             return replace(self, counts=_without_sampled(self.counts, chosen))
         rows = self.rows.take(chosen)
+        if rows.tags:
+            return Training(self.counted(rows), rows, self.n_jobs)
         held, codes = np.unique(rows.codes, return_inverse=True)
         rows = replace(rows, codes=codes.astype(np.int32))
-        labelled = rows.X, self.counts.classes[held], rows.codes, rows.weights
-        return Training(
-            ClassCounts.of_rows(*labelled, self.vocabulary, self.n_jobs), rows, self.n_jobs
-        )
+        counts = _counted(rows, self.counts.classes[held], self.vocabulary, self.n_jobs)
+        return Training(counts, rows, self.n_jobs)
 
     def counted(self, rows: Rows) -> ClassCounts:
         """The counts of other rows with these classes and features."""
-        labelled = rows.X, self.counts.classes, rows.codes, rows.weights
-        return ClassCounts.of_rows(*labelled, self.vocabulary, self.n_jobs)
+        return _counted(rows, self.counts.classes, self.vocabulary, self.n_jobs)
 
     def by_rows(self) -> "Training":
         """With a matrix from which rows can be taken quickly."""
@@ -112,7 +139,13 @@ class Training:
         rows = self.rows and replace(
             self.rows, weights=self.rows.weights * factors[self.rows.codes]
         )
-        return Training(self.counts.weighted(factors), rows, self.n_jobs)
+        counts = self.counted(rows) if rows and rows.tags else self.counts.weighted(factors)
+        return Training(counts, rows, self.n_jobs)
+
+
+def _counted(rows: Rows, classes: Array, vocabulary: Vocabulary, n_jobs: int | None) -> ClassCounts:
+    rows = rows.one_label_each()
+    return ClassCounts.of_rows(rows.X, classes, rows.codes, rows.weights, vocabulary, n_jobs)
 
 
 def _without_sampled(counts: ClassCounts, kept: Ints) -> ClassCounts:
@@ -160,8 +193,9 @@ def as_training(
     groups: Any = None,
     feature_names: Iterable[Any] | None = None,
     n_jobs: int | None = None,
+    several: bool = False,
 ) -> Training:
-    """From a matrix and labels, a Dataset, an AnnData or counts."""
+    """From a matrix and labels, a Dataset, an AnnData or counts. `several` allows tags."""
     if isinstance(X, Training):
         return X
     if isinstance(X, ClassCounts):
@@ -173,12 +207,15 @@ def as_training(
             X = X.replaced(Vocabulary.named(feature_names, X.n_features), X.sample)
         return Training(X, None, n_jobs)
     data = as_dataset(X, y, sample_weight=sample_weight, groups=groups, feature_names=feature_names)
-    n = data.X.shape[0]
-    (classes, codes), weights = as_labels(data.y, n), as_weights(data.sample_weight, n)
-    counts = ClassCounts.of_rows(data.X, classes, codes, weights, data.vocabulary, n_jobs)
-    return Training(
-        counts, Rows(data.X, codes, weights, groups=_group_codes(data.groups, n)), n_jobs
-    )
+    X, n, tags = data.X, data.X.shape[0], None
+    if several and are_tags(data.y):
+        X, tags = as_rows(X), as_tags(data.y, n)
+        if not tags.marks.nnz:
+            raise ValueError("no row has a label")
+    classes, codes = (tags.counted_classes(), tags.rarest()) if tags else as_labels(data.y, n)
+    weights, groups = as_weights(data.sample_weight, n), _group_codes(data.groups, n)
+    rows = Rows(X, codes, weights, groups=groups, tags=tags)
+    return Training(_counted(rows, classes, data.vocabulary, n_jobs), rows, n_jobs)
 
 
 def _group_codes(groups: Any, n_rows: int) -> Codes | None:

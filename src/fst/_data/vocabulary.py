@@ -39,6 +39,10 @@ class Vocabulary:
     """That of an AnnData."""
     left_out: tuple[str, ...] = ()
     """Columns that were taken for row ids, and so are no features."""
+    label_separator: str | None = None
+    label_columns: tuple[str, ...] = ()
+    ranks: str | None = None
+    """The options of `fst.read` that said how the labels are written."""
 
     @classmethod
     def named(cls, names: Iterable[Any] | None, size: int) -> "Vocabulary":
@@ -224,7 +228,14 @@ def merged(parts: Sequence[Vocabulary]) -> Vocabulary:
     same = all(lists.are_same(part.keys, keys) for part in parts)
     shared = {
         name: getattr(parts[0], name)
-        for name in ("label", "text", "layer", *(("ids", "width") if same else ()))
+        for name in (
+            "label",
+            "text",
+            "layer",
+            "label_separator",
+            "ranks",
+            *(("ids", "width") if same else ()),
+        )
         if all(np.array_equal(getattr(part, name), getattr(parts[0], name)) for part in parts)
     }
     left_out = tuple(sorted({name for part in parts for name in part.left_out}))

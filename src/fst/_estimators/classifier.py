@@ -10,12 +10,14 @@ from sklearn.utils.metaestimators import available_if
 
 from fst._data.counts import ClassCounts
 from fst._data.inputs import is_dataset
+from fst._data.tags import separated
 from fst._data.texts import are_texts
 from fst._data.training import as_training
 from fst._estimators.base import with_classes
 from fst._estimators.inputs import as_fitting_data, as_target, sklearn_wording
 from fst._estimators.predictor import WithCounts
 from fst._models.bayes import Bayes, read_only
+from fst._models.decision import SeveralLabels
 from fst._results.report import Report
 from fst._search.plan import Features, Plan
 from fst._search.search import Progress
@@ -67,6 +69,15 @@ class Classifier(WithCounts):
     calibrate : bool, optional
         Make the probabilities mean what they say. The labels do not change. By default this is done
         wherever rows can be held out.
+    precision : float, optional
+        The share of the labels that must be right, such as 0.95. `predict` then gives None for the
+        rows that are too unsure. If held-out rows support no such threshold, fitting fails.
+    ranks : str, optional
+        The labels are lineages, whose ranks are joined by this, such as ";". Each rank then has its
+        own confidence, and a threshold cuts a label back to the last rank that passes.
+    label_separator : str, optional
+        Each text in y is any number of labels, joined by this. "none" says that it is one label,
+        even if it looks like several.
     criterion, criterion_params, search, delta, start, keep, barred, time_limit, sample
         As for `fst.select`. They need `k`. With `start`, `keep` or `barred`, texts are cut into
         words unless you give `terms`.
@@ -80,6 +91,9 @@ class Classifier(WithCounts):
     validation_ : Report or None
         How these settings did on held-out training rows: the accuracy to expect. Its `notes` say so
         if that is no better than guessing. None if no row was held out.
+    threshold_ : float, array or None
+        The probability that a label needs in order to be given. With several labels a row, each of
+        ``classes_`` has one.
     selection_ : Selection
         Only with `k`: the search that chose the features.
     classes_, n_features_in_, feature_names_in_
@@ -115,6 +129,9 @@ class Classifier(WithCounts):
         blend: float | None = None,
         class_weight: str | Mapping[Any, float] | None = None,
         calibrate: bool | None = None,
+        precision: float | None = None,
+        ranks: str | None = None,
+        label_separator: str | None = None,
         criterion: Any = None,
         criterion_params: Mapping[str, Any] | None = None,
         search: str = "forward",
@@ -130,6 +147,7 @@ class Classifier(WithCounts):
         self.damping, self.unit, self.alpha, self.sigma = damping, unit, alpha, sigma
         self.penalty, self.blend = penalty, blend
         self.class_weight, self.calibrate = class_weight, calibrate
+        self.precision, self.ranks, self.label_separator = precision, ranks, label_separator
         self.criterion, self.criterion_params = criterion, criterion_params
         self.search, self.delta, self.time_limit, self.sample = search, delta, time_limit, sample
         self.start, self.keep, self.barred, self.n_jobs = start, keep, barred, n_jobs
@@ -152,7 +170,9 @@ class Classifier(WithCounts):
         X : texts, matrix, Dataset, AnnData or ClassCounts
             A list of strings, or counts as rows by features.
         y : array-like, optional
-            A label for each row. A Dataset and ClassCounts have their own.
+            A label for each row. For several, a list of labels for each row, or a matrix of 0 and
+            1 with a column for each label: `predict` answers in the same form. A Dataset and
+            ClassCounts have their own.
         sample_weight, feature_names
             As for `fst.select`.
         groups : array-like, optional
@@ -170,23 +190,22 @@ class Classifier(WithCounts):
         plan = Plan.of(vars(self))
         given, data = Recipe.of(vars(self), plan), X
         known = {"sample_weight": sample_weight, "groups": groups, "feature_names": feature_names}
+        is_matrix = not (isinstance(X, ClassCounts) or are_texts(X) or is_dataset(X))
         with sklearn_wording():
-            if not (
-                isinstance(X, ClassCounts) or are_texts(X) or is_dataset(X) or isinstance(y, str)
-            ):
-                data, y = (
-                    as_fitting_data(X, y, known.pop("sample_weight"), known.pop("groups")),
-                    None,
-                )
+            if is_matrix and not isinstance(y, str):
+                beside = known.pop("sample_weight"), known.pop("groups")
+                data, y = as_fitting_data(X, separated(y, self.label_separator), *beside), None
+            known["label_separator"] = self.label_separator
             corpus = Corpus(data, y, given, plan, self.n_jobs, **known)
             cuts: dict[str, Any] = {"terms": corpus.terms, "min_df": corpus.min_dfs}
-            trainer = Trainer(corpus.prepared, cuts, given, self.class_weight, (), notify)
+            trainer = Trainer(corpus.prepared, cuts, corpus.recipe, self.class_weight, (), notify)
         if (trained := trainer.train(given.k, progress)) is None:
             raise ValueError(f"{option('time_limit')} ended the search before it had any subset")
-        (made, columns), recipe = trained.fit, trained.recipe
+        (made, columns, decision), recipe = trained.fit, trained.recipe
         training, _, _, kept = corpus.prepared(recipe)
-        as_target(training.counts.classes)
+        as_target((training.tags or training.counts).classes)
         self._adopt(made)
+        self._decision = decision
         self._note_columns(None if training.vocabulary.terms else X)
         self._is_weighted, width = self.class_weight is not None, training.counts.n_features
         if kept is not None:
@@ -196,7 +215,8 @@ class Classifier(WithCounts):
         if trained.selection:
             self.selection_ = trained.selection
         others = plan.given() if recipe.k else {}
-        others |= {} if self.class_weight is None else {"class_weight": self.class_weight}
+        own = {"class_weight": self.class_weight, "label_separator": self.label_separator}
+        others |= {name: value for name, value in own.items() if value is not None}
         self.settings_, self.validation_ = recipe.options() | others, trained.validation
         return self
 
@@ -228,6 +248,17 @@ class Classifier(WithCounts):
         counts = bayes.counts + with_classes(more.counts, classes)
         self._adopt(replace(bayes, counts=counts), is_more=True)
         return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    @property
+    def threshold_(self) -> Any:
+        """The probability that a label needs, or None. With several labels, one for each."""
+        own = self._decided
+        return own.thresholds.copy() if isinstance(own, SeveralLabels) else own.threshold
 
     @property
     def coef_(self) -> Floats:

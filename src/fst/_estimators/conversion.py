@@ -16,10 +16,10 @@ from sklearn.preprocessing import Binarizer, FunctionTransformer, Normalizer
 from sklearn.utils import check_array
 
 from fst._data.terms import INVISIBLE, Kind, Terms, reverse_complement
+from fst._models.calibration import LEAST_TRUST, Temperature
 from fst._models.linear import LinearModel
 from fst._models.scaling import PADDING, Scaling
 from fst._util.types import Ints
-from fst._models.calibration import LEAST_TRUST, Temperature
 
 _AS_DNA = str.maketrans("acgtuU", "ACGTTT")
 _HUGE = 2.0**340  # above any count

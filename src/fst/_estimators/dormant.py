@@ -4,8 +4,9 @@ import sys
 from threading import Lock
 from typing import Any
 
+from fst._data.texts import is_list_of_strings
 from fst._estimators.parts import Parts
-from fst._util.types import Array, Floats
+from fst._util.types import Floats
 from fstcore import linear
 
 _waking = Lock()
@@ -30,7 +31,10 @@ class Dormant:
         self._dormant, self.classes_ = parts, parts.model.classes.copy()
         self.n_jobs = parts.parameters.get("n_jobs")
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any) -> Any:
+        parts = vars(self).get("_dormant")
+        if parts and parts.decision and is_list_of_strings(X):
+            return parts.decision.predict(parts.model, X, self.n_jobs)
         answer = _answer(self, X, linear.LABELS)
         return self.classes_[answer[0]] if answer else _awake(self).predict(X)
 
@@ -60,7 +64,7 @@ class Dormant:
 
 def _answer(model: Dormant, X: Any, output: int) -> Any:
     parts = vars(model).get("_dormant")  # another thread may have woken it meanwhile
-    return parts and parts.model.answer(X, output, model.n_jobs)
+    return parts and not parts.decision and parts.model.answer(X, output, model.n_jobs)
 
 
 def _awake(model: Any) -> Any:

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_array, column_or_1d, validate_data
 from fst._data.dataset import Dataset
 from fst._data.inputs import aligned, as_dataset, is_dataset
 from fst._data.names import as_array
+from fst._data.tags import are_tags
 from fst._data.texts import are_texts, as_texts
 from fst._data.vocabulary import Vocabulary
 from fst._estimators.parts import Parts
@@ -24,7 +25,7 @@ from fst._util.columns import take_columns
 from fst._util.types import Array, Floats, Ints, Matrix
 from fst._util.wording import listed
 
-_HELD = "from_frame", "numbered_columns", "made", "source", "is_weighted"
+_HELD = "from_frame", "numbered_columns", "made", "decision", "source", "is_weighted"
 _ATTRIBUTES = "selection_", "settings_", "validation_", "cv_results_"
 
 
@@ -199,6 +200,8 @@ def as_target(y: ArrayLike | None) -> ArrayLike:
     """The labels, of which a column is taken with scikit-learn's warning."""
     if y is None:
         raise ValueError("fitting requires y to be passed, but the target y is None")
+    if are_tags(y):
+        return y
     labels = np.asarray(y)
     if labels.dtype.kind == "f":
         known = labels[~np.isnan(labels)]  # a missing label has its own message

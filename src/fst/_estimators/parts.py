@@ -5,6 +5,7 @@ from typing import Any
 
 from fst._data.vocabulary import Vocabulary
 from fst._models.bayes import Bayes
+from fst._models.decision import Decision
 from fst._models.linear import LinearModel
 from fst._util.types import Ints
 
@@ -19,6 +20,8 @@ class Parts:
     numbered_columns: Ints | None = None
     made: Bayes | LinearModel | None = None
     """That of a classifier."""
+    decision: Decision | None = None
+    """None for the likeliest class."""
     source: tuple[Ints, int] | None = None
     is_weighted: bool = False
     attributes: dict[str, Any] = field(default_factory=dict)
@@ -28,6 +31,10 @@ class Parts:
     def model(self) -> LinearModel:
         assert self.made
         return self.made.model if isinstance(self.made, Bayes) else self.made
+
+    @property
+    def decided(self) -> Decision:
+        return self.decision or Decision(self.model.classes)
 
 
 def parts_of(thing: Any) -> Parts | None:

@@ -7,12 +7,14 @@ from sklearn.base import ClassifierMixin
 
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
-from fst._data.inputs import is_dataset
+from fst._data.inputs import is_dataset, texts_of
+from fst._data.texts import is_list_of_strings
 from fst._data.training import as_training
 from fst._estimators.conversion import as_pipeline
 from fst._estimators.inputs import CountEstimator, sklearn_wording
 from fst._estimators.parts import Parts
 from fst._models.bayes import Bayes
+from fst._models.decision import Decision, SeveralLabels, restored_decision
 from fst._models.linear import LinearModel
 from fst._models.rules import Linear, WithPrior
 from fst._results.explanation import explanations
@@ -26,12 +28,17 @@ class Predictor(ClassifierMixin, CountEstimator):
     """A scikit-learn classifier over a `LinearModel`."""
 
     _made: Bayes | LinearModel
+    _decision: Decision | None = None
     _is_weighted = False
     """Whether it was trained with class weights, which later batches would lack."""
     classes_: Array
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any) -> Any:
         """The most probable class of each row. A tie goes to the first.
+
+        A model that was trained with `precision` gives None where it is unsure, or with `ranks` the
+        part of the lineage that is sure. One that was trained on several labels a row gives them in
+        the form that they had.
 
         Parameters
         ----------
@@ -45,13 +52,19 @@ class Predictor(ClassifierMixin, CountEstimator):
         >>> model.predict(["cheap loans", "free lunch"]).tolist()
         ['spam', 'ham']
         """
-        codes = self._predict(X, linear.LABELS)[0]
-        return self.classes_[codes]
+        if self._decision is None:
+            codes = self._predict(X, linear.LABELS)[0]
+            return self.classes_[codes]
+        index = X.index if hasattr(X, "iloc") else None
+        with sklearn_wording():
+            X = X if self._vocabulary.terms and is_list_of_strings(X) else self._matching(X)
+            return self._decision.predict(self._model, X, self.n_jobs, index)
 
     def predict_proba(self, X: Any) -> Floats:
         """Rows x classes: the probability of each class, in the order of ``classes_``.
 
-        Those of `fst.train` are calibrated. Plain Naive Bayes is too sure of itself.
+        Those of `fst.train` are calibrated. Plain Naive Bayes is too sure of itself. With several
+        labels a row, each label has its own probability, and they do not add up to 1.
 
         Parameters
         ----------
@@ -84,6 +97,8 @@ class Predictor(ClassifierMixin, CountEstimator):
     def predict_joint_log_proba(self, X: Any) -> Floats:
         """Rows x classes: the scores of which `predict_proba` is the softmax.
 
+        With several labels a row, they are each label's log odds.
+
         Parameters
         ----------
         X : texts, matrix, Dataset or AnnData
@@ -113,7 +128,7 @@ class Predictor(ClassifierMixin, CountEstimator):
         >>> model.score([[1, 0], [2, 1]], ["a", "b"])
         0.5
         """
-        if is_dataset(X):
+        if self._decision or is_dataset(X):
             return self.report(X, y, sample_weight).accuracy
         return super().score(X, y, sample_weight)
 
@@ -143,7 +158,7 @@ class Predictor(ClassifierMixin, CountEstimator):
         """
         data = self._labelled(X, y, sample_weight)
         with sklearn_wording():
-            return TestRows(self.classes_, data).report(self._model, data.X, self.n_jobs)
+            return TestRows(self._decided, data).report(self._model, data.X, self.n_jobs)
 
     def explain(self, X: Any) -> list[dict[str, Any]]:
         """Say why each row gets its label, and not that of the runner-up.
@@ -159,7 +174,11 @@ class Predictor(ClassifierMixin, CountEstimator):
             For each row: its "label"; the "runner_up"; "log_odds", the logarithm of the ratio of
             their probabilities; "prior", the log odds of a row without terms; and "terms", a weight
             for each term of the row, those that speak most for the label first. The prior and the
-            weights add up to the log odds.
+            weights add up to the log odds. For a text, "words" has the same sum, shared out among
+            its words in their order. The label is the likeliest, whatever the threshold.
+
+            With several labels a row, "label" is their list. "reasons" then has, for each of them
+            or else for the likeliest, the "log_odds" that the row has it, and the other fields.
 
         Examples
         --------
@@ -170,10 +189,12 @@ class Predictor(ClassifierMixin, CountEstimator):
         ('spam', 'ham', 0.23)
         >>> {term: round(weight, 2) for term, weight in why["terms"].items()}
         {'cheap': 1.08, 'lunch': -0.85}
+        >>> list(model.explain(["Cheap lunch today?"])[0]["words"])
+        ['Cheap', 'lunch', 'today?']
         """
-        X = self._matching(X)
+        X = (self._model.vocabulary.terms and texts_of(X)) or self._matching(X)
         with sklearn_wording():
-            return list(explanations(self._model, X, self.n_jobs))
+            return list(explanations(self._model, self._decided, X, self.n_jobs))
 
     def to_sklearn(self) -> Any:
         """A pipeline of scikit-learn's own classes that predicts the same, and needs no fst.
@@ -184,7 +205,8 @@ class Predictor(ClassifierMixin, CountEstimator):
         Raises
         ------
         ValueError
-            If the smoothing is 0, so that some weights are infinite.
+            If the smoothing is 0, so that some weights are infinite, or if the model has a
+            threshold or gives several labels.
 
         Examples
         --------
@@ -192,6 +214,11 @@ class Predictor(ClassifierMixin, CountEstimator):
         >>> pipeline.predict(["cheap loans"]).tolist()
         ['spam']
         """
+        if self._decided.threshold is not None or isinstance(self._decision, SeveralLabels):
+            raise ValueError(
+                "scikit-learn's classifier gives exactly one label a row, and this model does not; "
+                "use fst.export"
+            )
         return as_pipeline(self._model, self._source, self._from_frame)
 
     def __sklearn_tags__(self) -> Any:
@@ -203,7 +230,7 @@ class Predictor(ClassifierMixin, CountEstimator):
         state = super().__getstate__()
         if (made := state.pop("_made", None)) is not None:
             state["_bayes" if isinstance(made, Bayes) else "_refined"] = made.state()
-        return state
+        return state | ({"_decision": self._decision.state()} if self._decision else {})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -211,11 +238,18 @@ class Predictor(ClassifierMixin, CountEstimator):
             self._made = Bayes.restored(bayes)
         if refined := self.__dict__.pop("_refined", None):
             self._made = LinearModel.restored(self._vocabulary, self.classes_, refined)
+        if decision := state.get("_decision"):
+            self._decision = restored_decision(self.classes_, decision)
 
     @property
     def _model(self) -> LinearModel:
         self._check_fitted()
         return self._made.model if isinstance(self._made, Bayes) else self._made
+
+    @property
+    def _decided(self) -> Decision:
+        self._check_fitted()
+        return self._decision or Decision(self.classes_)
 
     def _evidence(self) -> Floats:
         return self._model.evidence
@@ -234,6 +268,8 @@ class Predictor(ClassifierMixin, CountEstimator):
         stale = ["alpha_", "sigma_", "class_count_"]
         if not (is_more and vocabulary.size == self.n_features_in_):
             stale += ["selection_", "_source", "_is_weighted"]
+        if self._decision and is_more:
+            self._decision = self._decision.for_classes(known.classes)
         for name in stale:
             self.__dict__.pop(name, None)
         self._made, self._vocabulary = made, vocabulary
@@ -259,6 +295,12 @@ class Predictor(ClassifierMixin, CountEstimator):
         return as_training(X, y, sample_weight=sample_weight).counts
 
     def _predict(self, X: Any, output: int) -> tuple[Codes, Floats]:
+        if isinstance(self._decision, SeveralLabels):
+            best, scores = self._scores(X, linear.SCORES)
+            return best, self._decision.output(scores, output)
+        return self._scores(X, output)
+
+    def _scores(self, X: Any, output: int) -> tuple[Codes, Floats]:
         if answer := self._model.answer(X, output, self.n_jobs):
             return answer[:2]
         with sklearn_wording():

@@ -158,12 +158,14 @@ class FeatureSelector(SelectorMixin, CountEstimator):
                 )
             else:
                 training = as_training(
-                    as_fitting_data(X, y, row_weight, groups), n_jobs=self.n_jobs
+                    as_fitting_data(X, y, row_weight, groups), n_jobs=self.n_jobs, several=True
                 )
         if not training.counts.rows.any():
             raise ValueError("there is nothing to select on: the weights of all rows are zero")
         plan, results = plan.resolved(training), None
         free = plan.n_free
+        if size == "auto" and training.tags:
+            raise ValueError('k="auto" needs one label a row here; fst.train has it for several')
         if size == "auto":
             k, results = self._best_size(training, plan)
         else:

@@ -30,6 +30,9 @@ def train(
     blend: float | None = None,
     class_weight: str | Mapping[Any, float] | None = None,
     calibrate: bool | None = None,
+    precision: float | None = None,
+    ranks: str | None = None,
+    label_separator: str | None = None,
     groups: Any = None,
     criterion: Any = None,
     criterion_params: Mapping[str, Any] | None = None,
@@ -57,11 +60,14 @@ def train(
     X : texts, matrix, Dataset, AnnData or ClassCounts
         A list of strings, or counts as rows by features.
     y : array-like, optional
-        A label for each row. A Dataset and ClassCounts have their own.
+        A label for each row. For several, a list of labels for each row, or a matrix of 0 and 1
+        with a column for each label. A Dataset and ClassCounts have their own.
     k : int or "auto", optional
         How many features to choose. "auto" gives the smallest model that is about as good as any.
         By default all stay.
     terms, min_df, classifier, damping, unit, alpha, sigma, penalty, blend, class_weight, calibrate
+        As for `Classifier`.
+    precision, ranks, label_separator
         As for `Classifier`.
     criterion, criterion_params, search, delta, start, keep, barred, time_limit, sample, n_jobs
         As for `Classifier`.

@@ -16,9 +16,9 @@ from fst._models.table import Layout
 from fst._models.weights import Weights, log_softmax
 from fst._util import sparse
 from fst._util.arrays import check_entries
+from fst._util.columns import csr
 from fst._util.types import Array, Codes, Floats, Matrix
 from fstcore import linear
-from fst._util.columns import csr
 
 _SCORES = 2**18  # held at a time, where a caller needs only a summary of each row's
 
@@ -35,13 +35,16 @@ class LinearModel:
     """Each feature's sum over the damped training rows."""
     temperature: Temperature | None = None
 
+    def uncalibrated(self, X: Matrix, output: int, n_jobs: int | None) -> tuple[Codes, Floats]:
+        rows = by_rows(self.scaling.for_kernels(X))
+        return self.weights.predict(rows, self.scaling.binary, output, n_jobs)
+
     def predict(self, X: Matrix, output: int, n_jobs: int | None) -> tuple[Codes, Floats]:
         """The best class of each row of ``as_matrix(X)``, and an `output` of `fstcore.linear`."""
-        rows, binary = by_rows(self.scaling.for_kernels(X)), self.scaling.binary
         if self.temperature is None or output == linear.LABELS:
-            return self.weights.predict(rows, binary, output, n_jobs)
+            return self.uncalibrated(X, output, n_jobs)
         raw = output if output == linear.SCORES else linear.LOG_PROBA
-        labels, scores = self.weights.predict(rows, binary, raw, n_jobs)
+        labels, scores = self.uncalibrated(X, raw, n_jobs)
         scores *= self.factors(X)[:, None]
         if output != linear.SCORES:
             scores = log_softmax(scores)
@@ -65,9 +68,16 @@ class LinearModel:
             return answers.to(X, output, n_jobs)
         return None
 
-    def n_blind(self, X: Matrix) -> int:
-        """The checked rows without any term of the model."""
-        return int((self.variety(X).types == 0).sum())
+    def counted(self, X: Any, n_jobs: int | None) -> Matrix:
+        """A list of texts as a matrix. A matrix stays as it is."""
+        return self.vocabulary.count(X, n_jobs) if isinstance(X, list) else X
+
+    def scored(self, X: Any, output: int, n_jobs: int | None) -> tuple[Codes, Floats, int]:
+        """`predict` for texts or a matrix, and the number of rows without any term of the model."""
+        if answer := self.answer(X, output, n_jobs):
+            return answer
+        X = self.counted(X, n_jobs)
+        return *self.predict(X, output, n_jobs), int((self.variety(X).types == 0).sum())
 
     def variety(self, X: Matrix) -> Variety:
         """Of checked rows."""
@@ -87,19 +97,13 @@ class LinearModel:
         """1 for each feature, but 0 for the term that every text has."""
         return 1.0 * (np.arange(self.vocabulary.size) != blank_term(self.vocabulary))
 
-    @property
-    def block_size(self) -> int:
-        """The rows whose scores are held at a time."""
-        return max(_SCORES // len(self.classes), 16)
-
-    def in_blocks(
-        self, X: Matrix, output: int, n_jobs: int | None
-    ) -> Iterator[tuple[slice, Codes, Floats]]:
-        """`predict` for some rows at a time, each with its slice of the rows."""
-        X, step = by_rows(X, signed=True), self.block_size
-        for start in range(0, X.shape[0], step):
+    def blocks(self, X: Any) -> Iterator[tuple[slice, Any]]:
+        """Texts or a matrix in parts whose scores take little memory, each with its slice."""
+        X, step = by_rows(X, signed=True), max(_SCORES // len(self.classes), 16)
+        n = len(X) if isinstance(X, list) else X.shape[0]
+        for start in range(0, max(n, 1), step):
             rows = slice(start, start + step)
-            yield rows, *self.predict(X if step >= X.shape[0] else X[rows], output, n_jobs)
+            yield rows, X if step >= n else X[rows]
 
     @cached_property
     def evidence(self) -> Floats:

@@ -38,6 +38,7 @@ class Refiner:
 
     def __init__(self, training: Training) -> None:
         self._training, self._table = training, Table.of(training.counts, binary=False)
+        self.classes = (training.tags or training.counts).classes
         self._corrections: dict[float, Correction] = {}
 
     @property
@@ -46,8 +47,8 @@ class Refiner:
 
     def weights(self, penalty: float, blend: float, alpha: float) -> Weights:
         table, (cells, intercepts) = self._table, self.correction(penalty)
-        seen = table.totals > 0
-        lacking = -blend * np.log(table.lengths / alpha + np.count_nonzero(seen) + 1e-300)
+        seen, lengths = table.totals > 0, table.lengths[: len(self.classes)]
+        lacking = -blend * np.log(lengths / alpha + np.count_nonzero(seen) + 1e-300)
         if blend:
             bayes = blend * np.log1p(table.counts / alpha), table.classes, table.indptr
             cells = cells + sparse.csc_array(bayes, cells.shape)
@@ -70,7 +71,7 @@ class Refiner:
 
     def _fitted(self, penalty: float) -> Correction:
         (problem, size), counts = self._problem, self._training.counts
-        blocks = range(0, len(counts.classes), refinement.BLOCK)
+        blocks = range(0, len(self.classes), refinement.BLOCK)
         parts = run(
             lambda first: problem.fit(first, 1 / penalty, TOLERANCE, MOST_PASSES, LEAST_WEIGHT),
             blocks,
@@ -78,7 +79,7 @@ class Refiner:
         )
         features, classes, values, intercepts = map(np.concatenate, zip(*parts, strict=True))
         entries = values, (classes, features)
-        shape = len(counts.classes), counts.n_features
+        shape = len(self.classes), counts.n_features
         return Correction(sparse.coo_array(entries, shape).tocsc(), intercepts)
 
     @cached_property
@@ -99,6 +100,9 @@ class Refiner:
         indices, values = (np.zeros(X.nnz + refinement.SPARE, t) for t in (np.int32, np.float32))
         indices[: X.nnz], values[: X.nnz] = X.indices, X.data
         weights = (importances / importances.mean()).clip(1e-12).astype(np.float32)
-        rows = X.indptr.astype(np.int64), indices, values, codes, weights
+        ends, shifts = np.arange(len(codes) + 1), shifts[: len(self.classes)]
+        if own.tags:
+            ends, codes = own.tags.marks.indptr, own.tags.marks.indices.astype(np.int32)
+        rows = X.indptr.astype(np.int64), indices, values, ends.astype(np.int64), codes, weights
         counted = table.indptr, table.classes, table.counts, table.totals, shifts
         return refinement.Problem(*rows, *counted, emphasis.astype(np.float32)), X.nnz

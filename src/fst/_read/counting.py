@@ -15,7 +15,7 @@ from fst._data.total import Total
 from fst._data.vocabulary import Vocabulary
 from fst._read.batch import Batch, Ids, groups, stack
 from fst._read.job import Choices, Job
-from fst._read.labels import class_notes, look_alikes
+from fst._read.labels import as_given, class_notes, look_alikes
 from fst._read.naming import Namer, vocabulary_of
 from fst._read.options import Options
 from fst._read.source import NoRows, opened
@@ -142,7 +142,7 @@ def first_choices(paths: list[str], job: Job) -> Choices | None:
 
 def note_look_alikes(counts: ClassCounts) -> None:
     """Tell of classes and columns that files may have spelled in different ways."""
-    vocabulary, notes = counts.vocabulary, class_notes(counts.classes)
+    vocabulary, notes = counts.vocabulary, class_notes(counts.classes, counts.vocabulary)
     if not (vocabulary.is_numbered or vocabulary.terms):
         notes += look_alikes(vocabulary.keys, "features")  # type: ignore[arg-type]
     for sentence in notes:
@@ -181,7 +181,7 @@ class _Counter:
         else:
             X, lexicon = count_all(batch.texts, batch.terms, self._n_jobs)
             vocabulary = replace(vocabulary_of(batch), size=lexicon.size, keys=None)
-        data = Dataset(X, batch.y, batch.weights, (), vocabulary)
+        data = Dataset(X, as_given(batch.y), batch.weights, (), vocabulary)
         counts = ClassCounts.from_data(data, sample=self._sample, n_jobs=self._n_jobs)
         self._total.add(counts, lexicon)
         self.rows += X.shape[0]

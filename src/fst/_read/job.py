@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from fst._data.inputs import check_terms
+from fst._data.tags import WHOLE
 from fst._data.terms import Terms
 from fst._data.vocabulary import Vocabulary
 from fst._estimators.parts import parts_of
@@ -21,6 +22,9 @@ class Choices(NamedTuple):
     left_out: tuple[str, ...] = ()
     """Columns of numbers that were taken for row ids."""
     counts: frozenset[str] = frozenset()
+    label_columns: tuple[str, ...] = ()
+    label_separator: str | None = None
+    ranks: str | None = None
     terms: Terms | None = None
     has_sparse_names: bool = False
     """Whether rows name just the features that they hold, so that none is absent."""
@@ -68,7 +72,15 @@ class Job:
     @property
     def remembered(self) -> Choices:
         """Those of an earlier file, or else of the training data."""
-        return self.earlier or Choices(self.trained.label, self.trained.text, self.trained.layer)
+        own = self.trained
+        before = Choices(own.label, own.text, own.layer, label_columns=own.label_columns)
+        return self.earlier or before
+
+    @property
+    def label_separator(self) -> str | None:
+        """The one by which cells of labels are split, if they are."""
+        separator = self.options.label_separator or self.trained.label_separator
+        return None if separator == WHOLE else separator
 
 
 def as_like(given: Any) -> Any:

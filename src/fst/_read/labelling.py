@@ -5,7 +5,7 @@ import numpy as np
 from fst._data.annotated import left_out
 from fst._read.batch import Batch
 from fst._read.job import Job
-from fst._read.labels import several_labels
+from fst._read.labels import split_cells
 from fst._read.roles.batches import Placed
 from fst._read.roles.columns import Roles
 from fst._read.roles.label_table import Labels, LabelTable
@@ -14,7 +14,7 @@ from fst._read.source import Source
 from fst._util.limits import MAX_CLASSES, check_limit
 from fst._util.messages import note
 from fst._util.types import Array
-from fst._util.wording import counted, listed, option, shown
+from fst._util.wording import counted, option, shown
 
 
 class Labeller:
@@ -32,7 +32,10 @@ class Labeller:
     def begin(self, sheet: Sheet) -> None:
         """Refuse a sheet that cannot get its labels, before its rows are read."""
         if self.table is None and self._job.learns and (what := sheet.declared.lacks_labels):
-            raise ValueError(f"{what} holds no labels; give a file of them as {option('labels')}")
+            cure = f", or set {option('label')} to header" * bool(sheet.declared.terms)
+            raise ValueError(
+                f"{what} holds no labels; give a file of them as {option('labels')}{cure}"
+            )
         if self.table and sheet.shape and (first := next(sheet.chunks([]))).row_names is None:
             self._labels, self._width = self.table.labels(None), sheet.shape[1]
             self._check_length(first.size)
@@ -45,6 +48,8 @@ class Labeller:
             if (joined := self._joined(batch, self.table, once=is_guess)) is None:
                 return None
             batch = joined
+        elif batch.y is not None:
+            batch = batch._replace(y=split_cells(batch.y, job.label_separator))
         self._rows += placed.batch.X.shape[0]
         rows, may_lack = (
             np.arange(batch.X.shape[0]),
@@ -58,8 +63,7 @@ class Labeller:
                 self._lacking += int(is_lacking.sum())
                 batch = batch.take(rows := np.flatnonzero(~is_lacking))
             elif job.learns:
-                cause = _cause(y[row], "label")
-                raise source.error(cause, placed.line(row), sheet.unit)
+                raise source.error("the label is missing", placed.line(row), sheet.unit)
             else:
                 note("Rows lack a label, so the file counts as unlabelled.")
                 batch = batch._replace(y=None)
@@ -68,10 +72,14 @@ class Labeller:
             if job.learns and may_lack and batch.row_names is not None:
                 raise ValueError(f"the group of {shown(batch.row_names[row])} is missing")
             if job.learns:
-                cause = _cause(groups[row], "group")
-                raise source.error(cause, placed.line(int(rows[row])), sheet.unit)
+                raise source.error("the group is missing", placed.line(int(rows[row])), sheet.unit)
             batch = batch._replace(groups=None)
-        self._classes.update(() if batch.y is None else batch.y.tolist())
+        cells = set() if batch.y is None else set(batch.y.tolist())
+        sets = {cell for cell in cells if isinstance(cell, tuple)}
+        if sets and job.predicts and not job.trained.label_separator:
+            note("Rows have several labels, but the model gives one, so they are not compared.")
+            batch = batch._replace(y=None)
+        self._classes.update(cells - sets, *sets)
         check_limit(len(self._classes), MAX_CLASSES, "classes")
         return batch if len(rows) else None
 
@@ -102,7 +110,9 @@ class Labeller:
         y, groups = (
             None if own is None else np.append(own, "")[at] for own in (labels.y, labels.groups)
         )
-        choices = batch.choices._replace(label=labels.heading or batch.choices.label)
+        choices = batch.choices._replace(
+            label=labels.heading or batch.choices.label, label_columns=labels.columns
+        )
         return batch._replace(y=y, groups=groups, choices=choices)
 
     def finish(self) -> None:
@@ -140,18 +150,7 @@ class Labeller:
 
 
 def _gaps(values: Array) -> Array:
-    """The rows that have no value, or several."""
+    """The rows that have no value."""
     if values.dtype != object:
         return values != values
-    try:
-        return values == "" if "" in set(values.tolist()) else np.zeros(len(values), bool)
-    except TypeError:  # a list has no hash
-        return np.array([value == "" or isinstance(value, list) for value in values.tolist()])
-
-
-def _cause(value: object, noun: str) -> str:
-    if not isinstance(value, list):
-        return f"the {noun} is missing"
-    if value:
-        return f"there are {several_labels()}: {listed(value)}"
-    return f"the {noun} is several values, but must be one"
+    return values == "" if "" in set(values.tolist()) else np.zeros(len(values), bool)

@@ -14,6 +14,7 @@ from fst._data.vocabulary import Vocabulary
 from fst._read.batch import Batch, Ids
 from fst._read.formats.name_lists import read_names
 from fst._read.job import Job
+from fst._read.labels import as_given
 from fst._read.source import FileError, opened
 from fst._util.columns import csr
 from fst._util.messages import note
@@ -106,11 +107,11 @@ class Namer:
             if names.complete == (trained.width is None):
                 note("Ids are matched to the columns of a matrix, which count from 0.")
         else:
-            own = self.numbered(names, X.shape[1])
+            own = _with_labelling(self.numbered(names, X.shape[1]), batch)
             X.indices -= int(own.numbers(np.arange(min(own.size, 1))).sum())
             X = csr(X.data, X.indices, X.indptr, own.size)
         if self._job.learns:
-            return Dataset(X, batch.y, batch.weights, (), own, *beside)
+            return Dataset(X, as_given(batch.y), batch.weights, (), own, *beside)
         X = trained.align(X, own, by_id=by_id)
         absent = None
         if not (by_id or batch.terms or batch.choices.has_sparse_names):
@@ -125,7 +126,7 @@ class Namer:
         )
         return Dataset(
             X,
-            batch.y,
+            as_given(batch.y),
             batch.weights,
             (),
             vocabulary,
@@ -159,4 +160,10 @@ def vocabulary_of(batch: Batch) -> Vocabulary:
     assert not isinstance(batch.names, Ids)
     label, text, layer, left_out, *_ = batch.choices
     size = len(batch.names)
-    return Vocabulary(size, batch.names, batch.terms, None, None, label, text, layer, left_out)
+    own = Vocabulary(size, batch.names, batch.terms, None, None, label, text, layer, left_out)
+    return _with_labelling(own, batch)
+
+
+def _with_labelling(vocabulary: Vocabulary, batch: Batch) -> Vocabulary:
+    names = "label_separator", "label_columns", "ranks"
+    return replace(vocabulary, **{name: getattr(batch.choices, name) for name in names})

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from fst._data.tags import WHOLE, check_separator
 from fst._data.terms import as_terms
 from fst._util.files import PathLike
 from fst._util.wording import option
@@ -22,8 +23,16 @@ class Options:
     """See `fst.read`. They say how a file is laid out, and not why it is read."""
 
     label: str | None = _option(
-        "COLUMN", "The column of labels: in DATA, its obs, or --labels. [default: found]"
+        "COLUMN",
+        "The column of labels: in DATA, its obs, or --labels; header for FASTA. [default: found]",
     )
+    label_separator: str | None = _option(
+        "MARK", "Between the labels of a row that has several; none if a cell is one label."
+    )
+    label_columns: tuple[str, ...] = _option(
+        "COLUMNS", "Columns of 0 and 1, one for each label: A,B,C or FIRST:LAST.", ()
+    )
+    ranks: str | None = _option("MARK", "Between the ranks of labels that are lineages.")
     text: tuple[str, ...] = _option(
         "COLUMN", "The column of raw text. May be repeated. [default: found]", ()
     )
@@ -75,7 +84,7 @@ class Options:
             if not isinstance(value := getattr(self, name), str | None):
                 kind = type(value).__name__
                 raise ValueError(f"{option(name)} must be a name, as a string, not {kind}")
-        for name in ("text", "ignore"):
+        for name in ("text", "ignore", "label_columns"):
             names = [value] if isinstance(value := getattr(self, name), str) else value
             names = () if names is None else names
             if not isinstance(names, Collection) or not all(isinstance(n, str) for n in names):
@@ -84,6 +93,7 @@ class Options:
         for name in ("labels", "feature_names"):
             if not isinstance(getattr(self, name), str | os.PathLike | None):
                 raise ValueError(f"{option(name)} must be the path of a file")
+        self._check_labels()
         if self.first_id not in (None, 0, 1):
             raise ValueError(f"{option('first_id')} must be 0 or 1, not {self.first_id!r}")
         if self.first_id is not None and self.feature_names is None:
@@ -104,3 +114,18 @@ class Options:
                 "".encode((value := getattr(self, name)) or self.encoding)
             except (LookupError, TypeError):
                 raise ValueError(f"{option(name)} is unknown: {value!r}") from None
+
+    def _check_labels(self) -> None:
+        for name in ("label_separator", "ranks"):
+            check_separator(mark := getattr(self, name), name)
+            if mark is not None:
+                words = _SEPARATORS | {WHOLE: WHOLE}
+                object.__setattr__(self, name, words.get(mark.lower(), mark))
+        given = self.given().keys() - ["label_separator"] * (self.label_separator == WHOLE)
+        for pair in (
+            ("label", "label_columns"),
+            ("label_columns", "ranks"),
+            ("label_separator", "ranks"),
+        ):
+            if given >= set(pair):
+                raise ValueError(f"give {option(pair[0])} or {option(pair[1])}, not both")

@@ -9,9 +9,10 @@ import numpy as np
 from fst._data.cutting import no_terms
 from fst._data.dataset import Dataset, with_features, with_texts
 from fst._data.sums import frequent
+from fst._data.tags import WHOLE, are_tags, as_tags, unused_separator
 from fst._read.batch import Ids, stack
 from fst._read.job import Job, as_like
-from fst._read.labels import class_notes
+from fst._read.labels import as_given, class_notes
 from fst._read.naming import Namer
 from fst._read.options import Options
 from fst._read.source import Source, opened
@@ -31,6 +32,9 @@ def read(
     source: Any,
     *,
     label: str | None = None,
+    label_separator: str | None = None,
+    label_columns: str | Collection[str] = (),
+    ranks: str | None = None,
     text: str | Collection[str] | None = None,
     ignore: Collection[str] = (),
     groups: str | None = None,
@@ -62,7 +66,16 @@ def read(
         A file, a folder, or "-" for standard input. A file may be packed by gzip, bzip2 or xz.
     label : str, optional
         The column with the labels: of a table, of ``obs``, or of the table `labels`. By default it
-        is found where that is plain, and the result's `notes` say which was used.
+        is found where that is plain, and the result's `notes` say which was used. For FASTA and
+        FASTQ, "header" takes each label from its sequence's header.
+    label_separator : str, optional
+        What stands between the labels of a row that may have several. An empty cell is then a row
+        with none. "none" says that each cell is one label, even if it looks like several.
+    label_columns : str or list of str, optional
+        Columns of 0 and 1, one for each label: their names, or "first:last" for a run of them.
+    ranks : str, optional
+        What stands between the ranks of labels that are lineages. `fst.train` then knows it.
+        Without `labels`, sequences have their lineages in their headers.
     text : str or list of str, optional
         The column with the raw text, or several, whose texts are joined. By default it is found.
     ignore : list of str, optional
@@ -155,11 +168,7 @@ def read_for(source: Any, job: Job, min_df: int = 1) -> Dataset:
             raise (
                 no_terms(whole.terms, early) if whole.terms else ValueError("there are no features")
             )
-        labels = (
-            np.empty(0) if data.y is None else np.array(sorted(set(data.y.tolist())), data.y.dtype)
-        )
-        for sentence in class_notes(labels):
-            note(sentence)
+        data = data if data.y is None else _with_classes_checked(data, job)
         if min_df != early:
             shares = None if weights is None else np.repeat(weights, np.diff(X.indptr))
             used, X = packed(X)
@@ -168,6 +177,21 @@ def read_for(source: Any, job: Job, min_df: int = 1) -> Dataset:
     is_usual = job.options.terms is None and job.learns
     data = replace(data, notes=tuple(notes), min_df=min_df, has_usual_terms=is_usual)
     return data if texts is None else with_texts(data, texts)
+
+
+def _with_classes_checked(data: Dataset, job: Job) -> Dataset:
+    """Where rows have lists of labels, its vocabulary gets a separator for the cells of others."""
+    assert data.y is not None
+    own = data.vocabulary
+    if not are_tags(data.y):
+        classes = np.array(sorted(set(data.y.tolist())), data.y.dtype)
+    else:
+        classes = as_tags(data.y, len(data.y)).classes
+        if job.learns and own.label_separator in (None, WHOLE):
+            own = replace(own, label_separator=unused_separator(classes))
+    for sentence in class_notes(classes, own, refuses=job.learns):
+        note(sentence)
+    return replace(data, vocabulary=own)
 
 
 def read_batches(source: Any, job: Job) -> Iterator[Dataset]:
@@ -190,7 +214,7 @@ def _datasets(source: Any, job: Job) -> Iterator[Dataset]:
         for batch in batches(file, job):
             if batch.texts is not None and job.trained.terms:
                 beside = job.trained, batch.groups, batch.row_names
-                yield Dataset(batch.texts, batch.y, batch.weights, (), *beside)
+                yield Dataset(batch.texts, as_given(batch.y), batch.weights, (), *beside)
                 continue
             if isinstance(batch.names, Ids) and namer.unsettled:
                 namer.settle(*_extent(batch.names, batch.X.shape[1], file, job), assume=False)

@@ -82,7 +82,13 @@ def _of_format(
 ) -> Iterator[Batch]:
     options = job.options
     _check_options(kind, job)
-    given = options.label, *options.text, job.remembered.label, *job.remembered.text
+    given = (
+        options.label,
+        *options.label_columns,
+        *options.text,
+        job.remembered.label,
+        *job.remembered.text,
+    )
     headings = LABEL_NAMES | TEXT_NAMES | {n.lower() for n in given if n and not n.isdecimal()}
     request = Request(options, job.n_jobs, headings, job.remembered.layer)
     if job.tests:  # its layers may differ from those of the training data
@@ -105,7 +111,10 @@ def _of_format(
         elif options.terms is not None and job.learns:
             raise ValueError(f"{option('terms')} has no use: this holds counts, not text")
         choices = roles.choices._replace(
-            terms=terms, has_sparse_names=sheet.declared.has_sparse_names
+            terms=terms,
+            has_sparse_names=sheet.declared.has_sparse_names,
+            label_separator=options.label_separator,
+            ranks=options.ranks,
         )
         batch = batch._replace(terms=terms, choices=choices)
         if own := labeller.labelled(placed._replace(batch=batch), sheet, roles, source):
@@ -127,7 +136,7 @@ def _check_options(kind: str, job: Job) -> None:
         if name != "format" and name not in FORMATS[kind].options:
             raise ValueError(f"{option(name)} has no use with the format {kind}")
     if kind == "folder" and "labels" not in given and not job.tests:
-        for name in sorted(given.keys() & {"label", "groups"}):
+        for name in sorted(given.keys() & {"label", "label_columns", "groups"}):
             raise ValueError(f"{option(name)} has no use here without {option('labels')}")
     if kind in ("fasta", "fastq") and _is_of_text(trained) and "format" not in given:
         raise ValueError(

@@ -2,9 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.inputs import check_terms
+from fst._data.tags import are_tags, as_tags
+from fst._models.decision import Decision, SeveralLabels
 from fst._results.tally import TestRows, plain_number
 from fst._util.arrays import as_labels, as_weights
 from fst._util.types import Array
@@ -31,7 +35,11 @@ def described(sizes: dict[str, Any]) -> str:
 
 def check_test(training: Dataset | ClassCounts, test: Dataset) -> None:
     """Refuse test data that could not be scored, ahead of any long work."""
-    TestRows(_classes(training), test)
+    classes = _classes(training)
+    if isinstance(training, Dataset) and are_tags(training.y):
+        TestRows(SeveralLabels(classes, cuts=np.zeros(0), form="lists"), test)
+    else:
+        TestRows(Decision(classes), test)
 
 
 def has_names(counts: ClassCounts, terms: str | None) -> bool:
@@ -41,4 +49,7 @@ def has_names(counts: ClassCounts, terms: str | None) -> bool:
 
 
 def _classes(data: Dataset | ClassCounts) -> Array:
-    return data.classes if isinstance(data, ClassCounts) else as_labels(data.y, data.X.shape[0])[0]
+    if isinstance(data, ClassCounts):
+        return data.classes
+    n = data.X.shape[0]
+    return as_tags(data.y, n).classes if are_tags(data.y) else as_labels(data.y, n)[0]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from fst._migrations import report_state
 from fst._results.plots import quality
 from fst._util.extras import data_frame
 from fst._util.files import PathLike
@@ -11,7 +12,7 @@ from fst._util.wording import counted
 
 
 @public
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Report:
     """How a classifier did on labelled rows that it had not seen.
 
@@ -22,11 +23,25 @@ class Report:
     Attributes
     ----------
     accuracy : float
-        The share of the rows that got the right label.
+        The share of the rows whose likeliest class is right, whatever the `threshold`. With several
+        labels, the share that got exactly their own.
     macro_f1 : float
         The mean F1 of the classes in `per_class`. A rare class counts as much as a common one.
+    micro_f1 : float
+        The F1 of all the labels together. With one label a row, it equals the accuracy.
     majority : float
-        The largest class's share of the rows: the accuracy of always guessing that class.
+        The accuracy of always guessing the commonest class, or set of labels.
+    threshold : float or None
+        The probability that a label needed in order to be given.
+    coverage, precision : float
+        The share of the rows that were given a label, and the share of those labels that is right.
+        For lineages, they are those of the last rank.
+    curve : list of dict
+        The "coverage" and the "precision" at each of some values of the "threshold".
+    ranks : list of dict
+        Only for lineages: each "rank", from 1, with its "accuracy", "coverage" and "precision".
+    several_labels : bool
+        Whether a row may have several labels. All the model's labels are then in `per_class`.
     per_class : list of dict
         For each class that occurs or is predicted: "class", "precision", "recall", "f1", "rows",
         and "confused_with", the wrong label that its rows get most often, or None.
@@ -54,7 +69,14 @@ class Report:
     per_class: list[dict[str, Any]]
     calibration_error: float
     bins: list[dict[str, float]]
-    notes: tuple[str, ...] = field(default=())
+    notes: tuple[str, ...] = ()
+    micro_f1: float
+    threshold: float | None = None
+    coverage: float
+    precision: float
+    curve: list[dict[str, float]]
+    ranks: list[dict[str, float]] = field(default_factory=list)
+    several_labels: bool = False
 
     def to_frame(self) -> Any:
         """`per_class` as a pandas data frame, with a row for each class.
@@ -80,7 +102,7 @@ class Report:
         >>> model = fst.train(["cheap pills", "lunch at noon"], ["spam", "ham"])
         >>> figure = model.report(["cheap loans", "lunch"], ["spam", "ham"]).plot("classes.png")
         """
-        return quality.classes_figure(self.per_class, self.accuracy, self.macro_f1, path=path)
+        return quality.classes_figure(self.per_class, self._figures(), path=path)
 
     def plot_calibration(self, path: PathLike | None = None) -> Any:
         """Draw how often the classifier is right against how sure it is. Gives a matplotlib figure.
@@ -97,9 +119,38 @@ class Report:
         """
         return quality.calibration_figure(self.bins, self.calibration_error, path=path)
 
+    def plot_coverage(self, path: PathLike | None = None) -> Any:
+        """Draw the precision against the coverage, for each threshold. Gives a matplotlib figure.
+
+        Parameters
+        ----------
+        path : str or Path, optional
+            A .png, .svg or .pdf file to save the figure in.
+
+        Examples
+        --------
+        >>> model = fst.train(["cheap pills", "lunch at noon"], ["spam", "ham"])
+        >>> figure = model.report(["cheap loans", "lunch"], ["spam", "ham"]).plot_coverage()
+        """
+        if not self.curve:
+            raise ValueError("this report is from a release that kept no curve; make it again")
+        own = self.threshold, self.coverage, self.precision
+        is_marked = self.threshold is not None or self.several_labels
+        return quality.coverage_figure(self.curve, own if is_marked else None, path=path)
+
+    def _figures(self) -> str:
+        if self.several_labels:
+            return f"micro F1 {self.micro_f1:.3f}, macro F1 {self.macro_f1:.3f}"
+        return f"accuracy {self.accuracy:.3f}, macro F1 {self.macro_f1:.3f}"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(report_state(state))
+
     def __repr__(self) -> str:
-        rows = counted(sum(entry["rows"] for entry in self.per_class), "row")
-        return (
-            f"<Report on {rows}: accuracy {self.accuracy:.3f}, macro F1 {self.macro_f1:.3f}, "
-            f"largest class {self.majority:.3f}{''.join(f'. {note[:-1]}' for note in self.notes)}>"
-        )
+        figures = self._figures()
+        if not self.several_labels:
+            figures += f", largest class {self.majority:.3f}"
+        if self.threshold is not None:
+            figures += f", coverage {self.coverage:.3f}, precision {self.precision:.3f}"
+        rows = counted(sum(entry["rows"] for entry in self.bins), "row")
+        return f"<Report on {rows}: {figures}{''.join(f'. {note[:-1]}' for note in self.notes)}>"

@@ -6,10 +6,15 @@ from typing import Any
 import numpy as np
 
 from fst._data.dataset import Dataset
+from fst._data.tags import are_tags, as_tags
+from fst._models.decision import Decision, Lineage, SeveralLabels, Verdict
 from fst._models.linear import LinearModel
 from fst._results.report import Report
+from fst._results.thresholds import Thresholds
+from fst._util import sparse
 from fst._util.arrays import as_labels, as_weights
-from fst._util.types import Array, Floats, Ints, Matrix
+from fst._util.columns import csr
+from fst._util.types import Array, Floats, Ints, Matrix, Sparse
 from fst._util.wording import counted, listed, option, spelled
 from fstcore import linear
 
@@ -19,57 +24,66 @@ _BINS = 10
 class Tally:
     """Memory follows the pairs of a true and a predicted class that occur, and not the rows."""
 
-    def __init__(self, classes: Array) -> None:
-        self._labels, self._n_known = classes.tolist(), len(classes)
+    def __init__(self, decision: Decision) -> None:
+        self._decision, self._labels = decision, decision.classes.tolist()
+        self._n_known, self._strange_rows, self._familiar = len(self._labels), 0, 0
         self._places = {spelled(label): place for place, label in enumerate(self._labels)}
-        self._pairs: defaultdict[int, float] = defaultdict(float)
+        self._pairs: dict[int, float] = defaultdict(float)
         self._bins = np.zeros((3, _BINS))
-        self._rows = self._strange_rows = 0
+        self._tree = decision.tree if isinstance(decision, Lineage) else None
+        self.thresholds = Thresholds(self._tree.depth if self._tree else 1)
+        self._kept = np.zeros((3, self.thresholds.depth))  # passed, right of those, right of all
 
-    def codes(self, y: Any, n_rows: int) -> Ints:
-        """Each label's place among the classes, or after them. The text "3" matches the number."""
+    @staticmethod
+    def of(decision: Decision) -> "Tally":
+        return (TagTally if isinstance(decision, SeveralLabels) else Tally)(decision)
+
+    def truth(self, y: Any, n_rows: int) -> Any:
+        """What `add` takes: here each label's place among the classes, or after them."""
+        if are_tags(y):
+            raise ValueError("the rows have several labels each, but the model gives only one")
         labels, codes = as_labels(y, n_rows)
+        places = self._placed(labels)[codes]
+        self._count(places >= self._n_known, places < self._n_known)
+        return places
+
+    def _placed(self, labels: Array) -> Ints:
+        """The text "3" matches the number."""
         for label in labels.tolist():
             if self._places.setdefault(spelled(label), len(self._labels)) == len(self._labels):
                 self._labels.append(label)
-        places = np.array([self._places[spelled(label)] for label in labels.tolist()], np.int64)[
-            codes
-        ]
-        self._rows += n_rows
-        self._strange_rows += int((places >= self._n_known).sum())
-        return places
+        return np.array([self._places[spelled(label)] for label in labels.tolist()], np.int64)
 
-    def add(self, truth: Array, predicted: Array, confidence: Floats, weights: Floats) -> None:
+    def _count(self, has_strange: Array, has_known: Array) -> None:
+        self._strange_rows += int(has_strange.sum())
+        self._familiar += int(has_known.sum())
+
+    def add(self, truth: Any, verdict: Verdict, weights: Floats, decision: Decision) -> None:
+        """`decision` may have another threshold than ours."""
+        best, is_right = verdict.best, (truth == verdict.best)[:, None]
+        self._add_pairs(truth, best, weights)
+        self._add_bins(verdict.sure[:, -1], is_right[:, 0], weights)
+        if self._tree:
+            codes, which = np.unique(truth, return_inverse=True)
+            nodes = self._tree.nodes_of(self._labels[code] for code in codes.tolist())
+            is_right = nodes[which] == self._tree.nodes[best]
+        passes = np.arange(self.thresholds.depth) < decision.depths(verdict)[:, None]
+        self._kept += [weights @ own for own in (passes, passes & is_right, is_right)]
+        self.thresholds.add(verdict.sure, is_right, weights)
+
+    def _add_pairs(self, truth: Array, predicted: Array, weights: Floats) -> None:
         pairs, which = np.unique(truth.astype(np.int64) << 32 | predicted, return_inverse=True)
         for pair, weight in zip(pairs.tolist(), np.bincount(which, weights).tolist(), strict=True):
             self._pairs[pair] += weight
+
+    def _add_bins(self, confidence: Floats, is_right: Array, weights: Floats) -> None:
         bins = (np.ceil(confidence * _BINS).astype(np.intp) - 1).clip(0, _BINS - 1)
-        sums = weights, weights * confidence, weights * (truth == predicted)
+        sums = weights, weights * confidence, weights * is_right
         self._bins += [np.bincount(bins, values, _BINS) for values in sums]
-
-    def absorb(self, other: "Tally") -> None:
-        """Add another's predictions, of the same classes."""
-        for pair, weight in other._pairs.items():
-            self._pairs[pair] += weight
-        self._bins += other._bins
-
-    def score(
-        self,
-        model: LinearModel,
-        X: Matrix,
-        truth: Array,
-        weights: Floats,
-        n_jobs: int | None,
-        known: Array | None = None,
-    ) -> None:
-        """Add a model's predictions. `known` places its classes among ours."""
-        for rows, best, shares in model.in_blocks(X, linear.PROBA, n_jobs):
-            best = best if known is None else known[best]
-            self.add(truth[rows], best, shares.max(axis=1), weights[rows])
 
     @property
     def knows_a_label(self) -> bool:
-        return self._strange_rows < self._rows
+        return self._familiar > 0
 
     @property
     def strangers(self) -> str:
@@ -81,11 +95,35 @@ class Tally:
 
     def report(self) -> Report:
         """Needs some `weight`."""
-        pairs = np.array(sorted(self._pairs), np.int64)
-        weights = np.array([self._pairs[pair] for pair in pairs.tolist()])
-        truth, predicted, n = pairs >> 32, pairs & (2**32 - 1), len(self._labels)
+        (truth, predicted, weights), n = self._confusions(), len(self._labels)
         rows, claims = np.bincount(truth, weights, n), np.bincount(predicted, weights, n)
         hits = np.bincount(truth, weights * (truth == predicted), n)
+        ranks = [
+            {
+                "rank": rank + 1,
+                "accuracy": right / self.weight,
+                "coverage": kept / self.weight,
+                "precision": right_kept / (kept or 1),
+            }
+            for rank, (kept, right_kept, right) in enumerate(self._kept.T.tolist())
+        ]
+        return self._report(
+            np.array([hits, rows, claims]),
+            np.flatnonzero(rows + claims),
+            accuracy=float(hits.sum() / rows.sum()),
+            majority=float(rows.max() / rows.sum()),
+            coverage=ranks[-1]["coverage"],
+            precision=ranks[-1]["precision"],
+            ranks=ranks if self._tree else [],
+        )
+
+    def _confusions(self) -> tuple[Ints, Ints, Floats]:
+        pairs = np.array(sorted(self._pairs), np.int64)
+        return pairs >> 32, pairs & (2**32 - 1), np.array([self._pairs[p] for p in pairs.tolist()])
+
+    def _report(self, sums: Floats, shown: Ints, **figures: Any) -> Report:
+        """`sums` has each class's hits, rows and claims."""
+        (hits, rows, claims), (truth, predicted, weights) = sums, self._confusions()
         errors = [i for i in np.argsort(-weights, kind="stable")[::-1] if truth[i] != predicted[i]]
         confusions = {truth[i]: self._labels[predicted[i]] for i in errors if weights[i]}
         per_class = [
@@ -93,11 +131,11 @@ class Tally:
                 "class": self._labels[c],
                 "precision": float(hits[c] / (claims[c] or 1)),
                 "recall": float(hits[c] / (rows[c] or 1)),
-                "f1": float(2 * hits[c] / (rows[c] + claims[c])),
+                "f1": float(2 * hits[c] / (rows[c] + claims[c] or 1)),
                 "rows": plain_number(rows[c]),
                 "confused_with": confusions.get(c),
             }
-            for c in np.flatnonzero(rows + claims)
+            for c in shown
         ]
         bins = [
             {"confidence": sure / size, "accuracy": right / size, "rows": plain_number(size)}
@@ -108,41 +146,100 @@ class Tally:
         if self._strange_rows:
             where = counted(self._strange_rows, "test row")
             notes = (f"Labels that training lacks, in {where}, count as wrong: {self.strangers}.",)
+        gap = abs(self._bins[1] - self._bins[2]).sum() / self.weight
         return Report(
-            accuracy=float(hits.sum() / rows.sum()),
             macro_f1=float(np.mean([entry["f1"] for entry in per_class])),
-            majority=float(rows.max() / rows.sum()),
+            micro_f1=float(2 * hits.sum() / (rows.sum() + claims.sum() or 1)),
             per_class=per_class,
-            calibration_error=round(
-                float(abs(self._bins[1] - self._bins[2]).sum() / self.weight), 10
-            ),
+            calibration_error=round(float(gap), 10),
             bins=bins,
             notes=notes,
+            threshold=self._decision.threshold,
+            curve=self.thresholds.curve(),
+            **figures,
+        )
+
+
+class TagTally(Tally):
+    """For several labels a row. A pair is a label that a row missed, and one that it got."""
+
+    def __init__(self, decision: Decision) -> None:
+        super().__init__(decision)
+        self._sums, self._exact, self._covered = np.zeros((3, self._n_known)), 0.0, 0.0
+        self._sets: dict[bytes, float] = defaultdict(float)
+
+    def truth(self, y: Any, n_rows: int) -> Sparse:
+        """Rows x labels. One label a row is taken as a list of one."""
+        if are_tags(y):
+            tags = as_tags(y, n_rows)
+            labels, codes, ends = tags.classes, tags.marks.indices, tags.marks.indptr
+            if tags.form in ("matrix", "sparse"):
+                if len(labels) != self._n_known:
+                    raise ValueError(f"y has {len(labels)} columns for {self._n_known} labels")
+                labels = self._decision.classes
+        else:
+            (labels, codes), ends = as_labels(y, n_rows), np.arange(n_rows + 1)
+        places = self._placed(labels)[codes]
+        marks = csr(np.ones(len(places)), places, ends, len(self._labels)).sorted_indices()
+        strange = marks @ (np.arange(marks.shape[1]) >= self._n_known)
+        self._count(strange > 0, np.diff(ends) > strange)
+        return marks
+
+    def add(self, truth: Any, verdict: Verdict, weights: Floats, decision: Decision) -> None:
+        assert isinstance(decision, SeveralLabels)
+        chosen, is_true = decision.chosen(verdict), truth[:, : self._n_known].toarray() > 0
+        hits, sizes = chosen & is_true, np.diff(truth.indptr)
+        self._sums = np.pad(self._sums, ((0, 0), (0, max(truth.shape[1] - self._sums.shape[1], 0))))
+        self._sums[[0, 2], : self._n_known] += [weights @ hits, weights @ chosen]
+        self._sums[1, : truth.shape[1]] += truth.T @ weights
+        self._exact += weights[(hits.sum(axis=1) == sizes) & (chosen.sum(axis=1) == sizes)].sum()
+        self._covered += weights[chosen.any(axis=1)].sum()
+        sets = np.split(truth.indices.astype(np.int32), truth.indptr[1:-1])
+        for own, weight in zip(sets, weights.tolist(), strict=False):
+            self._sets[own.tobytes()] += weight
+        missed = sparse.csr_array((is_true & ~chosen) * weights[:, None])
+        swaps = (missed.T @ sparse.csr_array(chosen & ~is_true)).tocoo()
+        self._add_pairs(swaps.row, swaps.col, swaps.data)
+        self._add_bins(verdict.sure[:, 0], is_true[np.arange(len(sizes)), verdict.best], weights)
+        self.thresholds.add_labels(verdict.shares, is_true, weights)
+
+    def report(self) -> Report:
+        hits, _, claims = self._sums.sum(axis=1).tolist()
+        return self._report(
+            self._sums,
+            np.arange(self._sums.shape[1]),
+            accuracy=float(self._exact / self.weight),
+            majority=max(self._sets.values()) / self.weight,
+            coverage=float(self._covered / self.weight),
+            precision=hits / (claims or 1),
+            several_labels=True,
         )
 
 
 class TestRows:
     """Labelled rows with the training features. It is checked when made, ahead of any long work."""
 
-    def __init__(self, classes: Array, data: Dataset) -> None:
+    def __init__(self, decision: Decision, data: Dataset) -> None:
         if data.y is None:
             raise ValueError(
                 f"test data needs a label in every row; see {option('label')}, or "
                 f"{option('labels')} and --test-labels for a file of labels"
             )
-        self.X, self._classes, self._y = data.X, classes, data.y
+        self.X, self._decision, self._y = data.X, decision, data.y
         self.weights = as_weights(data.sample_weight, data.X.shape[0])
         if not self.weights.any():
             raise ValueError("the weights of all test rows are zero")
-        tally = Tally(classes)
-        self.truth = tally.codes(data.y, len(self.weights))
-        if not tally.knows_a_label:
+        tally = Tally.of(decision)
+        self.truth = tally.truth(data.y, len(self.weights))
+        if tally.strangers and not tally.knows_a_label:
             raise ValueError(f"no label of the test data is a training class: {tally.strangers}")
 
     def report(self, model: LinearModel, X: Matrix, n_jobs: int | None) -> Report:
         """On `X`, which is the rows' own with the model's features."""
-        tally = Tally(self._classes)
-        tally.score(model, X, tally.codes(self._y, len(self.weights)), self.weights, n_jobs)
+        tally, decision = Tally.of(self._decision), self._decision
+        truth = tally.truth(self._y, len(self.weights))
+        for at, block in model.blocks(X):
+            tally.add(truth[at], decision.verdict(model, block, n_jobs), self.weights[at], decision)
         return tally.report()
 
     def accuracy(self, model: LinearModel, X: Matrix, n_jobs: int | None) -> float:

@@ -179,6 +179,9 @@ class Plan:
         since = time.monotonic() if since is None else since
         plan, n = self.resolved(training), training.counts.n_features
         require_two_classes(training.counts)
+        if training.tags and plan.kind == "estimator":
+            raise ValueError("a classifier as the criterion needs one label a row")
+        training = training.one_label_each()
         if (size := allowed_size(k, plan.subsets[2])) < k:
             plan, k = plan.of_all(), size
         if plan.kind != "likelihood":

@@ -10,10 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fst._data.counts import ClassCounts
+from fst._data.dataset import Dataset
 from fst._data.inputs import as_test_data
 from fst._data.subset import Subset
+from fst._data.tags import separated
 from fst._data.training import Training, as_training
 from fst._models.bayes import Bayes, rule_for
+from fst._models.decision import Decision
 from fst._models.linear import LinearModel
 from fst._models.rules import Multinomial
 from fst._models.scaling import as_whole
@@ -26,6 +29,7 @@ from fst._search.selection import Interrupted, Selection
 from fst._util.columns import take_columns
 from fst._util.public import public
 from fst._util.types import Ints, Matrix
+from fst._util.wording import option
 from fst.criteria import Criterion
 
 
@@ -45,6 +49,7 @@ def select(
     time_limit: float | None = None,
     sample: int | str | None = None,
     class_weight: str | Mapping[Any, float] | None = None,
+    label_separator: str | None = None,
     test: Any = None,
     progress: Progress | None = None,
     sample_weight: ArrayLike | None = None,
@@ -62,7 +67,8 @@ def select(
         Counts, rows by features: a SciPy sparse array, a NumPy array or a data frame. A Dataset and
         ClassCounts bring their own labels and names.
     y : array-like, optional
-        A label for each row. For an AnnData it may be the name of a column of ``obs``.
+        A label for each row. For an AnnData it may be the name of a column of ``obs``. Rows may
+        have several labels, as for `fst.train`.
     k : int
         How many features to choose.
     criterion : str, classifier, function or Criterion, optional
@@ -91,6 +97,8 @@ def select(
     class_weight : "balanced" or mapping of label to float, optional
         A mapping multiplies the weight of each class's rows. "balanced" gives all classes the same
         say, so that rare ones get features too.
+    label_separator : str, optional
+        As for `Classifier`.
     test : Dataset, AnnData or (X, y), optional
         Held-out rows. The result's `report` then says how ``MultinomialNB(alpha=1)`` on the chosen
         features does on them.
@@ -128,13 +136,19 @@ def select(
     y, k = (None, y) if k is None else (y, k)
     if plan.is_ready_made and not (sample_weight is None and class_weight is None):
         raise ValueError("weights have no use with a function or a criterion object")
-    training = as_training(
-        X, y, sample_weight=sample_weight, feature_names=feature_names, n_jobs=n_jobs
-    )
-    rows = None
+    y = separated(X.y if y is None and isinstance(X, Dataset) else y, label_separator)
+    known = {"sample_weight": sample_weight, "feature_names": feature_names}
+    training = as_training(X, y, n_jobs=n_jobs, several=True, **known)  # type: ignore[arg-type]
+    training, rows = training.with_labels_read(label_separator), None
+    if test is not None and training.tags:
+        raise ValueError(
+            f"{option('test')} measures plain Naive Bayes, which gives one label a row; to test a "
+            f"choice for several labels, give {option('k')} to train"
+        )
     if test is not None:
         evidence = partial(score, training.counts, "chi2", n_jobs=n_jobs)
-        rows = TestRows(training.counts.classes, as_test_data(test, training.vocabulary, evidence))
+        data = as_test_data(test, training.vocabulary, evidence)
+        rows = TestRows(Decision(training.counts.classes), data)
     weighted = training.weighted(class_weight)
     found = choose(plan, training, weighted, k, progress, since)
     if rows is None or not len(found.features):

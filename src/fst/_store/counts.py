@@ -102,11 +102,12 @@ def pack_classes(classes: Array) -> Array | list[str]:
     return labels
 
 
-def unpack_classes(record: Record) -> Array:
+def unpack_classes(record: Record, *, in_order: bool = True) -> Array:
     is_text = record.has("classes", list)
     classes = np.array(record.strings("classes"), str) if is_text else record.array("classes")
     check_limit(len(classes), MAX_CLASSES, "classes")
-    require((classes[1:] > classes[:-1]).all(), "the classes are out of order")
+    ordered = classes if in_order else np.sort(classes)
+    require((ordered[1:] > ordered[:-1]).all(), "the classes are out of order")
     return classes
 
 

@@ -14,7 +14,14 @@ from fst._models.linear import LinearModel
 from fst._models.rules import RULES, Rule
 from fst._store.archive import Content, Record, require
 from fst._store.counts import unpack_counts
-from fst._store.model import pack_model, unpack_refined, unpack_scaling, unpack_temperature
+from fst._store.model import (
+    pack_decision,
+    pack_model,
+    unpack_decision,
+    unpack_refined,
+    unpack_scaling,
+    unpack_temperature,
+)
 from fst._store.selection import pack_selection, unpack_report, unpack_selection
 from fst._store.vocabulary import pack_vocabulary, unpack_vocabulary
 from fst._util.wording import spelled
@@ -57,6 +64,7 @@ def _pack_classifier(parts: Parts, made: Bayes | LinearModel) -> Content:
     source, own = parts.source, parts.attributes
     content = pack_model(made) | {
         "class_weighted": parts.is_weighted,
+        "decision": parts.decision and pack_decision(parts.decision),
         "source": source and {"columns": source[0], "width": source[1]},
     }
     if isinstance(made, Bayes):
@@ -74,7 +82,10 @@ def _unpack_classifier(kind: str, parameters: dict[str, Any], record: Record) ->
         own = {"settings_": record.get("chosen", dict), "validation_": report}
         rule = record.record("chosen").get("classifier", str)
     made = _unpack_bayes(RULES[rule], record) if rule in RULES else unpack_refined(record)
-    vocabulary, source = (made.counts if isinstance(made, Bayes) else made).vocabulary, None
+    known = made.counts if isinstance(made, Bayes) else made
+    vocabulary, source, decision = known.vocabulary, None, None
+    if record.has("decision"):
+        decision = unpack_decision(record.record("decision"), known.classes)
     if record.has("source"):
         kept = record.record("source")
         source = kept.array("columns", np.int64, vocabulary.size), kept.get("width", int)
@@ -82,7 +93,9 @@ def _unpack_classifier(kind: str, parameters: dict[str, Any], record: Record) ->
     if record.has("selection"):
         own["selection_"] = unpack_selection(record.record("selection"))
     is_weighted = record.has("class_weighted") and record.get("class_weighted", bool)
-    return Parts(kind, parameters, vocabulary, False, None, made, source, is_weighted, own)
+    return Parts(
+        kind, parameters, vocabulary, False, None, made, decision, source, is_weighted, own
+    )
 
 
 def _unpack_bayes(kind: type[Rule], record: Record) -> Bayes:

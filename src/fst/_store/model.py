@@ -5,8 +5,12 @@ from dataclasses import asdict
 
 import numpy as np
 
+from fst._data.lineages import MAX_RANKS
+from fst._data.tags import FORMS
 from fst._models.bayes import Bayes
 from fst._models.calibration import Temperature
+from fst._models.decision import KINDS, Decision, Lineage, SeveralLabels, restored_decision
+from fst._models.gauge import N_SIGNS, N_TERMS, Gauge
 from fst._models.linear import LinearModel
 from fst._models.scaling import DAMPINGS, Scaling
 from fst._store.archive import Content, Record, require
@@ -31,7 +35,7 @@ def pack_model(made: Bayes | LinearModel) -> Content:
 
 def unpack_refined(record: Record) -> LinearModel:
     own, scaling = record.record("weights"), unpack_scaling(record)
-    classes = unpack_classes(own)
+    classes = unpack_classes(own, in_order=not record.has("decision"))
     indptr, indices = lines(own, len(classes), "cells' classes")
     require(len(classes) and len(indptr) > 1 and scaling, "the model is empty")
     assert scaling
@@ -67,6 +71,34 @@ def unpack_scaling(record: Record) -> Scaling | None:
     damping, unit = own.get("damping", str), own.get("unit", float)
     require(damping in DAMPINGS and 0 < unit < math.inf, "scaling is out of range")
     return Scaling(damping, unit)
+
+
+def pack_decision(decision: Decision) -> Content:
+    state = decision.state()
+    if gauge := state.get("gauge"):
+        state["gauge"] = {key: table.ravel() for key, table in gauge.items()}
+    return state
+
+
+def unpack_decision(record: Record, classes: Array) -> Decision:
+    kind = record.get("kind", str)
+    threshold = record.get("threshold", float) if record.has("threshold") else None
+    require(kind in KINDS and 0 <= (threshold or 0) <= 1, "decision is out of range")
+    state: Content = {"kind": kind, "threshold": threshold}
+    if kind == SeveralLabels.KIND:
+        state |= {"cuts": _finite(record, "cuts", len(classes)), "form": record.get("form", str)}
+        require(state["form"] in FORMS, "the form of the labels is unknown")
+    if kind == Lineage.KIND:
+        separator, depth = record.get("separator", str), record.get("depth", int)
+        require(separator and 0 < depth <= MAX_RANKS, "the ranks are out of range")
+        state |= {"separator": separator, "depth": depth}
+        if record.has("gauge"):
+            sizes = dict(zip(Gauge._fields, (N_SIGNS, N_SIGNS, N_TERMS), strict=True))
+            state["gauge"] = {
+                key: _finite(record.record("gauge"), key, depth * n).reshape(depth, n)
+                for key, n in sizes.items()
+            }
+    return restored_decision(classes, state)
 
 
 def _finite(record: Record, key: str, size: int) -> Array:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fst._data.subset import Subset
+from fst._migrations import report_state
 from fst._results.report import Report
 from fst._search.selection import Selection, SubsetsBySize
 from fst._store.archive import Content, Record, require
@@ -88,13 +89,16 @@ def _unpack_details(record: Record, size: int) -> dict[str, list[Any]]:
 
 
 def unpack_report(record: Record) -> Report:
-    figures = {
-        key: record.get(key, float)
-        for key in ("accuracy", "macro_f1", "majority", "calibration_error")
-    }
-    lists = {key: record.get(key, list) for key in ("per_class", "bins")}
-    require(all(type(entry) is dict for own in lists.values() for entry in own), "report is wrong")
-    return Report(**figures, **lists, notes=tuple(record.strings("notes")))
+    record.values.update(report_state(record.values))
+    numbers = "accuracy", "macro_f1", "micro_f1", "majority", "calibration_error"
+    own: dict[str, Any] = {k: record.get(k, float) for k in (*numbers, "coverage", "precision")}
+    lists = {key: record.get(key, list) for key in ("per_class", "bins", "curve", "ranks")}
+    require(
+        all(type(entry) is dict for each in lists.values() for entry in each), "report is wrong"
+    )
+    own["threshold"] = record.get("threshold", float) if record.has("threshold") else None
+    own["several_labels"] = record.get("several_labels", bool)
+    return Report(**own, **lists, notes=tuple(record.strings("notes")))
 
 
 def _unpack_curves(curves: list[Any]) -> Any:

@@ -27,6 +27,9 @@ def pack_vocabulary(vocabulary: Vocabulary) -> Content:
         "text_columns": list(vocabulary.text),
         "layer": vocabulary.layer,
         "left_out": list(vocabulary.left_out),
+        "label_separator": vocabulary.label_separator,
+        "label_columns": list(vocabulary.label_columns),
+        "ranks": vocabulary.ranks,
         "ids": vocabulary.ids,
         "width": vocabulary.width,
     }
@@ -39,18 +42,20 @@ def _pack_names(keys: Names | None) -> Any:
 
 
 def unpack_vocabulary(record: Record, size: int) -> Vocabulary:
-    label, layer, width = (
-        record.get(key, kind) if record.has(key) else None
-        for key, kind in (("label_column", str), ("layer", str), ("width", int))
+    kinds = {"label_column": str, "layer": str, "width": int, "label_separator": str, "ranks": str}
+    label, layer, width, separator, ranks = (
+        record.get(key, kind) if record.has(key) else None for key, kind in kinds.items()
     )
-    text, left_out = (
+    text, left_out, columns = (
         tuple(record.strings(key)) if record.has(key) else ()
-        for key in ("text_columns", "left_out")
+        for key in ("text_columns", "left_out", "label_columns")
     )
     ids = _unpack_ids(record, "ids", size) if record.has("ids") else None
     keys, terms = _unpack_names(record, size), _unpack_terms(record)
     require(keys is not None or terms is None, "terms has no names")
-    return Vocabulary(size, keys, terms, ids, width, label, text, layer, left_out)
+    return Vocabulary(
+        size, keys, terms, ids, width, label, text, layer, left_out, separator, columns, ranks
+    )
 
 
 def _unpack_names(record: Record, size: int) -> Names | None:

@@ -170,19 +170,29 @@ def as_rows(X: Matrix) -> Sparse:
     return sparse.csr_array(X)
 
 
+COLLECTIONS = list, tuple, set, frozenset, np.ndarray
+ONE_LABEL = (
+    "y must hold one label a row here; train, select and evaluate take several, from the rows "
+    "themselves and not from their counts"
+)
+
+
 def as_labels(y: ArrayLike | None, n_rows: int, most: int = MAX_CLASSES) -> tuple[Array, Codes]:
     """The sorted classes of y, and each row's position among them."""
     if y is None:
         raise ValueError("y is missing: each row needs a label")
     if isinstance(y, str):
         raise ValueError(f"y must hold a label for each row, but is the string {y!r}")
-    labels = np.asarray(y)
+    try:
+        labels = np.asarray(y)
+    except ValueError:  # lists of several lengths
+        raise ValueError(ONE_LABEL) from None
     if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
         labels = np.asarray(y, dtype=object)  # NumPy would spell a NaN among strings as "nan"
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
     if labels.ndim != 1:
-        raise ValueError(f"y must hold one label a row, but has shape {labels.shape}")
+        raise ValueError(f"y has shape {getattr(y, 'shape', labels.shape)}, but {ONE_LABEL}")
     if len(labels) != n_rows:
         raise ValueError(f"y has length {len(labels)}, but X has {n_rows} rows")
     if labels.dtype.kind in "OTU":
@@ -204,6 +214,8 @@ def is_missing(label: object) -> bool:
 
 
 def _object_labels(labels: list[Any]) -> tuple[Array, Array]:
+    if labels and isinstance(labels[0], COLLECTIONS):
+        raise ValueError(ONE_LABEL)
     try:
         distinct = set(labels)
         if any(map(is_missing, distinct)):

@@ -30,7 +30,7 @@ def evaluate(
     *,
     cv: Any = 5,
     groups: Any = None,
-    scoring: str = "accuracy",
+    scoring: str | None = None,
     classifier: str | None = None,
     damping: str | None = None,
     unit: float | None = None,
@@ -40,6 +40,8 @@ def evaluate(
     blend: float | None = None,
     class_weight: str | Mapping[Any, float] | None = None,
     calibrate: bool | None = None,
+    ranks: str | None = None,
+    label_separator: str | None = None,
     terms: str | None = None,
     min_df: int | None = None,
     criterion: Any = None,
@@ -66,7 +68,7 @@ def evaluate(
     X : texts, matrix, Dataset or AnnData
         A list of strings, or counts as rows by features.
     y : array-like, optional
-        A label for each row. A Dataset has its own.
+        A label for each row, or several, as for `fst.train`. A Dataset has its own.
     k : int or iterable of int, optional
         The sizes to try. The default is 10, 20, 50 ... 2,000, as far as the data allows.
     cv : int, splitter or iterable of (train, test) rows, default 5
@@ -75,11 +77,14 @@ def evaluate(
     groups : array-like, optional
         The group of each row, such as a patient or an author. A group's rows stay in one fold, in
         tuning too. Without this, rows that are alike flatter the result.
-    scoring : {"accuracy", "macro_f1"}, default "accuracy"
-        The measure by which `best_k` is chosen.
+    scoring : {"accuracy", "macro_f1", "micro_f1"}, optional
+        The measure by which `best_k` is chosen. The default is micro F1 with several labels a row.
+        With one, that equals the accuracy.
     classifier, damping, unit, alpha, sigma, penalty, blend, class_weight, calibrate, terms, min_df
         As for `fst.train`. What is left open is chosen inside each fold. `min_df` uses no labels,
         and applies once, to all rows.
+    ranks, label_separator
+        As for `fst.train`.
     criterion, criterion_params, search, delta, keep, barred, time_limit, sample
         As for `fst.select`. A time limit holds for each search, and a size that some fold does not
         reach in time is left out.
@@ -103,13 +108,15 @@ def evaluate(
     """
     plan, given = Plan.of(locals()), Recipe.of(locals() | {"k": 1})
     plan.refuse_leak(folds=True)
-    if not isinstance(scoring, str) or scoring not in MEASURES:
+    if scoring is not None and str(scoring) not in MEASURES:
         raise ValueError(f"{option('scoring')} must be {' or '.join(MEASURES)}, not {scoring!r}")
     known = {"sample_weight": sample_weight, "groups": groups, "feature_names": feature_names}
-    corpus = Corpus(X, y, given, plan, n_jobs, **known)
-    given = given.but(terms=corpus.terms[0], min_df=corpus.min_dfs[0])
+    corpus = Corpus(X, y, given, plan, n_jobs, label_separator=label_separator, **known)
+    given = corpus.recipe.but(terms=corpus.terms[0], min_df=corpus.min_dfs[0])
     training, plan, _, kept = corpus.prepared(given)
     splits, counts = all_splits(training, cv, class_weight), training.counts
+    if scoring in (None, "micro_f1"):
+        scoring = "micro_f1" if training.tags else "accuracy"
     wanted = usual_sizes(plan) if k is None else k if isinstance(k, Iterable) else [k]
     if not (sizes := sorted({allowed_size(size, plan.subsets[2]) for size in wanted})):
         raise ValueError("there is nothing to evaluate: k is an empty list")
@@ -145,7 +152,9 @@ def evaluate(
         best_k=best,
         report=ours[best].report(),
         terms=_votes(ours[best], training, kept),
-        majority=float(counts.rows.max() / counts.rows.sum()),
+        majority=ours[best].report().majority
+        if training.tags
+        else float(counts.rows.max() / counts.rows.sum()),
         n_folds=len(splits),
         criterion=plan.kind or "function",
         search=search,

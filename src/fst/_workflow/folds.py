@@ -11,9 +11,11 @@ import numpy as np
 from fst._data.rows import Rows
 from fst._data.training import Training, class_factors, for_part
 from fst._models.bayes import Bayes
-from fst._models.calibration import Margins, Temperature, Variety, fit_temperature
+from fst._models.calibration import Margins, Variety
+from fst._models.decision import Decision, Verdict
 from fst._models.folds import check_groups, splits
 from fst._models.linear import LinearModel
+from fst._models.tagging import TagScores
 from fst._results.report import Report
 from fst._results.tally import Tally
 from fst._scoring.columnwise import require_two_classes
@@ -37,6 +39,8 @@ class Fit(NamedTuple):
 
     made: LinearModel | Bayes
     features: Ints | None = None
+    decision: Decision | None = None
+    """None for the likeliest class."""
 
     @property
     def model(self) -> LinearModel:
@@ -64,43 +68,66 @@ class Outcome:
     classes: Array
     n_jobs: int | None
 
+    @property
+    def has_tags(self) -> bool:
+        return self.folds[0].rows.tags is not None
+
+    def joined(self, field: str) -> Array:
+        """A field of all the held-out rows."""
+        return np.concatenate([getattr(fold.rows, field) for fold in self.folds])
+
+    @cached_property
     def margins(self) -> Margins:
         parts = []
         for fold in self.folds:
-            model, X, weights = fold.fit.model, fold.X, fold.rows.weights
+            model, weights = fold.fit.model, fold.rows.weights
             truth = places_in(fold.rows.codes, self.classes.searchsorted(model.classes))
-            lengths = model.lengths(X) if isinstance(fold.fit.made, Bayes) else 0 * weights
-            for at, _, logs in model.in_blocks(X, linear.LOG_PROBA, self.n_jobs):
-                parts.append(Margins.of(logs, truth[at], lengths[at], weights[at]))
+            for at, X in model.blocks(fold.X):
+                logs = model.predict(X, linear.LOG_PROBA, self.n_jobs)[1]
+                lengths = model.lengths(X) if isinstance(fold.fit.made, Bayes) else 0 * weights[at]
+                parts.append(Margins.of(logs, truth[at], lengths, weights[at]))
         return Margins.joined(parts)
 
-    def temperature(self, margins: Margins) -> Temperature:
-        """The calibration, from its own `margins`."""
-        first = self.folds[0].fit
-        first.model.require_finite("calibration")
+    @cached_property
+    def tag_scores(self) -> TagScores:
+        scores, truth = [], []
+        for fold in self.folds:
+            assert fold.rows.tags
+            scores.append(fold.fit.model.uncalibrated(fold.X, linear.SCORES, self.n_jobs)[1])
+            truth.append(fold.rows.tags.marks.astype(bool).toarray())
+        return TagScores(np.concatenate(scores), np.concatenate(truth), self.joined("weights"))
+
+    def variety(self) -> Variety:
         parts = (fold.fit.model.variety(fold.X) for fold in self.folds)
-        variety = Variety(*map(np.concatenate, zip(*parts, strict=True)))
-        fitted = fit_temperature(margins, by_length=isinstance(first.made, Bayes))
-        return fitted.wary(variety, of_repeats=bool(first.model.vocabulary.terms))
+        return Variety(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def verdicts(self, fold: HeldOut) -> Iterator[tuple[slice, Decision, Verdict]]:
+        """On some of a fold's rows at a time."""
+        decision = fold.fit.decision or Decision(fold.fit.model.classes)
+        for at, X in fold.fit.model.blocks(fold.X):
+            yield at, decision, decision.verdict(fold.fit.model, X, self.n_jobs)
 
     @cached_property
-    def _tallies(self) -> list[Tally]:
-        tallies = [Tally(self.classes) for _ in self.folds]
-        for tally, fold in zip(tallies, self.folds, strict=True):
-            model, rows = fold.fit.model, fold.rows
-            known = self.classes.searchsorted(model.classes)
-            tally.score(model, fold.X, rows.codes, rows.weights, self.n_jobs, known)
+    def tallies(self) -> list[Tally]:
+        """That of each fold, and then that of all together."""
+        decision = (self.folds[0].fit.decision or Decision(self.classes)).for_classes(self.classes)
+        tallies = [Tally.of(decision) for _ in range(len(self.folds) + 1)]
+        for tally, fold in zip(tallies, self.folds, strict=False):
+            rows = fold.rows
+            truth = rows.tags.marks if rows.tags else rows.codes
+            known = None if rows.tags else self.classes.searchsorted(fold.fit.model.classes)
+            for at, own, verdict in self.verdicts(fold):
+                verdict = verdict if known is None else verdict._replace(best=known[verdict.best])
+                for each in (tally, tallies[-1]):
+                    each.add(truth[at], verdict, rows.weights[at], own)
         return tallies
 
     def report(self) -> Report:
         """On all the folds together."""
-        whole = Tally(self.classes)
-        for tally in self._tallies:
-            whole.absorb(tally)
-        return whole.report()
+        return self.tallies[-1].report()
 
     def scores(self, measure: str) -> list[float]:
-        return [getattr(tally.report(), measure) for tally in self._tallies]
+        return [getattr(tally.report(), measure) for tally in self.tallies[:-1]]
 
     def standard_error(self, measure: str) -> float:
         """Of the mean over the folds. NaN for one fold."""
@@ -115,12 +142,13 @@ class Outcome:
         """For models of some of the features."""
         pairs = list(combinations([set(own.tolist()) for own in self.subsets], 2))
         overlaps = [len(a & b) / len(a | b) for a, b in pairs]
+        report = self.report()
         return {
             "accuracy": float(np.mean(self.scores("accuracy"))),
-            "standard_error": self.standard_error("accuracy"),
-            "macro_f1": self.report().macro_f1,
+            "standard_error": self.standard_error("micro_f1"),
+            "macro_f1": report.macro_f1,
             "stability": float(np.mean(overlaps)) if pairs else np.nan,
-        }
+        } | ({"micro_f1": float(np.mean(self.scores("micro_f1")))} if self.has_tags else {})
 
 
 def cross_validate(
@@ -162,7 +190,10 @@ def all_splits(training: Training, cv: Any, class_weight: Any) -> list[Split]:
 
 
 def enough_splits(training: Training) -> list[Split]:
-    """As many of the folds as it takes to choose settings. None if the data allows none."""
+    """As many of the folds as it takes to choose settings. None if the data allows none.
+
+    Some held-out row must be of a class that is learned, unless pieces of sequences can stand in.
+    """
     if not training.has_rows:
         return []
     rows, some, n_held, n_known = _labelled(training), [], 0, 0
@@ -172,7 +203,7 @@ def enough_splits(training: Training) -> list[Split]:
             some.append((train, test := test[:: -(-len(test) // most)]))
             n_held += len(test)
             n_known += int(np.isin(rows.codes[test], rows.codes[train]).sum())
-    return some if n_known else []
+    return some if n_known or rows.texts is not None else []
 
 
 def folds_of(training: Training, some: list[Split]) -> Iterator[tuple[Training, Rows]]:

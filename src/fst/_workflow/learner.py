@@ -66,7 +66,7 @@ class Learner:
         weights = refiner.weights(*map(float, (recipe.penalty, recipe.blend, recipe.alpha)))  # type: ignore[arg-type]
         scaling = replace(scaling, by_length=True)
         return Fit(
-            LinearModel(data.vocabulary, data.counts.classes, weights, scaling, refiner.totals),
+            LinearModel(data.vocabulary, refiner.classes, weights, scaling, refiner.totals),
             features,
         )
 

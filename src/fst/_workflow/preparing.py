@@ -10,9 +10,11 @@ from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.inputs import as_dataset, check_terms, of_texts
 from fst._data.subset import Subset
+from fst._data.tags import are_tags, separated
 from fst._data.terms import ALL_OF_TEXT, BOTH_STRANDS, WORDS, are_sequences, as_terms
 from fst._data.texts import are_texts, as_texts
 from fst._data.training import Training, as_training
+from fst._data.vocabulary import Vocabulary
 from fst._models.folds import with_copies
 from fst._search.plan import Plan
 from fst._util.arrays import as_labels, check_same_order
@@ -38,13 +40,17 @@ def are_scarce(n_rows: float, n_classes: int) -> bool:
 
 
 class Corpus:
-    """A caller's data. `terms` and `min_dfs` are the candidates, the likeliest first."""
+    """A caller's data. `terms` and `min_dfs` are the candidates, the likeliest first.
+
+    `recipe` is the one given, with the `ranks` that the data was read with.
+    """
 
     def __init__(
         self, X: Any, y: Any, recipe: Recipe, plan: Plan, n_jobs: int | None, **known: Any
     ) -> None:
         self._plan, self._n_jobs, self._known = plan, n_jobs, known
         self._X, self._y, self.texts = X, y, None
+        self._separator = known.pop("label_separator", None)
         self._prepared: dict[tuple[str | None, int], Prepared] = {}
         if are_texts(X):
             check_same_order(X, y=y, **known)
@@ -54,7 +60,9 @@ class Corpus:
             given = {name: known.pop(name, None) for name in ("sample_weight", "groups")}
             self._X = X = as_dataset(X, y, **given)
             self._y, known["sample_weight"], known["groups"] = X.y, X.sample_weight, X.groups
-        self._own = X.vocabulary.terms if isinstance(X, Dataset | ClassCounts) else None
+        read = X.vocabulary if isinstance(X, Dataset | ClassCounts) else Vocabulary(0)
+        self._own, self.recipe = read.terms, (recipe := recipe.filled(ranks=read.ranks))
+        self._y = separated(self._y, self._separator)
         self._min_df = X.min_df if isinstance(X, Dataset) else 1
         self._names_features = plan.is_ready_made or bool(
             plan.given().keys() & {"start", "keep", "barred"}
@@ -73,7 +81,8 @@ class Corpus:
                 return [str(WORDS)]
             return [str(ALL_OF_TEXT), "words:1-2"][: 1 if recipe.k else 2]
         n_rows = len(self.texts)
-        if self._names_features or are_scarce(n_rows, len(as_labels(self._y, n_rows)[0])):
+        n_classes = 0 if are_tags(self._y) else len(as_labels(self._y, n_rows)[0])
+        if self._names_features or recipe.ranks or are_scarce(n_rows, n_classes):
             return [str(BOTH_STRANDS)]
         return [_SHORT_KMERS] if recipe.k else [str(BOTH_STRANDS), _SHORT_KMERS]
 
@@ -110,7 +119,11 @@ class Corpus:
                 X = replace(X, vocabulary=replace(vocabulary, terms=own.terms))
         elif min_df == getattr(X, "min_df", 1):
             min_df = 1
-        training = as_training(X, self._y, n_jobs=self._n_jobs, **self._known)
+        training = as_training(X, self._y, n_jobs=self._n_jobs, several=True, **self._known)
+        training = training.with_labels_read(self._separator, recipe.ranks)
+        if recipe.ranks and training.rows and self.texts and as_terms(recipe.terms).is_dna:
+            rows = replace(training.rows, texts=np.array(self.texts, object))
+            training = replace(training, rows=rows)
         check_terms(recipe.terms, training.vocabulary)
         plans = [plan.resolved(training) for plan in (self._plan, self._plan.for_folds())]
         if min_df == 1:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, fields, replace
 from numbers import Real
 from typing import Any
 
+from fst._data.tags import check_separator
 from fst._data.terms import as_terms
 from fst._models.rules import RULES
 from fst._models.scaling import DAMPINGS
@@ -31,6 +32,8 @@ class Recipe:
     penalty: float | None = None
     blend: float | None = None
     calibrate: bool | None = None
+    precision: float | None = None
+    ranks: str | None = None
 
     @classmethod
     def of(cls, options: Mapping[str, Any], plan: Plan | None = None) -> "Recipe":
@@ -56,6 +59,12 @@ class Recipe:
         for name in ("unit", "penalty", "blend"):
             if (value := getattr(self, name)) is not None and (name, value) != ("blend", 0):
                 moderate_number(value, option(name))
+        check_separator(self.ranks, "ranks")
+        if (share := self.precision) is not None:
+            if not (isinstance(share, Real) and 0 < share < 1):
+                raise ValueError(f"{option('precision')} must lie between 0 and 1, not {share!r}")
+            if self.calibrate is not None and not self.calibrate:
+                raise ValueError(f"{option('precision')} needs a model that is calibrated")
         self._check_use()
         self._check_smoothing()
 
@@ -77,6 +86,17 @@ class Recipe:
         if not (isinstance(value, Real) and 0 <= float(value) <= MAX_COUNT and (value or may_be_0)):
             least = "of at least 0" if may_be_0 else "above 0"
             raise ValueError(f'{option(name)} must be "auto" or a number {least}, not {value!r}')
+
+    def for_several_labels(self) -> "Recipe":
+        """Only the correction of a refined model can give several."""
+        if self.is_bayes or self.alpha == 0:
+            raise ValueError(
+                "plain Naive Bayes gives one label a row; several need the refined one"
+            )
+        for name in ("blend", "ranks"):
+            if getattr(self, name):
+                raise ValueError(f"{option(name)} has no use with several labels a row")
+        return self.but(classifier="refined", blend=0.0).filled(alpha=1.0)
 
     @property
     def asks_for_refining(self) -> bool:

@@ -10,7 +10,7 @@ from fst._util.files import PathLike
 from fst._util.public import public
 from fst._util.wording import counted
 
-MEASURES = {"accuracy": "accuracy", "macro_f1": "macro F1"}
+MEASURES = {"accuracy": "accuracy", "macro_f1": "macro F1", "micro_f1": "micro F1"}
 
 
 @public
@@ -23,7 +23,9 @@ class Evaluation:
     results : list of dict
         For each size, ascending: "k"; "accuracy", the mean over the folds, and its
         "standard_error"; "macro_f1", of all the folds' predictions together; and "stability", the
-        mean overlap (Jaccard index) of two folds' subsets, which is 1 if they are the same.
+        mean overlap (Jaccard index) of two folds' subsets, which is 1 if they are the same. With
+        several labels a row there is also "micro_f1", the mean over the folds, and the standard
+        error is that of this.
     baseline : list of dict
         The same for the top features by chi2, in the same folds.
     best_k : int
@@ -104,15 +106,16 @@ class Evaluation:
             self.best_k,
             ours,
             chi2,
-            errors if self.scoring == "accuracy" else None,
+            errors if self.scoring == main_measure(self) else None,
         )
         top = {name: column[: self.best_k] for name, column in self.terms.items()}
         return terms_figure(top, curves, path=path)
 
     def __repr__(self) -> str:
+        key = main_measure(self)
         lines = [
-            f"{ours['k']:>7,}  {ours['accuracy']:8.3f}  {ours['macro_f1']:8.3f}  "
-            f"{ours['stability']:9.3f}  {chi2['accuracy']:13.3f}"
+            f"{ours['k']:>7,}  {ours[key]:8.3f}  {ours['macro_f1']:8.3f}  "
+            f"{ours['stability']:9.3f}  {chi2[key]:13.3f}"
             for ours, chi2 in zip(self.results, self.baseline, strict=True)
         ]
         return "\n".join(
@@ -120,11 +123,15 @@ class Evaluation:
                 f"Evaluation of {self.criterion}, {self.search} in "
                 f"{counted(self.n_folds, 'fold')}: "
                 f"best_k is {self.best_k}, and the largest class has {self.majority:.3f}",
-                "      k  accuracy  macro F1  stability  chi2 accuracy",
+                f"      k  {MEASURES[key]}  macro F1  stability  chi2 {MEASURES[key]}",
                 *lines,
                 *self.notes,
             ]
         )
+
+
+def main_measure(result: Evaluation) -> str:
+    return "micro_f1" if result.report.several_labels else "accuracy"
 
 
 def side_by_side(result: Evaluation) -> dict[str, list[Any]]:

@@ -4,7 +4,6 @@ docs/training.md describes the procedure.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +11,6 @@ import numpy as np
 from fst._data.counts import require_something
 from fst._data.cutting import NoTerms
 from fst._models.bayes import rule_for
-from fst._models.calibration import fit_temperature
 from fst._models.rules import RULES
 from fst._models.scaling import as_whole, unit_of
 from fst._models.smoothing import best_smoothing
@@ -23,6 +21,7 @@ from fst._search.selection import Selection
 from fst._util.messages import Notify
 from fst._util.types import Ints
 from fst._util.wording import option
+from fst._workflow.finish import Finish
 from fst._workflow.folds import Fit
 from fst._workflow.learner import Learner, usual_sizes
 from fst._workflow.preparing import Prepared, are_scarce
@@ -63,19 +62,21 @@ class Trainer:
         sizes: Sequence[int] = (),
         notify: Notify | None = None,
     ) -> None:
-        self._data, self._given, self._class_weight = data, given, class_weight
+        self._data, self._class_weight = data, class_weight
         self._sizes, self._notify = sizes, notify or (lambda _: None)
         start = given.but(**{name: values[0] for name, values in cuts.items()})
         self._training, self._plan, *_ = data(start)
         require_something(self._training.counts)
+        if tags := self._training.tags:
+            given, start = given.for_several_labels(), start.for_several_labels()
+        self._given, self._plain = given, Finish.plain(given, self._training.counts.classes, tags)
         self._tried_sizes = usual_sizes(self._plan) if given.k == "auto" else sizes
         self._trials = Trials(data, self._training, class_weight, self._tried_sizes)
         self._learners: dict[Any, Learner] = {}
         self._others = {name: values[1:] for name, values in cuts.items()}
         is_plain = given.is_bayes or given.damping is not None
         self._others["damping"] = [] if is_plain else ["presence"]
-        if given.calibrate or given.k == "auto":
-            self._require_held_out_rows()
+        self._require_held_out_rows()
         self._start = self._usual(start)
 
     def train(self, k: Any, progress: Progress | None = None) -> Trained | None:
@@ -90,24 +91,27 @@ class Trainer:
                 return None
             if self._tunes_after_search:
                 recipe = self._tuned(recipe, features)
-        trial, temperature, validation = self._chosen(recipe), None, None
-        if trial:
-            if (recipe := trial.recipe).calibrate:
-                temperature = trial.outcome.temperature(trial.margins)
-            validation, trial = self._trials.report(trial, temperature), None
+        finish, validation = self._plain, None
+        if trial := self._chosen(recipe):
+            is_scant = self._training.tags and not (self._can_compare or self._needs_calibration)
+            recipe = trial.recipe.but(calibrate=False) if is_scant else trial.recipe
+            finish, validation = self._trials.finished(trial._replace(recipe=recipe), finish)
+            del trial
         if not self._sizes:
             self._trials.forget()
         self._notify("fitting all rows")
         fit = (learner := self._learner(recipe)).fit(recipe)
         assert fit
-        fit = fit._replace(made=replace(fit.made, temperature=temperature))
-        recipe = recipe.but(calibrate=temperature is not None)
-        return Trained(fit, recipe, learner.selection if k else None, validation)
+        recipe = recipe.but(calibrate=bool(recipe.calibrate and validation))
+        return Trained(finish.of(fit), recipe, learner.selection if k else None, validation)
 
     def _usual(self, recipe: Recipe) -> Recipe:
         """With a value for every setting that a search depends on."""
         counts, is_named = self._training.counts, recipe.is_bayes
-        recipe = recipe.filled(classifier=self._classifier(), calibrate=recipe.smoothing != 0)
+        recipe = recipe.filled(
+            classifier=self._classifier(),
+            calibrate=self._needs_calibration or recipe.smoothing != 0,
+        )
         if not recipe.reads_presence:
             unit = as_whole(counts).unit if is_named else unit_of(counts)
             is_literal = is_named and recipe.smoothing is not None
@@ -133,9 +137,18 @@ class Trainer:
             self._require_rows("refining")
             return "refined"
         n_classes = int(np.count_nonzero(training.counts.rows))
-        if not training.has_rows or given.alpha == 0 or n_classes < 2:
+        if not training.has_rows or given.alpha == 0 or n_classes < 2 or self._is_taxonomy:
             return "multinomial"
         return "multinomial" if are_scarce(len(training.sampled().codes), n_classes) else "refined"
+
+    @property
+    def _is_taxonomy(self) -> bool:
+        terms = self._training.vocabulary.terms
+        return bool(self._given.ranks and terms and terms.is_dna)
+
+    @property
+    def _needs_calibration(self) -> bool:
+        return bool(self._given.calibrate or self._given.precision)
 
     @staticmethod
     def _with_weights(recipe: Recipe) -> Recipe:
@@ -219,7 +232,8 @@ class Trainer:
         """None stands for all features."""
         self._notify("trying sizes")
         sizes = [*self._tried_sizes, *[None] * (not self._plan.subsets[2])]
-        best = self._trials.smallest_good(self._with_weights(self._start.but(k=k)) for k in sizes)
+        recipes = (self._with_weights(self._start.but(k=k)) for k in sizes)
+        best = self._trials.smallest_good(recipes, self._plain)
         if best is None:
             raise ValueError(f"{option('time_limit')} ended the searches before they had any size")
         return best.k
@@ -238,6 +252,16 @@ class Trainer:
             )
 
     def _require_held_out_rows(self) -> None:
-        self._require_rows(job := 'k="auto"' if self._given.k == "auto" else option("calibrate"))
+        """If an option depends on them."""
+        given, rows = self._given, self._training.rows
+        if self._is_taxonomy and given.calibrate is not False and (not rows or rows.texts is None):
+            raise ValueError(
+                f"{option('ranks')} needs the sequences themselves, and not their counts, to learn "
+                "how sure it may be of a short read"
+            )
+        if given.k != "auto" and not self._needs_calibration:
+            return
+        job = option("precision" if given.precision else "calibrate")
+        self._require_rows(job := 'k="auto"' if given.k == "auto" else job)
         if not self._trials.n_rows:
             raise ValueError(f"{job} needs two classes, and at least two rows in one of them")

@@ -9,12 +9,15 @@ import numpy as np
 
 from fst._data.rows import Rows
 from fst._data.training import Training, class_factors
-from fst._models.calibration import Margins, Temperature, losses
+from fst._models.calibration import losses
+from fst._models.decision import Lineage
 from fst._results.report import Report
 from fst._util.types import Floats
 from fst._util.wording import counted
-from fst._workflow.folds import Fit, HeldOut, Outcome, cross_validate, enough_splits, folds_of
+from fst._workflow.finish import Finish
+from fst._workflow.folds import Fit, Outcome, cross_validate, enough_splits, folds_of
 from fst._workflow.learner import Learner
+from fst._workflow.pieces import Pieces
 from fst._workflow.preparing import Prepared
 from fst._workflow.recipe import Recipe
 
@@ -24,7 +27,6 @@ class Trial(NamedTuple):
 
     recipe: Recipe
     outcome: Outcome
-    margins: Margins
     losses: Floats
     importances: Floats
 
@@ -62,29 +64,41 @@ class Trials:
         """None if some fold has no such model."""
         if (outcome := self._outcomes([recipe]).get(recipe)) is None:
             return None
-        margins, codes = outcome.margins(), np.concatenate([f.rows.codes for f in outcome.folds])
-        importances = margins.importances * self._factors[codes]
-        own = losses(margins._replace(importances=importances), by_length=recipe.is_bayes)
-        return Trial(recipe, outcome, margins, own, importances)
+        importances = outcome.joined("weights") * self._factors[outcome.joined("codes")]
+        if outcome.has_tags:
+            return Trial(recipe, outcome, outcome.tag_scores.losses(), importances)
+        own = losses(outcome.margins._replace(importances=importances), by_length=recipe.is_bayes)
+        return Trial(recipe, outcome, own, importances)
 
-    def smallest_good(self, recipes: Iterable[Recipe]) -> Recipe | None:
-        """The first whose accuracy is within one standard error of the best. They share terms."""
-        outcomes = self._outcomes(list(recipes))
-        scores = {recipe: self._scores(own.report())[0] for recipe, own in outcomes.items()}
+    def smallest_good(self, recipes: Iterable[Recipe], plain: Finish) -> Recipe | None:
+        """The first whose micro F1 is within one standard error of the best. They share terms."""
+        scores = {}
+        for recipe, own in self._outcomes(list(recipes)).items():
+            own = plain.calibrated(own).of_folds(own) if own.has_tags else own
+            scores[recipe] = self._scores(own.report())[0]
         enough = (best := max(scores.values(), default=0)) - self._error(best) - 1e-9
         return next((recipe for recipe, score in scores.items() if score >= enough), None)
 
-    def report(self, trial: Trial, temperature: Temperature | None) -> Report:
-        folds = [
-            HeldOut(Fit(replace(fit.model, temperature=temperature), fit.features), rows)
-            for fit, rows in trial.outcome.folds
-        ]
-        report = replace(trial.outcome, folds=folds).report()
+    def finished(self, trial: Trial, plain: Finish) -> tuple[Finish, Report]:
+        """All that the recipe asks of held-out rows, and how the result does on them."""
+        recipe, outcome, finish = trial.recipe, trial.outcome, plain
+        training = self._data(recipe).training
+        if recipe.calibrate and training.rows and training.rows.texts is not None:
+            assert isinstance(plain.decision, Lineage)
+            learned = [training.rows.take(train) for train, _ in self._splits]
+            pieces = Pieces(outcome, learned, training.vocabulary)
+            finish = plain.calibrated(pieces.to_calibrate).but(gauge=pieces.gauge(plain.decision))
+            outcome = pieces.unseen
+        elif recipe.calibrate:
+            finish = plain.calibrated(outcome)
+        if recipe.precision is not None:
+            finish = finish.with_precision(recipe.precision, outcome)
+        report = finish.of_folds(outcome).report()
         score, chance = self._scores(report)
         if score > chance + 2 * self._error(chance):
-            return report
+            return finish, report
         rows = counted(self.n_rows, "held-out row")
-        return replace(report, notes=(f"On {rows}, the model is no better than guessing.",))
+        return finish, replace(report, notes=(f"On {rows}, the model is no better than guessing.",))
 
     def forget(self) -> None:
         """Free the folds' memory."""
@@ -94,7 +108,11 @@ class Trials:
         return math.sqrt(max(accuracy * (1 - accuracy), 0) / self.n_rows)
 
     def _scores(self, report: Report) -> tuple[float, float]:
-        """The accuracy, with rows weighted by their class's factor, and that of the best guess."""
+        """The micro F1, with rows weighted by their class's factor, and that of the best guess."""
+        if report.several_labels:  # the guess is the commonest labels, for every row
+            sizes = np.sort([entry["rows"] for entry in report.per_class])[::-1]
+            claims = sum(entry["rows"] for entry in report.bins) * np.arange(1, len(sizes) + 1)
+            return report.micro_f1, float((2 * sizes.cumsum() / (sizes.sum() + claims)).max())
         factors = dict(zip(self._classes.tolist(), self._factors, strict=True))
         rows = np.array([entry["rows"] * factors[entry["class"]] for entry in report.per_class])
         recalls = [entry["recall"] for entry in report.per_class]

@@ -13,14 +13,14 @@ from fst._cli.scoring import Scoring, draw, plot_option, report_fields, scoring_
 from fst._cli.searching import Searching, classifier_options, search_options
 from fst._cli.terms import term_table
 from fst._workflow.recipe import Recipe
-from fst._workflow.result import MEASURES, side_by_side
+from fst._workflow.result import MEASURES, main_measure, side_by_side
 
 _HEADINGS = {
-    "accuracy": "accuracy",
+    "{}": "{}",
     "standard_error": "error",
     "macro_f1": "macro F1",
     "stability": "stability",
-    "chi2_accuracy": "chi2 accuracy",
+    "chi2_{}": "chi2 {}",
     "chi2_macro_f1": "chi2 F1",
     "chi2_stability": "chi2 stability",
 }
@@ -47,9 +47,9 @@ def _sizes(_context: click.Context, option: click.Parameter, texts: tuple[str, .
     "--scoring",
     "measure",
     type=lambda text: text.lower().replace("-", "_"),
-    default="accuracy",
     metavar="NAME",
-    help="accuracy or macro_f1: the measure that chooses the best size. [default: accuracy]",
+    help="accuracy, macro_f1 or micro_f1: the measure that chooses the best size. "
+    "[default: accuracy; micro_f1 for several labels]",
 )
 @classifier_options
 @search_options(start=False)
@@ -65,7 +65,7 @@ def command(
     data: str,
     k: list[int],
     cv: int,
-    measure: str,
+    measure: str | None,
     searching: Searching,
     reading: Reading,
     details: bool,
@@ -120,7 +120,9 @@ def command(
 def _text(result: fst.Evaluation, scoring: Scoring, details: bool) -> list[str]:
     columns, folds = side_by_side(result), result.terms["folds"]
     shown = {"k": list(map(str, columns["k"]))}
-    shown |= {heading: [f"{x:.3f}" for x in columns[name]] for name, heading in _HEADINGS.items()}
+    main = main_measure(result)
+    for name, heading in _HEADINGS.items():
+        shown[heading.format(MEASURES[main])] = [f"{x:.3f}" for x in columns[name.format(main)]]
     votes = ["", *term_table(result.terms, {"folds": list(map(str, folds))})] if details else []
     return [
         *table(shown),

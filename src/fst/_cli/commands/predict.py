@@ -1,6 +1,6 @@
 """`fst predict`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 import click
@@ -8,14 +8,16 @@ import click
 import fst
 from fst._cli import options
 from fst._cli.messages import notes, progress
-from fst._cli.output import Output, as_json, as_table_or_file, write_csv
+from fst._cli.output import Output, as_json, as_table_or_file, label_cell, write_csv
 from fst._cli.reading import Reading, input_options
-from fst._cli.scoring import Scoring, figures, report_fields, scoring_options
-from fst._read.predict import Entry, Predictions
+from fst._cli.scoring import Scoring, figures, kept, measure, report_fields, scoring_options
+from fst._results.explanation import Entry
+from fst._results.predictions import Predictions
 from fst._util.messages import note, say
 from fst._util.wording import counted, printable, spelled, visible
 
 _REASONS = 10  # terms of a row in a table
+_FIRST = "id", "label", "probability"
 
 
 @click.command("predict", cls=options.Command)
@@ -25,9 +27,12 @@ _REASONS = 10  # terms of a row in a table
 @click.option("--probabilities", is_flag=True, help="Add each class's probability.")
 @click.option("--top", type=int, metavar="N", help="Add the N likeliest classes.")
 @click.option(
-    "--threshold", type=float, metavar="P", help="Give no label that is less likely than P."
+    "--threshold",
+    type=float,
+    metavar="P",
+    help="Give no label or rank that is less likely than P.",
 )
-@click.option("--explain", is_flag=True, help="Add the terms that speak for the label.")
+@click.option("--explain", is_flag=True, help="Add the terms and words that speak for the label.")
 @input_options(min_df=False, missing=True)
 @scoring_options
 @as_table_or_file
@@ -57,56 +62,63 @@ def command(
         if output.style == "json":
             _write_json(file, blocks(), predictions)
         else:
-            _write_table(file, blocks(), predictions.classes, output.style)
+            _write_table(file, blocks(), predictions, output.style)
     report = predictions.report
-    against = f"; accuracy by their labels: {figures(report)}" if report else ""
+    against = f"; {measure(report)} by their labels: {figures(report)}" if report else ""
     note(f"Predicted {counted(predictions.n_rows, 'row')}{against}.")
     scoring.require(report is not None, "unless every row has a label")
     if report:
         notes(report.notes)
-        for line in scoring.class_table(report):
+        for line in [*scoring.class_table(report), *kept(report)]:
             say(line)
         scoring.draw(report)
 
 
 def _write_table(
-    file: IO[str], blocks: Iterator[list[Entry]], classes: list[Any], style: str
+    file: IO[str], blocks: Iterator[list[Entry]], predictions: Predictions, style: str
 ) -> None:
-    is_first = True
+    is_first, between = True, predictions.label_separator
     for block in blocks:  # nothing is written until the data has proved readable
-        if style == "text" and list(block[0]) == ["label"]:
-            file.write("".join(printable(spelled(entry["label"])) + "\n" for entry in block))
+        if style == "text" and block[0].keys() <= {"label", "ranks"}:
+            file.write("".join(printable(label_cell(e["label"], between)) + "\n" for e in block))
             continue
         if is_first:
-            headings = [heading for heading, _ in _cells(block[0])]
-            write_csv(
-                file,
-                [headings + list(map(spelled, classes)) * ("probabilities" in block[0])],
-                style,
-            )
-        rows = ([cell for _, cell in _cells(e)] + e.get("probabilities", []) for e in block)
+            classes = list(map(spelled, predictions.classes)) * ("probabilities" in block[0])
+            write_csv(file, [[*_cells(block[0], between), *classes]], style)
+        rows = ([*_cells(e, between).values(), *e.get("probabilities", [])] for e in block)
         write_csv(file, rows, style)
         is_first = False
 
 
-def _cells(entry: Entry) -> Iterator[tuple[str, Any]]:
-    """A row's columns but its probabilities, with their headings."""
-    for key in ("id", "label", "probability"):
-        if key in entry:
-            yield key.replace("label", "prediction"), entry[key]
+def _cells(entry: Entry, between: str | None) -> dict[str, Any]:
+    """A row's columns but its probabilities, by their headings."""
+    cells = {key.replace("label", "prediction"): entry[key] for key in _FIRST if key in entry}
+    if isinstance(entry["label"], list):
+        cells["prediction"] = label_cell(entry["label"], between)
+    if "ranks" in entry:
+        cells["ranks"] = "; ".join(f"{r['label']} ({r['probability']:.2f})" for r in entry["ranks"])
     for place, rival in enumerate(entry.get("top", ()), 1):
-        yield from (
-            (f"class_{place}", rival["label"]),
-            (f"probability_{place}", rival["probability"]),
-        )
+        cells |= {f"class_{place}": rival["label"], f"probability_{place}": rival["probability"]}
     if "terms" in entry:
         terms = list(entry["terms"].items())
-        yield from ((key, entry[key]) for key in ("runner_up", "log_odds", "prior"))
-        yield (
-            "terms",
-            "; ".join(f"{visible(term)} {weight:+.3f}" for term, weight in terms[:_REASONS]),
+        cells |= {key: entry[key] for key in ("runner_up", "log_odds", "prior")}
+        cells["terms"] = _weighted(terms[:_REASONS])
+        cells["other_terms"] = sum(weight for _, weight in terms[_REASONS:])
+    if "words" in entry:
+        cells["words"] = _weighted(entry["words"].items())
+    if "reasons" in entry:
+        cells["reasons"] = " | ".join(
+            f"{spelled(label)}: "
+            + _weighted(
+                why["words"].items() if "words" in why else [*why["terms"].items()][:_REASONS]
+            )
+            for label, why in entry["reasons"].items()
         )
-        yield "other_terms", sum(weight for _, weight in terms[_REASONS:])
+    return cells
+
+
+def _weighted(pairs: Iterable[tuple[str, float]]) -> str:
+    return "; ".join(f"{visible(name)} {weight:+.3f}" for name, weight in pairs)
 
 
 def _write_json(file: IO[str], blocks: Iterator[list[Entry]], predictions: Predictions) -> None:
@@ -114,5 +126,5 @@ def _write_json(file: IO[str], blocks: Iterator[list[Entry]], predictions: Predi
     for block in blocks:
         file.write(before + as_json(block)[1:-1])
         before = ", "
-    report = predictions.report
-    file.write(f"], {as_json(report_fields(report))[1:]}\n" if report else "]}\n")
+    fields = report_fields(report) if (report := predictions.report) else {}
+    file.write(f"], {as_json({'coverage': predictions.coverage} | fields)[1:]}\n")

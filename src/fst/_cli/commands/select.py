@@ -65,7 +65,7 @@ def run(
     def show(found: fst.Selection) -> None:
         result = shown_selection(found, data.sizes, details=details)
         if found.report:
-            lines = scoring.lines(found.report, "Held-out accuracy of multinomial Naive Bayes")
+            lines = scoring.lines(found.report, "Held-out {} of multinomial Naive Bayes")
             result = result._replace(
                 text=[*result.text, *lines], json=result.json | report_fields(found.report)
             )

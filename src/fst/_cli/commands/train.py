@@ -1,5 +1,6 @@
 """`fst train`."""
 
+import shlex
 from typing import Any
 
 import click
@@ -9,7 +10,7 @@ from fst._cli import options
 from fst._cli.messages import progress
 from fst._cli.output import Output, Result, as_summary, save, saved_to
 from fst._cli.reading import Reading, input_options, read_data
-from fst._cli.scoring import Scoring, figures, report_fields, scoring_options
+from fst._cli.scoring import Scoring, headline, report_fields, scoring_options
 from fst._cli.searching import (
     Searching,
     classifier_options,
@@ -36,6 +37,12 @@ from fst._workflow.recipe import Recipe
     "--calibrate/--no-calibrate",
     default=None,
     help="Make the probabilities mean what they say. [default: wherever rows can be held out]",
+)
+@click.option(
+    "--precision",
+    type=float,
+    metavar="P",
+    help="Give no label where the model is unsure, so that this share of the labels is right.",
 )
 @search_options()
 @input_options(test=True)
@@ -81,7 +88,7 @@ def command(
     report = read.test and model.report(read.test)
     if report:
         fields |= report_fields(report)
-        text += scoring.lines(report, "Held-out accuracy")
+        text += scoring.lines(report, "Held-out {}")
     output.write(Result(text, fields))
     if report:
         scoring.draw(report)
@@ -106,11 +113,11 @@ def _described(
         f"Settings: {' '.join(_flag(*setting) for setting in recipe.options().items())}",
     ]
     if validation:
-        text += [f"Expected accuracy: {figures(validation)}", *validation.notes]
+        text += [*headline(validation, "Expected {}"), *validation.notes]
     return text, fields
 
 
 def _flag(name: str, value: Any) -> str:
     if isinstance(value, bool):
         return f"--{'no-' * (not value)}{name}"
-    return f"{flag_of(name)} {spelled(value)}"
+    return f"{flag_of(name)} {shlex.quote(spelled(value))}"

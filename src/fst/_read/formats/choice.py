@@ -36,8 +36,19 @@ class Format(NamedTuple):
     """A pattern for how the content begins, tried in the table's order if no suffix fits."""
 
 
-_JOINED = ("labels", "label", "groups", "encoding", "labels_encoding")
-_COLUMNS = ("label", "groups", "id", "text", "ignore", "terms", "encoding")
+_LABELS = ("label_separator", "ranks")
+_JOINED = (*_LABELS, "labels", "label", "label_columns", "groups", "encoding", "labels_encoding")
+_COLUMNS = (
+    *_LABELS,
+    "label",
+    "label_columns",
+    "groups",
+    "id",
+    "text",
+    "ignore",
+    "terms",
+    "encoding",
+)
 _TABLE = (*_COLUMNS, "labels", "labels_encoding", "transpose")
 _DELIMITED = (*_TABLE, "no_header", "separator", "quotes")
 _NAMED = ("feature_names", "gene_names", "encoding", "feature_names_encoding")
@@ -54,7 +65,7 @@ FORMATS = {
     "10x": Format(tenx.sheet, (*_JOINED, "gene_names")),
     "mtx": Format(mtx.sheet, _MATRIX, "%%MatrixMarket"),
     "arff": Format(arff.sheet, _COLUMNS, r"(%.*\s+)*+@(relation|attribute)\s"),
-    "trn": Format(trn.sheet, _NAMED, r"(;.*\s+)*+#datafile"),
+    "trn": Format(trn.sheet, (*_NAMED, *_LABELS), r"(;.*\s+)*+#datafile"),
     "fasta": Format(
         sequences.fasta,
         _TEXTS,
@@ -62,7 +73,7 @@ FORMATS = {
     ),
     "fastq": Format(sequences.fastq, _TEXTS, r"@.*\n([a-z.-]*\n)+\+"),
     "fasttext": Format(
-        lines.fasttext, ("terms", "encoding"), r"(.*[ \t])?__label__[^\s,]*,?[ \t\n]"
+        lines.fasttext, (*_LABELS, "terms", "encoding"), r"(.*[ \t])?__label__[^\s,]*,?[ \t\n]"
     ),
     "svmlight": Format(
         svmlight.sheet,

@@ -14,7 +14,6 @@ from fst._read.formats.records import Record, records
 from fst._read.sheet import ABSENT, CHARACTERS, SAMPLE, Chunk, Counts, Declared, Request, Sheet
 from fst._read.source import Source
 from fst._util.columns import csr
-from fst._util.wording import shown
 
 
 def sheet(source: Source, request: Request) -> Sheet | None:
@@ -38,7 +37,7 @@ def sheet(source: Source, request: Request) -> Sheet | None:
         )
         every = chain(sample, rows)
         for group in groups(every, lambda row: source.weight(row[0], row[2] + 30), CHARACTERS):
-            lines, cells = [line for line, _, _ in group], partial(_cells, group, keys, source)
+            lines, cells = [line for line, _, _ in group], partial(_cells, group, keys)
             yield Chunk(
                 len(group), lines.__getitem__, cells, partial(_counts, group, others, numbers)
             )
@@ -48,15 +47,9 @@ def sheet(source: Source, request: Request) -> Sheet | None:
     return Sheet(chunks, declared, keys, dict(enumerate(map(columns.__getitem__, keys))))
 
 
-def _cells(group: list[Record], keys: list[str], source: Source, at: int) -> list[Any]:
-    key, cells = keys[at], list[Any]()
-    for line, record, _ in group:
-        if isinstance(cell := record.get(key), list | dict):
-            raise source.error(
-                f"the key {shown(key)} holds several values, but must hold one", line
-            )
-        cells.append(json.dumps(cell) if isinstance(cell, bool) else record.get(key, ABSENT))
-    return cells
+def _cells(group: list[Record], keys: list[str], at: int) -> list[Any]:
+    cells = (record.get(keys[at], ABSENT) for _, record, _ in group)
+    return [json.dumps(cell) if isinstance(cell, bool) else cell for cell in cells]
 
 
 def _counts(group: list[Record], others: set[str], numbers: Numbers) -> Counts:

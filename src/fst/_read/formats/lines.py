@@ -1,4 +1,4 @@
-"""One text a line: plain, or with its label as fastText has it."""
+"""One text a line: plain, or with its labels as fastText has it."""
 
 import re
 from collections.abc import Iterator
@@ -39,9 +39,8 @@ def _groups(source: Source) -> Iterator[list[tuple[int, str]]]:
 
 def _labelled(group: list[tuple[int, str]]) -> Chunk:
     found = [list(dict.fromkeys(_LABEL.findall(text))) for _, text in group]
-    y = cleaned([own[0] if own else "" for own in found])
-    for row in (row for row, own in enumerate(found) if len(own) > 1):
-        y[row] = found[row]
+    has_several = any(len(own) > 1 for own in found)
+    y = cleaned([tuple(own) if has_several else "".join(own) for own in found])
     return Chunk(
         len(group),
         lambda row: group[row][0],

@@ -1,5 +1,6 @@
 """Parquet, read by pyarrow."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
@@ -13,6 +14,8 @@ from fst._read.source import Source
 from fst._util import sparse
 from fst._util.columns import tidy
 from fst._util.wording import option, shown
+
+_LIST_OF_LABELS = re.compile(r"\w*list<\w+: (dictionary<values=)?(u?int|\w*string|null)")
 
 
 def sheet(source: Source, request: Request) -> Sheet | None:
@@ -77,7 +80,7 @@ def _plain_counts(part: Any, counts: list[int]) -> Counts | None:
 
 
 def _cells(part: Any, at: int, request: Request) -> list[Any]:
-    """Numbers, strings and None. A list or a record stands as an empty one, and is never read."""
+    """Numbers, strings, lists of labels and None. Any other cell stands as an empty record."""
     import pyarrow
 
     column, name, options = part.column(at), part.schema.field(at).name, request.options
@@ -85,6 +88,8 @@ def _cells(part: Any, at: int, request: Request) -> list[Any]:
     if pyarrow.types.is_integer(column.type) or pyarrow.types.is_floating(column.type):
         return column.to_pylist()
     try:
+        if _LIST_OF_LABELS.match(str(column.type)):
+            return column.cast(pyarrow.large_list(pyarrow.large_string())).to_pylist()
         if "binary" in str(column.type) and not pyarrow.types.is_nested(column.type):
             return [
                 None if cell is None else cell.decode(options.encoding)

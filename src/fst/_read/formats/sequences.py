@@ -8,6 +8,8 @@ import numpy as np
 
 from fst._data.terms import BOTH_STRANDS, as_terms
 from fst._read.batch import groups
+from fst._read.labels import cleaned
+from fst._read.options import Options
 from fst._read.sheet import CHARACTERS, Chunk, Declared, Request, Sheet
 from fst._read.source import Source
 from fst._util.wording import shown
@@ -17,32 +19,53 @@ Record = tuple[str, str]
 
 COLUMN = "sequence"  # a model remembers this as its column of text
 _GAPS = str.maketrans("", "", "-. \t\n")
+_SINTAX = re.compile(r"(?:^|[;\s])tax=([^;]*)")
 _NO_BASE = re.compile("[^ACGTUN]", re.IGNORECASE)
 
 
 def fasta(source: Source, request: Request) -> Sheet | None:
-    return _sheet(_fasta_records(source))
+    return _sheet(_fasta_records(source), request.options)
 
 
 def fastq(source: Source, request: Request) -> Sheet | None:
-    return _sheet(_fastq_records(source))
+    return _sheet(_fastq_records(source), request.options)
 
 
-def _sheet(records: Iterator[Record]) -> Sheet | None:
-    chunks = map(_chunk, groups(records, lambda record: len(record[1]) + 100, CHARACTERS))
+def _sheet(records: Iterator[Record], options: Options) -> Sheet | None:
+    separator = None
+    if options.labels is None and (options.ranks or str(options.label).lower() == "header"):
+        separator = options.ranks or ";"
+    parts = groups(records, lambda record: len(record[1]) + 100, CHARACTERS)
+    chunks = (_chunk(group, separator) for group in parts)
     if (first := next(chunks, None)) is None:
         return None
     start = "".join(text[:200] for text in (first.texts or [])[:50])
     is_protein = 4 * len(_NO_BASE.findall(start)) > len(start)
     terms = as_terms("chars") if is_protein else BOTH_STRANDS
-    declared = Declared(texts=(COLUMN,), lacks_labels="a file of sequences", terms=terms)
+    lacks = None if separator else "a file of sequences"
+    declared = Declared(texts=(COLUMN,), lacks_labels=lacks, terms=terms)
     return Sheet(lambda _: chain([first], chunks), declared)
 
 
-def _chunk(group: list[Record]) -> Chunk:
+def _chunk(group: list[Record], separator: str | None) -> Chunk:
+    """With a separator of ranks, the headers give the labels."""
     texts = [sequence.translate(_GAPS) for _, sequence in group]
     ids = [(header.split(None, 1) or [""])[0] for header, _ in group]
-    return Chunk(len(group), texts=texts, row_names=np.array(ids, object))
+    y = cleaned([_lineage(header, separator) for header, _ in group]) if separator else None
+    return Chunk(len(group), y=y, texts=texts, row_names=np.array(ids, object))
+
+
+def _lineage(header: str, separator: str) -> str:
+    """What follows "tax=" as in SINTAX, the id as in SILVA, or the last bar as in UNITE; or else
+    all of the header, as in DADA2."""
+    if sintax := _SINTAX.search(header):
+        return sintax[1].replace(",", separator)
+    first, *rest = header.split(None, 1) or [""]
+    if rest and separator not in first:
+        header = rest[0]
+    elif separator != "|":
+        header = header[header.partition(separator)[0].rfind("|") + 1 :]
+    return header.strip().removesuffix(separator)
 
 
 def _fasta_records(source: Source) -> Iterator[Record]:

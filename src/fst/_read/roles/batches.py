@@ -9,7 +9,7 @@ import numpy as np
 from fst._data.names import as_names
 from fst._read.batch import Batch
 from fst._read.job import Job
-from fst._read.labels import as_text, clean, cleaned
+from fst._read.labels import as_text, clean, cleaned, marked
 from fst._read.roles.columns import Roles
 from fst._read.roles.totals import Totals
 from fst._read.sheet import ABSENT, Chunk, Sheet
@@ -17,6 +17,8 @@ from fst._read.source import Source, note_gap
 from fst._util.messages import note
 from fst._util.types import Array, Ints
 from fst._util.wording import shown
+
+_NESTED = frozenset([list, dict])
 
 
 class Placed(NamedTuple):
@@ -37,7 +39,8 @@ class Batcher:
         self._sheet, self._roles, self._source, self._job = sheet, roles, source, job
         self._names = names
         self._features: Ints | None = None
-        is_unlabelled = roles.label is None and job.options.labels is None and bool(sheet.header)
+        has_labels = roles.label is not None or roles.marks or job.options.labels is not None
+        is_unlabelled = not has_labels and bool(sheet.header)
         self._keeps_rows = job.predicts or (not job.learns and is_unlabelled)
         self._totals = Totals(sheet.unit, self._keeps_rows)
         self._others = sorted(set(range(len(sheet.header))).difference(roles.counts))
@@ -61,15 +64,18 @@ class Batcher:
             batch = self._counts(chunk)
         gone = self._empty_rows(chunk) | self._total_rows(chunk, batch)
         y, groups, names = (
-            own if at is None else self._labels(chunk.cells(at))
+            own if at is None else self._labels(chunk, at)
             for at, own in (
                 (roles.label, chunk.y),
                 (roles.groups, None),
                 (roles.id, chunk.row_names),
             )
         )
-        batch = batch._replace(y=y, groups=groups, row_names=names, weights=chunk.weights)
         rows = np.flatnonzero(~gone)
+        if roles.marks:
+            y = np.full(chunk.size, "", object)
+            y[rows] = self._marked(chunk, rows)
+        batch = batch._replace(y=y, groups=groups, row_names=names, weights=chunk.weights)
         if self._job.learns and roles.text and texts and "" in texts:
             for row in [i for i in rows.tolist() if not texts[i]][:1]:
                 place = f"{self._sheet.unit} {chunk.line(row)}"
@@ -81,16 +87,40 @@ class Batcher:
             batch = batch._replace(X=batch.X[:, self._features].sorted_indices())
         return Placed(batch, lambda row: chunk.line(int(rows[row])), by_column)
 
-    @staticmethod
-    def _labels(cells: Sequence[Any]) -> Array:
-        """A list or a record stays one."""
+    def _labels(self, chunk: Chunk, at: int) -> Array:
+        """Only the column of labels may hold lists."""
+        cells = chunk.cells(at)
         try:
             return cleaned(cells)
-        except TypeError:  # they have no hash
-            return np.fromiter(([] for _ in cells), object)
+        except TypeError:  # lists and records have no hash
+            self._check_plain(chunk, at, lists=at == self._roles.label)
+            return cleaned([tuple(cell) if isinstance(cell, list) else cell for cell in cells])
+
+    def _check_plain(self, chunk: Chunk, at: int, *, lists: bool = False) -> None:
+        for row, cell in enumerate(chunk.cells(at)):
+            values = cell if lists and isinstance(cell, list) else [cell]
+            if not _NESTED.isdisjoint(map(type, values)):
+                name, what = shown(self._sheet.header[at]), "labels" if lists else "one value"
+                cause = f"the column {name} holds a list or a record, but must hold {what}"
+                raise self._source.error(cause, chunk.line(row), self._sheet.unit)
+
+    def _marked(self, chunk: Chunk, rows: Ints) -> Array | str:
+        """The labels of some rows. Rows that are only to be predicted need none."""
+        columns = {
+            self._sheet.header[at]: self._labels(chunk, at)[rows] for at in self._roles.marks
+        }
+        if self._job.predicts and any("" in cells for cells in columns.values()):
+            return ""
+        unit = self._sheet.unit
+        return marked(
+            columns, lambda cause, i: self._source.error(cause, chunk.line(rows[i]), unit)
+        )
 
     def _texts(self, chunk: Chunk) -> dict[str, list[str]]:
         columns = {self._sheet.header[at]: chunk.cells(at) for at in self._roles.text}
+        for at in self._roles.text:
+            if not _NESTED.isdisjoint(map(type, chunk.cells(at))):
+                self._check_plain(chunk, at)
         for name, cells in columns.items() if len(columns) == 1 else ():
             if absent := [row for row, cell in enumerate(cells) if cell is ABSENT]:
                 raise self._source.error(f"the key {shown(name)} is missing", chunk.line(absent[0]))

@@ -37,6 +37,10 @@ class Column:
         """Whether its cells are lists or records."""
         return not {list, dict}.isdisjoint(map(type, self.cells))
 
+    @property
+    def has_lists(self) -> bool:
+        return self.is_nested and dict not in set(map(type, self.cells))
+
     @cached_property
     def is_numeric(self) -> bool:
         """Whether it is meant to hold numbers. Those it holds are checked later."""

@@ -11,7 +11,7 @@ from fst._read.job import Choices, Job
 from fst._read.labels import LABEL_NAMES
 from fst._read.options import Options
 from fst._read.roles.column import ID_NAME, TEXT_NAMES, Column, find, matching
-from fst._read.roles.label import given_label, guessed_label, hint
+from fst._read.roles.label import given_label, guessed_label, hint, label_columns
 from fst._read.roles.label_table import LabelTable
 from fst._read.sheet import Declared, Sheet
 from fst._util.messages import note
@@ -27,6 +27,8 @@ class Roles(NamedTuple):
     counts: Sequence[int] = ()
     groups: int | None = None
     id: int | None = None
+    marks: Sequence[int] = ()
+    """Columns of 0 and 1 in the place of `label`, one for each of several labels."""
 
 
 def choose(sheet: Sheet, job: Job, table: LabelTable | None) -> Roles:
@@ -52,6 +54,8 @@ def choose(sheet: Sheet, job: Job, table: LabelTable | None) -> Roles:
     texts = tuple(header[at] for at in roles.text)
     if label is not None:
         note(f"Labels are the {declared.noun} {shown(label)}.")
+    if marks := tuple(header[at] for at in roles.marks):
+        note(f"Each of these {declared.noun}s is a label: {listed(marks)}.")
     if texts:
         note(f"Text is the {declared.noun}{'s' * (len(texts) > 1)} {listed(texts)}.")
     if numbered and job.learns:
@@ -64,7 +68,7 @@ def choose(sheet: Sheet, job: Job, table: LabelTable | None) -> Roles:
     are_joined = not declared.is_typed or bool(given.text) or len(texts) == 1
     counts = frozenset(map(header.__getitem__, roles.counts))
     return roles._replace(
-        choices=Choices(label, texts * are_joined, declared.layer, numbered, counts)
+        choices=Choices(label, texts * are_joined, declared.layer, numbered, counts, marks)
     )
 
 
@@ -93,15 +97,20 @@ def _named(header: Sequence[str], declared: Declared, job: Job) -> tuple[Roles, 
     # Numbers for headings mean the same only in a table that is laid out the same.
     before = job.remembered
     recalls = not options.no_header or all(matching(name, header) for name in before.text)
-    if options.labels is None:
+    marks = label_columns(header, declared, job) if options.labels is None else []
+    for at in marks:
+        claim(at, "label_columns")
+    if options.labels is None and not marks:
         label = claim(given_label(header, set(owners), declared, job, recalls=recalls), "label")
     if recalls and not text:
         found = (set(matching(name, header)) - set(owners) for name in before.text)
         text = [own.pop() for own in found if len(own) == 1]
-    if others := [n for n in declared.labels if header.index(n) != label]:
+    if others := [n for n in declared.labels if header.index(n) not in (label, *marks)]:
         note(f"The other labels were left out: {listed(others)}.")
-    ignoring = {at for at, what in owners.items() if what == "ignore"}
-    return Roles(before, label, text, (), groups, id), ignoring.union(map(header.index, others))
+    ignoring = {at for at, what in owners.items() if what in ("ignore", "label_columns")}
+    return Roles(before, label, text, (), groups, id, marks), ignoring.union(
+        map(header.index, others)
+    )
 
 
 def _row_ids(columns: Iterable[Column], job: Job) -> list[Column]:
@@ -130,7 +139,7 @@ def _of_typed(
     label = given.label
     if job.options.text and not {header[at] for at in given.text} <= set(declared.texts):
         raise ValueError(f"{option('text')} must name a string {declared.noun}")
-    if label is None and job.options.labels is None:
+    if label is None and job.options.labels is None and not given.marks:
         label = guessed_label(free, header, declared, job)
     ids = [] if declared.is_annotation else [c for c in free if c.at != label and c.cells]
     ids = _row_ids((c for c in ids if c.is_numeric or ID_NAME.fullmatch(c.name)), job)
@@ -169,7 +178,7 @@ def _of_table(
     plain = [c for c in free if c.name not in declared.not_labels]
     if not texts and (guess := _text(plain, counts, label, header, job)):
         texts = [guess.at]
-    if label is None and options.labels is None:
+    if label is None and options.labels is None and not given.marks:
         used = {*texts, *(c.at for c in counts if not job.learns and not texts)}
         rest = [c for c in free if c.at not in used]
         at = guessed_label(rest + nested, header, declared, job, of_text=bool(texts))
@@ -202,7 +211,7 @@ def _of_table(
 
 
 def _unused(columns: dict[int, Column], roles: Roles) -> list[Column]:
-    taken = {roles.label, roles.groups, roles.id, *roles.text, *roles.counts}
+    taken = {roles.label, roles.groups, roles.id, *roles.text, *roles.counts, *roles.marks}
     return [c for c in columns.values() if c.at not in taken and (c.name or c.values)]
 
 
@@ -264,7 +273,9 @@ def _text(
         prose = [c for c in words if c.is_prose]
         if len(prose) > 1:  # labels may have several words too, but they repeat
             prose = [c for c in prose if 2 * len(set(c.values)) > len(c.values)] or prose
-        only_words = not counts and (label or job.options.labels or len(free) > len(words))
+        only_words = not counts and (
+            label or job.options.labels or job.options.label_columns or len(free) > len(words)
+        )
         if len(prose or words) == 1 and (prose or wants_text or only_words):
             return (prose or words)[0]
         if counts and not prose and not wants_text:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from fst._read.job import Job
-from fst._read.labels import LABEL_NAMES, several_labels
+from fst._read.labels import LABEL_NAMES
 from fst._read.options import Options
 from fst._read.roles.column import FEATURE_HEADING, Column, find, matching
 from fst._read.sheet import Declared
@@ -23,12 +23,31 @@ def given_label(
     before = job.remembered.label if recalls else None
     if before is not None and len(found := set(matching(before, header)) - taken) == 1:
         return found.pop()
-    if len(declared.labels) > 1 and job.learns:
-        raise ValueError(
-            f"the file declares {several_labels()}; choose one with {option('label')}: "
-            f"{listed(declared.labels)}"
-        )
     return header.index(declared.labels[0]) if len(declared.labels) == 1 else None
+
+
+def label_columns(header: Sequence[str], declared: Declared, job: Job) -> list[int]:
+    """The columns of 0 and 1 that each stand for a label: the option's, the training data's if they
+    are all here, or the file's own."""
+    options, before = job.options, job.remembered
+    if options.label_columns:
+        found = (at for spec in options.label_columns for at in _columns_of(spec, header))
+        return list(dict.fromkeys(found))
+    if options.label is not None or (before.label is not None and matching(before.label, header)):
+        return []
+    if before.label_columns and all(matching(name, header) for name in before.label_columns):
+        return [find(name, header, "label_columns") for name in before.label_columns]
+    return list(map(header.index, declared.labels)) if len(declared.labels) > 1 else []
+
+
+def _columns_of(spec: str, header: Sequence[str]) -> list[int]:
+    """Those of a name, of names with commas between, or from one name to another after a colon."""
+    if matching(spec, header) or not {",", ":"} & set(spec):
+        return [find(spec, header, "label_columns")]
+    if "," in spec:
+        return [at for part in spec.split(",") for at in _columns_of(part.strip(), header)]
+    first, last = sorted(find(name.strip(), header, "label_columns") for name in spec.split(":", 1))
+    return list(range(first, last + 1))
 
 
 def guessed_label(
@@ -43,8 +62,8 @@ def guessed_label(
     free = [column for column in free if column.name not in declared.not_labels]
     usual = [column for column in free if column.name.lower() in LABEL_NAMES]
     likely = [[c for c in free if c.name in own] for own in map(set, declared.likely_labels)]
-    if usual and job.learns and all(column.is_nested for column in usual):
-        raise ValueError(f"the column {shown(usual[0].name)} holds {several_labels()}")
+    if len(usual) == 1 and usual[0].is_nested and (job.learns or usual[0].has_lists):
+        return usual[0].at
     free, usual = ([c for c in own if not c.is_nested] for own in (free, usual))
     ranks = (
         [usual, *likely] if declared.is_typed else [_by_cells(free, usual, likely, of_text, job)]

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fst._read.formats.choice import FORMATS, plain_format
 from fst._read.formats.splitting import find_separator, parsed
 from fst._read.job import Job
-from fst._read.labels import LABEL_NAMES, clean, cleaned, unquote
+from fst._read.labels import LABEL_NAMES, clean, cleaned, marked, split_cells, unquote
 from fst._read.options import Options
 from fst._read.roles.column import TEXT_NAMES, Column, find, matching
-from fst._read.roles.label import given_label, guessed_label
+from fst._read.roles.label import given_label, guessed_label, label_columns
 from fst._read.sheet import Declared, Request
 from fst._read.source import FileError, Source, opened
 from fst._util.messages import Notes, listening, note
@@ -29,6 +29,8 @@ class Labels(NamedTuple):
     """The row of each name. None if the labels go by position."""
     heading: str | None = None
     """That of the labels, if it is worth remembering."""
+    columns: tuple[str, ...] = ()
+    """Those of 0 and 1, if each label has one."""
 
 
 class LabelTable:
@@ -67,8 +69,11 @@ class LabelTable:
                 [cleaned([row[0] for row in parsed(lines, mark) if row])],
             )
         firsts = self._columns[0].tolist() if self._columns else []
+        options = self._job.options
         is_keyed = len(set(firsts)) == len(firsts) > 2
-        self.is_plainly_a_table = bool(self._job.options.label) or mark == "\t" or is_keyed
+        self.is_plainly_a_table = (
+            bool(options.label or options.label_columns) or mark == "\t" or is_keyed
+        )
 
     def _read(self, file: Source, kind: str, options: Options) -> None:
         label = self._job.options.label or ""
@@ -81,7 +86,7 @@ class LabelTable:
         columns = [[name] for name in sheet.header]
         for chunk in sheet.chunks([]):
             for at, column in enumerate(columns):
-                column += [cell if not isinstance(cell, dict) else "" for cell in chunk.cells(at)]
+                column += map(_hashable, chunk.cells(at))
         self._columns = list(map(cleaned, columns))
 
     @cached_property
@@ -141,10 +146,11 @@ class LabelTable:
         if options.label is not None and matching(options.label, labels[:1]):
             labels = labels[1:]
         elif self._job.learns:
-            for name in ("label", "groups"):
-                if getattr(options, name) is not None:
+            for name in ("label", "label_columns", "groups"):
+                if getattr(options, name):
                     raise ValueError(f"this is a plain list, with no column for {option(name)}")
-        return Labels(np.array(labels, object), np.array(labels, object))
+        cells = np.array(labels, object)
+        return Labels(split_cells(cells, self._job.label_separator), cells)
 
     def _of_table(self, known: set[str]) -> Labels:
         job, columns, options = self._job, self._columns, self._job.options
@@ -164,14 +170,15 @@ class LabelTable:
         if job.tests and len(free) == 1:  # the option may be for the training data alone
             job = replace(job, options=replace(options, label=None))
         declared = Declared(likely_labels=([column.name for column in free],), is_typed=True)
-        label = given_label(header, {key}, declared, job)
+        marks = label_columns(header, declared, job)
+        label = marks[0] if marks else given_label(header, {key}, declared, job)
         label = (
             guessed_label(free, header, declared, replace(job, like=None))
             if label is None
             else label
         )
         assert label is not None
-        heading = header[label] if options.label is not None or len(free) > 1 else None
+        heading = header[label] if options.label is not None or len(free) > 1 or marks else None
         if heading is None and (known or (columns[label][1:] == columns[label][0]).any()):
             has_header = False  # if there is one, it is just a name that no row has
         ids, y, groups = (
@@ -179,20 +186,35 @@ class LabelTable:
         )
         assert ids is not None
         assert y is not None
+        y, names = split_cells(y, job.label_separator), tuple(header[at] for at in marks)
+        if marks:
+            cells = {header[at]: columns[at][has_header:] for at in marks}
+            y = marked(cells, lambda cause, row: ValueError(f"{cause}, for {shown(ids[row])}"))
+            heading = None
         if len(columns[key]) == 1 and columns[key][0] not in known:
             raise ValueError("the table has a header, but no rows")
-        where = f"the column {shown(header[label])} of" if has_header else "from"
+        where = f"the column {shown(header[label])} of" if has_header and not marks else "from"
         if not known:
             note(
                 f"Labels are {where} {self._name}. The rows have no names to join by, so the table "
                 "must be in their order."
             )
-            return Labels(y, ids, groups, None, heading)
+            return Labels(y, ids, groups, None, heading, names)
         note(f"Labels are {where} {self._name}, joined by name.")
         places: dict[str, int] = {}
         for at, name in enumerate(ids.tolist()):
             if name and y[first := places.setdefault(name, at)] != y[at]:
-                raise ValueError(
-                    f"{shown(name)} has two labels: {shown(y[first])} and {shown(y[at])}"
-                )
-        return Labels(y, ids, groups, places, heading)
+                if not (job.label_separator and isinstance(y[at], tuple)):
+                    raise ValueError(
+                        f"{shown(name)} has two labels: {shown(y[first])} and {shown(y[at])}; if a "
+                        f"row may have several, set {option('label_separator')}"
+                    )
+                y[first] = tuple(dict.fromkeys(y[first] + y[at]))
+        return Labels(y, ids, groups, places, heading, names)
+
+
+def _hashable(cell: Any) -> Any:
+    """A list of labels as a tuple, and any other nested cell as an empty one."""
+    if isinstance(cell, list) and not any(isinstance(item, list | dict) for item in cell):
+        return tuple(cell)
+    return "" if isinstance(cell, list | dict) else cell

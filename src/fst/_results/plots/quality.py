@@ -1,4 +1,4 @@
-"""Each class's precision and recall, and the calibration of the probabilities."""
+"""Each class's precision and recall, the calibration, and what a threshold would keep."""
 
 import math
 from typing import Any
@@ -22,10 +22,11 @@ from fst._util.wording import counted
 
 _MOST_CLASSES, _PER_PANEL = 120, 40
 _NAME, _SCALE, _ROWS, _CONFUSION = 2.2, 2.6, 0.6, 2.2  # inches across a panel
+_MARKED = 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95  # thresholds
 
 
 @drawing
-def classes_figure(per_class: list[dict[str, Any]], accuracy: float, macro_f1: float) -> Canvas:
+def classes_figure(per_class: list[dict[str, Any]], figures: str) -> Canvas:
     shown = sorted(per_class, key=lambda entry: entry["f1"])[:_MOST_CLASSES]
     n_panels = math.ceil(len(shown) / _PER_PANEL)
     deep, pitch = math.ceil(len(shown) / n_panels), _NAME + _SCALE + _ROWS + _CONFUSION
@@ -35,7 +36,7 @@ def classes_figure(per_class: list[dict[str, Any]], accuracy: float, macro_f1: f
         if len(shown) == len(per_class)
         else f"{len(shown)} of {len(per_class):,} classes"
     )
-    remark = f"The lowest F1 first. Accuracy is {accuracy:.3f}, and macro F1 {macro_f1:.3f}."
+    remark = f"The lowest F1 first. In all: {figures}."
     canvas.heading(0, f"Precision and recall of {which}", remark)
     for panel in range(n_panels):
         axes = canvas.axes(MARGIN + panel * pitch + _NAME, HEADING + 2 * LINE, deep * LINE, _SCALE)
@@ -86,4 +87,37 @@ def calibration_figure(bins: list[dict[str, float]], error: float) -> Canvas:
     curve.legend(frameon=False, loc="upper left")
     sizes.bar((np.ceil(sure * 10) - 0.5) / 10, rows, 0.092, color=PALE)
     sizes.set(xlim=(0, 1), xlabel="Probability of the label", ylabel="Rows")
+    return canvas
+
+
+@drawing
+def coverage_figure(
+    curve: list[dict[str, float]], own: tuple[float | None, float, float] | None
+) -> Canvas:
+    """`own` is the model's threshold, with its coverage and precision."""
+    thresholds, coverage, precision = (
+        np.array([point[key] for point in curve]) for key in ("threshold", "coverage", "precision")
+    )
+    canvas = Canvas(6.4, 5.6)
+    remark = "A higher threshold labels fewer rows. The numbers on the curve are thresholds."
+    canvas.heading(0, "How often the labels are right, by how many rows get one", remark)
+    axes = canvas.axes(1, HEADING + 0.2, 3.9)
+    axes.plot(coverage, precision, color=BLUE, clip_on=False)
+    low = min(precision.min(), own[2] if own else 1, 0.98)
+    low, last = max(low - 0.08 * (1 - low), 0), (np.inf, np.inf)
+    for at in np.flatnonzero(np.isin(thresholds, _MARKED))[::-1]:
+        place = coverage[at], precision[at] / (1 - low)
+        if math.dist(place, last) > 0.07:
+            axes.plot(coverage[at], precision[at], "o", color=BLUE, markersize=4, clip_on=False)
+            point, last = (coverage[at], precision[at]), place
+            below = {"textcoords": "offset points", "ha": "right", "va": "top", "color": GREY}
+            axes.annotate(f"{thresholds[at]:g}", point, (-5, -5), **below)
+    if own:
+        name = "each label's own threshold" if own[0] is None else f"threshold {own[0]:g}"
+        label = f"{name}: coverage {own[1]:.3f}, precision {own[2]:.3f}"
+        axes.plot(*own[1:], "D", color="black", markersize=6, label=label, clip_on=False)
+        axes.legend(frameon=False, loc="lower left")
+    axes.set(xlim=(0, 1), ylim=(low, 1), xlabel="Coverage: the share of rows that get a label")
+    axes.set(ylabel="Precision: the share of labels that are right")
+    axes.grid(color=GRID)
     return canvas

@@ -1,0 +1,185 @@
+"""`Tags`: any number of labels for each row, in whichever form the caller gave them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from fst._util import sparse
+from fst._util.arrays import COLLECTIONS, as_labels, is_missing
+from fst._util.columns import csr, tidy
+from fst._util.extras import data_frame
+from fst._util.limits import MAX_CLASSES, check_limit
+from fst._util.types import Array, Codes, Sparse
+from fst._util.wording import option, shown
+
+FORMS = "lists", "matrix", "sparse", "frame"
+NO_LABEL = "(no label)"
+"""The class under which rows without a label are counted."""
+WHOLE = "none"
+"""The `label_separator` that leaves each label whole."""
+
+_SEPARATORS = ";,|"
+
+
+@dataclass(frozen=True, eq=False)
+class Tags:
+    classes: Array
+    """Sorted, unless they are the columns of a frame."""
+    marks: Sparse
+    """Rows x classes, with a stored 1 where a row has a label."""
+    form: str
+
+    def __getitem__(self, rows: Any) -> "Tags":
+        return replace(self, marks=self.marks[rows])
+
+    def counted_classes(self) -> Array:
+        """The classes, and then one for the rows that have none."""
+        return np.array([*self.classes.tolist(), NO_LABEL], object)
+
+    def pairs(self) -> tuple[Array, Codes]:
+        """A row and a place in `counted_classes`, for each label of each row."""
+        sizes = np.diff(self.marks.indptr)
+        rows = np.repeat(np.arange(len(sizes)), sizes.clip(min=1))
+        codes = np.full(len(rows), len(self.classes), np.int32)
+        codes[sizes[rows] > 0] = self.marks.indices
+        return rows, codes
+
+    def rarest(self) -> Codes:
+        """One of each row's `pairs`, by which folds can be made alike."""
+        rows, codes = self.pairs()
+        order = np.lexsort((np.bincount(codes)[codes], rows))
+        return codes[order[np.unique(rows, return_index=True)[1]]]
+
+    def lists(self) -> list[list[Any]]:
+        labels, ends = self.classes[self.marks.indices].tolist(), self.marks.indptr.tolist()
+        return [labels[ends[i] : ends[i + 1]] for i in range(len(ends) - 1)]
+
+    def as_given(self, index: Any = None) -> Any:
+        """In its `form`. A frame gets this index."""
+        if self.form == "lists":
+            return self.lists()
+        marks = self.marks.astype(np.int64)
+        if self.form == "frame":
+            frame = data_frame(dict(zip(self.classes.tolist(), marks.toarray().T, strict=True)))
+            return frame if index is None else frame.set_axis(index)
+        return marks if self.form == "sparse" else marks.toarray()
+
+
+def are_tags(y: Any) -> bool:
+    """Whether y is lists of labels or an indicator matrix, and not a label for each row."""
+    shape: Any = getattr(y, "shape", ())
+    if len(shape) == 2:
+        return shape[1] > 1
+    if isinstance(y, str) or not (shape or isinstance(y, Sequence)):
+        return False
+    if getattr(getattr(y, "dtype", None), "kind", "O") != "O":
+        return False
+    if not isinstance(next(iter(y), None), COLLECTIONS):
+        return False
+    is_column = not shape and all(isinstance(row, COLLECTIONS) and len(row) == 1 for row in y)
+    return not is_column or isinstance(next(iter(y[0])), str)
+
+
+def as_tags(y: Any, n_rows: int) -> Tags:
+    """Of a y that `are_tags`."""
+    if (n := y.shape[0] if hasattr(y, "shape") else len(y)) != n_rows:
+        raise ValueError(f"y has length {n}, but X has {n_rows} rows")
+    if len(getattr(y, "shape", ())) == 2:
+        return _of_matrix(y)
+    rows = list(y)
+    for i, row in enumerate(rows):
+        if not isinstance(row, COLLECTIONS):
+            raise ValueError(f"y holds lists of labels, but row {i} is {row!r}; no label is []")
+    labels, sizes = list(chain.from_iterable(rows)), [len(row) for row in rows]
+    is_even = not hasattr(y, "shape") and min(sizes) == max(sizes) > 1
+    if is_even and all(isinstance(x, int | float | np.generic) and x in (0, 1) for x in labels):
+        return _of_matrix(np.reshape(labels, (n_rows, -1)))
+    if any(isinstance(label, COLLECTIONS) or is_missing(label) for label in labels):
+        raise ValueError("the lists in y must hold only labels, and none that is missing")
+    classes, codes = as_labels(labels, len(labels))
+    marks = tidy(csr(np.ones(len(codes)), codes, np.cumsum([0, *sizes]), len(classes)))
+    marks.data[:] = 1
+    return Tags(classes, marks, "lists")
+
+
+def _of_matrix(y: Any) -> Tags:
+    check_limit(y.shape[1], MAX_CLASSES, "classes")
+    values = y.tocsr().data if sparse.issparse(y) else np.asarray(y)
+    try:
+        is_indicator = bool(np.isin(values, (0, 1)).all())
+    except TypeError:  # pandas' NA
+        is_indicator = False
+    if not is_indicator:
+        raise ValueError(
+            f"y has shape {y.shape}, so it must hold only 0 and 1, with a column for each label; "
+            "or give one label, or a list of labels, for each row"
+        )
+    marks = tidy(y if sparse.issparse(y) else values.astype(np.int32))
+    if not hasattr(y, "columns"):
+        return Tags(np.arange(y.shape[1]), marks, "sparse" if sparse.issparse(y) else "matrix")
+    classes, codes = as_labels(list(y.columns), y.shape[1])
+    if len(classes) < len(codes):
+        raise ValueError("two columns of y have the same name")
+    return Tags(classes[codes], marks, "frame")
+
+
+def as_objects(rows: Sequence[Any]) -> Array:
+    """Lists of labels as an array with one for each row, however long they are."""
+    return np.fromiter(map(list, rows), object, len(rows))
+
+
+def check_separator(separator: Any, name: str) -> None:
+    if separator is not None and not (isinstance(separator, str) and separator):
+        raise ValueError(f'{option(name)} must be text, such as ";", not {separator!r}')
+
+
+def split(label: str, separator: str) -> tuple[str, ...]:
+    """The labels in one text, each once. It may be a list as Python or JSON write one."""
+    is_list = label[:1] + label[-1:] == "[]"
+    parts = (label[1:-1] if is_list else label).split(separator)
+    parts = [part.strip().strip("'\"" * is_list) for part in parts]
+    return tuple(dict.fromkeys(filter(None, parts)))
+
+
+def separated(y: Any, separator: str | None) -> Any:
+    """A caller's y, split if a separator asks for that. A missing value is no label."""
+    check_separator(separator, "label_separator")
+    if separator in (None, WHOLE) or y is None or are_tags(y):
+        return y
+    labels = np.asarray(y, object).ravel().tolist()
+    return as_objects([() if is_missing(x) else split(str(x), str(separator)) for x in labels])
+
+
+def unused_separator(classes: Array) -> str:
+    """One by which these labels can be joined in a cell of a table, and split again."""
+    text = "".join(map(str, classes.tolist()))
+    return next((own for own in (*";|,", " / ") if own not in text), "\N{BROKEN BAR}")
+
+
+def refuse_joined(classes: Sequence[Any]) -> None:
+    """Refuse classes that plainly are sets of labels.
+
+    A label may come first in one set and later in another, where a rank of a lineage or a surname
+    keeps its place. Or it may follow, after a comma, several labels that also stand alone.
+    """
+    texts = [label for label in classes if isinstance(label, str)]
+    for separator in _SEPARATORS:
+        if not any(separator in text for text in texts):
+            continue
+        parts = {text: own for text in texts if (own := split(text, separator))}
+        joined = {text: own for text, own in parts.items() if len(own) > 1}
+        alone = {own[0] for own in parts.values() if len(own) == 1 and separator == ","}
+        pairs = {(own[0], later) for own in joined.values() if own[0] in alone for later in own[1:]}
+        free = {later for later, n in Counter(later for _, later in pairs).items() if n > 1}
+        free.update(own[0] for own in parts.values())
+        sets = [text for text, own in joined.items() if not free.isdisjoint(own[1:])]
+        if sets and 2 * len(sets) >= len(joined):
+            raise ValueError(
+                f"there seem to be several labels a row, as in {shown(sets[0])}; set "
+                f"{option('label_separator')} to {separator!r} to split them, or to {WHOLE} if "
+                "each is one class"
+            )

@@ -1,0 +1,86 @@
+"""`Finish`: what held-out rows say of how a model's scores should become answers."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fst._data.lineages import Tree
+from fst._data.tags import Tags
+from fst._models.bayes import Bayes
+from fst._models.calibration import Temperature, fit_temperature
+from fst._models.decision import SILENCE, Decision, Lineage, SeveralLabels
+from fst._models.tagging import LEAST_CUT, USUAL_SLOPE, best_cuts
+from fst._util.types import Array, Floats
+from fst._util.wording import option
+from fst._workflow.folds import Fit, HeldOut, Outcome
+from fst._workflow.recipe import Recipe
+
+
+class Finish(NamedTuple):
+    temperature: Temperature | None = None
+    decision: Decision | None = None
+    offsets: Floats | None = None
+    """What is added to the intercepts, with several labels."""
+
+    @classmethod
+    def plain(cls, recipe: Recipe, classes: Array, tags: Tags | None) -> "Finish":
+        """Without any held-out row. One of several labels is given where its score is above 0."""
+        if tags:
+            n = len(tags.classes)
+            several = SeveralLabels(tags.classes, cuts=np.full(n, 0.5), form=tags.form)
+            return cls(decision=several)._sloped(USUAL_SLOPE, np.zeros(n))
+        if recipe.ranks is None:
+            return cls()
+        if (depth := Tree(classes.tolist(), recipe.ranks).depth) < 2:
+            raise ValueError(f"{option('ranks')} is {recipe.ranks!r}, but no label has two ranks")
+        return cls(decision=Lineage(classes, separator=recipe.ranks, depth=depth))
+
+    def calibrated(self, outcome: Outcome) -> "Finish":
+        first = outcome.folds[0].fit
+        first.model.require_finite("calibration")
+        if outcome.has_tags:
+            finish = self._sloped(*outcome.tag_scores.log_odds())
+        else:
+            is_bayes = isinstance(first.made, Bayes)
+            finish = self._replace(temperature=fit_temperature(outcome.margins, by_length=is_bayes))
+        assert finish.temperature
+        is_text = bool(first.model.vocabulary.terms)
+        wary = finish.temperature.wary(outcome.variety(), of_repeats=is_text)
+        finish = finish._replace(temperature=wary)
+        if not outcome.has_tags:
+            return finish
+        own = finish.of_folds(outcome)
+        shares = [verdict.shares for fold in own.folds for *_, verdict in own.verdicts(fold)]
+        return finish.but(cuts=best_cuts(np.concatenate(shares), outcome.joined("weights")))
+
+    def with_precision(self, precision: float, outcome: Outcome) -> "Finish":
+        """With the lowest threshold that has this precision, and turns away a blind guess."""
+        chance = 1 / len(outcome.classes)
+        least = LEAST_CUT if outcome.has_tags else max(min(precision, 0.5), chance + 0.05)
+        threshold = self.of_folds(outcome).tallies[-1].thresholds.lowest_for(precision, least)
+        finish = self._replace(decision=self.decision or Decision(outcome.classes))
+        return finish.but(threshold=threshold)
+
+    def but(self, **fields: object) -> "Finish":
+        """With these fields in its decision."""
+        assert self.decision
+        return self._replace(decision=replace(self.decision, **fields))  # type: ignore[arg-type]
+
+    def of(self, fit: Fit) -> Fit:
+        made = replace(fit.made, temperature=self.temperature)
+        if self.offsets is not None:
+            weights = fit.model.weights
+            weights = replace(weights, intercepts=weights.intercepts + self.offsets)
+            made = replace(fit.model, weights=weights, temperature=self.temperature)
+        classes = made.counts.classes if isinstance(made, Bayes) else made.classes
+        return Fit(made, fit.features, self.decision and self.decision.for_classes(classes))
+
+    def of_folds(self, outcome: Outcome) -> Outcome:
+        folds = [HeldOut(self.of(Fit(f.model, f.features)), rows) for f, rows in outcome.folds]
+        return replace(outcome, folds=folds)
+
+    def _sloped(self, slope: float, shifts: Floats) -> "Finish":
+        return self._replace(
+            temperature=Temperature(slope, 0.0), offsets=(shifts - SILENCE) / slope
+        )

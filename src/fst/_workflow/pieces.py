@@ -1,0 +1,74 @@
+"""Reads, made of reference sequences, from which a model of lineages learns how sure it may be."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fst._data.rows import Rows
+from fst._data.vocabulary import Vocabulary
+from fst._models.decision import Lineage
+from fst._models.gauge import Gauge, signs_of
+from fst._workflow.folds import HeldOut, Outcome
+from fstcore import linear
+
+_SHORTEST, _LONGEST = 30, 5000
+_EACH, _ENOUGH = 6, 1000  # pieces of each reference, and in each fold
+_JUNK = 12  # pieces for each one that is also shuffled
+
+
+class Pieces:
+    def __init__(self, outcome: Outcome, learned: list[Rows], vocabulary: Vocabulary) -> None:
+        """`learned` has each fold's training rows, whose features are the `vocabulary`."""
+        self._vocabulary, self._n_jobs = vocabulary, outcome.n_jobs
+        self._random = np.random.default_rng(0)
+        unseen = [HeldOut(fit, self._of_each(rows)) for fit, rows in outcome.folds]
+        self.unseen = replace(outcome, folds=unseen)
+        """Pieces of the held-out references."""
+        # If most classes have one reference, few of those pieces are of a class that was learned.
+        seen = []
+        for (fit, rows), own in zip(unseen, learned, strict=True):
+            n_known = np.isin(rows.codes, own.codes).sum()
+            if (lacking := (len(rows.codes) - n_known) // 2 - n_known) > 0:
+                at = self._random.integers(len(own.codes), size=lacking)
+                seen.append(HeldOut(fit, self._cut(own.take(at))))
+        self.to_calibrate = replace(outcome, folds=unseen + seen)
+
+    def gauge(self, lineage: Lineage) -> Gauge:
+        """`lineage` has all the classes."""
+        parts, classes = [], self.unseen.classes
+        junk = [HeldOut(fit, self._shuffled(rows)) for fit, rows in self.unseen.folds]
+        for fold in self.to_calibrate.folds + junk:
+            model, rows = fold.fit.model, fold.rows
+            tree, is_real = (
+                lineage.for_classes(model.classes).tree,
+                not any(fold is j for j in junk),
+            )
+            truth = tree.nodes_of(classes.tolist())[rows.codes]
+            for at, X in model.blocks(fold.X):
+                best, scores = model.uncalibrated(X, linear.SCORES, self._n_jobs)
+                is_right = (tree.nodes[best] == truth[at]) & is_real
+                parts.append((signs_of(model, X, best, scores, tree), is_right, rows.weights[at]))
+        return Gauge.fitted(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _of_each(self, rows: Rows) -> Rows:
+        n = len(rows.codes)
+        return self._cut(rows.take(np.repeat(np.arange(n), max(_EACH, _ENOUGH // n))))
+
+    def _cut(self, rows: Rows) -> Rows:
+        """A piece of each, from any place. Each doubling of the length is as likely."""
+        assert rows.texts is not None
+        sizes = np.array([len(text) for text in rows.texts])
+        ends = np.log([sizes.clip(1, _SHORTEST), sizes.clip(1, _LONGEST)])
+        lengths = np.exp(self._random.uniform(*ends)).round().astype(int)
+        starts = self._random.integers((sizes - lengths).clip(min=0) + 1)
+        spans = zip(rows.texts, starts.tolist(), (starts + lengths).tolist(), strict=True)
+        return self._with(rows, [text[start:end] for text, start, end in spans])
+
+    def _shuffled(self, rows: Rows) -> Rows:
+        rows = rows.take(np.arange(0, len(rows.codes), _JUNK))
+        assert rows.texts is not None
+        return self._with(rows, ["".join(self._random.permutation(list(t))) for t in rows.texts])
+
+    def _with(self, rows: Rows, texts: list[str]) -> Rows:
+        X = self._vocabulary.count(texts, self._n_jobs)
+        return replace(rows, X=X, texts=np.array(texts, object))
