@@ -12,6 +12,7 @@ from bench import (
     answering,
     cells,
     cutting,
+    decisions,
     defaults,
     growth,
     memory,
@@ -27,6 +28,7 @@ from fst._util.threads import thread_count
 
 PARTS = {
     "models": models.main,
+    "decisions": decisions.main,
     "speed": speed.main,
     "answering": answering.main,
     "cutting": cutting.main,

@@ -40,8 +40,8 @@ def _svm(texts: list[str], labels: Any) -> Any:
     return make_pipeline(terms, LinearSVC(C=0.5)).fit(texts, labels)
 
 
-def _lines(part: Part) -> list[str]:
-    return [" ".join(text.lower().split()) for text in part.X]
+def lines_of(texts: list[str]) -> list[str]:
+    return [" ".join(text.lower().split()) for text in texts]
 
 
 def fasttext_model(train: Part, settings: dict[str, Any]) -> Any:
@@ -49,7 +49,9 @@ def fasttext_model(train: Part, settings: dict[str, Any]) -> Any:
     import fasttext
 
     codes = np.unique(train.y, return_inverse=True)[1]
-    rows = [f"__label__{code} {text}\n" for code, text in zip(codes, _lines(train), strict=True)]
+    rows = [
+        f"__label__{code} {text}\n" for code, text in zip(codes, lines_of(train.X), strict=True)
+    ]
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "train.txt")
         file.write_text("".join(np.random.default_rng(0).permutation(np.array(rows, object))))
@@ -58,7 +60,7 @@ def fasttext_model(train: Part, settings: dict[str, Any]) -> Any:
 
 
 def _fasttext_accuracy(train: Part, test: Part, settings: dict[str, Any]) -> float:
-    answers = fasttext_model(train, settings).predict(_lines(test))[0]
+    answers = fasttext_model(train, settings).predict(lines_of(test.X))[0]
     found = [int(own[0].removeprefix("__label__")) if own else 0 for own in answers]
     return float(np.mean(np.unique(train.y)[found] == test.y))
 

@@ -3,24 +3,49 @@
 import csv
 import json
 import re
-import subprocess
+import shutil
 import sys
+import tracemalloc
 from pathlib import Path
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
 
 import fst
+from recipes import RUNS, answers
 from support import SENTENCES, SEQUENCES, corpus
 
-PAGE = (Path(__file__).parents[2] / "docs" / "export.md").read_text("utf-8")
-[RECIPE] = [code for code in re.findall(r"(?ms)^```python\n(.*?)^```", PAGE) if "def cut(" in code]
+ODD = [
+    "",
+    "a" * 24,
+    "Café CAFÉ\u0301 ﬁn",
+    "ΟΔΟΣ İ",
+    "हिन्दी 𝒜𝒷 😀😀 𠮷野",
+    "a\x1cb\x85c\ufeffd",
+    "__proto__",
+]
 pytestmark = pytest.mark.filterwarnings("ignore:the tuned")
 
 
 @pytest.fixture(autouse=True)
 def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(params=RUNS)
+def language(request):
+    if request.param == "javascript" and not shutil.which("node"):
+        pytest.skip("Node is not installed")
+    return request.param
+
+
+def check_recipe(language, model, texts):
+    fst.export(model, "weights.json")
+    labels, shares = answers(language, texts)
+    assert labels == list(model.predict(texts))
+    assert_allclose(shares, model.predict_proba(texts), atol=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -38,21 +63,59 @@ def empty_folder(tmp_path, monkeypatch):
     "terms",
     ["words", "words:1-2", "chars", "chars:5-6", "chars+words:1-2", "dna:3", "dna-canonical:2-4"],
 )
-def test_the_recipe_gives_the_model_s_labels_with_the_standard_library_alone(terms, options):
+def test_the_recipes_give_the_model_s_answers(language, terms, options):
     texts, labels = SEQUENCES if "dna" in terms else SENTENCES
     model = fst.train(texts[:45], labels[:45], 14, terms=terms, **options)
+    check_recipe(language, model, [*texts, *ODD])
+
+
+def test_the_recipes_cut_any_script_as_the_model_does(language):
+    texts, labels = SENTENCES
+    check_recipe(language, fst.train([*texts, *ODD], [*labels, *labels[: len(ODD)]], min_df=1), ODD)
+
+
+def test_the_recipes_give_several_labels_or_none(language):
+    texts, labels = SENTENCES
+    lists = [
+        [label, *["long"] * (len(text) > 30)] for text, label in zip(texts, labels, strict=True)
+    ]
+    check_recipe(language, fst.train(texts, lists), [*texts, *ODD])
+    unsure = fst.train(texts, labels, precision=0.6)
+    assert unsure.predict([""])[0] is None
+    check_recipe(language, unsure, [*texts, *ODD])
+
+
+def dense(content):
+    weights = np.zeros((len(content["terms"]), len(content["classes"])))
+    for own, line in zip(weights, content["coefficients"], strict=True):
+        if line is not None:
+            own[line[::2]] = line[1::2]
+            own += content["baselines"]
+    return weights
+
+
+@pytest.mark.parametrize(
+    "model", [fst.MultinomialNB(), fst.ComplementNB(), fst.ComplementNB(norm=True)], ids=repr
+)
+def test_the_weights_of_counts_give_the_probabilities(model, monkeypatch):
+    monkeypatch.setattr(sys.modules["fst._store.export"], "_AT_A_TIME", 7)
+    X, y = corpus()
+    fst.export(model.fit(X, y), "weights.json")
+    content = json.loads(Path("weights.json").read_text())
+    odds = np.exp(X @ dense(content) + content["biases"] - model.predict_log_proba(X))
+    assert_allclose(odds / odds[:, :1], 1)
+
+
+def test_size_and_memory_follow_the_cells():
+    n = 2000  # 50 million weights
+    X = sparse.random_array((n, 25_000), density=1e-3, format="csr", rng=0)
+    model = fst.MultinomialNB().fit(X, np.arange(n))
+    tracemalloc.start()
     fst.export(model, "weights.json")
-    program = RECIPE + "\nprint(json.dumps([predict(model, text) for text in json.loads(input())]))"
-    run = subprocess.run(
-        [sys.executable, "-I", "-S", "-c", program],
-        input=json.dumps(texts),
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    found, shares = zip(*json.loads(run.stdout.splitlines()[-1]), strict=True)
-    assert list(found) == model.predict(texts).tolist()
-    assert_allclose(shares, model.predict_proba(texts).max(axis=1))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50e6
+    assert Path("weights.json").stat().st_size < 40 * X.nnz
 
 
 def test_the_table_holds_what_the_json_does():
@@ -62,18 +125,18 @@ def test_the_table_holds_what_the_json_does():
     content = json.loads(Path("weights.json").read_text())
     with open("weights.CSV", newline="", encoding="utf-8") as file:
         heading, *rows = csv.reader(file)
-    assert heading == ["part", "name", *content["classes"]]
+    assert heading == ["part", "name", "class", "value"]
     assert not [row for row in rows if re.match(r"\s*[=@]", row[1])]
-    terms = {
-        re.sub(r"^'(?='*\s*[-+=@])", "", row[1]): row[2:] for row in rows if row[0] == "coefficient"
-    }
-    assert list(terms) == content["terms"]
-    assert [list(map(float, own)) for own in zip(*terms.values(), strict=True)] == content[
-        "coefficients"
-    ]
-    assert [list(map(float, row[2:])) for row in rows if row[0] == "bias"] == [content["biases"]]
-    settings = {row[1]: row[2] for row in rows if row[0] == "setting"}
+    lines = {}
+    for _, name, label, value in (row for row in rows if row[0] == "coefficient"):
+        line = lines.setdefault(re.sub(r"^'(?='*\s*[-+=@])", "", name), [])
+        line += [content["classes"].index(label), float(value)] if label else []
+    assert lines == dict(zip(content["terms"], content["coefficients"], strict=True))
+    for part, key in ("bias", "biases"), ("baseline", "baselines"), ("threshold", "thresholds"):
+        assert [float(row[3]) for row in rows if row[0] == part] == content[key]
+    settings = {row[1]: row[3] for row in rows if row[0] == "setting"}
     assert (settings["kind"], settings["longest"]) == ("chars", "3")
+    assert json.loads(settings["pattern"]) == content["cutting"][0]["pattern"]
     assert float(settings["scale"]) == content["calibration"]["scale"]
 
 

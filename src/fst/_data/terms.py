@@ -77,6 +77,17 @@ class Terms:
         """A regular expression of Python's whose matches, in lower-case text, are the words."""
         return self.pattern or rf"(?u)\w[\w{_marks()}{_JOINERS * self.normalizes}]+"
 
+    def plain_pattern(self, kind: Kind) -> str | None:
+        """As `word_pattern`, or for substrings what lies between spaces, for any language."""
+        if kind.is_dna:
+            return None
+        if kind.name == "chars":
+            return plain_class(r"\s").replace("[", "[^", 1) + "+"
+        if self.pattern not in (None, PLAIN_PATTERN):
+            return self.pattern
+        later = "" if self.pattern else _marks() + _JOINERS * self.normalizes
+        return plain_class(r"\w") + plain_class(rf"[\w{later}]") + "+"
+
     def prefix(self, kind: Kind) -> str:
         """What stands before the name of each term of a kind."""
         return PREFIX * (kind.name == "chars" and len(self.kinds) > 1)
@@ -155,6 +166,13 @@ def one_spelling(text: str) -> str:
 
 def reverse_complement(kmer: str) -> str:
     return kmer[::-1].translate(str.maketrans("ACGT", "TGCA"))
+
+
+@cache
+def plain_class(pattern: str) -> str:
+    """A class of characters, as ranges of the characters themselves. None of them needs escaping."""
+    runs = re.findall(f"{pattern}+", "".join(map(chr, range(sys.maxunicode + 1))))
+    return f"[{''.join(run if len(run) < 3 else f'{run[0]}-{run[-1]}' for run in runs)}]"
 
 
 @cache

@@ -20,6 +20,8 @@ from fst._util.columns import take_columns
 from fst._util.types import Array, Codes, Floats, Ints
 from fst._util.wording import option, spelled
 
+_RARITY = 0.25
+
 
 class Balance(NamedTuple):
     """What "balanced" needs beside its weighted counts. Each has a value for each class."""
@@ -68,9 +70,13 @@ class Training:
         vocabulary = replace(own, label_separator=separator, ranks=ranks)
         return replace(self, counts=self.counts.replaced(vocabulary, self.counts.sample))
 
-    def one_label_each(self) -> "Training":
-        """With the rows that the counts were made of."""
-        return replace(self, rows=self.rows and self.rows.one_label_each())
+    def for_search(self) -> "Training":
+        """With one label a row. Of several, the rare ones weigh a little more, and so get terms."""
+        if not (self.rows and self.rows.tags):
+            return self
+        each, sizes = replace(self, rows=self.rows.one_label_each()), self.counts.rows
+        factors = np.where(sizes, sizes, 1) ** -_RARITY
+        return each if self.balance else each._scaled(factors * sizes.sum() / (factors @ sizes))
 
     def sampled(self, most: int | None = None) -> Rows:
         """The rows, or a sample where there are more than `most`. Needs `has_rows`."""

@@ -10,14 +10,11 @@ from fst._data.lineages import Tree
 from fst._data.tags import Tags
 from fst._models.gauge import Gauge, signs_of
 from fst._models.linear import LinearModel
-from fst._models.logistic import log_sigmoid, sigmoid
+from fst._models.tagging import SILENCE, ramp
 from fst._models.weights import log_softmax
 from fst._util import sparse
 from fst._util.types import Array, Floats
 from fstcore import linear
-
-SILENCE = -4.0
-"""With several labels, the log odds of each at a score of 0, where a row without trust lies."""
 
 
 class Verdict(NamedTuple):
@@ -38,6 +35,11 @@ class Decision:
     KIND: ClassVar[str] = "one"
     classes: Array
     threshold: float | None = None
+
+    @property
+    def thresholds(self) -> Floats:
+        """That of each class."""
+        return np.full(len(self.classes), self.threshold or 0.0)
 
     def verdict(self, model: LinearModel, X: Any, n_jobs: int | None) -> Verdict:
         """X is a block of the model's rows or texts."""
@@ -122,13 +124,15 @@ class SeveralLabels(Decision):
 
     @property
     def thresholds(self) -> Floats:
-        return self.cuts if self.threshold is None else np.full(len(self.cuts), self.threshold)
+        return self.cuts if self.threshold is None else super().thresholds
 
     @staticmethod
     def output(scores: Floats, output: int) -> Floats:
         """An `output` of `fstcore.linear`, from a model's scores. Its scores are the log odds."""
-        link = {linear.PROBA: sigmoid, linear.LOG_PROBA: log_sigmoid}.get(output, np.asarray)
-        return link(scores + SILENCE)
+        shares = ramp(scores + SILENCE)
+        if output == linear.PROBA:
+            return shares
+        return np.log(shares) - (np.log(ramp(-scores - SILENCE)) if output == linear.SCORES else 0)
 
     def verdict(self, model: LinearModel, X: Any, n_jobs: int | None) -> Verdict:
         best, scores, n_blind = model.scored(X, linear.SCORES, n_jobs)

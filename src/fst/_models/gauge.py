@@ -46,7 +46,7 @@ class Gauge(NamedTuple):
         gauge = cls(signs.min(axis=0), signs.max(axis=0), np.zeros((signs.shape[1], N_TERMS)))
         terms, weights = gauge._terms(signs), weights / weights.mean()
         for rank, line in enumerate(gauge.coefficients):
-            line[:] = fit_logistic(terms[:, rank], is_right[:, rank], weights, _RIDGE, line.copy())
+            line[:] = fit_logistic(terms[:, rank], is_right[:, rank], weights, _RIDGE)
         return gauge
 
     def confidences(self, signs: Floats) -> Floats:

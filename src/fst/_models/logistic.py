@@ -1,47 +1,43 @@
-"""A logistic regression of few coefficients on many rows, by Newton's method."""
+"""Newton's method, and a logistic regression of few coefficients by it."""
+
+from collections.abc import Callable
 
 import numpy as np
 
-from fst._util import sparse
-from fst._util.types import Array, Floats, Matrix
+from fst._util.types import Array, Floats
 
 _MOST_STEPS, _TOLERANCE = 50, 1e-6
 
 
-def log_sigmoid(log_odds: Floats) -> Floats:
-    return -np.logaddexp(0, -log_odds)
-
-
 def sigmoid(log_odds: Floats) -> Floats:
-    return np.exp(log_sigmoid(log_odds))
+    return 1 / (1 + np.exp(-log_odds.clip(min=-700)))
 
 
-def log_losses(log_odds: Floats, truth: Array) -> Floats:
-    return -log_sigmoid(np.where(truth, log_odds, -log_odds))
-
-
-def fit_logistic(X: Matrix, truth: Array, weights: Floats, ridge: float, start: Floats) -> Floats:
-    """The coefficients with the least weighted log loss, plus `ridge` / 2 times their squared
-    distance from `start`."""
-    from scipy.sparse.linalg import spsolve
-
-    X, point = sparse.csr_array(X), start
-    penalty = sparse.csr_array((np.full(len(start), ridge), np.diag_indices(len(start))))
-
-    def loss(point: Floats) -> float:
-        return weights @ log_losses(X @ point, truth) + ridge / 2 * ((point - start) ** 2).sum()
-
+def descend(
+    loss: Callable[[Floats], float], step_at: Callable[[Floats], Floats], point: Floats
+) -> Floats:
+    """The point of least loss. A step is subtracted, and halved for as long as it does harm."""
     least = loss(point)
     for _ in range(_MOST_STEPS):
-        shares = sigmoid(X @ point)
-        gradient = X.T @ (weights * (shares - truth)) + ridge * (point - start)
-        curvature = X.T @ X.multiply((weights * shares * (1 - shares))[:, None]) + penalty
-        step = spsolve(curvature.tocsc(), gradient)
-        while (gain := gradient @ step) > _TOLERANCE * least and (
-            new := loss(point - step)
-        ) > least:
+        step = step_at(point)
+        while (new := loss(point - step)) > least and abs(step).max() > _TOLERANCE:
             step /= 2
+        point, least, gain = point - step, new, least - new
         if gain <= _TOLERANCE * least:
             break
-        point, least = point - step, new
     return point
+
+
+def fit_logistic(X: Floats, truth: Array, weights: Floats, ridge: float) -> Floats:
+    """The coefficients with the least weighted log loss, plus `ridge` / 2 times their squares."""
+
+    def loss(point: Floats) -> float:
+        losses = np.logaddexp(0, np.where(truth, -1, 1) * (X @ point))
+        return float(weights @ losses + ridge / 2 * point @ point)
+
+    def step_at(point: Floats) -> Floats:
+        shares = sigmoid(X @ point)
+        curvature = X.T * (weights * shares * (1 - shares)) @ X + ridge * np.eye(len(point))
+        return np.linalg.solve(curvature, (weights * (shares - truth)) @ X + ridge * point)
+
+    return descend(loss, step_at, np.zeros(X.shape[1]))

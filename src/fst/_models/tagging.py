@@ -7,13 +7,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fst._models.logistic import fit_logistic, log_losses
-from fst._util.columns import csr
+from fst._models.logistic import descend, sigmoid
 from fst._util.types import Array, Floats
 
-USUAL_SLOPE, LEAST_CUT = 3.0, 0.1
+REACH = 10.0
+"""From minus this to plus this, the `ramp` is nearly a straight line from 0 to 1."""
+SILENCE = -REACH - 4
+"""Added to each calibrated score, so that a row without trust, whose scores are 0, gets no label."""
+LEAST_CUT = 0.1
 _LEAST_SLOPE = 0.1
+_PULL = 0.1  # of the slope towards `REACH` and of the mean shift towards 0, for data without errors
+_TINY = 1e-9  # under a probability in fitting, so that no single row decides
 _ROUNDS = 8  # of the cuts, which settle in fewer
+
+
+def ramp(x: Floats) -> Floats:
+    """A probability. Under the squared hinge loss it rises with the score in a straight line.
+
+    A logistic curve would be far too low in the middle, just where the cuts lie.
+    """
+    return np.log1p(np.expm1(2 * REACH) * sigmoid(x - REACH)) / (2 * REACH)
 
 
 class TagScores(NamedTuple):
@@ -23,25 +36,50 @@ class TagScores(NamedTuple):
     truth: Array
     weights: Floats
 
-    def log_odds(self) -> tuple[float, Floats]:
-        """The slope and each label's shift that turn a score into log odds.
+    def fitted(self) -> tuple[float, Floats]:
+        """The slope, and each label's shift, that bring a score to the `ramp`.
 
-        The shifts are drawn towards each other, so that a rare label borrows from the others.
+        The shifts are drawn towards their mean, so that a rare label borrows from the others.
         """
-        (n_rows, n), size = self.scores.shape, self.scores.size
-        values, columns = np.ones((n_rows, n, 3)), np.zeros((n_rows, n, 3), np.int32)
-        values[:, :, 0], columns[:, :, 1], columns[:, :, 2] = self.scores, 1, np.arange(2, n + 2)
-        X = csr(values.ravel(), columns.ravel(), np.arange(0, 3 * size + 1, 3), n + 2)
-        weights, start = np.repeat(self.weights / self.weights.mean(), n), np.zeros(n + 2)
-        start[0] = USUAL_SLOPE
-        found = fit_logistic(X, self.truth.ravel(), weights, 1.0, start)
+        scores, weights = self.scores, self.weights / self.weights.mean()
+
+        def pulls(point: Floats) -> Floats:
+            mean = point[1:].mean()
+            return np.append(
+                _PULL * (point[0] - REACH), point[1:] - mean + _PULL * mean / len(point)
+            )
+
+        def loss(point: Floats) -> float:
+            return float(
+                weights @ self._losses(point[0], point[1:]) + pulls(point) @ (point - start) / 2
+            )
+
+        def step_at(point: Floats) -> Floats:
+            """Fisher's. Each shift meets only the slope, so no matrix has to be solved."""
+            x = point[0] * scores + point[1:]
+            yes, no = ramp(x) + _TINY, ramp(-x) + _TINY
+            rise = sigmoid(REACH + x) * sigmoid(REACH - x) / (2 * REACH)
+            slopes, bends = rise / np.where(self.truth, -yes, no), rise * rise / (yes * no)
+            gradient = pulls(point) + np.append(
+                weights @ (slopes * scores).sum(axis=1), weights @ slopes
+            )
+            own, shared = weights @ bends + 1, weights @ (bends * scores)
+            rest = weights @ (bends * scores**2).sum(axis=1) + _PULL - shared @ (shared / own)
+            step = (gradient[0] - shared @ (gradient[1:] / own)) / rest
+            return np.append(step, (gradient[1:] - step * shared) / own)
+
+        start = np.append(REACH, np.zeros(scores.shape[1]))
+        found = descend(loss, step_at, start)
         slope = max(float(found[0]), _LEAST_SLOPE)
-        return slope, found[1] + found[2:] + (found[0] - slope) * self.scores.mean(axis=0)
+        return slope, found[1:] + (found[0] - slope) * scores.mean(axis=0)
 
     def losses(self) -> Floats:
         """Each row's log loss. It compares models."""
-        slope, shifts = self.log_odds()
-        return log_losses(slope * self.scores + shifts, self.truth).sum(axis=1)
+        return self._losses(*self.fitted())
+
+    def _losses(self, slope: float, shifts: Floats) -> Floats:
+        x = slope * self.scores + shifts
+        return -np.log(ramp(np.where(self.truth, x, -x)) + _TINY).sum(axis=1)
 
 
 def best_cuts(shares: Floats, weights: Floats) -> Floats:

@@ -54,6 +54,11 @@ class Weights:
         spreads[sizes > 0] = np.where(is_full, high - low, high.clip(min=0) - low.clip(max=0))
         return spreads
 
+    def rounded(self) -> "Weights":
+        """With four digits in each cell. A fit is no more exact, and an export is the shorter."""
+        places = 10 ** (3 - np.floor(np.log10(abs(self.cells).clip(min=1e-19))))
+        return replace(self, cells=np.round(self.cells * places) / places)
+
     def dense(self) -> Floats:
         """The weights as classes x features."""
         features, classes = np.ogrid[: len(self.layout.indptr) - 1, : len(self.intercepts)]

@@ -59,7 +59,11 @@ class _Reasons:
         rows, codes = np.nonzero(shown)
         priors = self._model.weights.intercepts[codes] * self._factors[rows]
         odds, priors = (decision.output(x, linear.SCORES) for x in (self._scores[shown], priors))
-        entries = self._entries(rows, self._parts(rows, codes), odds, priors)
+        parts = self._parts(rows, codes)  # they add up to a score, which the log odds only follow
+        sums = parts.sum(axis=1)
+        rates = np.divide(odds - priors, sums, out=np.ones(len(sums)), where=abs(sums) > 1e-9)
+        parts.data *= np.repeat(rates, np.diff(parts.indptr))
+        entries = self._entries(rows, parts, odds, priors)
         for given, own in zip(chosen, shown, strict=True):
             reasons = {self._labels[code]: next(entries) for code in np.flatnonzero(own)}
             yield {"label": list(reasons) if given.any() else [], "reasons": reasons}

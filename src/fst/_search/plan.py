@@ -181,7 +181,7 @@ class Plan:
         require_two_classes(training.counts)
         if training.tags and plan.kind == "estimator":
             raise ValueError("a classifier as the criterion needs one label a row")
-        training = training.one_label_each()
+        training = training.for_search()
         if (size := allowed_size(k, plan.subsets[2])) < k:
             plan, k = plan.of_all(), size
         if plan.kind != "likelihood":

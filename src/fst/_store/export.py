@@ -3,22 +3,32 @@
 import csv
 import json
 import math
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from fst._data.terms import INVISIBLE, Kind, Terms
-from fst._models.linear import LinearModel
+from fst._data.terms import INVISIBLE, Kind, Terms, plain_class
+from fst._estimators.parts import Parts
+from fst._models.answers import blank_term
+from fst._models.calibration import LEAST_TRUST
+from fst._models.decision import Lineage, SeveralLabels
+from fst._models.tagging import REACH, SILENCE
+from fst._models.weights import Weights
 from fst._store.store import as_classifier
 from fst._util.atomic import atomic_write
 from fst._util.files import PathLike
-from fst._util.limits import check_limit
 from fst._util.public import public
-from fst._util.wording import cell, printable, shown, spelled
+from fst._util.threads import ranges
+from fst._util.wording import cell, option, printable, shown, spelled
 
-MAX_WEIGHTS = 2**26
-_KEYS = {1: ("intercepts", "weights"), 2: ("biases", "coefficients")}
+Line = list[int | float] | None
+"""A term's classes and weights in turn, or None if the term has no weight at all."""
+
+_AT_A_TIME = 2**17  # weights
+_PATTERNS = "invisible", "pattern"
 
 
 @public
@@ -26,7 +36,7 @@ def export(model: Any, path: PathLike) -> None:
     """Write a classifier's terms, weights and intercepts, for use without fst or Python.
 
     This is what ``fst export`` writes. A row's score for a class is the class's intercept plus each
-    term's scaled count times its weight, and the label is the class with the highest score.
+    term's scaled count times its weight. Only the weights that set a class apart are written.
 
     Parameters
     ----------
@@ -51,37 +61,43 @@ def export(model: Any, path: PathLike) -> None:
     if (kind := Path(path).suffix.lower()) not in (".json", ".csv"):
         raise ValueError(f"the name of an export must end in .json or .csv: {path}")
     parts = as_classifier(model)
-    content = _content(parts.model, parts.source)
+    head = _head(parts)
     with atomic_write(path, "w") as file:
-        if kind == ".json":
-            print(json.dumps(content, allow_nan=False), file=file)
-        else:
-            _write_table(content, file)
+        (_write_json if kind == ".json" else _write_table)(head, _lines(parts.model.weights), file)
 
 
-def _content(model: LinearModel, source: Any) -> dict[str, Any]:
+def _head(parts: Parts) -> dict[str, Any]:
+    """All but the lines."""
+    model, decision, source = parts.model, parts.decided, parts.source
     model.require_finite("an export")
-    vocabulary, terms = model.vocabulary, model.vocabulary.terms
-    check_limit(len(model.classes) * vocabulary.size, MAX_WEIGHTS, "weights (classes x terms)")
-    features, scaling = np.arange(vocabulary.size), model.scaling
-    by_column = vocabulary.keys is None and source is not None
-    cuttings = [_cutting(terms, kind) for kind in terms.kinds] if terms else []
-    is_scaled = scaling.damping == "log" or scaling.unit != 1 or scaling.by_length
-    is_plain = not (is_scaled or len(cuttings) > 1 or (terms and terms.normalizes))
-    # A reader of version 1 would misread any other model, so it must not find the weights.
-    intercepts, weights = _KEYS[version := 1 if is_plain else 2]
-    how = {"unit": scaling.unit, "log": scaling.damping == "log", "by_length": scaling.by_length}
+    if isinstance(decision, Lineage) and decision.threshold is not None:
+        raise ValueError(
+            f"an export cannot cut lineages back; train the model without {option('precision')}"
+        )
+    vocabulary, scaling, weights = model.vocabulary, model.scaling, model.weights
+    terms, names = vocabulary.terms, vocabulary.spell(np.arange(vocabulary.size))
+    if vocabulary.keys is None and source is not None:
+        names = list(map(str, source[0].tolist()))
+    blank = names[at] if (at := blank_term(vocabulary)) >= 0 else None
+    trust = {"least": LEAST_TRUST, "blank": blank}
+    is_several = isinstance(decision, SeveralLabels)
     return {
         "format": "fst-weights",
-        "version": version,
-        "cutting": (cuttings[0] if is_plain else cuttings) if terms else None,
+        "version": 2,
+        "cutting": [_cutting(terms, kind) for kind in terms.kinds] if terms else None,
         "binarize": scaling.threshold or 0.0 if scaling.damping == "presence" else None,
-        "scaling": how if is_scaled else None,
-        "calibration": model.temperature and model.temperature._asdict(),
+        "scaling": {
+            "unit": scaling.unit,
+            "log": scaling.damping == "log",
+            "by_length": scaling.by_length,
+        },
+        "calibration": model.temperature and model.temperature._asdict() | trust,
+        "ramp": {"shift": SILENCE, "reach": REACH} if is_several else None,
         "classes": model.classes.tolist(),
-        intercepts: [x if math.isfinite(x) else None for x in model.weights.intercepts.tolist()],
-        "terms": list(map(str, source[0].tolist())) if by_column else vocabulary.spell(features),
-        weights: model.weights.dense().tolist(),
+        "thresholds": decision.thresholds.tolist(),
+        "biases": [x if math.isfinite(x) else None for x in weights.intercepts.tolist()],
+        "baselines": (weights.class_terms * (not _is_dense(weights)) / weights.divisors).tolist(),
+        "terms": names,
     }
 
 
@@ -90,40 +106,75 @@ def _cutting(terms: Terms, kind: Kind) -> dict[str, Any]:
         "kind": kind.name,
         "shortest": kind.shortest,
         "longest": kind.longest,
-        "invisible": INVISIBLE.pattern if terms.normalizes else None,
+        "invisible": plain_class(INVISIBLE.pattern) if terms.normalizes else None,
         "normalize": "NFKC" if terms.normalizes else None,
         "lowercase": terms.lowercase and not kind.is_dna,
-        "pattern": terms.word_pattern() if kind.name == "words" else None,
-        "prefix": terms.prefix(kind) or None,
+        "pattern": terms.plain_pattern(kind),
+        "prefix": terms.prefix(kind),
     }
 
 
-def _write_table(content: dict[str, Any], file: IO[str]) -> None:
-    labels = list(map(spelled, content["classes"]))
-    for text in (*labels, *content["terms"]):
+def _is_dense(weights: Weights) -> bool:
+    """Whether a feature's own term differs by class. Otherwise it changes no probability."""
+    return bool(np.ptp(weights.divisors) and np.any(weights.feature_terms))
+
+
+def _lines(weights: Weights) -> Iterator[list[Line]]:
+    """Those of some terms at a time."""
+    indptr, n = weights.layout.indptr, len(weights.intercepts)
+    if is_dense := _is_dense(weights):
+        indptr = np.arange(len(indptr)) * n
+    is_active = np.broadcast_to(is_dense or weights.active, len(indptr) - 1)
+    sizes = indptr + np.arange(len(indptr))
+    for first, last in ranges(sizes, int(sizes[-1]) // _AT_A_TIME + 1):
+        own = slice(indptr[first], indptr[last])
+        if is_dense:
+            features, classes = np.divmod(np.arange(own.start, own.stop), n)
+            values = weights.at(features, classes)
+        else:
+            classes = weights.layout.classes[own]
+            values = weights.cells[own] / np.broadcast_to(weights.divisors, n)[classes]
+        both: list[int | float] = [0] * (2 * len(values))
+        both[::2], both[1::2] = classes.tolist(), values.tolist()
+        spans = pairwise((2 * (indptr[first : last + 1] - own.start)).tolist())
+        flags = is_active[first:last].tolist()
+        yield [both[a:b] if on else None for (a, b), on in zip(spans, flags, strict=True)]
+
+
+def _write_json(head: dict[str, Any], lines: Iterator[list[Line]], file: IO[str]) -> None:
+    encode = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
+    before = encode(head)[:-1] + ',"coefficients":['
+    for some in filter(None, lines):
+        file.write(before + encode(some)[1:-1])
+        before = ","
+    file.write("]}\n")
+
+
+def _write_table(head: dict[str, Any], lines: Iterator[list[Line]], file: IO[str]) -> None:
+    for text in (*map(spelled, head["classes"]), *head["terms"]):
         if printable(text.replace("\n", "")) != text.replace("\n", ""):
             raise ValueError(
                 f"{shown(text)} has a control character, which CSV cannot hold; use .json"
             )
-    is_plain, cutting = content["version"] == 1, content["cutting"] or []
-    intercepts, weights = (content[key] for key in _KEYS[content["version"]])
-    heading, intercept, term = (
-        ("row", "intercept", "term") if is_plain else ("part", "bias", "coefficient")
+    writer, labels = (
+        csv.writer(file, lineterminator="\n"),
+        [cell(spelled(c)) for c in head["classes"]],
     )
-    groups = [
-        {"binarize": content["binarize"]},
-        *([cutting] if isinstance(cutting, dict) else cutting),
-        *(content[key] or {} for key in ("scaling", "calibration")),
-    ]
-    writer, blank = csv.writer(file, lineterminator="\n"), [""] * len(labels)
-    writer.writerow([heading, "name", *map(cell, labels)])
-    writer.writerows(
-        ["setting", name, value, *blank[1:]]
-        for settings in groups
-        for name, value in settings.items()
-        if value is not None
-    )
-    writer.writerow([intercept, "", *("-inf" if x is None else x for x in intercepts)])
-    writer.writerows(
-        [term, cell(name), *own] for name, *own in zip(content["terms"], *weights, strict=True)
-    )
+    groups = [{"binarize": head["binarize"]}, *(head["cutting"] or ())]
+    groups += [head[key] or {} for key in ("scaling", "calibration", "ramp")]
+    writer.writerow(["part", "name", "class", "value"])
+    for name, value in (pair for group in groups for pair in group.items()):
+        if value not in (None, ""):
+            writer.writerow(
+                ["setting", name, "", json.dumps(value) if name in _PATTERNS else value]
+            )
+    for part, key in ("threshold", "thresholds"), ("bias", "biases"), ("baseline", "baselines"):
+        values = ("-inf" if x is None else x for x in head[key])
+        writer.writerows([part, "", *pair] for pair in zip(labels, values, strict=True))
+    every = (line for some in lines for line in some)
+    for name, line in zip(map(cell, head["terms"]), every, strict=True):
+        pairs = (
+            [(labels[int(line[i])], line[i + 1]) for i in range(0, len(line), 2)] if line else []
+        )
+        part = "inert" if line is None else "coefficient"
+        writer.writerows([part, name, *pair] for pair in pairs or [("", "")])

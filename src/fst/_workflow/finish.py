@@ -9,8 +9,8 @@ from fst._data.lineages import Tree
 from fst._data.tags import Tags
 from fst._models.bayes import Bayes
 from fst._models.calibration import Temperature, fit_temperature
-from fst._models.decision import SILENCE, Decision, Lineage, SeveralLabels
-from fst._models.tagging import LEAST_CUT, USUAL_SLOPE, best_cuts
+from fst._models.decision import Decision, Lineage, SeveralLabels
+from fst._models.tagging import LEAST_CUT, REACH, SILENCE, best_cuts
 from fst._util.types import Array, Floats
 from fst._util.wording import option
 from fst._workflow.folds import Fit, HeldOut, Outcome
@@ -29,7 +29,7 @@ class Finish(NamedTuple):
         if tags:
             n = len(tags.classes)
             several = SeveralLabels(tags.classes, cuts=np.full(n, 0.5), form=tags.form)
-            return cls(decision=several)._sloped(USUAL_SLOPE, np.zeros(n))
+            return cls(decision=several)._sloped(REACH, np.zeros(n))
         if recipe.ranks is None:
             return cls()
         if (depth := Tree(classes.tolist(), recipe.ranks).depth) < 2:
@@ -40,7 +40,7 @@ class Finish(NamedTuple):
         first = outcome.folds[0].fit
         first.model.require_finite("calibration")
         if outcome.has_tags:
-            finish = self._sloped(*outcome.tag_scores.log_odds())
+            finish = self._sloped(*outcome.tag_scores.fitted())
         else:
             is_bayes = isinstance(first.made, Bayes)
             finish = self._replace(temperature=fit_temperature(outcome.margins, by_length=is_bayes))

@@ -102,6 +102,8 @@ class Trainer:
         self._notify("fitting all rows")
         fit = (learner := self._learner(recipe)).fit(recipe)
         assert fit
+        if not recipe.is_bayes:
+            fit = fit._replace(made=replace(fit.model, weights=fit.model.weights.rounded()))
         recipe = recipe.but(calibrate=bool(recipe.calibrate and validation))
         return Trained(finish.of(fit), recipe, learner.selection if k else None, validation)
 

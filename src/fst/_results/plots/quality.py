@@ -100,7 +100,7 @@ def coverage_figure(
     )
     canvas = Canvas(6.4, 5.6)
     remark = "A higher threshold labels fewer rows. The numbers on the curve are thresholds."
-    canvas.heading(0, "How often the labels are right, by how many rows get one", remark)
+    canvas.heading(0, "Precision against coverage", remark)
     axes = canvas.axes(1, HEADING + 0.2, 3.9)
     axes.plot(coverage, precision, color=BLUE, clip_on=False)
     low = min(precision.min(), own[2] if own else 1, 0.98)
