@@ -19,6 +19,7 @@ from bench import (
     models,
     results,
     scale,
+    small,
     speed,
     substrings,
     trials,
@@ -29,6 +30,7 @@ from fst._util.threads import thread_count
 PARTS = {
     "models": models.main,
     "decisions": decisions.main,
+    "small": small.main,
     "speed": speed.main,
     "answering": answering.main,
     "cutting": cutting.main,

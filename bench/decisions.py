@@ -117,7 +117,17 @@ def _seconds(*command: object) -> float:
 
 def _ours(data: Path, work: Path) -> tuple[dict[str, list[str]], float]:
     model, out, labels = work / "model.fst", work / "ours.csv", data / "taxonomy.tsv.gz"
-    _seconds("fst", "train", data / "references.fasta.gz", "--labels", labels, "--ranks", ";", "-o", model)  # fmt: skip
+    _seconds(
+        "fst",
+        "train",
+        data / "references.fasta.gz",
+        "--labels",
+        labels,
+        "--ranks",
+        ";",
+        "-o",
+        model,
+    )
     reads = data / "reads.fasta.gz"
     seconds = _seconds(
         "fst", "predict", model, reads, "--threshold", CONFIDENCE, "--ids", "-o", out
@@ -134,8 +144,13 @@ def _sintax(data: Path, work: Path) -> tuple[dict[str, list[str]], float]:
     with (base := work / "references.fasta").open("w") as file:
         for i, (label, text) in enumerate(zip(references.y, references.texts, strict=True)):
             ranks = zip("dpcofg", label.split("; "), strict=False)
-            print(f">r{i};tax={','.join(f'{r}:{names.index(n)}' for r, n in ranks)};\n{text}", file=file)  # fmt: skip
-    (reads := work / "reads.fasta").write_bytes(gzip.decompress((data / "reads.fasta.gz").read_bytes()))  # fmt: skip
+            print(
+                f">r{i};tax={','.join(f'{r}:{names.index(n)}' for r, n in ranks)};\n{text}",
+                file=file,
+            )
+    (reads := work / "reads.fasta").write_bytes(
+        gzip.decompress((data / "reads.fasta.gz").read_bytes())
+    )
     options = "--db", base, "--sintax_cutoff", CONFIDENCE, "--strand", "both", "--minseqlength", 1
     seconds = _seconds("vsearch", "--sintax", reads, *options, "--tabbedout", out := work / "out")
     lines = (line.split("\t") + [""] * 3 for line in out.read_text().splitlines())

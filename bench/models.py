@@ -127,7 +127,7 @@ def texts() -> None:
         row(job, *map(figure, (*seconds[method], totals[method])), *targets)
 
 
-def _otus(folder: str, file: str, labels: str, groups: str | None) -> float:
+def otus(folder: str, file: str, labels: str, groups: str | None, **settings: Any) -> float:
     folder = corpora.folder(folder)
     options = {"labels": folder / labels, "label": "Var", "groups": groups}
     data = fst.read(folder / file, transpose=True, **options)
@@ -135,7 +135,9 @@ def _otus(folder: str, file: str, labels: str, groups: str | None) -> float:
     splitters = (StratifiedGroupKFold(5, shuffle=True, random_state=seed) for seed in range(3))
     return np.mean(
         [
-            fst.train(X[train], y[train], groups=subjects[train]).score(X[test], y[test])
+            fst.train(X[train], y[train], groups=subjects[train], **settings).score(
+                X[test], y[test]
+            )
             for splitter in splitters
             for train, test in splitter.split(X, y, subjects)
         ]
@@ -158,7 +160,7 @@ def others() -> None:
     folder = corpora.folder("cortex")
     model = fst.train(fst.read(folder / "train.h5ad", label="cell_type"), k=50)
     show("cortex, 50 genes", model.score(fst.read(folder / "test.h5ad", like=model)), 0.735)
-    show("four OTU tasks, 3 x 5 folds", np.mean([_otus(*task) for task in OTUS]), 0.76)
+    show("four OTU tasks, 3 x 5 folds", np.mean([otus(*task) for task in OTUS]), 0.76)
     folder = corpora.folder("dialogues")
     shards = [fst.count(part, sample=20_000) for part in sorted(folder.glob("part-*"))]
     model = fst.train(fst.merge(shards), k=500)

@@ -70,7 +70,7 @@ def test_no_package_uses_a_private_attribute_of_another():
         if getattr(call.func, "id", None) in ("getattr", "hasattr", "setattr"):
             used.append((path, str(getattr(call.args[1], "value", ""))))
         used += [(path, keyword.arg) for keyword in call.keywords if keyword.arg]
-    own, pythons = private_attributes(), {"_asdict", "_getframe", "_replace"}
+    own, pythons = private_attributes(), {"_asdict", "_getframe", "_replace", "_fields"}
     private = [(path, name) for path, name in used if re.fullmatch(r"_(?!_.*__)\w+", name)]
     assert private
     assert [(p, name) for p, name in private if name not in own[p.parts[0]] | pythons] == []

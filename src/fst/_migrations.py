@@ -39,7 +39,7 @@ def estimator_state(state: State, name: str) -> State:
     """That of an estimator whose class has this name."""
     state = _with_vocabulary(state, state.get("n_features_in_", 0))
     if name == "FeatureSelector":
-        state = dict.fromkeys(["criterion_params", "sample", "class_weight"]) | state
+        state = dict.fromkeys(["criterion_params", "sample", "class_weight", "stable"]) | state
     if (old := state.pop("_classifier", None)) is not None:
         keys = "rule", "settings", "counts", "smoothing", "temperature"
         state["_bayes"] = dict(zip(keys, old, strict=True), scaling=None)

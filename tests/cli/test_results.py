@@ -96,7 +96,15 @@ def test_what_an_option_adds_to_a_prediction_is_csv_with_a_header():
     ]
     assert [row[0] == "" for row in rows] == (model.predict_proba(texts).max(axis=1) < 0.9).tolist()
     heading, *rows = table(ok("predict model a.csv --explain").out)
-    assert heading == ["prediction", "runner_up", "log_odds", "prior", "terms", "other_terms"]
+    assert heading == [
+        "prediction",
+        "runner_up",
+        "log_odds",
+        "prior",
+        "terms",
+        "other_terms",
+        "words",
+    ]
     for _, _, odds, prior, terms, others in rows:
         weights = [float(term.rpartition(" ")[2]) for term in terms.split("; ")]
         assert float(prior) + sum(weights) + float(others) == pytest.approx(float(odds), abs=0.01)

@@ -285,7 +285,9 @@ def test_a_threshold_gives_the_accuracy_of_the_labels_that_remain(tmp_path):
     hits = [
         row["label"] == own for row, own in zip(rows, y, strict=True) if row["label"] is not None
     ]
-    assert f"Of the others, {np.mean(hits):.3f} are right" in notes[-1]
+    assert rows.report.precision == pytest.approx(np.mean(hits))
+    assert rows.report.coverage == pytest.approx(len(hits) / len(y)) == rows.coverage
+    assert f"left {len(y) - len(hits)} rows without a label" in notes[-1]
 
 
 @pytest.mark.parametrize("terms", ["words", "chars+words"])

@@ -53,7 +53,7 @@ def test_texts_get_the_answers_of_their_matrix(model, texts):
         np.testing.assert_allclose(method(texts), method(X), 1e-10, 1e-12)
     assert model.predict(texts).tolist() == model.predict(X).tolist()
     if answer := model._model.answer(texts, 0, None):
-        assert answer[2] == model._model.n_blind(X)
+        assert answer[2] == model._model.scored(X, 0, None)[2]
 
 
 @pytest.mark.kernel

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
+from scipy.special import softmax
 
 import fst
 from recipes import RUNS, answers
@@ -22,7 +23,7 @@ ODD = [
     "a" * 24,
     "Café CAFÉ\u0301 ﬁn",
     "ΟΔΟΣ İ",
-    "हिन्दी 𝒜𝒷 😀😀 𠮷野",
+    "हिन्दी \U0001d49c\U0001d4b7 😀😀 𠮷野",
     "a\x1cb\x85c\ufeffd",
     "__proto__",
 ]
@@ -102,8 +103,8 @@ def test_the_weights_of_counts_give_the_probabilities(model, monkeypatch):
     X, y = corpus()
     fst.export(model.fit(X, y), "weights.json")
     content = json.loads(Path("weights.json").read_text())
-    odds = np.exp(X @ dense(content) + content["biases"] - model.predict_log_proba(X))
-    assert_allclose(odds / odds[:, :1], 1)
+    scores = X @ dense(content) + content["biases"]
+    assert_allclose(softmax(scores, axis=1), model.predict_proba(X), atol=1e-12)
 
 
 def test_size_and_memory_follow_the_cells():

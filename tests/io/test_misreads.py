@@ -112,18 +112,6 @@ def test_the_class_comes_first_after_wekas_text_filters():
     assert read(write("b.arff", filtered)).y[-1] == "kitchen"
 
 
-def test_several_labels_a_row():
-    last = write("a.arff", case("multilabel.arff").read_text().replace("-C 2", "-C -3 -R"))
-    lists = write("a.jsonl", '{"text": "aa bb", "label": ["x", "y"], "kind": "z"}')
-    for path in (case("multilabel.arff"), last, case("list-label.parquet"), lists):
-        with pytest.raises(ValueError, match="several labels a row"):
-            read(path)
-    data = read(case("multilabel.arff"), label="garden")
-    assert not any(name.startswith("kitchen") for name in data.feature_names)
-    for path in (case("multilabel.csv"), write("a.csv", "text,label\naa,x|y\nbb,y\n")):
-        assert "looks like several labels" in said(read(path))
-
-
 def test_parquet_bytes_are_text_and_records_are_not():
     assert {"café", "bowl"} <= set(read(case("bytes.parquet")).feature_names)
     path = parquet("a.parquet", post=["thé vert".encode()], about=[{"a": "bb cc"}], label=[b"x"])

@@ -202,7 +202,7 @@ def test_parquet_text_and_faults():
             "line 2: each line must be one JSON",
         ),
         ("a.jsonl", '{"label": "x", "aa": 1}\n[1]', "line 2: .* not a list"),
-        ("a.jsonl", '{"label": ["x", "y"], "text": "aa"}', "several labels a row"),
+        ("a.jsonl", '{"label": ["x", ["y"]], "text": "aa"}', "must hold labels"),
         (
             "a.jsonl",
             '{"label": "x", "text": "aa"}\n{"label": "x"}',

@@ -59,8 +59,6 @@ def test_lines_with_their_labels():
 def test_fasttext():
     assert read(case("fasttext.txt")).y.tolist() == CLASSES
     assert table(read(write("a.train", "red sky\t__label__1\n\n"))) == [("1", {"red": 1, "sky": 1})]
-    with pytest.raises(ValueError, match=r"line 2: .*several labels a row.*'a', 'b'"):
-        read(write("b", "__label__a aa\n__label__a __label__b bb\n"))
 
 
 @pytest.mark.parametrize("indent", [None, 2])

@@ -69,7 +69,8 @@ def test_json_keys_and_csv_columns_stay(release):
     pinned = PINNED[release]["outputs"]
     for line, now in observe.outputs(pinned).items():
         assert_holds(now["json"], pinned[line]["json"], values=line.startswith("predict"))
-        assert pinned[line]["csv"] in (None, now["csv"])
+        if heading := pinned[line]["csv"]:  # new columns come last
+            assert f"{now['csv']},".startswith(f"{heading},")
 
 
 def test_flags_stay(release):

@@ -104,6 +104,11 @@ _PATH = click.option(
     callback=_refusing(_FOREIGN | {"fst"}),
     help="Write to this file, not to standard output. A .csv, .tsv or .json suffix sets the style.",
 )
+save_words = click.option(
+    "--save-words",
+    is_flag=True,
+    help="Also save the words of the training texts that hold each chosen substring.",
+)
 as_summary = bundle("output", Output, _JSON)
 as_table = bundle("output", Output, _JSON, _CSV)
 as_table_or_file = bundle("output", Output, _JSON, _CSV, _PATH)
@@ -123,9 +128,9 @@ def saved_to(metavar: str, help: str, *, or_text: bool = False, required: bool =
     )
 
 
-def save(thing: Any, path: str) -> None:
+def save(thing: Any, path: str, *, words: bool = False) -> None:
     with blaming(path):
-        fst.save(thing, path)
+        fst.save(thing, path, words=words)
 
 
 @contextmanager

@@ -110,7 +110,13 @@ def search_options(*, start: bool = True) -> Decorator:
             metavar="N|all",
             help=f"Judge subsets by at most N rows, or by all. [default: {SAMPLE_SIZE}]",
         ),
-        names=["class_weight", *(field.name for field in fields(Plan))],
+        click.option(
+            "--stable/--no-stable",
+            default=None,
+            help="Choose the features that parts of the rows agree on. "
+            "[default: in train and evaluate, for small tables]",
+        ),
+        names=["class_weight", *(field.name for field in fields(Plan) if field.name != "previous")],
     )
 
 

@@ -41,8 +41,26 @@ def shown_selection(found: Selection, sizes: dict[str, Any], *, details: bool = 
         columns["finished"] = ["false"] * len(features)
     if details:
         columns |= {name: found.details[name] for name in _DETAILS}
-    listing = _by_step(columns) if details else _by_class(names, found.details)
+    if "votes" in found.details:
+        fields["votes"] = columns["votes"] = found.details["votes"]
+    listing = [
+        *(
+            _by_step(found.details | columns)
+            if details or "votes" in columns
+            else _by_class(names, found.details)
+        )
+    ]
+    if found.words:
+        fields["words"], listing = found.words, [*listing, "", *word_table(found.words)]
     return Result([*listing, "", summary(found)], fields, columns)
+
+
+def word_table(words: dict[str, list[str]]) -> Iterator[str]:
+    columns = {
+        "substring": list(map(visible, words)),
+        "as in": list(map(", ".join, words.values())),
+    }
+    return table(columns, left=list(columns))
 
 
 def require_features(found: Selection) -> None:
@@ -76,7 +94,9 @@ def _by_step(columns: dict[str, Any]) -> Iterator[str]:
     order = sorted(range(len(columns["step"])), key=columns["step"].__getitem__)
     columns = {name: [values[i] for i in order] for name, values in columns.items()}
     gains = ["" if math.isnan(gain) else f"{gain:.4g}" for gain in columns["gain"]]
-    return term_table(columns, {"step": list(map(str, columns["step"])), "gain": gains})
+    first = {"step": list(map(str, columns["step"])), "gain": gains}
+    votes = {"votes": [f"{share:.0%}" for share in columns["votes"]]} if "votes" in columns else {}
+    return term_table(columns, first | votes)
 
 
 def _by_class(names: list[str], details: dict[str, list[Any]]) -> Iterator[str]:

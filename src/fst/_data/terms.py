@@ -170,7 +170,7 @@ def reverse_complement(kmer: str) -> str:
 
 @cache
 def plain_class(pattern: str) -> str:
-    """A class of characters, as ranges of the characters themselves. None of them needs escaping."""
+    """A class of characters, as ranges of the characters themselves. None needs escaping."""
     runs = re.findall(f"{pattern}+", "".join(map(chr, range(sys.maxunicode + 1))))
     return f"[{''.join(run if len(run) < 3 else f'{run[0]}-{run[-1]}' for run in runs)}]"
 

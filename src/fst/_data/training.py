@@ -39,6 +39,7 @@ class Training:
     rows: Rows | None
     n_jobs: int | None
     balance: Balance | None = None
+    is_damped: bool = False
 
     @property
     def vocabulary(self) -> Vocabulary:

@@ -16,17 +16,21 @@ from fst._data.training import as_training
 from fst._estimators.base import with_classes
 from fst._estimators.inputs import as_fitting_data, as_target, sklearn_wording
 from fst._estimators.predictor import WithCounts
+from fst._estimators.retraining import Earlier
 from fst._models.bayes import Bayes, read_only
 from fst._models.decision import SeveralLabels
 from fst._results.report import Report
 from fst._search.plan import Features, Plan
 from fst._search.search import Progress
+from fst._search.select import for_readers
 from fst._util.public import public
 from fst._util.types import Floats
 from fst._util.wording import option
 from fst._workflow.preparing import Corpus
 from fst._workflow.recipe import Recipe
-from fst._workflow.trainer import Trainer
+from fst._workflow.trainer import Trained, Trainer
+
+_BESIDE = "class_weight", "label_separator"  # settings of neither a recipe nor a plan
 
 
 @public
@@ -81,6 +85,9 @@ class Classifier(WithCounts):
     criterion, criterion_params, search, delta, start, keep, barred, time_limit, sample
         As for `fst.select`. They need `k`. With `start`, `keep` or `barred`, texts are cut into
         words unless you give `terms`.
+    stable : bool, optional
+        As for `fst.select`. By default it is on for a table of 20 to 1,000 rows that has more
+        features than rows, unless you name a search, a criterion or plain Naive Bayes.
     n_jobs : int, optional
         The most threads to use. The default is every CPU. The result does not depend on it.
 
@@ -96,6 +103,9 @@ class Classifier(WithCounts):
         ``classes_`` has one.
     selection_ : Selection
         Only with `k`: the search that chose the features.
+    changes_ : dict
+        Only with `previous`: the features that "came" and "went", and the share of the training
+        rows whose label "changed", or None if the earlier model cannot label them.
     classes_, n_features_in_, feature_names_in_
         The sorted labels, and the number and names of the features that it kept.
     coef_, intercept_ : arrays
@@ -141,6 +151,7 @@ class Classifier(WithCounts):
         barred: Features = None,
         time_limit: float | None = None,
         sample: int | str | None = None,
+        stable: bool | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.k, self.terms, self.min_df, self.classifier = k, terms, min_df, classifier
@@ -150,6 +161,7 @@ class Classifier(WithCounts):
         self.precision, self.ranks, self.label_separator = precision, ranks, label_separator
         self.criterion, self.criterion_params = criterion, criterion_params
         self.search, self.delta, self.time_limit, self.sample = search, delta, time_limit, sample
+        self.stable = stable
         self.start, self.keep, self.barred, self.n_jobs = start, keep, barred, n_jobs
 
     def fit(
@@ -159,6 +171,7 @@ class Classifier(WithCounts):
         sample_weight: ArrayLike | None = None,
         *,
         groups: Any = None,
+        previous: Any = None,
         feature_names: Iterable[Any] | None = None,
         progress: Progress | None = None,
         notify: Callable[[str], object] | None = None,
@@ -177,6 +190,9 @@ class Classifier(WithCounts):
             As for `fst.select`.
         groups : array-like, optional
             The group of each row, such as a patient. Its rows are held out together.
+        previous : classifier, optional
+            An earlier model. Its settings hold where you give none, `k` too, and its features stay
+            unless others are clearly better. So few labels change, and ``changes_`` says what did.
         progress : callable, optional
             Called with each step of the last search, the one on all rows.
         notify : callable, optional
@@ -187,38 +203,52 @@ class Classifier(WithCounts):
         >>> fst.Classifier().fit([[3, 0], [0, 3]], ["a", "b"]).predict([[1, 0]]).tolist()
         ['a']
         """
-        plan = Plan.of(vars(self))
-        given, data = Recipe.of(vars(self), plan), X
+        earlier = None if previous is None else Earlier(previous)
+        options = earlier.options(vars(self)) if earlier else vars(self)
+        plan, beside = Plan.of(options), {name: options[name] for name in _BESIDE}
+        given, data = Recipe.of(options, plan), X
         known = {"sample_weight": sample_weight, "groups": groups, "feature_names": feature_names}
         is_matrix = not (isinstance(X, ClassCounts) or are_texts(X) or is_dataset(X))
         with sklearn_wording():
             if is_matrix and not isinstance(y, str):
-                beside = known.pop("sample_weight"), known.pop("groups")
-                data, y = as_fitting_data(X, separated(y, self.label_separator), *beside), None
-            known["label_separator"] = self.label_separator
-            corpus = Corpus(data, y, given, plan, self.n_jobs, **known)
+                weights = known.pop("sample_weight"), known.pop("groups")
+                data, y = (
+                    as_fitting_data(X, separated(y, beside["label_separator"]), *weights),
+                    None,
+                )
+            known["label_separator"] = beside["label_separator"]
+            own = replace(plan, previous=earlier.previous) if earlier and given.k else plan
+            corpus = Corpus(data, y, given, own, self.n_jobs, **known)
             cuts: dict[str, Any] = {"terms": corpus.terms, "min_df": corpus.min_dfs}
-            trainer = Trainer(corpus.prepared, cuts, corpus.recipe, self.class_weight, (), notify)
+            trainer = Trainer(
+                corpus.prepared, cuts, corpus.recipe, beside["class_weight"], (), notify
+            )
         if (trained := trainer.train(given.k, progress)) is None:
             raise ValueError(f"{option('time_limit')} ended the search before it had any subset")
+        self._take(trained, corpus)
+        self._note_columns(None if self._vocabulary.terms else X)
+        self._is_weighted = beside["class_weight"] is not None
+        if trained.recipe.k:
+            self.settings_ |= plan.given()
+        self.settings_ |= {name: value for name, value in beside.items() if value is not None}
+        if earlier:
+            self.changes_ = earlier.changes(self, corpus.texts or X)
+        return self
+
+    def _take(self, trained: Trained, corpus: Corpus) -> None:
         (made, columns, decision), recipe = trained.fit, trained.recipe
-        training, _, _, kept = corpus.prepared(recipe)
+        training, plan, _, kept = corpus.prepared(recipe)
         as_target((training.tags or training.counts).classes)
         self._adopt(made)
-        self._decision = decision
-        self._note_columns(None if training.vocabulary.terms else X)
-        self._is_weighted, width = self.class_weight is not None, training.counts.n_features
+        self._decision, width = decision, training.counts.n_features
         if kept is not None:
             columns, width = np.asarray(kept)[... if columns is None else columns], kept.n_features
         if columns is not None and len(columns) < width:
             self._source = columns, width
+        self.settings_, self.validation_ = recipe.options(), trained.validation
         if trained.selection:
-            self.selection_ = trained.selection
-        others = plan.given() if recipe.k else {}
-        own = {"class_weight": self.class_weight, "label_separator": self.label_separator}
-        others |= {name: value for name, value in own.items() if value is not None}
-        self.settings_, self.validation_ = recipe.options() | others, trained.validation
-        return self
+            self.selection_ = for_readers(trained.selection, corpus.texts, training)
+            self.settings_ |= {"stable": True} if plan.stable else {}
 
     @available_if(lambda self: self.__sklearn_is_fitted__() and bool(self._fitted()))
     def partial_fit(

@@ -26,7 +26,7 @@ from fst._util.types import Array, Floats, Ints, Matrix
 from fst._util.wording import listed
 
 _HELD = "from_frame", "numbered_columns", "made", "decision", "source", "is_weighted"
-_ATTRIBUTES = "selection_", "settings_", "validation_", "cv_results_"
+_ATTRIBUTES = "selection_", "settings_", "validation_", "changes_", "cv_results_"
 
 
 class Fitted(BaseEstimator):

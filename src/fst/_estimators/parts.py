@@ -25,7 +25,7 @@ class Parts:
     source: tuple[Ints, int] | None = None
     is_weighted: bool = False
     attributes: dict[str, Any] = field(default_factory=dict)
-    """Those of ``selection_``, ``settings_``, ``validation_`` and ``cv_results_`` that it has."""
+    """Those that it has, such as ``selection_`` and ``settings_``."""
 
     @property
     def model(self) -> LinearModel:

@@ -21,6 +21,7 @@ from fst._results.explanation import explanations
 from fst._results.report import Report
 from fst._results.tally import TestRows
 from fst._util.types import Array, Codes, Floats
+from fst._util.wording import spelled
 from fstcore import linear
 
 
@@ -251,6 +252,13 @@ class Predictor(ClassifierMixin, CountEstimator):
         self._check_fitted()
         return self._decision or Decision(self.classes_)
 
+    def _label_sets(self, X: Any) -> list[set[str]]:
+        """Each row's labels, in one form for any model."""
+        decision, model = self._decided, self._model
+        blocks = model.blocks(X if is_list_of_strings(X) else self._matching(X))
+        rows = (decision.labels(decision.verdict(model, own, self.n_jobs)) for _, own in blocks)
+        return [set(map(spelled, x if isinstance(x, list) else [x])) for own in rows for x in own]
+
     def _evidence(self) -> Floats:
         return self._model.evidence
 
@@ -267,7 +275,7 @@ class Predictor(ClassifierMixin, CountEstimator):
         vocabulary = known.vocabulary
         stale = ["alpha_", "sigma_", "class_count_"]
         if not (is_more and vocabulary.size == self.n_features_in_):
-            stale += ["selection_", "_source", "_is_weighted"]
+            stale += ["selection_", "changes_", "_source", "_is_weighted"]
         if self._decision and is_more:
             self._decision = self._decision.for_classes(known.classes)
         for name in stale:

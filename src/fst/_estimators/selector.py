@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.feature_selection import SelectorMixin
 
 from fst._data.counts import ClassCounts
+from fst._data.dataset import Dataset
 from fst._data.training import Training, as_training
 from fst._data.vocabulary import Vocabulary
 from fst._estimators.inputs import CountEstimator, as_fitting_data, sklearn_wording
@@ -18,7 +19,7 @@ from fst._models.folds import with_copies
 from fst._models.scaling import as_whole
 from fst._search.plan import Features, Plan
 from fst._search.search import Progress, allowed_size
-from fst._search.select import choose
+from fst._search.select import choose, for_readers
 from fst._search.selection import Selection
 from fst._util.arrays import check_entries, whole_number
 from fst._util.columns import take_columns
@@ -61,6 +62,8 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         rows.
     time_limit : float, optional
         Seconds for each search, after which the best set so far is taken.
+    stable : bool, optional
+        Choose the features on which searches of parts of the rows agree, as for `fst.select`.
     sample : int or "all", optional
         By how many rows the likelihood judges a set. The default is at most 50,000 distinct rows.
     class_weight : "balanced" or mapping of label to float, optional
@@ -111,6 +114,7 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         barred: Features = None,
         time_limit: float | None = None,
         sample: int | str | None = None,
+        stable: bool | None = None,
         class_weight: Any = None,
         progress: Progress | None = None,
         cv: Any = 5,
@@ -118,6 +122,7 @@ class FeatureSelector(SelectorMixin, CountEstimator):
     ) -> None:
         self.k, self.criterion, self.criterion_params = k, criterion, criterion_params
         self.search, self.delta, self.time_limit, self.sample = search, delta, time_limit, sample
+        self.stable = stable
         self.start, self.keep, self.barred, self.class_weight = start, keep, barred, class_weight
         self.progress, self.cv, self.n_jobs = progress, cv, n_jobs
 
@@ -173,6 +178,7 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         if (k := allowed_size(k, plan.subsets[2])) == free:
             plan = (replace(plan, search="rank", delta=None) if size == "all" else plan).of_all()
         found = choose(plan, training, training.weighted(self.class_weight), k, self.progress)
+        found = for_readers(found, X.texts if isinstance(X, Dataset) else None, training)
         self._adopt(found, training.vocabulary, results)
         self._note_columns(X)
         return self

@@ -10,7 +10,7 @@ from fst._search.plan import Features
 from fst._search.search import Progress
 from fst._util.public import public
 
-_OF_FIT = ("sample_weight", "groups", "feature_names", "progress", "notify")
+_OF_FIT = ("sample_weight", "groups", "previous", "feature_names", "progress", "notify")
 
 
 @public
@@ -43,6 +43,8 @@ def train(
     barred: Features = None,
     time_limit: float | None = None,
     sample: int | str | None = None,
+    stable: bool | None = None,
+    previous: Any = None,
     progress: Progress | None = None,
     notify: Callable[[str], object] | None = None,
     sample_weight: ArrayLike | None = None,
@@ -67,11 +69,11 @@ def train(
         By default all stay.
     terms, min_df, classifier, damping, unit, alpha, sigma, penalty, blend, class_weight, calibrate
         As for `Classifier`.
-    precision, ranks, label_separator
+    precision, ranks, label_separator, stable
         As for `Classifier`.
     criterion, criterion_params, search, delta, start, keep, barred, time_limit, sample, n_jobs
         As for `Classifier`.
-    groups, progress, notify, sample_weight, feature_names
+    groups, previous, progress, notify, sample_weight, feature_names
         As for `Classifier.fit`.
 
     Returns

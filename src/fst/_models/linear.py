@@ -1,7 +1,7 @@
 """`LinearModel`: a trained model. It needs neither counts nor scikit-learn."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -81,7 +81,7 @@ class LinearModel:
 
     def variety(self, X: Matrix) -> Variety:
         """Of checked rows."""
-        X = replace(self.scaling, damping="none", unit=1.0).damped(X)
+        X = Scaling(threshold=None if self.vocabulary.terms else self.scaling.threshold).damped(X)
         held = csr(np.ones(X.nnz), X.indices, X.indptr, X.shape[1])
         return Variety(held @ self.telling, X @ self.telling)
 

@@ -35,7 +35,7 @@ def fit_logistic(X: Floats, truth: Array, weights: Floats, ridge: float) -> Floa
         losses = np.logaddexp(0, np.where(truth, -1, 1) * (X @ point))
         return float(weights @ losses + ridge / 2 * point @ point)
 
-    def step_at(point: Floats) -> Floats:
+    def step_at(point: Floats) -> Array:
         shares = sigmoid(X @ point)
         curvature = X.T * (weights * shares * (1 - shares)) @ X + ridge * np.eye(len(point))
         return np.linalg.solve(curvature, (weights * (shares - truth)) @ X + ridge * point)

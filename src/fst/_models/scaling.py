@@ -73,6 +73,7 @@ class Scaling:
         """
         if self.damping == "none" and self.unit == 1:
             return training
+        training = replace(training, is_damped=self.damping != "none")
         counts, rows = training.counts, training.rows
         if rows is not None:
             rows = replace(rows, X=self.damped(rows.X))

@@ -13,7 +13,7 @@ from fst._util.types import Array, Floats
 REACH = 10.0
 """From minus this to plus this, the `ramp` is nearly a straight line from 0 to 1."""
 SILENCE = -REACH - 4
-"""Added to each calibrated score, so that a row without trust, whose scores are 0, gets no label."""
+"""Added to each calibrated score, so that a row without trust, with scores of 0, gets no label."""
 LEAST_CUT = 0.1
 _LEAST_SLOPE = 0.1
 _PULL = 0.1  # of the slope towards `REACH` and of the mean shift towards 0, for data without errors

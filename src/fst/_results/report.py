@@ -1,6 +1,6 @@
 """`Report`: how well predictions match the true labels."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from fst._migrations import report_state
@@ -12,7 +12,7 @@ from fst._util.wording import counted
 
 
 @public
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Report:
     """How a classifier did on labelled rows that it had not seen.
 
@@ -70,6 +70,7 @@ class Report:
     calibration_error: float
     bins: list[dict[str, float]]
     notes: tuple[str, ...] = ()
+    _: KW_ONLY
     micro_f1: float
     threshold: float | None = None
     coverage: float

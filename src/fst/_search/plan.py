@@ -1,6 +1,5 @@
-"""`Plan`: the options of a search, checked, and the search run with them on training data."""
+"""`Plan`: the options of a search, checked."""
 
-import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -11,17 +10,15 @@ from fst import criteria
 from fst._data.subset import Subset, as_subset
 from fst._data.training import Training
 from fst._data.vocabulary import Vocabulary
-from fst._models.folds import splits
 from fst._models.golden import BOUNDS
-from fst._models.scaling import as_whole
-from fst._scoring.columnwise import require_two_classes
 from fst._scoring.scores import SCORES
-from fst._search.search import SEARCHES, Progress, allowed_size, procedure_of, search
-from fst._search.selection import Interrupted, Selection, SubsetsBySize
-from fst._util.arrays import moderate_number, positive_number, whole_number
+from fst._search.renewing import Previous
+from fst._search.search import procedure_of
+from fst._search.selection import Selection
+from fst._util.arrays import flag, moderate_number, positive_number, whole_number
+from fst._util.columns import places_in
 from fst._util.types import Ints
-from fst._util.wording import counted, option
-from fst.criteria._likelihood import hurry
+from fst._util.wording import option
 
 CRITERIA = tuple(dict.fromkeys(["likelihood", "bhattacharyya", *SCORES]))
 SAMPLE_SIZE = 50_000
@@ -34,7 +31,6 @@ _PARAMETERS = {
     "bhattacharyya": ("alpha", "priors"),
     "estimator": ("cv", "scoring"),
 }
-_FROM_ALL = ("backward", "floating-backward", "exhaustive")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +46,9 @@ class Plan:
     barred: Features | Subset = None
     time_limit: float | None = None
     sample: int | str | None = None
+    stable: bool | None = None
+    previous: Previous | None = None
+    """A model whose features are the `start`, and stay unless others are clearly better."""
     is_draft: bool | None = None
     """Whether the subset only stands in for the real one, while other settings are chosen."""
 
@@ -67,6 +66,14 @@ class Plan:
 
     def __post_init__(self) -> None:
         procedure_of(self.search, self.delta)
+        if self.stable is not None and flag(self.stable, "stable") and self.is_ready_made:
+            raise ValueError(f"{option('stable')} needs the name of a criterion, or a classifier")
+        has_start = not isinstance(self.start, Subset | None)
+        if self.previous and (self.stable or has_start or self.search != Plan.search):
+            raise ValueError(
+                f"{option('previous')} has its own search, with no start and no votes; leave out "
+                f"{option('search')}, {option('start')} and {option('stable')}"
+            )
         if self.time_limit is not None:
             positive_number(self.time_limit, option("time_limit"))
         if self.sample is not None and self.sample != "all":
@@ -115,7 +122,9 @@ class Plan:
     def for_folds(self) -> "Plan":
         """Without what `refuse_leak` would refuse, so that held-out rows are new to it."""
         lists = [name for name in ("start", "keep") if isinstance(getattr(self, name), Selection)]
-        unset: dict[str, Any] = dict.fromkeys(lists + ["criterion"] * self._holds_rows)
+        unset: dict[str, Any] = dict.fromkeys(
+            [*lists, "previous"] + ["criterion"] * self._holds_rows
+        )
         return replace(self, **unset)
 
     @property
@@ -156,6 +165,8 @@ class Plan:
             name: _as_subset(getattr(self, name), training.vocabulary, lenient=name == "barred")
             for name in ("start", "keep", "barred")
         }
+        if self.previous and self.start is None:
+            lists["start"] = self.previous.among(training.vocabulary) - lists["barred"]
         return replace(self, criterion=criterion, **lists)  # type: ignore[arg-type]
 
     @property
@@ -163,116 +174,16 @@ class Plan:
         """`start`, `keep` and `barred`, once they are `resolved`."""
         return self.start, self.keep, self.barred  # type: ignore[return-value]
 
+    def narrowed(self, columns: Ints) -> "Plan":
+        """A resolved plan, for data that has only some of the columns."""
+        places = (places_in(np.asarray(subset), columns) for subset in self.subsets)
+        start, keep, barred = (Subset(len(columns), at[at >= 0]) for at in places)
+        return replace(self, start=start, keep=keep, barred=barred)
+
     @property
     def n_free(self) -> int:
         """How many features a resolved plan may choose."""
         return self.subsets[2].n_features - len(self.subsets[2])
-
-    def run(
-        self,
-        training: Training,
-        k: int,
-        progress: Progress | None = None,
-        since: float | None = None,
-    ) -> Selection:
-        """The time limit counts from `since`, or else from now. The result has no names."""
-        since = time.monotonic() if since is None else since
-        plan, n = self.resolved(training), training.counts.n_features
-        require_two_classes(training.counts)
-        if training.tags and plan.kind == "estimator":
-            raise ValueError("a classifier as the criterion needs one label a row")
-        training = training.for_search()
-        if (size := allowed_size(k, plan.subsets[2])) < k:
-            plan, k = plan.of_all(), size
-        if plan.kind != "likelihood":
-            training = training.evened()
-        elif plan.takes_smoothing:
-            training = as_whole(training.counts).applied(training)
-        columns, lists = plan._columns_needed(training, k), plan.subsets
-        if columns is not None:
-            training = training.take(columns)
-            training.counts.omitted = n - len(columns)
-            lists = tuple(Subset(len(columns), np.flatnonzero(np.isin(columns, s))) for s in lists)  # type: ignore[assignment]
-            progress = _widening(progress, columns, n) if callable(progress) else progress
-        goal, notes = plan._goal(training)
-        if self.criterion is None and plan.criterion == "bhattacharyya":
-            notes.append(
-                "These counts hold no rows, so the criterion is bhattacharyya. "
-                f"Count with {option('sample')} for a more accurate one."
-            )
-        left = plan.time_limit and max(plan.time_limit - (time.monotonic() - since), 1e-9)
-        options = dict(zip(("start", "keep", "barred"), lists, strict=True))
-        try:
-            found = search(
-                goal,
-                k,
-                plan.search,
-                delta=plan.delta,
-                time_limit=left,
-                progress=progress,
-                **options,
-            )
-        except Interrupted as stop:
-            raise Interrupted(_widened(stop.selection, columns, n, notes)) from None
-        return _widened(found, columns, n, notes)
-
-    def _columns_needed(self, training: Training, k: int) -> Ints | None:
-        """Where most columns are empty: the others, and as many empty ones as a search can take."""
-        held = training.counts.held
-        if held is None or self.kind not in CRITERIA or self.search in _FROM_ALL:
-            return None
-        start, keep, barred = self.subsets
-        spare = max(k, len(start | keep)) + (self.delta or SEARCHES[self.search].delta or 0) + 1
-        low = np.arange(min(len(held) + len(barred) + spare, training.counts.n_features))
-        empty = np.setdiff1d(low, np.append(held, barred))[:spare]
-        return np.unique(np.concatenate([held, empty, start, keep]))
-
-    def _goal(self, training: Training) -> tuple[criteria.Criterion, list[str]]:
-        """The criterion, and notes on it."""
-        kind, counts, rows = self.kind, training.counts, training.rows
-        given, n_jobs = dict(self.criterion_params or {}), training.n_jobs
-        if kind == "likelihood":
-            most = self.sample or ("all" if rows is None else SAMPLE_SIZE)
-            if self.sample == "all" and rows is None:
-                raise ValueError(
-                    f'{option("sample")} is "all", but counts do not hold all the rows'
-                )
-            goal = criteria.Likelihood(training, sample=most, n_jobs=n_jobs, **given)
-            if self.is_draft:
-                hurry(goal)
-            if rows is not None and goal.n_judges == len(rows.codes):
-                return goal, []
-            everything = (
-                "" if rows is None else ' To use all rows, set sample to "all" (--sample all).'
-            )
-            return goal, [
-                f"Subsets were judged by a sample of {counted(goal.n_judges, 'row')}.{everything}"
-            ]
-        if kind == "estimator":
-            if rows is None:
-                raise ValueError(
-                    "a classifier as the criterion needs rows, and counts hold none; "
-                    "use 'bhattacharyya' or a score, or give the data itself"
-                )
-            if rows.groups is not None:
-                given["cv"] = list(splits(given.get("cv", 5), rows, counts.classes))
-            weights = rows.weights if (rows.weights != 1).any() else None
-            labels = counts.classes[rows.codes]
-            return criteria.Estimator(
-                self.criterion, rows.X, labels, sample_weight=weights, **given
-            ), []
-        if kind == "bhattacharyya":
-            return criteria.Bhattacharyya(counts, n_jobs=n_jobs, **given), []
-        if kind is not None:
-            return criteria.ScoreSum(counts, kind, n_jobs=n_jobs), []
-        if not isinstance(self.criterion, criteria.Criterion):
-            return criteria.Function(self.criterion, counts.n_features), []
-        if self.criterion.n_features != counts.n_features:
-            raise ValueError(
-                f"the criterion is for {self.criterion.n_features} features, "
-                f"not {counts.n_features}"
-            )
-        return self.criterion, []
 
 
 def _as_subset(features: Any, vocabulary: Vocabulary, *, lenient: bool) -> Subset:
@@ -293,16 +204,3 @@ def _as_subset(features: Any, vocabulary: Vocabulary, *, lenient: bool) -> Subse
     if (found < 0).all() and not columns if lenient else (found < 0).any():
         raise ValueError(f"the data has no feature named {names[found.argmin()]!r}")
     return Subset(vocabulary.size, found[found >= 0]) | Subset(vocabulary.size, columns)
-
-
-def _widening(progress: Progress, columns: Ints, n: int) -> Progress:
-    return lambda step: progress(criteria.Step(Subset(n, columns[step.subset]), step.value))
-
-
-def _widened(found: Selection, columns: Ints | None, n: int, notes: list[str]) -> Selection:
-    """A selection among some `columns` of `n`, as one among all."""
-    found = replace(found, notes=tuple(notes))
-    if columns is None:
-        return found
-    subsets = SubsetsBySize(n, columns[found.subsets.log], found.subsets.ends)
-    return replace(found, features=columns[found.features], n_features=n, subsets=subsets)

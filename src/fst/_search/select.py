@@ -22,8 +22,10 @@ from fst._models.rules import Multinomial
 from fst._models.scaling import as_whole
 from fst._results.tally import TestRows
 from fst._results.terms import describe
+from fst._results.words import commonest_words
 from fst._scoring.scores import score, top_features
 from fst._search.plan import Features, Plan
+from fst._search.running import run, substitutes
 from fst._search.search import Progress
 from fst._search.selection import Interrupted, Selection
 from fst._util.columns import take_columns
@@ -31,6 +33,9 @@ from fst._util.public import public
 from fst._util.types import Ints, Matrix
 from fst._util.wording import option
 from fst.criteria import Criterion
+
+_PLATEAU = 0.01  # of all that the features after the first add to the value
+_FLAT = 5, 0.2  # a plateau worth a note has so many features, and this share of them
 
 
 @public
@@ -48,6 +53,7 @@ def select(
     barred: Features = None,
     time_limit: float | None = None,
     sample: int | str | None = None,
+    stable: bool | None = None,
     class_weight: str | Mapping[Any, float] | None = None,
     label_separator: str | None = None,
     test: Any = None,
@@ -94,6 +100,9 @@ def select(
     sample : int or "all", optional
         By how many rows the likelihood judges a set. The default is at most 50,000 distinct rows,
         so that the cost stops growing there. The classifier's counts always come from all rows.
+    stable : bool, optional
+        Choose the features on which ten searches agree, each on 60% of the rows. Other samples then
+        give much the same set. Each feature's share of the "votes" is in the result's details.
     class_weight : "balanced" or mapping of label to float, optional
         A mapping multiplies the weight of each class's rows. "balanced" gives all classes the same
         say, so that rare ones get features too.
@@ -151,6 +160,8 @@ def select(
         rows = TestRows(Decision(training.counts.classes), data)
     weighted = training.weighted(class_weight)
     found = choose(plan, training, weighted, k, progress, since)
+    found = for_readers(found, X.texts if isinstance(X, Dataset) else None, training)
+    found = replace(found, _substitutes=partial(substitutes, plan, weighted, found.features))
     if rows is None or not len(found.features):
         return found
     try:
@@ -169,9 +180,26 @@ def choose(
 ) -> Selection:
     """Search the `weighted` data, and describe the result by the data as it is."""
     try:
-        return _described(plan.run(weighted, k, progress, since), training.counts)
+        return _described(run(plan, weighted, k, progress, since), training.counts)
     except Interrupted as stop:
         raise Interrupted(_described(stop.selection, training.counts)) from None
+
+
+def for_readers(found: Selection, texts: list[str] | None, training: Training) -> Selection:
+    """With the words behind its substrings, and a note if its last features gained nothing."""
+    chosen, k = training.vocabulary.take(found.features), len(found.features)
+    if texts and k:
+        found = replace(found, words=commonest_words(texts, chosen, training.n_jobs))
+    values = {size: value for size, value in found.values.items() if size <= k}
+    if 1 not in values or k not in values:
+        return found
+    enough = values[k] - _PLATEAU * (values[k] - values[1])
+    size = min(size for size, value in values.items() if value >= enough or size == k)
+    if k - size < max(_FLAT[0], _FLAT[1] * k):
+        return found
+    rest = f"the other {k - size:,} add less than {_PLATEAU:.0%} to the value"
+    note = f"Features stopped gaining after the first {size:,}: {rest}."
+    return replace(found, notes=(*found.notes, note))
 
 
 def _described(found: Selection, counts: ClassCounts) -> Selection:

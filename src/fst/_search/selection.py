@@ -1,7 +1,7 @@
 """`Selection`: what a search found."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +11,7 @@ from fst._data.subset import Subset
 from fst._migrations import selection_state
 from fst._results.plots.terms import Curves, terms_figure
 from fst._results.report import Report
+from fst._util.arrays import whole_number
 from fst._util.extras import data_frame
 from fst._util.files import PathLike
 from fst._util.public import public
@@ -72,8 +73,11 @@ class Selection:
         The columns of `to_frame` after the first two. None for a selection that release 1.0 made.
     report : Report or None
         How multinomial Naive Bayes on the chosen features did on `test`, if that was given.
+    words : dict or None
+        For each chosen substring, the commonest words of the training texts that hold it. They are
+        a part of those texts, so a pickle leaves them out, and `fst.save` does unless it is asked.
     notes : tuple of str
-        What else is worth knowing, such as that a sample of the rows was the judge.
+        What else is worth knowing, such as that further features had stopped gaining.
 
     Examples
     --------
@@ -99,6 +103,40 @@ class Selection:
     notes: tuple[str, ...] = ()
     curves: tuple[dict[int, float], dict[int, float]] | None = field(default=None)
     """The accuracy on `test` by size: of the search's subsets, and of as many features by chi2."""
+    words: dict[str, list[str]] | None = None
+    _substitutes: Callable[[int, int], list[dict[str, Any]]] | None = None
+
+    def substitutes(self, feature: int | str, n: int = 10) -> list[dict[str, Any]]:
+        """The features that could stand in for a chosen one, the best first.
+
+        It needs the data. So the result of `fst.select` refers to that, until it is saved.
+
+        Parameters
+        ----------
+        feature : int or str
+            The column or the name of a chosen feature.
+        n : int, default 10
+            How many to give.
+
+        Returns
+        -------
+        list of dict
+            Each has a "feature", its "name", and the "cost": what the criterion's value loses if it
+            takes the chosen one's place. A cost below 0 is a gain.
+
+        Examples
+        --------
+        >>> X, names = [[3, 0, 1, 3], [2, 0, 1, 2], [0, 2, 1, 0], [0, 3, 1, 0]], [*"abcd"]
+        >>> found = fst.select(X, ["x", "x", "y", "y"], k=2, feature_names=names)
+        >>> found.names, [(own["name"], round(own["cost"], 2)) for own in found.substitutes("a")]
+        (['a', 'b'], [('d', 0.0), ('c', 0.25)])
+        """
+        if self._substitutes is None:
+            raise ValueError("substitutes needs the data, which only a fresh fst.select has")
+        known = (self.names or []) if isinstance(feature, str) else self.features.tolist()
+        if feature not in known:
+            raise ValueError(f"{feature!r} is not among the chosen features")
+        return self._substitutes(int(self.features[known.index(feature)]), whole_number(n, "n", 1))  # type: ignore[arg-type]
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each chosen feature.
@@ -111,6 +149,8 @@ class Selection:
         - "class", the class that the feature points to.
         - "rate" and "rate_elsewhere", the share of the rows that hold it, in that class and in the
           others; "share", that class's share of its occurrences; and its own "chi2".
+        - With `stable`, "votes": the share of the searches that chose it.
+        - For substrings, "words": the commonest that hold it.
 
         `fst.search` does not see the data, so its selections have only the first four.
 
@@ -156,10 +196,16 @@ class Selection:
     def _columns(self) -> dict[str, list[Any]]:
         features = self.features.tolist()
         names = list(map(str, features)) if self.names is None else self.names
-        return {"feature": features, "name": names, **(self.details or {})}
+        columns: dict[str, list[Any]] = {"feature": features, "name": names, **(self.details or {})}
+        if self.words:
+            columns["words"] = [self.words.get(name, []) for name in names]
+        return columns
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"subsets": (self.subsets.log, self.subsets.ends)}
+        state = {
+            key: own for key, own in vars(self).items() if key not in ("words", "_substitutes")
+        }
+        return state | {"subsets": (self.subsets.log, self.subsets.ends)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = selection_state(state)

@@ -30,7 +30,7 @@ _DROP_INS = {f"{rule.__name__}NB": name for name, rule in RULES.items()}
 KINDS = {*_DROP_INS, "Classifier", "FeatureSelector", "Vectorizer"}
 
 
-def pack_estimator(parts: Parts) -> Content:
+def pack_estimator(parts: Parts, *, words: bool) -> Content:
     parameters = {key: _plain(value) for key, value in parts.parameters.items()}
     content: Content = {"type": parts.kind, "parameters": parameters}
     if parts.kind == "Vectorizer":
@@ -39,7 +39,7 @@ def pack_estimator(parts: Parts) -> Content:
     content |= {
         "from_frame": parts.from_frame,
         "numbered_columns": parts.numbered_columns,
-        "selection": found and pack_selection(found),
+        "selection": found and pack_selection(found, words=words),
     }
     if parts.made:
         return content | _pack_classifier(parts, parts.made)
@@ -71,6 +71,7 @@ def _pack_classifier(parts: Parts, made: Bayes | LinearModel) -> Content:
         content["settings"] = {name: _plain(value) for name, value in vars(made.rule).items()}
     if parts.kind == "Classifier":
         content["chosen"] = {name: _plain(value) for name, value in own["settings_"].items()}
+        content["changes"] = own.get("changes_")
         content["validation"] = own["validation_"] and asdict(own["validation_"])
     return content
 
@@ -90,6 +91,12 @@ def _unpack_classifier(kind: str, parameters: dict[str, Any], record: Record) ->
         kept = record.record("source")
         source = kept.array("columns", np.int64, vocabulary.size), kept.get("width", int)
         require(np.array_equal(Subset(source[1], source[0]), source[0]), "columns are out of order")
+    if record.has("changes"):
+        changes = record.record("changes")
+        changed = changes.get("changed", float) if changes.has("changed") else None
+        own["changes_"] = {key: changes.strings(key) for key in ("came", "went")} | {
+            "changed": changed
+        }
     if record.has("selection"):
         own["selection_"] = unpack_selection(record.record("selection"))
     is_weighted = record.has("class_weighted") and record.get("class_weighted", bool)

@@ -173,7 +173,7 @@ def _write_table(head: dict[str, Any], lines: Iterator[list[Line]], file: IO[str
         writer.writerows([part, "", *pair] for pair in zip(labels, values, strict=True))
     every = (line for some in lines for line in some)
     for name, line in zip(map(cell, head["terms"]), every, strict=True):
-        pairs = (
+        pairs: list[Any] = (
             [(labels[int(line[i])], line[i + 1]) for i in range(0, len(line), 2)] if line else []
         )
         part = "inert" if line is None else "coefficient"

@@ -13,7 +13,7 @@ from fst._store.archive import Content, Record, require
 from fst._util.types import Ints
 
 
-def pack_selection(found: Selection) -> Content:
+def pack_selection(found: Selection, *, words: bool) -> Content:
     sizes = list(found.values)
     return {
         "n_features": int(found.n_features),
@@ -28,6 +28,7 @@ def pack_selection(found: Selection) -> Content:
         "ends": np.array([found.subsets.ends[size] for size in sizes], np.int64),
         "log": found.subsets.log,
         "details": found.details and {k: _pack_column(k, v) for k, v in found.details.items()},
+        "words": found.words if words else None,
         "notes": list(found.notes),
         "report": found.report and asdict(found.report),
         "curves": found.curves and [list(map(list, curve.items())) for curve in found.curves],
@@ -68,6 +69,7 @@ def unpack_selection(record: Record) -> Selection:
         if record.has("details")
         else None,
         notes=tuple(record.strings("notes")) if record.has("notes") else (),
+        words=_unpack_words(record.record("words")) if record.has("words") else None,
         report=unpack_report(record.record("report")) if record.has("report") else None,
         curves=_unpack_curves(record.get("curves", list)) if record.has("curves") else None,
     )
@@ -86,6 +88,10 @@ def _unpack_details(record: Record, size: int) -> dict[str, list[Any]]:
     }
     require(len(details.get("class", range(size))) == size, "class has the wrong size")
     return details
+
+
+def _unpack_words(record: Record) -> dict[str, list[str]]:
+    return {term: record.strings(term) for term in record.values}
 
 
 def unpack_report(record: Record) -> Report:

@@ -17,7 +17,7 @@ from fst._util.public import public
 
 
 @public
-def save(thing: Any, path: PathLike) -> None:
+def save(thing: Any, path: PathLike, *, words: bool = False) -> None:
     """Write counts, a selection or a fitted estimator to one file, which later releases can open.
 
     The file holds no pickle. If writing fails, an earlier file at `path` stays whole.
@@ -28,6 +28,8 @@ def save(thing: Any, path: PathLike) -> None:
         An estimator must be one of fst's own, and fitted.
     path : str or Path
         It may have any name, but a file of data, such as a .csv, is not replaced.
+    words : bool, default False
+        Also save a selection's `words`, which come from the training texts.
 
     Examples
     --------
@@ -43,9 +45,9 @@ def save(thing: Any, path: PathLike) -> None:
     if isinstance(thing, ClassCounts):
         write(path, "counts", pack_counts(thing))
     elif isinstance(thing, Selection):
-        write(path, "selection", pack_selection(thing))
+        write(path, "selection", pack_selection(thing, words=words))
     elif thing.__class__.__module__.partition(".")[0] == "fst" and (parts := parts_of(thing)):
-        write(path, "estimator", pack_estimator(parts))
+        write(path, "estimator", pack_estimator(parts, words=words))
     else:
         raise ValueError(
             "only ClassCounts, a Selection and fst's own fitted estimators can be saved, "

@@ -15,6 +15,7 @@ from fst._search.search import allowed_size
 from fst._util.public import public
 from fst._util.wording import option
 from fst._workflow.folds import Fit, Outcome, all_splits, cross_validate, folds_of, smallest_good
+from fst._workflow.held_out import auc, row_by_row
 from fst._workflow.learner import usual_sizes
 from fst._workflow.preparing import Corpus, Prepared
 from fst._workflow.recipe import Recipe
@@ -52,6 +53,7 @@ def evaluate(
     barred: Features = None,
     time_limit: float | None = None,
     sample: int | str | None = None,
+    stable: bool | None = None,
     progress: Callable[[int, int], object] | None = None,
     sample_weight: ArrayLike | None = None,
     feature_names: Iterable[Any] | None = None,
@@ -83,7 +85,7 @@ def evaluate(
     classifier, damping, unit, alpha, sigma, penalty, blend, class_weight, calibrate, terms, min_df
         As for `fst.train`. What is left open is chosen inside each fold. `min_df` uses no labels,
         and applies once, to all rows.
-    ranks, label_separator
+    ranks, label_separator, stable
         As for `fst.train`.
     criterion, criterion_params, search, delta, keep, barred, time_limit, sample
         As for `fst.select`. A time limit holds for each search, and a size that some fold does not
@@ -105,6 +107,7 @@ def evaluate(
           k  accuracy  macro F1  stability  chi2 accuracy
           2     1.000     1.000      1.000          1.000
           3     1.000     1.000      1.000          1.000
+    The AUC at best_k is 1.000.
     """
     plan, given = Plan.of(locals()), Recipe.of(locals() | {"k": 1})
     plan.refuse_leak(folds=True)
@@ -147,8 +150,9 @@ def evaluate(
     if len(ours) < len(sizes):
         notes[f"Sizes that {option('time_limit')} kept a fold from reaching are left out."] = None
     return Evaluation(
-        results=[{"k": size} | outcome.summary() for size, outcome in ours.items()],
-        baseline=[{"k": size} | outcome.summary() for size, outcome in baseline.items()],
+        results=[_summary(*own) for own in ours.items()],
+        baseline=[_summary(*own) for own in baseline.items()],
+        predictions=row_by_row(ours[best], splits, corpus.row_names),
         best_k=best,
         report=ours[best].report(),
         terms=_votes(ours[best], training, kept),
@@ -162,6 +166,11 @@ def evaluate(
         scoring=scoring,
         notes=tuple(notes),
     )
+
+
+def _summary(size: int, outcome: Outcome) -> dict[str, Any]:
+    has_auc = len(outcome.classes) == 2 and not outcome.has_tags
+    return {"k": size} | outcome.summary() | ({"auc": auc(outcome)} if has_auc else {})
 
 
 def _votes(outcome: Outcome, training: Training, kept: Subset | None) -> dict[str, list[Any]]:

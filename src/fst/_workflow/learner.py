@@ -80,7 +80,7 @@ class Learner:
     def features(self, recipe: Recipe) -> Ints | None:
         """The `k` that the search chooses."""
         k, free = recipe.k, self._plan.n_free
-        end = _PATH_END.get(self._plan.search)
+        end = None if self._plan.stable else _PATH_END.get(self._plan.search)
         if end and k < free and k in self._sizes:
             path = self._search(recipe, end([size for size in self._sizes if size < free]))
             if k in path.subsets:

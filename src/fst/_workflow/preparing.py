@@ -18,10 +18,10 @@ from fst._data.vocabulary import Vocabulary
 from fst._models.folds import with_copies
 from fst._search.plan import Plan
 from fst._util.arrays import as_labels, check_same_order
-from fst._util.columns import places_in
 from fst._workflow.recipe import Recipe
 
 _MANY_TEXTS = 2000  # from which a term that only one has is not worth a try
+_VOTERS = 20, 1000  # the rows of a small table
 _SHORT_KMERS = "dna-canonical:4-8"
 
 
@@ -37,6 +37,16 @@ class Prepared(NamedTuple):
 def are_scarce(n_rows: float, n_classes: int) -> bool:
     """Whether classes are many and have few rows each, so that refinement cannot pay."""
     return n_classes >= 50 and n_rows < 10 * n_classes
+
+
+def _wants_votes(plan: Plan, recipe: Recipe, training: Training) -> bool:
+    """Whether the search is left to us, and the data is a small and wide table."""
+    if not (recipe.k and training.rows) or recipe.is_bayes or training.vocabulary.terms:
+        return False
+    is_open = plan.given().keys() <= {"keep", "barred"}
+    return is_open and _VOTERS[0] <= len(training.rows.codes) <= min(
+        _VOTERS[1], training.vocabulary.size
+    )
 
 
 class Corpus:
@@ -63,6 +73,7 @@ class Corpus:
         read = X.vocabulary if isinstance(X, Dataset | ClassCounts) else Vocabulary(0)
         self._own, self.recipe = read.terms, (recipe := recipe.filled(ranks=read.ranks))
         self._y = separated(self._y, self._separator)
+        self.row_names = X.row_names if isinstance(X, Dataset) else None
         self._min_df = X.min_df if isinstance(X, Dataset) else 1
         self._names_features = plan.is_ready_made or bool(
             plan.given().keys() & {"start", "keep", "barred"}
@@ -125,17 +136,16 @@ class Corpus:
             rows = replace(training.rows, texts=np.array(self.texts, object))
             training = replace(training, rows=rows)
         check_terms(recipe.terms, training.vocabulary)
-        plans = [plan.resolved(training) for plan in (self._plan, self._plan.for_folds())]
+        plan = (
+            replace(self._plan, stable=True)
+            if _wants_votes(self._plan, recipe, training)
+            else self._plan
+        )
+        plans = [own.resolved(training) for own in (plan, plan.for_folds())]
         if min_df == 1:
             return Prepared(with_copies(training, self.texts), *plans)  # type: ignore[arg-type]
         start, keep, _ = plans[0].subsets
         kept = Subset(keep.n_features, training.counts.frequent(min_df)) | start | keep
         columns = np.asarray(kept)
-        plan, fold_plan = (_narrowed(plan, columns) for plan in plans)
+        plan, fold_plan = (plan.narrowed(columns) for plan in plans)
         return Prepared(with_copies(training.take(columns), self.texts), plan, fold_plan, kept)
-
-
-def _narrowed(plan: Plan, columns: Any) -> Plan:
-    places = (places_in(np.asarray(subset), columns) for subset in plan.subsets)
-    start, keep, barred = (Subset(len(columns), at[at >= 0]) for at in places)
-    return replace(plan, start=start, keep=keep, barred=barred)

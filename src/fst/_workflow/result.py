@@ -25,13 +25,18 @@ class Evaluation:
         "standard_error"; "macro_f1", of all the folds' predictions together; and "stability", the
         mean overlap (Jaccard index) of two folds' subsets, which is 1 if they are the same. With
         several labels a row there is also "micro_f1", the mean over the folds, and the standard
-        error is that of this.
+        error is that of this. With two classes there is "auc", of all the predictions together.
     baseline : list of dict
         The same for the top features by chi2, in the same folds.
     best_k : int
         The smallest size whose `scoring` is within one standard error of the best.
     report : Report
         On all the folds' predictions together, at `best_k`.
+    predictions : dict of lists
+        Each held-out row at `best_k`, in the data's order: its "row" from 0, its "fold", its true
+        "label", the "prediction", the "probability" of the likeliest class, the "label_probability"
+        of the true one, and its "id" if rows have names. A low "label_probability" marks a row that
+        may be mislabelled.
     terms : dict of lists
         Each feature that some fold chose at `best_k`, the most often chosen first: "feature",
         "name", "folds" (how many chose it), and the columns from "class" on of
@@ -56,6 +61,7 @@ class Evaluation:
     best_k: int
     report: Report
     terms: dict[str, list[Any]]
+    predictions: dict[str, list[Any]] | None = None
     majority: float
     n_folds: int
     criterion: str
@@ -64,10 +70,19 @@ class Evaluation:
     scoring: str
     notes: tuple[str, ...]
 
-    def to_frame(self) -> Any:
-        """A pandas data frame with a row for each size.
+    @property
+    def auc(self) -> float | None:
+        """The area under the ROC curve at `best_k`, for two classes. Otherwise None."""
+        return next(entry.get("auc") for entry in self.results if entry["k"] == self.best_k)
 
-        It has the keys of `results` as columns, and then those of `baseline` with "chi2_" before.
+    def to_frame(self, what: str = "results") -> Any:
+        """A pandas data frame with a row for each size, or for each held-out row.
+
+        Parameters
+        ----------
+        what : {"results", "predictions"}, default "results"
+            The first has the keys of `results` as columns, and those of `baseline` with "chi2_"
+            before.
 
         Examples
         --------
@@ -78,7 +93,9 @@ class Evaluation:
         0  2       1.0            1.0
         1  3       1.0            1.0
         """
-        return data_frame(side_by_side(self))
+        if what not in ("results", "predictions"):
+            raise ValueError(f'what must be "results" or "predictions", not {what!r}')
+        return data_frame(side_by_side(self) if what == "results" else self.predictions or {})
 
     def plot(self, path: PathLike | None = None) -> Any:
         """Draw `scoring` by size beside chi2, above the terms that most folds chose at `best_k`.
@@ -125,6 +142,7 @@ class Evaluation:
                 f"best_k is {self.best_k}, and the largest class has {self.majority:.3f}",
                 f"      k  {MEASURES[key]}  macro F1  stability  chi2 {MEASURES[key]}",
                 *lines,
+                *([] if self.auc is None else [f"The AUC at best_k is {self.auc:.3f}."]),
                 *self.notes,
             ]
         )
@@ -138,4 +156,5 @@ def side_by_side(result: Evaluation) -> dict[str, list[Any]]:
     """The columns of `Evaluation.to_frame`."""
     keys = list(result.results[0])
     ours = {key: [entry[key] for entry in result.results] for key in keys}
-    return ours | {f"chi2_{key}": [entry[key] for entry in result.baseline] for key in keys[1:]}
+    both = ours | {f"chi2_{key}": [entry[key] for entry in result.baseline] for key in keys[1:]}
+    return dict(sorted(both.items(), key=lambda column: column[0].endswith("auc")))

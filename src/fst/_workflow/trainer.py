@@ -4,6 +4,7 @@ docs/training.md describes the procedure.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -7,7 +7,7 @@ import click
 import fst
 from fst._cli import options
 from fst._cli.messages import notes, progress
-from fst._cli.output import Output, Result, as_table_or_file, table
+from fst._cli.output import STYLES, Output, Result, as_table_or_file, label_cell, suffix, table
 from fst._cli.reading import Reading, input_options, read_data
 from fst._cli.scoring import Scoring, draw, plot_option, report_fields, scoring_options
 from fst._cli.searching import Searching, classifier_options, search_options
@@ -57,6 +57,12 @@ def _sizes(_context: click.Context, option: click.Parameter, texts: tuple[str, .
 @click.option(
     "--details", is_flag=True, help="List how many folds chose each term at the best size."
 )
+@click.option(
+    "--predictions",
+    type=options.OUTPUT,
+    metavar="FILE",
+    help="Write each row's held-out label and probability to this .csv, .tsv or .json file.",
+)
 @plot_option("--plot", "the scores beside chi2, and the top terms")
 @scoring_options
 @as_table_or_file
@@ -69,6 +75,7 @@ def command(
     searching: Searching,
     reading: Reading,
     details: bool,
+    predictions: str | None,
     plot: str | None,
     scoring: Scoring,
     output: Output,
@@ -82,6 +89,8 @@ def command(
     """
     with options.usage():
         Recipe(**classifier)
+    if predictions and suffix(predictions) not in STYLES:
+        raise click.UsageError("--predictions writes a .csv, .tsv or .json file")
     read = read_data(data, reading, n_jobs, counts=False, to_train=not searching.names_features)
     arguments = searching.arguments(read.training) | classifier
     with progress("Evaluating") as update:
@@ -105,6 +114,7 @@ def command(
         "classifier",
         "scoring",
         "n_folds",
+        "auc",
     )
     fields = report_fields(result.report) | {name: getattr(result, name) for name in names}
     terms = [
@@ -113,8 +123,20 @@ def command(
     ]
     fields |= {"majority": result.majority, "terms": terms, **read.sizes}
     output.write(Result(_text(result, scoring, details), fields, side_by_side(result)))
+    if predictions:
+        _write_rows(result, read.training.vocabulary.label_separator, predictions)
     draw(result.plot, plot)
     scoring.draw(result.report)
+
+
+def _write_rows(result: fst.Evaluation, between: str | None, path: str) -> None:
+    """Rows count from 1 here, as those of `predict` do."""
+    assert result.predictions
+    columns = result.predictions | {"row": [row + 1 for row in result.predictions["row"]]}
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    for key in "label", "prediction":
+        columns[key] = [label_cell(label, between) for label in columns[key]]
+    Output(path=path).write(Result([], {"predictions": rows}, columns))
 
 
 def _text(result: fst.Evaluation, scoring: Scoring, details: bool) -> list[str]:
@@ -132,6 +154,7 @@ def _text(result: fst.Evaluation, scoring: Scoring, details: bool) -> list[str]:
         f"Always guessing the largest class scores {result.majority:.3f}.",
         f"The smallest k within one standard error of the best {MEASURES[result.scoring]} "
         f"is {result.best_k}.",
+        *([] if result.auc is None else [f"At that size, the AUC is {result.auc:.3f}."]),
         f"At that size, all {result.n_folds} folds agree on {folds.count(result.n_folds):,} of the "
         f"terms, and one fold alone chose {folds.count(1):,}"
         + ("." if details else "; --details lists them."),

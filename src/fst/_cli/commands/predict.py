@@ -1,6 +1,7 @@
 """`fst predict`."""
 
 from collections.abc import Iterable, Iterator
+from itertools import starmap
 from typing import IO, Any
 
 import click
@@ -83,18 +84,17 @@ def _write_table(
             file.write("".join(printable(label_cell(e["label"], between)) + "\n" for e in block))
             continue
         if is_first:
-            classes = list(map(spelled, predictions.classes)) * ("probabilities" in block[0])
-            write_csv(file, [[*_cells(block[0], between), *classes]], style)
-        rows = ([*_cells(e, between).values(), *e.get("probabilities", [])] for e in block)
+            write_csv(file, [[heading for heading, _ in _cells(block[0], predictions)]], style)
+        rows = ([cell for _, cell in _cells(entry, predictions)] for entry in block)
         write_csv(file, rows, style)
         is_first = False
 
 
-def _cells(entry: Entry, between: str | None) -> dict[str, Any]:
-    """A row's columns but its probabilities, by their headings."""
+def _cells(entry: Entry, predictions: Predictions) -> Iterator[tuple[str, Any]]:
+    """A row's columns, with their headings."""
     cells = {key.replace("label", "prediction"): entry[key] for key in _FIRST if key in entry}
     if isinstance(entry["label"], list):
-        cells["prediction"] = label_cell(entry["label"], between)
+        cells["prediction"] = label_cell(entry["label"], predictions.label_separator)
     if "ranks" in entry:
         cells["ranks"] = "; ".join(f"{r['label']} ({r['probability']:.2f})" for r in entry["ranks"])
     for place, rival in enumerate(entry.get("top", ()), 1):
@@ -104,17 +104,18 @@ def _cells(entry: Entry, between: str | None) -> dict[str, Any]:
         cells |= {key: entry[key] for key in ("runner_up", "log_odds", "prior")}
         cells["terms"] = _weighted(terms[:_REASONS])
         cells["other_terms"] = sum(weight for _, weight in terms[_REASONS:])
+    yield from cells.items()
+    if "probabilities" in entry:
+        yield from zip(map(spelled, predictions.classes), entry["probabilities"], strict=True)
     if "words" in entry:
-        cells["words"] = _weighted(entry["words"].items())
+        yield "words", _weighted(entry["words"].items())
     if "reasons" in entry:
-        cells["reasons"] = " | ".join(
-            f"{spelled(label)}: "
-            + _weighted(
-                why["words"].items() if "words" in why else [*why["terms"].items()][:_REASONS]
-            )
-            for label, why in entry["reasons"].items()
-        )
-    return cells
+        yield "reasons", " | ".join(starmap(_reason, entry["reasons"].items()))
+
+
+def _reason(label: Any, why: Entry) -> str:
+    pairs = why["words"].items() if "words" in why else [*why["terms"].items()][:_REASONS]
+    return f"{spelled(label)}: {_weighted(pairs)}"
 
 
 def _weighted(pairs: Iterable[tuple[str, float]]) -> str:

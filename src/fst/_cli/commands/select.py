@@ -6,12 +6,23 @@ import click
 
 import fst
 from fst._cli import options
-from fst._cli.output import STYLES, Output, as_table, save, saved_to, suffix
+from fst._cli.output import (
+    STYLES,
+    Output,
+    Result,
+    as_table,
+    save,
+    save_words,
+    saved_to,
+    suffix,
+    table,
+)
 from fst._cli.reading import Data, Reading, input_options, read_data
 from fst._cli.scoring import Scoring, draw, plot_option, report_fields, scoring_options
 from fst._cli.searching import Searching, search_options, steps_shown
 from fst._cli.terms import require_features, shown_selection
 from fst._read.feature_lists import as_lines
+from fst._util.wording import listed, visible
 
 
 def showing_options(function: Any) -> Any:
@@ -26,6 +37,13 @@ def showing_options(function: Any) -> Any:
             "Also save the selection: as .csv, .tsv, .json or .txt, or else for fst.load.",
             or_text=True,
             required=False,
+        ),
+        save_words,
+        click.option(
+            "--substitutes",
+            multiple=True,
+            metavar="NAME",
+            help="List the features that could stand in for this chosen one. May be repeated.",
         ),
         click.option("--details", is_flag=True, help="List each term's step, gain and rates."),
     ):
@@ -55,6 +73,8 @@ def run(
     searching: Searching,
     scoring: Scoring,
     details: bool,
+    substitutes: tuple[str, ...],
+    save_words: bool,
     target: str | None,
     plot: str | None,
     output: Output,
@@ -62,19 +82,25 @@ def run(
 ) -> None:
     """Select, and show the result."""
 
-    def show(found: fst.Selection) -> None:
+    def show(found: fst.Selection, others: dict[str, Any]) -> None:
         result = shown_selection(found, data.sizes, details=details)
         if found.report:
             lines = scoring.lines(found.report, "Held-out {} of multinomial Naive Bayes")
             result = result._replace(
                 text=[*result.text, *lines], json=result.json | report_fields(found.report)
             )
+        if others:
+            lines = [line for own in others.items() for line in _substitute_table(*own)]
+            result = Result(
+                [*result.text, *lines], result.json | {"substitutes": others}, result.csv
+            )
         try:
             if target and suffix(target) in (*STYLES, "txt"):
                 names = as_lines(result.json["names"], finished=found.finished)
-                Output(path=target).write(result._replace(text=names))
+                fields = {k: own for k, own in result.json.items() if k != "words" or save_words}
+                Output(path=target).write(Result(names, fields, result.csv))
             elif target:
-                save(found, target)
+                save(found, target, words=save_words)
         finally:  # a full disk must not cost the result
             output.write(result)
 
@@ -86,10 +112,21 @@ def run(
             )
     except fst.Interrupted as stop:
         if len(stop.selection.features):
-            show(stop.selection)
+            show(stop.selection, {})
         raise
     require_features(found)
-    show(found)
+    columns = dict(
+        zip(found.names or map(str, found.features), found.features.tolist(), strict=True)
+    )
+    show(found, {name: found.substitutes(columns[name]) for name in substitutes if name in columns})
+    if absent := [name for name in substitutes if name not in columns]:
+        raise ValueError(f"--substitutes names features that were not chosen: {listed(absent)}")
     draw(found.plot, plot)
     if found.report:
         scoring.draw(found.report)
+
+
+def _substitute_table(name: str, others: list[dict[str, Any]]) -> list[str]:
+    heading = f"in place of {visible(name)}"
+    columns = {heading: [visible(own["name"]) for own in others]}
+    return ["", *table(columns | {"cost": [f"{own['cost']:.4g}" for own in others]}, [heading])]

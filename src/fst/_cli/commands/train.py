@@ -1,6 +1,7 @@
 """`fst train`."""
 
 import shlex
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -8,7 +9,7 @@ import click
 import fst
 from fst._cli import options
 from fst._cli.messages import progress
-from fst._cli.output import Output, Result, as_summary, save, saved_to
+from fst._cli.output import Output, Result, as_summary, save, save_words, saved_to
 from fst._cli.reading import Reading, input_options, read_data
 from fst._cli.scoring import Scoring, headline, report_fields, scoring_options
 from fst._cli.searching import (
@@ -18,9 +19,11 @@ from fst._cli.searching import (
     size_or_auto,
     step_reporter,
 )
-from fst._cli.terms import require_features, shown_selection, summary
-from fst._util.wording import counted, flag_of, spelled
+from fst._cli.terms import require_features, shown_selection, summary, word_table
+from fst._util.wording import counted, flag_of, spelled, visible
 from fst._workflow.recipe import Recipe
+
+_LISTED = 50  # of the features that came or went; JSON has them all
 
 
 @click.command("train", cls=options.Command)
@@ -44,6 +47,13 @@ from fst._workflow.recipe import Recipe
     metavar="P",
     help="Give no label where the model is unsure, so that this share of the labels is right.",
 )
+@click.option(
+    "--previous",
+    type=options.INPUT,
+    metavar="MODEL",
+    help="Keep this model's settings, and its terms unless others are clearly better.",
+)
+@save_words
 @search_options()
 @input_options(test=True)
 @scoring_options
@@ -52,6 +62,8 @@ from fst._workflow.recipe import Recipe
 def command(
     data: str,
     target: str,
+    previous: str | None,
+    save_words: bool,
     searching: Searching,
     reading: Reading,
     scoring: Scoring,
@@ -66,7 +78,8 @@ def command(
     """
     scoring.require(reading.test is not None, "without --test")
     with options.usage():
-        Recipe.of(settings, searching.plan)
+        Recipe.of(settings, None if previous else searching.plan)
+    earlier = previous and fst.load(previous)
     read = read_data(data, reading, n_jobs, to_train=not searching.names_features)
     arguments = searching.arguments(read.training) | settings
     try:
@@ -75,6 +88,7 @@ def command(
                 read.training,
                 progress=step_reporter(update, None if settings["k"] == "auto" else settings["k"]),
                 notify=lambda stage: update(stage, None),
+                previous=earlier,
                 min_df=reading.min_df,
                 n_jobs=n_jobs,
                 **arguments,
@@ -83,7 +97,7 @@ def command(
         if len(stop.selection.features):
             output.write(shown_selection(stop.selection, read.sizes))
         raise
-    save(model, target)
+    save(model, target, words=save_words)
     text, fields = _described(model, read.sizes, target)
     report = read.test and model.report(read.test)
     if report:
@@ -104,17 +118,28 @@ def _described(
     if recipe.k:
         require_features(found := model.selection_)
         fields |= shown_selection(found, sizes | {"n_features": found.n_features}).json
-        text.append(summary(found))
-    fields["settings"] = recipe.options()
+        text += [*([*word_table(found.words), ""] if found.words else []), summary(found)]
+    if changes := getattr(model, "changes_", None):
+        fields["changes"], text = changes, [*text, *_changes(changes)]
+    stable = {"stable": True} if model.settings_.get("stable") else {}
+    fields["settings"] = settings = recipe.options() | stable
     fields["validation"] = validation and report_fields(validation) | {"notes": validation.notes}
     size = counted(model.n_features_in_, "feature")
     text += [
         f"Saved a {recipe.classifier} model with {size} in {target}",
-        f"Settings: {' '.join(_flag(*setting) for setting in recipe.options().items())}",
+        f"Settings: {' '.join(_flag(*setting) for setting in settings.items())}",
     ]
     if validation:
         text += [*headline(validation, "Expected {}"), *validation.notes]
     return text, fields
+
+
+def _changes(changes: dict[str, Any]) -> Iterator[str]:
+    for way in "came", "went":
+        names = [*map(visible, changes[way][:_LISTED]), *["..."] * (len(changes[way]) > _LISTED)]
+        yield f"{counted(len(changes[way]), 'feature')} {way}{': ' * bool(names)}{', '.join(names)}"
+    if changes["changed"] is not None:
+        yield f"The label changed for {changes['changed']:.1%} of the training rows."
 
 
 def _flag(name: str, value: Any) -> str:
