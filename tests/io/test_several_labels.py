@@ -180,7 +180,7 @@ def test_the_commands(capsys):
     assert [row["label"] for row in result["predictions"]] == LISTS
     assert (result["micro_f1"], result["coverage"], result["precision"]) == (1, 0.75, 1)
     assert out("predict m a.csv --explain").splitlines()[1].startswith("garden,garden: red +")
-    assert "garden" in out("select a.csv --label-separator | -k 2")
+    assert "kitchen" in out("select a.csv --label-separator | -k 2")
     write(
         "c.csv",
         frame(map("|".join, LISTS)).sample(40, replace=True, random_state=0).to_csv(index=False),

@@ -25,7 +25,7 @@ def signs_of(model: LinearModel, X: Matrix, best: Codes, scores: Floats, tree: T
     lengths = (model.scaling.damped(X) @ (model.totals > 0)).clip(min=1)
     top, prior = scores[np.arange(len(best)), best], model.weights.intercepts[best]
     signs = np.empty((len(best), tree.depth, N_SIGNS))
-    signs[:, :, 1:] = np.column_stack([top / lengths, prior, np.log(lengths)])[:, None]
+    signs[:, :, 1:] = np.column_stack([(top - prior) / lengths, prior, np.log(lengths)])[:, None]
     for rank, nodes in enumerate(tree.nodes.T):
         rival = scores.max(axis=1, where=nodes != nodes[best, None], initial=-np.inf)
         signs[:, rank, 0] = np.log1p(np.where(rival > -np.inf, top - rival, 0) / np.sqrt(lengths))

@@ -13,6 +13,7 @@ from fstcore import linear
 
 _SHORTEST, _LONGEST = 30, 5000
 _EACH, _ENOUGH = 6, 1000  # pieces of each reference, and in each fold
+_SEEN = 8  # pieces for each one of a learned reference, at most
 _JUNK = 12  # pieces for each one that is also shuffled
 
 
@@ -24,13 +25,12 @@ class Pieces:
         unseen = [HeldOut(fit, self._of_each(rows)) for fit, rows in outcome.folds]
         self.unseen = replace(outcome, folds=unseen)
         """Pieces of the held-out references."""
-        # If most classes have one reference, few of those pieces are of a class that was learned.
+        # Those lack the rarest classes, which pieces of the learned references make up for.
         seen = []
         for (fit, rows), own in zip(unseen, learned, strict=True):
-            n_known = np.isin(rows.codes, own.codes).sum()
-            if (lacking := (len(rows.codes) - n_known) // 2 - n_known) > 0:
-                at = self._random.integers(len(own.codes), size=lacking)
-                seen.append(HeldOut(fit, self._cut(own.take(at))))
+            n, n_known = len(rows.codes), np.isin(rows.codes, own.codes).sum()
+            at = self._random.integers(len(own.codes), size=max((n - 3 * n_known) // 2, n // _SEEN))
+            seen.append(HeldOut(fit, self._cut(own.take(at))))
         self.to_calibrate = replace(outcome, folds=unseen + seen)
 
     def gauge(self, lineage: Lineage) -> Gauge:
