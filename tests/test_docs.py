@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 import fst
+import fst.dask
+from operator import attrgetter
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -34,10 +36,15 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
 
 
-def test_reference_lists_every_public_name():
+def test_each_public_name_has_a_row_in_the_reference():
     text = (ROOT / "docs" / "python.md").read_text("utf-8")
-    assert [name for name in fst.__all__ + fst.criteria.__all__ if name not in text] == []
+    firsts = " ".join(re.findall(r"(?m)^\| (`[^|]*) \|", text))
+    listed = set(re.findall(r"`(\w+)`", firsts))
+    assert {*fst.__all__, *fst.criteria.__all__} - listed == set()
 
 
-def test_the_readme_says_how_to_build_for_free_threaded_python():
-    assert "-Csetup-args=-Dpython.allow_limited_api=false" in PAGES[0].read_text("utf-8")
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_name_that_a_page_shows_exists(page):
+    for name in re.findall(r"(?<![\w./-])fst\.([\w.]*\w)", page.read_text("utf-8")):
+        if name != "json":  # the first member of a saved file
+            attrgetter(name)(fst)

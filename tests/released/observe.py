@@ -1,6 +1,6 @@
 """What a program can see of a release. Run under a release, this pins it in a folder:
 
-    python tests/released/observe.py tests/released/v2
+    python tests/released/observe.py tests/released/v3
 
 It uses public names alone. A folder that a release has written is never written again.
 """
@@ -59,6 +59,9 @@ COMMANDS = [
     "select text-counts.fst -k 3 --min-df 2 --test texts.csv",
     "predict text-model.fst texts.csv --ids --top 2 --threshold 0.6 --explain",
     "train texts.csv --terms chars --alpha auto --calibrate --balanced -k 4 -o tuned.fst",
+    "train texts.csv --label-separator ; -k 4 -o several.fst",
+    "train texts.csv --previous text-model.fst -o again.fst",
+    "select texts.csv -k 3 --stable --terms chars",
 ]
 
 
@@ -178,6 +181,13 @@ def saved_objects():
         "frame-narrowed": fst.train(FRAME, Y, k=3, min_df=2, calibrate=True),
         "frame-selector": fst.FeatureSelector(2, class_weight="balanced").fit(FRAME, Y),
         "sampled-counts": fst.count("marks.csv", sample=4),
+        "texts-small": fst.train(texts * 2, labels * 2, 6, previous=fst.train(texts, labels, 6)),
+        "texts-several": fst.train(texts, [[y, *["rice"] * ("ri" in x)] for x, y in TEXTS]),
+        "texts-unsure": fst.train(texts, labels, precision=0.6),
+        "texts-ranks": fst.train(texts, [f"home;{y}" for y in labels], ranks=";"),
+        "reads-ranks": fst.train(reads[0], [f"x;{y}" for y in reads[1]], ranks=";", terms="dna:3"),
+        "matrix-several": fst.train(X, pd.get_dummies(Y).iloc[:, ::-1]),
+        "frame-stable": fst.FeatureSelector(2, stable=True).fit(FRAME, Y),
         "tested-selection": fst.select(FRAME, Y, 2, test=(FRAME, Y)),
     }
 
@@ -215,10 +225,12 @@ def _saved_facts(name, thing):
         rows = thing.transform(data)
         return [thing.get_feature_names_out(), getattr(rows, "toarray", lambda: rows)()]
     names = "alpha_", "sigma_", "class_count_", "class_log_prior_", "feature_names_in_"
+    names += "threshold_", "settings_", "changes_"
     return {
         "type": type(thing).__name__,
         "labels": thing.predict(data),
         "probabilities": thing.predict_proba(data),
+        "answers": list(fst.predict(thing, data, threshold=0.6)),
         "reasons": None if name == "texts-pairs" else thing.explain(data),
         "selection": getattr(thing, "selection_", None) and _facts(name, thing.selection_),
         **{name: getattr(thing, name) for name in names if hasattr(thing, name)},
