@@ -1,11 +1,11 @@
 import re
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
 
 import fst
 import fst.dask
-from operator import attrgetter
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -16,17 +16,17 @@ if TYPE_CHECKING:
     from fst._data.dataset import Dataset
     from fst._data.subset import Subset
     from fst._estimators.classifier import Classifier
-    from fst._estimators.linear import LinearNB
+    from fst._estimators.drop_ins import BernoulliNB, ComplementNB, MultinomialNB
+    from fst._estimators.linear_nb import LinearNB
     from fst._estimators.selector import FeatureSelector
-    from fst._estimators.standard import BernoulliNB, ComplementNB, MultinomialNB
     from fst._estimators.train import train
     from fst._estimators.vectorizer import Vectorizer
     from fst._read.counting import count
+    from fst._read.merge import merge
     from fst._read.predict import predict
     from fst._read.reading import read
-    from fst._read.shards import merge
     from fst._results.report import Report
-    from fst._scoring.model import MultinomialModel
+    from fst._scoring.multinomial import MultinomialModel
     from fst._scoring.scores import score
     from fst._search.search import search
     from fst._search.select import select
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from fst._store.export import export
     from fst._store.store import load, save
     from fst._workflow.evaluate import evaluate
-    from fst._workflow.result import Evaluation
+    from fst._workflow.evaluation import Evaluation
 
     __version__: str
 else:
@@ -43,21 +43,21 @@ else:
         "_data.dataset": ["Dataset"],
         "_data.subset": ["Subset"],
         "_estimators.classifier": ["Classifier"],
-        "_estimators.linear": ["LinearNB"],
+        "_estimators.linear_nb": ["LinearNB"],
         "_estimators.selector": ["FeatureSelector"],
-        "_estimators.standard": ["BernoulliNB", "ComplementNB", "MultinomialNB"],
+        "_estimators.drop_ins": ["BernoulliNB", "ComplementNB", "MultinomialNB"],
         "_estimators.train": ["train"],
         "_estimators.vectorizer": ["Vectorizer"],
         "_workflow.evaluate": ["evaluate"],
-        "_workflow.result": ["Evaluation"],
+        "_workflow.evaluation": ["Evaluation"],
         "_read.counting": ["count"],
         "_store.export": ["export"],
         "_read.predict": ["predict"],
         "_read.reading": ["read"],
         "_store.store": ["load", "save"],
-        "_read.shards": ["merge"],
+        "_read.merge": ["merge"],
         "_results.report": ["Report"],
-        "_scoring.model": ["MultinomialModel"],
+        "_scoring.multinomial": ["MultinomialModel"],
         "_scoring.scores": ["score"],
         "_search.search": ["search"],
         "_search.select": ["select"],

@@ -124,7 +124,7 @@ for _old, _new in {
     "_counts": "_migrations",
     "_files": "_data",
     "_files.dataset": "_data.dataset",
-    "_model": "_scoring.model",
+    "_model": "_scoring.multinomial",
     "_origin": "_migrations",
     "_selection": "_search.selection",
     "_subset": "_data.subset",

@@ -24,7 +24,7 @@ from fst._estimators.parts import parts_of
 from fst._read import counting
 from fst._read.counting import note_look_alikes, to_count
 from fst._read.job import Job
-from fst._read.shards import with_names
+from fst._read.merge import with_names
 from fst._read.source import NoRows
 from fst._util.extras import require
 from fst._util.files import PathLike

@@ -15,9 +15,9 @@ import bayes_twins
 import fst
 from fst._data.rows import Rows
 from fst._models import screened, tuner
-from fst._models.folds import splits
-from fst._models.golden import BOUNDS, minimise
+from fst._models.golden_section import BOUNDS, minimise
 from fst._models.rules import Multinomial
+from fst._models.splits import splits
 from support import corpus, tables
 
 pytestmark = pytest.mark.kernel

@@ -11,7 +11,7 @@ import bayes_twins
 import fst
 from fst._data.training import Rows
 from fst._models import smoothing
-from fst._models.folds import splits
+from fst._models.splits import splits
 from support import corpus
 
 X, y = corpus()

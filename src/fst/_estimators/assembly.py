@@ -4,10 +4,10 @@ from typing import Any
 
 from fst._data.dataset import Dataset
 from fst._estimators.classifier import Classifier
-from fst._estimators.linear import LinearNB
+from fst._estimators.drop_ins import BernoulliNB, ComplementNB, MultinomialNB
+from fst._estimators.linear_nb import LinearNB
 from fst._estimators.parts import Parts
 from fst._estimators.selector import FeatureSelector
-from fst._estimators.standard import BernoulliNB, ComplementNB, MultinomialNB
 from fst._estimators.vectorizer import Vectorizer
 
 _CLASSIFIERS = BernoulliNB, Classifier, ComplementNB, LinearNB, MultinomialNB

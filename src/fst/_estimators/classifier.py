@@ -13,8 +13,8 @@ from fst._data.inputs import is_dataset
 from fst._data.tags import separated
 from fst._data.texts import are_texts
 from fst._data.training import as_training
-from fst._estimators.base import with_classes
 from fst._estimators.inputs import as_fitting_data, as_target, sklearn_wording
+from fst._estimators.naive_bayes import with_classes
 from fst._estimators.predictor import WithCounts
 from fst._estimators.retraining import Earlier
 from fst._models.bayes import Bayes, read_only

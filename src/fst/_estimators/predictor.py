@@ -10,9 +10,10 @@ from fst._data.dataset import Dataset
 from fst._data.inputs import is_dataset, texts_of
 from fst._data.texts import is_list_of_strings
 from fst._data.training import as_training
-from fst._estimators.conversion import as_pipeline
-from fst._estimators.inputs import CountEstimator, sklearn_wording
+from fst._estimators.fitted import CountEstimator
+from fst._estimators.inputs import sklearn_wording
 from fst._estimators.parts import Parts
+from fst._estimators.to_sklearn import as_pipeline
 from fst._models.bayes import Bayes
 from fst._models.decision import Decision, SeveralLabels, restored_decision
 from fst._models.linear import LinearModel

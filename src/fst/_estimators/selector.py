@@ -13,10 +13,11 @@ from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.training import Training, as_training
 from fst._data.vocabulary import Vocabulary
-from fst._estimators.inputs import CountEstimator, as_fitting_data, sklearn_wording
+from fst._estimators.fitted import CountEstimator
+from fst._estimators.inputs import as_fitting_data, sklearn_wording
 from fst._estimators.parts import Parts
-from fst._models.folds import with_copies
 from fst._models.scaling import as_whole
+from fst._models.splits import with_copies
 from fst._search.plan import Features, Plan
 from fst._search.search import Progress, allowed_size
 from fst._search.select import choose, for_readers

@@ -12,7 +12,7 @@ from fst._data.inputs import require_terms
 from fst._data.terms import as_terms
 from fst._data.texts import as_texts
 from fst._data.vocabulary import Vocabulary
-from fst._estimators.inputs import Fitted
+from fst._estimators.fitted import Fitted
 from fst._util.arrays import whole_number
 from fst._util.public import public
 from fst._util.types import Array, Sparse

@@ -8,10 +8,10 @@ import numpy as np
 
 from fst._data.counts import ClassCounts
 from fst._data.training import Training
-from fst._models.folds import splits
-from fst._models.golden import minimise
+from fst._models.golden_section import minimise
 from fst._models.rules import Linear, Rule
 from fst._models.screened import cross_validation
+from fst._models.splits import splits
 from fst._models.table import Table
 from fst._models.tuner import tune
 from fst._util import sparse

@@ -12,7 +12,7 @@ from fst._read.job import Job
 from fst._read.labelling import Labeller
 from fst._read.labels import LABEL_NAMES
 from fst._read.naming import best_names
-from fst._read.parts import parts_of, with_columns
+from fst._read.partitions import parts_of, with_columns
 from fst._read.roles.batches import Batcher
 from fst._read.roles.column import TEXT_NAMES
 from fst._read.roles.columns import choose

@@ -6,7 +6,7 @@ import numpy as np
 
 from fst._data.counts import ClassCounts, as_counts
 from fst._data.dataset import Dataset
-from fst._scoring.model import token_shares
+from fst._scoring.multinomial import token_shares
 from fst._scoring.scores import points_to, score
 from fst._util.ties import best_first
 from fst._util.types import Floats, Ints

@@ -8,7 +8,7 @@ import numpy as np
 from fst._data.counts import ClassCounts, as_counts
 from fst._data.dataset import Dataset
 from fst._scoring.columnwise import score_columns
-from fst._scoring.model import MultinomialModel
+from fst._scoring.multinomial import MultinomialModel
 from fst._util.public import public
 from fst._util.ties import best_first
 from fst._util.types import Floats, Ints

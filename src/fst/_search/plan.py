@@ -10,7 +10,7 @@ from fst import criteria
 from fst._data.subset import Subset, as_subset
 from fst._data.training import Training
 from fst._data.vocabulary import Vocabulary
-from fst._models.golden import BOUNDS
+from fst._models.golden_section import BOUNDS
 from fst._scoring.scores import SCORES
 from fst._search.renewing import Previous
 from fst._search.search import procedure_of

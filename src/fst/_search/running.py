@@ -8,17 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fst import criteria
-from fst._data.subset import Subset
+from fst._data.subset import Subset, changes, toggled
 from fst._data.training import Training
-from fst._models.folds import splits
 from fst._models.scaling import Scaling, as_whole, unit_of
+from fst._models.splits import splits
 from fst._scoring.columnwise import require_two_classes
 from fst._search.plan import CRITERIA, SAMPLE_SIZE, Plan
 from fst._search.renewing import renewed
 from fst._search.search import SEARCHES, Progress, allowed_size, search
 from fst._search.selection import Interrupted, Selection, SubsetsBySize
-from fst._search.substitutes import stand_ins
-from fst._search.voting import Voted, Votes, parts_of, without_rare
+from fst._search.voting import Voted, Votes, candidates, parts_of
 from fst._util.types import Ints
 from fst._util.wording import counted, option
 from fst.criteria._likelihood import hurry
@@ -77,14 +76,15 @@ def substitutes(
     plan, training, columns = _posed(plan.resolved(training), training, len(chosen))
     every = np.arange(vocabulary.size) if columns is None else columns
     subset, at = Subset(len(every), every.searchsorted(chosen)), int(every.searchsorted(feature))
-    found = stand_ins(_goal(plan, training)[0], subset, at, plan.subsets[2], most)
-    features = every[list(found)]
-    return [
-        {"feature": column, "name": name, "cost": cost}
-        for column, name, cost in zip(
-            features.tolist(), vocabulary.spell(features), found.values(), strict=True
-        )
-    ]
+    goal, barred, costs = _goal(plan, training)[0], plan.subsets[2], {}
+    value, rest, closed = goal.value(subset), toggled(subset, at), toggled(barred, at)
+    for _ in range(min(2 * most, len(~(subset | barred)))):  # a step may go by estimates
+        step = goal.best_addition(rest, closed)
+        [other] = changes(rest, step.subset)
+        closed, costs[int(every[other])] = toggled(closed, other), value - step.value
+    best = sorted(costs, key=costs.__getitem__)[:most]
+    names = vocabulary.spell(np.array(best, np.int64))
+    return [{"feature": f, "name": n, "cost": costs[f]} for f, n in zip(best, names, strict=True)]
 
 
 def _posed(plan: Plan, training: Training, k: int) -> _Problem:
@@ -123,9 +123,10 @@ def _by_votes(
 ) -> Selection:
     """The features on which searches of parts of the rows agree, with their values on all."""
     votes, (start, keep, barred) = Votes(goal.n_features), plan.subsets
-    for part in parts_of(training):
-        own = replace(plan, barred=without_rare(part, barred, start | keep, k), is_draft=True)
-        votes.add(_searched(own, _goal(own, part)[0], k, None, end))
+    for part in parts_of(training, is_draft=bool(plan.is_draft)):
+        columns = np.union1d(candidates(part, barred, k), np.asarray(start | keep))
+        own = replace(plan.narrowed(columns), is_draft=True)
+        votes.add(_searched(own, _goal(own, part.take(columns))[0], k, None, end), columns)
         if not votes.are_finished:
             break
     voted, size = Voted(goal, votes.ranking()), max(min(k, len(votes.ranking())), len(keep), 1)

@@ -1,4 +1,4 @@
-"""Stable selection: searches on parts of the rows vote. docs/stability.md has the method."""
+"""Stable selection: searches on parts of the rows vote. docs/keeping.md has the method."""
 
 import math
 from collections.abc import Iterator
@@ -8,18 +8,24 @@ import numpy as np
 
 from fst._data.subset import Subset, toggled
 from fst._data.training import Training
-from fst._models.folds import splits
+from fst._models.splits import splits
+from fst._scoring.scores import score
 from fst._search.selection import Selection
+from fst._util.ties import best_first
 from fst._util.types import Floats, Ints
 from fst._util.wording import option
 from fst.criteria._base import Criterion, Step, valued
 
 _PILES, _SHARE = 5, 0.6
-_FEWEST_ROWS = 2  # of a part, that must hold a feature for it to stand for election
+_FEWEST_ROWS = 2  # of a part, that must hold a feature for it to be a candidate
+_FOR_EACH_PLACE, _FOR_EACH_CLASS = 5, 15  # candidates
 
 
-def parts_of(training: Training) -> Iterator[Training]:
-    """The rows are dealt into piles, as for folds. Each choice of three of the five is a part."""
+def parts_of(training: Training, *, is_draft: bool) -> Iterator[Training]:
+    """The rows are dealt into piles, as for folds. Each choice of three of the five is a part.
+
+    A draft makes do with a third of them.
+    """
     if not training.has_rows:
         raise ValueError(
             f"{option('stable')} needs rows, which these counts do not hold; count with "
@@ -30,15 +36,22 @@ def parts_of(training: Training) -> Iterator[Training]:
     piles = [pile for _, pile in splits(_PILES, rows, training.counts.classes)]
     parts = (np.concatenate(own) for own in combinations(piles, math.ceil(_SHARE * len(piles))))
     usable = [np.sort(part) for part in parts if len(part) and np.ptp(rows.codes[part])]
-    return map(training.part, usable) if usable else iter([training])
+    return map(training.part, usable[:: 3 if is_draft else 1]) if usable else iter([training])
 
 
-def without_rare(part: Training, barred: Subset, named: Subset, k: int) -> Subset:
-    """`barred` and the features of a single row, unless they are `named` or too few remain."""
-    X = part.sampled().X.tocsr()
+def candidates(part: Training, barred: Subset, k: int) -> Ints:
+    """The features that a part may vote for: none of a single row, unless too few would remain.
+
+    Of a table, only the best by chi2 stand. Late in a search, any other would win by chance. Terms
+    are exempt, as their best by chi2 are many pieces of the same few words.
+    """
+    X, counts, free = part.sampled().X.tocsr(), part.counts, np.asarray(~barred)
     holders = np.bincount(X.indices[X.data > 0], minlength=barred.n_features)
-    more = barred | (Subset(barred.n_features, np.flatnonzero(holders < _FEWEST_ROWS)) - named)
-    return more if barred.n_features - len(more) >= k else barred
+    common = free[holders[free] >= _FEWEST_ROWS]
+    if len(common) < k or counts.vocabulary.terms:
+        return free if len(common) < k else common
+    most = max(_FOR_EACH_PLACE * k, _FOR_EACH_CLASS * len(counts.classes))
+    return np.sort(common[best_first(score(counts, "chi2", n_jobs=part.n_jobs)[common], most)])
 
 
 class Votes:
@@ -46,13 +59,13 @@ class Votes:
         self._times, self._points = np.zeros((2, n_features))
         self._n_searches, self.are_finished = 0, True
 
-    def add(self, found: Selection) -> None:
-        """The first feature that a search took gets 1 point, and the last little more than 0."""
+    def add(self, found: Selection, columns: Ints) -> None:
+        """Of a search among some columns. Its first feature gets 2 points, its last just over 1."""
         assert found.details
         steps = np.array(found.details["step"])
         places = np.sort(steps).searchsorted(steps)
-        self._points[found.features] += 1 - places / max(len(steps), 1)
-        self._times[found.features] += 1
+        self._points[columns[found.features]] += 2 - places / max(len(steps), 1)
+        self._times[columns[found.features]] += 1
         self._n_searches += 1
         self.are_finished &= found.finished
 
@@ -63,8 +76,8 @@ class Votes:
 
     def ranking(self) -> Ints:
         """The features that have any vote, the best first."""
-        merits = (self._points + self._times)[voted := np.flatnonzero(self._times)]
-        return voted[np.argsort(-merits, kind="stable")]
+        voted = np.flatnonzero(self._times)
+        return voted[np.argsort(-self._points[voted], kind="stable")]
 
 
 class Voted(Criterion):

@@ -14,12 +14,12 @@ from fst._search.plan import Features, Plan
 from fst._search.search import allowed_size
 from fst._util.public import public
 from fst._util.wording import option
+from fst._workflow.evaluation import MEASURES, Evaluation
 from fst._workflow.folds import Fit, Outcome, all_splits, cross_validate, folds_of, smallest_good
 from fst._workflow.held_out import auc, row_by_row
 from fst._workflow.learner import usual_sizes
 from fst._workflow.preparing import Corpus, Prepared
 from fst._workflow.recipe import Recipe
-from fst._workflow.result import MEASURES, Evaluation
 from fst._workflow.trainer import Trainer
 
 

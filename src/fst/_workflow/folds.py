@@ -13,8 +13,8 @@ from fst._data.training import Training, class_factors, for_part
 from fst._models.bayes import Bayes
 from fst._models.calibration import Margins, Variety
 from fst._models.decision import Decision, Verdict
-from fst._models.folds import check_groups, splits
 from fst._models.linear import LinearModel
+from fst._models.splits import check_groups, splits
 from fst._models.tagging import TagScores
 from fst._results.report import Report
 from fst._results.tally import Tally

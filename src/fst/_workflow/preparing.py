@@ -15,7 +15,7 @@ from fst._data.terms import ALL_OF_TEXT, BOTH_STRANDS, WORDS, are_sequences, as_
 from fst._data.texts import are_texts, as_texts
 from fst._data.training import Training, as_training
 from fst._data.vocabulary import Vocabulary
-from fst._models.folds import with_copies
+from fst._models.splits import with_copies
 from fst._search.plan import Plan
 from fst._util.arrays import as_labels, check_same_order
 from fst._workflow.recipe import Recipe

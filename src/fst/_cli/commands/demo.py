@@ -9,7 +9,7 @@ from fst._cli.commands import select
 from fst._cli.messages import progress
 from fst._cli.reading import Data
 from fst._cli.searching import search_options
-from fst._read.docstrings import corpus
+from fst._read.demo_corpus import corpus
 from fst._results.overview import described, sizes
 from fst._util.messages import note
 

@@ -12,8 +12,8 @@ from fst._cli.reading import Reading, input_options, read_data
 from fst._cli.scoring import Scoring, draw, plot_option, report_fields, scoring_options
 from fst._cli.searching import Searching, classifier_options, search_options
 from fst._cli.terms import term_table
+from fst._workflow.evaluation import MEASURES, main_measure, side_by_side
 from fst._workflow.recipe import Recipe
-from fst._workflow.result import MEASURES, main_measure, side_by_side
 
 _HEADINGS = {
     "{}": "{}",

@@ -15,10 +15,10 @@ from fst._estimators.inputs import as_fitting_data, as_target, sklearn_wording
 from fst._estimators.predictor import Predictor
 from fst._models.bayes import Bayes
 from fst._models.checks import check_counts, checked_rule, checked_smoothing
-from fst._models.folds import check_groups
-from fst._models.golden import BOUNDS
+from fst._models.golden_section import BOUNDS
 from fst._models.rules import Rule, Smoothing
 from fst._models.smoothing import best_smoothing
+from fst._models.splits import check_groups
 from fst._util.arrays import as_labels
 from fst._util.messages import warn
 from fst._util.types import Array

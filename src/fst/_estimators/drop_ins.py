@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fst._data.counts import ClassCounts
-from fst._estimators.base import NaiveBayes
+from fst._estimators.naive_bayes import NaiveBayes
 from fst._estimators.predictor import WithCounts
 from fst._models.checks import checked_smoothing
 from fst._models.rules import Bernoulli, Complement, Multinomial, Rule, Smoothing
