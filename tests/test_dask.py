@@ -178,3 +178,12 @@ def test_a_masked_array_is_refused(sample, chunks):
     X = da.ma.masked_greater(da.from_array(sample.X, chunks), 5)
     with pytest.raises(ValueError, match="masked"):
         fst.dask.count(X, sample.y)
+
+
+def test_a_model_with_a_threshold_or_several_labels():
+    X, y = np.repeat([[3, 0], [0, 3]], 20, axis=0), np.repeat([0, 1], 20)
+    rows = da.from_array(np.array([[0, 0], [0, 4]]), (1, 2))
+    found = fst.dask.predict(fst.train(X, y, precision=0.9), rows)
+    assert (found.dtype, found.compute().tolist()) == (object, [None, 1])
+    with pytest.raises(ValueError, match="one label a row"):
+        fst.dask.predict(fst.train(X, X > 0), rows)

@@ -8,6 +8,7 @@ import numpy as np
 from fst._data.counts import ClassCounts
 from fst._data.subset import Subset
 from fst._data.tags import NO_LABEL
+from fst._data.training import Training
 from fst._data.vocabulary import Vocabulary
 from fst._util.types import Ints
 from fst._util.wording import option, spelled
@@ -48,10 +49,11 @@ def renewed(
     keep: Subset,
     barred: Subset,
     previous: Previous,
-    counts: ClassCounts,
+    training: Training,
     end: float,
 ) -> Subset:
     """At most `k` features: those of `start`, with swaps that gain clearly, made until `end`."""
+    counts, rows = training.counts, training.rows
     markers = _markers(counts, previous, barred, k)[: k - len(keep)]
     keep |= Subset(keep.n_features, markers)
     if not start | keep:
@@ -62,7 +64,9 @@ def renewed(
     while len(here.subset) < k and time.monotonic() < end:
         here = criterion.best_addition(here.subset, barred)
     least = valued(criterion, Subset(keep.n_features, here.subset.members[:1])).value
-    margin = _CLEAR_GAIN * abs(here.value - least) / k
+    # The best of many useless features gains about this much in a mean log likelihood.
+    luck = np.log(counts.n_features) / (len(rows.codes) if rows else counts.rows.sum())
+    margin = max(_CLEAR_GAIN * abs(here.value - least) / k, luck)
     while here.subset - keep and ~(here.subset | barred) and time.monotonic() < end:
         more = criterion.best_addition(here.subset, barred)
         swapped = criterion.best_removal(more.subset, keep | (more.subset - here.subset))

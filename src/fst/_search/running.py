@@ -57,7 +57,7 @@ def run(
         )
     try:
         if plan.previous:
-            start = renewed(goal, k, *plan.subsets, plan.previous, training.counts, end)
+            start = renewed(goal, k, *plan.subsets, plan.previous, training, end)
             plan = replace(plan, start=start)
         if plan.stable and k < plan.n_free:
             found = _by_votes(plan, training, goal, k, progress, end)

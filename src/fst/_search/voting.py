@@ -42,13 +42,14 @@ def parts_of(training: Training, *, is_draft: bool) -> Iterator[Training]:
 def candidates(part: Training, barred: Subset, k: int) -> Ints:
     """The features that a part may vote for: none of a single row, unless too few would remain.
 
-    Of a table, only the best by chi2 stand. Late in a search, any other would win by chance. Terms
-    are exempt, as their best by chi2 are many pieces of the same few words.
+    Of a table with several classes, only the best by chi2 stand, as late in a search any other
+    would win by chance. Two classes gain too much from features that are weak alone, and the best
+    terms by chi2 are many pieces of the same few words.
     """
     X, counts, free = part.sampled().X.tocsr(), part.counts, np.asarray(~barred)
     holders = np.bincount(X.indices[X.data > 0], minlength=barred.n_features)
     common = free[holders[free] >= _FEWEST_ROWS]
-    if len(common) < k or counts.vocabulary.terms:
+    if len(common) < k or counts.vocabulary.terms or len(counts.classes) <= 2:
         return free if len(common) < k else common
     most = max(_FOR_EACH_PLACE * k, _FOR_EACH_CLASS * len(counts.classes))
     return np.sort(common[best_first(score(counts, "chi2", n_jobs=part.n_jobs)[common], most)])

@@ -126,6 +126,7 @@ class Trainer:
             recipe = self._tuned(recipe, self._pilot(recipe))
         # A search for each damping would cost too much, so models of all features decide.
         is_worth_it = recipe.k and not counts.vocabulary.terms and self._others["damping"]
+        is_worth_it = is_worth_it and not self._is_noisy
         if is_worth_it and not recipe.is_bayes and self._can_compare and not self._is_costly:
             trial = self._trials.of(self._with_weights(recipe.but(k=None)))
             assert trial
@@ -150,13 +151,17 @@ class Trainer:
         return bool(self._given.ranks and terms and terms.is_dna)
 
     @property
+    def _is_noisy(self) -> bool:
+        """Whether votes choose features for two classes. Held-out rows then say little."""
+        return bool(self._plan.stable) and len(self._training.counts.classes) == 2
+
+    @property
     def _needs_calibration(self) -> bool:
         return bool(self._given.calibrate or self._given.precision)
 
-    @staticmethod
-    def _with_weights(recipe: Recipe) -> Recipe:
-        blend = 0.1 if recipe.k else 0.01
-        return recipe if recipe.is_bayes else recipe.filled(penalty=0.5, blend=blend)
+    def _with_weights(self, recipe: Recipe) -> Recipe:
+        blend, penalty = 0.1 if recipe.k else 0.01, 8.0 if recipe.k and self._is_noisy else 0.5
+        return recipe if recipe.is_bayes else recipe.filled(penalty=penalty, blend=blend)
 
     @property
     def _tunes_after_search(self) -> bool:
