@@ -122,6 +122,8 @@ for _old, _new in {
     "_bayes.rules": "_models.rules",
     "_cells": "_data.cells",
     "_counts": "_migrations",
+    "_estimators.linear": "_estimators.linear_nb",
+    "_estimators.standard": "_estimators.drop_ins",
     "_files": "_data",
     "_files.dataset": "_data.dataset",
     "_model": "_scoring.multinomial",

@@ -145,7 +145,7 @@ def predict(model: Any, X: da.Array) -> da.Array:
     >>> fst.dask.predict(model, dask.array.from_array([[0, 1], [1, 0]])).compute().tolist()
     ['b', 'a']
     """
-    if np.ndim(threshold := getattr(model, "threshold_", None)):
+    if isinstance(threshold := getattr(model, "threshold_", None), np.ndarray):
         raise ValueError("this gives one label a row; for several, use predict_proba >= threshold_")
     kind = model.classes_.dtype if threshold is None else object
     return _by_block(model, "predict", X, np.empty(0, kind))

@@ -105,7 +105,7 @@ def test_what_an_option_adds_to_a_prediction_is_csv_with_a_header():
         "other_terms",
         "words",
     ]
-    for _, _, odds, prior, terms, others in rows:
+    for _, _, odds, prior, terms, others, _ in rows:
         weights = [float(term.rpartition(" ")[2]) for term in terms.split("; ")]
         assert float(prior) + sum(weights) + float(others) == pytest.approx(float(odds), abs=0.01)
 

@@ -12,7 +12,7 @@ import fst
 import twins
 from fst import ClassCounts
 from fst._data import sample as samples
-from fst._search import plan
+from fst._search import running
 from support import FORMS, corpus
 
 pytestmark = pytest.mark.kernel
@@ -89,7 +89,7 @@ def test_values_are_exact_for_the_rows_that_judge_with_the_counts_of_all():
 
 def test_many_rows_in_memory_are_judged_by_a_sample_unless_all_are_asked_for(monkeypatch):
     everything = fst.select(X, y, 6)
-    monkeypatch.setattr(plan, "SAMPLE_SIZE", 90)
+    monkeypatch.setattr(running, "SAMPLE_SIZE", 90)
     found = fst.select(X, y, 6)
     assert (
         found.values == fst.select(ClassCounts.from_data(X, y, sample=200), k=6, sample=90).values

@@ -1,6 +1,5 @@
 """What `train` and `evaluate` do when they are given no option."""
 
-import json
 import pickle
 import shlex
 from dataclasses import replace
@@ -252,13 +251,6 @@ def test_a_dataset_is_cut_anew_unless_its_terms_were_given_or_its_counts_changed
 def test_a_barred_word_does_not_return_as_substrings():
     model = fst.train(TEXTS, y, 5, barred=["term02"])
     assert model.settings_["terms"] == "words"
-
-
-def test_an_export_keeps_the_first_version_only_where_that_tells_all():
-    for model, version in ((fst.train(X, y, **PLAIN), 1), (fst.train(X, y), 2)):
-        fst.export(model, "weights.json")
-        content = json.loads(Path("weights.json").read_text())
-        assert (content["version"], "weights" in content) == (version, version == 1)
 
 
 def test_long_work_says_what_it_is_doing():

@@ -66,6 +66,7 @@ def facts(thing):
         exact = vars(thing) | {
             "subsets": dict(thing.subsets),
             "value": 0,
+            "_substitutes": None,
             "values": list(thing.values),
         }
         return exact, [thing.value, *thing.values.values()]

@@ -1,5 +1,6 @@
 """`Report`: how well predictions match the true labels."""
 
+import math
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
@@ -71,11 +72,11 @@ class Report:
     bins: list[dict[str, float]]
     notes: tuple[str, ...] = ()
     _: KW_ONLY
-    micro_f1: float
+    micro_f1: float = math.nan
     threshold: float | None = None
-    coverage: float
-    precision: float
-    curve: list[dict[str, float]]
+    coverage: float = 1.0
+    precision: float = math.nan
+    curve: list[dict[str, float]] = field(default_factory=list)
     ranks: list[dict[str, float]] = field(default_factory=list)
     several_labels: bool = False
 
