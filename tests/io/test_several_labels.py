@@ -13,9 +13,7 @@ from fst._cli.commands import invoke
 CASES = Path(__file__).parents[1] / "cases"
 TEXTS = ["red rose", "rice and rose", "old chair", "boiled rice"]
 LISTS = [["garden"], ["garden", "kitchen"], [], ["kitchen"]]
-MARKS = (
-    "text,garden,kitchen\nred rose,1,0\nrice and rose,TRUE,1.0\nold chair,0,0\nboiled rice,0,1\n"
-)
+MARKS = "text,garden,kitchen\n{},1,0\n{},TRUE,1.0e+00\n{},0,0\n{},0,1\n".format(*TEXTS)
 IDS = "id,text\n" + "".join(f"r{i},{text}\n" for i, text in enumerate(TEXTS))
 
 

@@ -16,7 +16,9 @@ import fst
 from released import observe
 
 HERE = Path(__file__).parent
-PINNED = {name: json.loads((HERE / name / "pinned.json").read_text()) for name in ("v1", "v2")}
+PINNED = {
+    name: json.loads((HERE / name / "pinned.json").read_text()) for name in ("v1", "v2", "v3")
+}
 
 
 @pytest.fixture(params=PINNED)

@@ -15,7 +15,7 @@ from fst._util.wording import option, shown
 LABEL_NAMES = frozenset(["label", "labels", "class", "category", "target", "y"])
 """What a column of labels is usually called."""
 _POINT = re.compile(r"\.0*$")
-_MARKS = {"0": 0, "1": 1, "false": 0, "true": 1, "no": 0, "yes": 1}
+_MARKS: dict[float | str, int] = {0: 0, 1: 1, "false": 0, "true": 1, "no": 0, "yes": 1}
 _BETWEEN = re.compile(r"[,;|]")
 _QUOTED = re.compile(r'\s*"((?:[^"]|"")*+)"\s*')
 
@@ -63,13 +63,20 @@ def marked(columns: Mapping[str, Array], refuse: Callable[[str, int], Exception]
     """For each row of cleaned columns of 0 and 1, a tuple of the headings over its 1s."""
     rows: list[list[str]] = [[] for _ in next(iter(columns.values()))]
     for heading, cells in columns.items():
-        marks = _mapped(lambda cell: _MARKS.get(_POINT.sub("", str(cell)).lower()), cells.tolist())
+        marks = _mapped(_mark, cells.tolist())
         if None in (own := marks.tolist()):
             cell = shown(cells[row := own.index(None)])
             raise refuse(f"the label column {shown(heading)} must hold 0 or 1, not {cell}", row)
         for row in np.flatnonzero(marks).tolist():
             rows[row].append(clean(heading))
     return np.fromiter(map(tuple, rows), object, len(rows))
+
+
+def _mark(cell: str) -> int | None:
+    try:
+        return _MARKS.get(float(cell))
+    except (TypeError, ValueError):
+        return _MARKS.get(str(cell).lower())
 
 
 def as_given(y: Array | None) -> Array | None:
