@@ -126,6 +126,7 @@ def test_selecting_and_evaluating_several_labels():
         for n, c in zip(found.names, found.details["class"], strict=True)
         if n not in FILLER
     )
+    assert fst.select(X, LISTS, 12, test=(words.transform(NEW), TRUTH)).report.micro_f1 > 0.85
     selector = fst.FeatureSelector(12).fit(X, MARKS.transform(LISTS))
     assert selector.get_support(indices=True).tolist() == found.features.tolist()
     result = fst.evaluate(TEXTS, LISTS, [3, 12], terms="words", class_weight="balanced")
@@ -133,6 +134,13 @@ def test_selecting_and_evaluating_several_labels():
     both = map(MARKS.transform, (LISTS, result.predictions["prediction"]))
     assert result.report.micro_f1 == pytest.approx(metrics.f1_score(*both, average="micro"))
     assert fst.train(TEXTS, LISTS, "auto", terms="words").validation_.micro_f1 > 0.85
+
+
+def test_retraining_from_one_label_to_several():
+    old = fst.train(*NOISY, 12, terms="words", classifier="multinomial")
+    new = fst.train(TEXTS, LISTS, previous=old)
+    assert (new.n_features_in_, new.settings_["terms"]) == (12, "words")
+    assert new.report(NEW, TRUTH).micro_f1 > 0.85
 
 
 def test_a_handful_of_rows_with_several_labels():
@@ -147,7 +155,6 @@ def test_what_cannot_take_several_labels_says_so(y, tagger):
         lambda: fst.MultinomialNB().fit(X, y),
         lambda: fst.ClassCounts.from_data(X, y),
         lambda: fst.train(X, y, classifier="multinomial"),
-        lambda: fst.select(X, y, 3, test=(X, y)),
         lambda: fst.select(X, y, 3, criterion=fst.MultinomialNB()),
         lambda: fst.FeatureSelector("auto").fit(X, y),
         lambda: fst.train(*NOISY).report(TEXTS, y),

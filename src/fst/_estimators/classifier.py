@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.metaestimators import available_if
 
 from fst._data.counts import ClassCounts
+from fst._data.dataset import Dataset
 from fst._data.inputs import is_dataset
 from fst._data.tags import separated
 from fst._data.texts import are_texts
@@ -204,7 +205,8 @@ class Classifier(WithCounts):
         ['a']
         """
         earlier = None if previous is None else Earlier(previous)
-        options = earlier.options(vars(self)) if earlier else vars(self)
+        labels = X.y if y is None and isinstance(X, Dataset) else y
+        options = earlier.options(vars(self), labels) if earlier else vars(self)
         plan, beside = Plan.of(options), {name: options[name] for name in _BESIDE}
         given, data = Recipe.of(options, plan), X
         known = {"sample_weight": sample_weight, "groups": groups, "feature_names": feature_names}

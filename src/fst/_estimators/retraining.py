@@ -8,7 +8,9 @@ import numpy as np
 
 from fst._data.counts import ClassCounts
 from fst._data.subset import Subset
+from fst._data.tags import WHOLE, are_tags
 from fst._estimators.parts import Parts, parts_of
+from fst._models.decision import SeveralLabels
 from fst._search.renewing import Previous
 from fst._util.wording import option
 from fst._workflow.recipe import Recipe
@@ -23,11 +25,13 @@ class Earlier:
             parts,
         )  # the model may be the one that is fitted anew
 
-    def options(self, given: Mapping[str, Any]) -> dict[str, Any]:
+    def options(self, given: Mapping[str, Any], y: Any) -> dict[str, Any]:
         """A caller's, with the earlier model's settings for those left open."""
         terms, own = self._parts.vocabulary.terms, self._parts.attributes.get("settings_", {})
         settings = Recipe.of(own).options() | {"terms": terms and str(terms), "calibrate": None}
-        if given["classifier"] not in (None, own.get("classifier")):
+        has_tags = are_tags(y) or given["label_separator"] not in (None, WHOLE)
+        is_other = has_tags and not isinstance(self._parts.decision, SeveralLabels)
+        if is_other or given["classifier"] not in (None, own.get("classifier")):
             settings = {name: settings.get(name) for name in ("k", "terms", "min_df")}
         settings |= {name: own.get(name) for name in ("class_weight", "label_separator")}
         if not isinstance(

@@ -122,6 +122,11 @@ class SeveralLabels(Decision):
     cuts: Floats
     form: str
 
+    @classmethod
+    def at_zero(cls, tags: Tags) -> Self:
+        """With each cut in the middle of the ramp, where an unshifted score of 0 lies."""
+        return cls(tags.classes, cuts=np.full(len(tags.classes), 0.5), form=tags.form)
+
     @property
     def thresholds(self) -> Floats:
         return self.cuts if self.threshold is None else super().thresholds

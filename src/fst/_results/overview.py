@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.inputs import check_terms
@@ -35,11 +33,10 @@ def described(sizes: dict[str, Any]) -> str:
 
 def check_test(training: Dataset | ClassCounts, test: Dataset) -> None:
     """Refuse test data that could not be scored, ahead of any long work."""
-    classes = _classes(training)
     if isinstance(training, Dataset) and are_tags(training.y):
-        TestRows(SeveralLabels(classes, cuts=np.zeros(0), form="lists"), test)
+        TestRows(SeveralLabels.at_zero(as_tags(training.y, training.X.shape[0])), test)
     else:
-        TestRows(Decision(classes), test)
+        TestRows(Decision(_classes(training)), test)
 
 
 def has_names(counts: ClassCounts, terms: str | None) -> bool:

@@ -234,9 +234,11 @@ class TestRows:
         if tally.strangers and not tally.knows_a_label:
             raise ValueError(f"no label of the test data is a training class: {tally.strangers}")
 
-    def report(self, model: LinearModel, X: Matrix, n_jobs: int | None) -> Report:
-        """On `X`, which is the rows' own with the model's features."""
-        tally, decision = Tally.of(self._decision), self._decision
+    def report(
+        self, model: LinearModel, X: Matrix, n_jobs: int | None, decision: Decision | None = None
+    ) -> Report:
+        """On `X`, which is the rows' own with the model's features, and perhaps with other cuts."""
+        tally = Tally.of(decision := decision or self._decision)
         truth = tally.truth(self._y, len(self.weights))
         for at, block in model.blocks(X):
             tally.add(truth[at], decision.verdict(model, block, n_jobs), self.weights[at], decision)

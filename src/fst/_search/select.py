@@ -16,10 +16,13 @@ from fst._data.subset import Subset
 from fst._data.tags import separated
 from fst._data.training import Training, as_training
 from fst._models.bayes import Bayes, rule_for
-from fst._models.decision import Decision
+from fst._models.calibration import Temperature
+from fst._models.decision import Decision, SeveralLabels
 from fst._models.linear import LinearModel
+from fst._models.refinement import Refiner
 from fst._models.rules import Multinomial
-from fst._models.scaling import as_whole
+from fst._models.scaling import Scaling, as_whole, unit_of
+from fst._models.tagging import REACH, SILENCE, best_cuts
 from fst._results.tally import TestRows
 from fst._results.terms import describe
 from fst._results.words import commonest_words
@@ -31,10 +34,10 @@ from fst._search.selection import Interrupted, Selection
 from fst._util.columns import take_columns
 from fst._util.public import public
 from fst._util.types import Ints, Matrix
-from fst._util.wording import option
 from fst.criteria import Criterion
 
 _PLATEAU = 0.01  # of all that the features after the first add to the value
+_PENALTY, _FOR_CUTS = 2.0, 10_000  # with several labels; the second counts training rows
 _FLAT = 5, 0.2  # a plateau worth a note has so many features, and this share of them
 
 
@@ -110,7 +113,7 @@ def select(
         As for `Classifier`.
     test : Dataset, AnnData or (X, y), optional
         Held-out rows. The result's `report` then says how ``MultinomialNB(alpha=1)`` on the chosen
-        features does on them.
+        features does on them; with several labels a row, a refined model that is not tuned.
     progress : callable, optional
         Called with each `fst.criteria.Step`. It may raise StopIteration to end the search.
     sample_weight : array-like, optional
@@ -149,15 +152,12 @@ def select(
     known = {"sample_weight": sample_weight, "feature_names": feature_names}
     training = as_training(X, y, n_jobs=n_jobs, several=True, **known)  # type: ignore[arg-type]
     training, rows = training.with_labels_read(label_separator), None
-    if test is not None and training.tags:
-        raise ValueError(
-            f"{option('test')} measures plain Naive Bayes, which gives one label a row; to test a "
-            f"choice for several labels, give {option('k')} to train"
-        )
     if test is not None:
         evidence = partial(score, training.counts, "chi2", n_jobs=n_jobs)
         data = as_test_data(test, training.vocabulary, evidence)
-        rows = TestRows(Decision(training.counts.classes), data)
+        tags = training.tags
+        own = SeveralLabels.at_zero(tags) if tags else Decision(training.counts.classes)
+        rows = TestRows(own, data)
     weighted = training.weighted(class_weight)
     found = choose(plan, training, weighted, k, progress, since)
     found = for_readers(found, X.texts if isinstance(X, Dataset) else None, training)
@@ -165,7 +165,7 @@ def select(
     if rows is None or not len(found.features):
         return found
     try:
-        return _tested(found, weighted, rows)
+        return (_tested_for_tags if training.tags else _tested)(found, weighted, rows)
     except KeyboardInterrupt:
         raise Interrupted(found) from None
 
@@ -235,3 +235,21 @@ def _tested(found: Selection, training: Training, rows: TestRows) -> Selection:
         {size: rows.accuracy(*on(by_chi2[:size])) for size in sizes},
     )
     return replace(found, report=rows.report(*on(found.features)), curves=curves)
+
+
+def _tested_for_tags(found: Selection, training: Training, rows: TestRows) -> Selection:
+    """With a report. Naive Bayes gives one label, so it is that of a refined model."""
+    tags = training.tags
+    assert tags
+    scaling, training = Scaling("log", unit_of(training.counts)), training.take(found.features)
+    weights = (refiner := Refiner(scaling.applied(training))).weights(_PENALTY, 0, 1)
+    weights = replace(weights, intercepts=weights.intercepts - SILENCE / REACH)
+    scaling, decision = replace(scaling, by_length=True), SeveralLabels.at_zero(tags)
+    parts = training.vocabulary, refiner.classes, weights, scaling, refiner.totals
+    model, seen = LinearModel(*parts, Temperature(REACH, 0.0)), training.sampled()
+    seen = seen.take(np.arange(0, len(seen.codes), 1 + len(seen.codes) // _FOR_CUTS))
+    cuts = best_cuts(decision.verdict(model, seen.X, training.n_jobs).shares, seen.importances)
+    X = take_columns(rows.X, found.features)
+    return replace(
+        found, report=rows.report(model, X, training.n_jobs, replace(decision, cuts=cuts))
+    )

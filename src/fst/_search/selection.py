@@ -72,7 +72,7 @@ class Selection:
     details : dict of lists, or None
         The columns of `to_frame` after the first two. None for a selection that release 1.0 made.
     report : Report or None
-        How multinomial Naive Bayes on the chosen features did on `test`, if that was given.
+        How a classifier on the chosen features did on `test`, if that was given.
     words : dict or None
         For each chosen substring, the commonest words of the training texts that hold it. They are
         a part of those texts, so a pickle leaves them out, and `fst.save` does unless it is asked.

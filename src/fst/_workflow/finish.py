@@ -27,9 +27,8 @@ class Finish(NamedTuple):
     def plain(cls, recipe: Recipe, classes: Array, tags: Tags | None) -> "Finish":
         """Without any held-out row. One of several labels is given where its score is above 0."""
         if tags:
-            n = len(tags.classes)
-            several = SeveralLabels(tags.classes, cuts=np.full(n, 0.5), form=tags.form)
-            return cls(decision=several)._sloped(REACH, np.zeros(n))
+            several = SeveralLabels.at_zero(tags)
+            return cls(decision=several)._sloped(REACH, np.zeros(len(tags.classes)))
         if recipe.ranks is None:
             return cls()
         if (depth := Tree(classes.tolist(), recipe.ranks).depth) < 2:

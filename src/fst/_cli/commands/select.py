@@ -85,7 +85,8 @@ def run(
     def show(found: fst.Selection, others: dict[str, Any]) -> None:
         result = shown_selection(found, data.sizes, details=details)
         if found.report:
-            lines = scoring.lines(found.report, "Held-out {} of multinomial Naive Bayes")
+            model = "a refined model" if found.report.several_labels else "multinomial Naive Bayes"
+            lines = scoring.lines(found.report, f"Held-out {{}} of {model}")
             result = result._replace(
                 text=[*result.text, *lines], json=result.json | report_fields(found.report)
             )
