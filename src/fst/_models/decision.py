@@ -123,7 +123,7 @@ class SeveralLabels(Decision):
     form: str
 
     @classmethod
-    def at_zero(cls, tags: Tags) -> Self:
+    def untuned(cls, tags: Tags) -> Self:
         """With each cut in the middle of the ramp, where an unshifted score of 0 lies."""
         return cls(tags.classes, cuts=np.full(len(tags.classes), 0.5), form=tags.form)
 

@@ -34,7 +34,7 @@ def described(sizes: dict[str, Any]) -> str:
 def check_test(training: Dataset | ClassCounts, test: Dataset) -> None:
     """Refuse test data that could not be scored, ahead of any long work."""
     if isinstance(training, Dataset) and are_tags(training.y):
-        TestRows(SeveralLabels.at_zero(as_tags(training.y, training.X.shape[0])), test)
+        TestRows(SeveralLabels.untuned(as_tags(training.y, training.X.shape[0])), test)
     else:
         TestRows(Decision(_classes(training)), test)
 

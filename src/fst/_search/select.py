@@ -156,7 +156,7 @@ def select(
         evidence = partial(score, training.counts, "chi2", n_jobs=n_jobs)
         data = as_test_data(test, training.vocabulary, evidence)
         tags = training.tags
-        own = SeveralLabels.at_zero(tags) if tags else Decision(training.counts.classes)
+        own = SeveralLabels.untuned(tags) if tags else Decision(training.counts.classes)
         rows = TestRows(own, data)
     weighted = training.weighted(class_weight)
     found = choose(plan, training, weighted, k, progress, since)
@@ -244,7 +244,7 @@ def _tested_for_tags(found: Selection, training: Training, rows: TestRows) -> Se
     scaling, training = Scaling("log", unit_of(training.counts)), training.take(found.features)
     weights = (refiner := Refiner(scaling.applied(training))).weights(_PENALTY, 0, 1)
     weights = replace(weights, intercepts=weights.intercepts - SILENCE / REACH)
-    scaling, decision = replace(scaling, by_length=True), SeveralLabels.at_zero(tags)
+    scaling, decision = replace(scaling, by_length=True), SeveralLabels.untuned(tags)
     parts = training.vocabulary, refiner.classes, weights, scaling, refiner.totals
     model, seen = LinearModel(*parts, Temperature(REACH, 0.0)), training.sampled()
     seen = seen.take(np.arange(0, len(seen.codes), 1 + len(seen.codes) // _FOR_CUTS))

@@ -115,8 +115,7 @@ def evaluate(
         raise ValueError(f"{option('scoring')} must be {' or '.join(MEASURES)}, not {scoring!r}")
     known = {"sample_weight": sample_weight, "groups": groups, "feature_names": feature_names}
     corpus = Corpus(X, y, given, plan, n_jobs, label_separator=label_separator, **known)
-    given = corpus.recipe.but(terms=corpus.terms[0], min_df=corpus.min_dfs[0])
-    training, plan, _, kept = corpus.prepared(given)
+    training, plan, _, kept = corpus.prepared(given := corpus.likeliest)
     splits, counts = all_splits(training, cv, class_weight), training.counts
     if scoring in (None, "micro_f1"):
         scoring = "micro_f1" if training.tags else "accuracy"

@@ -27,7 +27,7 @@ class Finish(NamedTuple):
     def plain(cls, recipe: Recipe, classes: Array, tags: Tags | None) -> "Finish":
         """Without any held-out row. One of several labels is given where its score is above 0."""
         if tags:
-            several = SeveralLabels.at_zero(tags)
+            several = SeveralLabels.untuned(tags)
             return cls(decision=several)._sloped(REACH, np.zeros(len(tags.classes)))
         if recipe.ranks is None:
             return cls()

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from fst._data.rows import Rows
-from fst._data.training import Training, class_factors, for_part
+from fst._data.training import Training, class_factors
 from fst._models.bayes import Bayes
 from fst._models.calibration import Margins, Variety
 from fst._models.decision import Decision, Verdict
@@ -210,10 +210,6 @@ def folds_of(training: Training, some: list[Split]) -> Iterator[tuple[Training, 
     """Each fold's training data, and its held-out rows."""
     rows = _labelled(training)
     return ((training.part(train), rows.take(test)) for train, test in some)
-
-
-def weighted_part(part: Training, class_weight: Any) -> Training:
-    return part.weighted(for_part(class_weight, part.counts))
 
 
 def _labelled(training: Training) -> Rows:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fst._data.training import Training
+from fst._data.training import Training, for_part
 from fst._models.bayes import Bayes, rule_for
 from fst._models.linear import LinearModel
 from fst._models.refinement import Refiner
@@ -17,7 +17,7 @@ from fst._search.search import Progress
 from fst._search.select import choose
 from fst._search.selection import Selection
 from fst._util.types import Ints
-from fst._workflow.folds import Fit, weighted_part
+from fst._workflow.folds import Fit
 from fst._workflow.recipe import Recipe
 
 Value = TypeVar("Value")
@@ -36,7 +36,8 @@ class Learner:
     def __init__(
         self, training: Training, class_weight: Any, plan: Plan, sizes: Sequence[int] = ()
     ) -> None:
-        self._plain, self._weighted = training, weighted_part(training, class_weight)
+        self._plain = training
+        self._weighted = training.weighted(for_part(class_weight, training.counts))
         self._plan, self._sizes = plan, sizes
         self._stages: dict[str, tuple[Any, Any]] = {}
         self.progress: Progress | None = None

@@ -37,12 +37,9 @@ class Pieces:
         """`lineage` has all the classes."""
         parts, classes = [], self.unseen.classes
         junk = [HeldOut(fit, self._shuffled(rows)) for fit, rows in self.unseen.folds]
-        for fold in self.to_calibrate.folds + junk:
-            model, rows = fold.fit.model, fold.rows
-            tree, is_real = (
-                lineage.for_classes(model.classes).tree,
-                not any(fold is j for j in junk),
-            )
+        for i, fold in enumerate(self.to_calibrate.folds + junk):
+            model, rows, is_real = fold.fit.model, fold.rows, i < len(self.to_calibrate.folds)
+            tree = lineage.for_classes(model.classes).tree
             truth = tree.nodes_of(classes.tolist())[rows.codes]
             for at, X in model.blocks(fold.X):
                 best, scores = model.uncalibrated(X, linear.SCORES, self._n_jobs)

@@ -81,6 +81,11 @@ class Corpus:
         self.terms = self._terms(recipe)
         self.min_dfs = self._min_dfs(recipe)
 
+    @property
+    def likeliest(self) -> Recipe:
+        """The `recipe` with the first of the candidates."""
+        return self.recipe.but(terms=self.terms[0], min_df=self.min_dfs[0])
+
     def _terms(self, recipe: Recipe) -> Sequence[str | None]:
         if recipe.terms is not None:
             return [str(as_terms(recipe.terms))]
