@@ -157,6 +157,7 @@ def test_what_cannot_take_several_labels_says_so(y, tagger):
         lambda: fst.train(X, y, classifier="multinomial"),
         lambda: fst.select(X, y, 3, criterion=fst.MultinomialNB()),
         lambda: fst.FeatureSelector("auto").fit(X, y),
+        lambda: fst.train(X, y, class_weight={"food" if y is LISTS else 1: 2}),
         lambda: fst.train(*NOISY).report(TEXTS, y),
         tagger.to_sklearn,
     ):
@@ -169,6 +170,7 @@ def test_what_cannot_take_several_labels_says_so(y, tagger):
     [
         ([[], [], []], "no row has a label"),
         ([["a"], "b", []], "row 1 is 'b'"),
+        (pd.Series(["b", ["a"], []]), "mixes labels and lists"),
         ([["a", None], ["b"], []], "missing"),
         (np.array([[0, 2], [1, 0], [0, 1]]), "only 0 and 1"),
         ([["a", "b"], []], "length 2"),
@@ -299,3 +301,47 @@ def test_short_reads_stop_at_the_rank_that_they_support(tmp_path):
     assert set(found(junk)) <= {None, "Life"}
     for own in copies(model, tmp_path):
         assert list(fst.predict(own, reads)) == list(fst.predict(model, reads))
+
+
+def test_test_labels_are_split_as_the_training_labels_were(tagger):
+    joined, truth = ([";".join(own) or None for own in lists] for lists in (LISTS, TRUTH))
+    model = fst.train(TEXTS, joined, 12, terms="words", label_separator=";")
+    assert model.score(NEW, pd.Series(truth)) == tagger.score(NEW, TRUTH)
+    X = (words := fst.Vectorizer()).fit_transform(TEXTS)
+    reports = (
+        fst.select(X, joined, 12, label_separator=";", test=(words.transform(NEW), y)).report
+        for y in (truth, TRUTH)
+    )
+    assert len({report.micro_f1 for report in reports}) == 1
+
+
+@pytest.mark.parametrize("job", [fst.train, fst.select, fst.evaluate])
+def test_joined_labels_in_another_order_are_refused(job):
+    X = pd.DataFrame(fst.Vectorizer().fit_transform(TEXTS).toarray())
+    with pytest.raises(ValueError, match="order"):
+        job(X, pd.Series(map(";".join, LISTS))[::-1], 3, label_separator=";")
+
+
+def test_lists_as_pandas_splits_them(tagger):
+    y = pd.Series(map("; ".join, LISTS)).str.split(";")
+    assert fst.train(TEXTS, y, 12, terms="words").predict(NEW) == tagger.predict(NEW)
+
+
+def test_lists_of_0_and_1_are_a_matrix_unless_those_are_the_labels():
+    marks = MARKS.transform(LISTS)
+    expected = fst.train(TEXTS, marks).predict(NEW)
+    assert np.array_equal(fst.train(TEXTS, pd.Series(marks.tolist())).predict(NEW), expected)
+    model = fst.train(TEXTS, [np.flatnonzero(row).tolist() for row in marks])
+    assert model.score(["wheel brake and rice soup"] * 2, [[0, 1], [1, 0]]) == 1
+    assert model.score(["wheel brake and rice soup"], [[1, 1, 0]]) == 1
+
+
+def test_the_spellings_of_a_lineage_are_one_class():
+    texts, labels = ["red wine", "pale ale"] * 20, ["Drink > Wine", "Drink > Beer"] * 20
+    odd = ["Drink>Wine", "Drink > Beer >", "Drink > Wine > s__", *labels[3:]]
+    model = fst.train(texts, odd, ranks=">")
+    assert model.classes_.tolist() == ["Drink > Beer", "Drink > Wine"]
+    assert model.score(texts, odd) == 1
+    counts = fst.ClassCounts.from_data(fst.Vectorizer().fit_transform(texts), odd)
+    with pytest.raises(ValueError, match="'Drink > Beer >' are one lineage"):
+        fst.train(counts, ranks=">")

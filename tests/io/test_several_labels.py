@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -84,6 +85,45 @@ def test_a_model_reads_later_labels_as_it_did_the_first(way):
     fst.save(fst.train(WAYS[way]()), "model")
     rows = fst.predict("model", next(Path().glob("a.*")))
     assert ([row["label"] for row in rows], rows.report.micro_f1) == (LISTS, 1)
+
+
+@pytest.mark.parametrize("form", [np.array, tuple, set, lambda own: list(np.array(own))])
+def test_cells_as_pandas_prints_them(form):
+    path = write("a.csv", frame(map(form, LISTS)).to_csv(index=False))
+    assert list(map(sorted, read(path, label_separator=",").y)) == LISTS
+    with pytest.raises(ValueError, match="several labels a row"):
+        read(path)
+
+
+def test_lists_of_0_and_1_are_the_rows_of_a_matrix():
+    marks = [[1, 0], [1, 1], [0, 0], [0, 1]]
+    frame(marks).to_json("a.jsonl", orient="records", lines=True)
+    frame(marks).to_csv("a.csv", index=False)
+    for path, options in ("a.jsonl", {}), ("a.csv", {"label_separator": ","}):
+        model = fst.train(read(path, **options))
+        rows = fst.predict(model, path)
+        assert ([row["label"] for row in rows], rows.report.accuracy) == ([[0], [0, 1], [], [1]], 1)
+
+
+def test_a_message_names_the_option_that_is_missing_or_wrong():
+    joined = write("a.csv", frame(map(";".join, LISTS)).to_csv(index=False))
+    lists = write("a.jsonl", frame([*LISTS[:3], None]).to_json(orient="records", lines=True))
+    for path, cure in (joined, "--label-separator"), (lists, "an empty list"):
+        with pytest.raises(ValueError, match=f"the label is missing.*{cure}"):
+            read(path)
+    assert any("several labels" in note for note in read(joined, label_separator="|").notes)
+    with pytest.raises(ValueError, match="--label-columns"):
+        read(write("b.csv", MARKS.replace("TRUE,1.0e+00", "1,1")))
+    with pytest.raises(ValueError, match="line 3: the label column 'a'"):
+        read(write("c.csv", "x,y,a,b\n1,2,0,1\n3,4,5,1\n"), label_columns="a:b")
+
+
+def test_predict_says_why_there_are_no_scores():
+    path = write("a.csv", frame("xyxy").to_csv(index=False))
+    list(
+        fst.predict(fst.train(TEXTS, [*"abab"]), path, label="labels", notify=(notes := []).append)
+    )
+    assert "no label is a class of the model: 'x', 'y'" in notes[-1]
 
 
 def test_meka():

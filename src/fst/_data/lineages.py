@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fst._util.limits import check_limit
-from fst._util.types import Codes
+from fst._util.types import Array, Codes, Floats, Ints
 from fst._util.wording import spelled
 
 MAX_RANKS = 64
@@ -21,6 +21,13 @@ def ranks_of(label: Any, separator: str) -> list[str]:
         names.pop()
     check_limit(len(names), MAX_RANKS, "ranks in one label")
     return names
+
+
+def one_spelling(classes: Array, rows: Floats, separator: str) -> Ints:
+    """For each class, the place of the one with the most `rows` among those of its lineage."""
+    keys = [tuple(ranks_of(label, separator)) for label in classes.tolist()]
+    usual = {keys[at]: at for at in np.argsort(-rows, kind="stable")[::-1].tolist()}
+    return np.array([usual[key] for key in keys], np.int64)
 
 
 class Tree:

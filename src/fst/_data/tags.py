@@ -1,5 +1,6 @@
 """`Tags`: any number of labels for each row, in whichever form the caller gave them."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,15 +15,20 @@ from fst._util.columns import csr, tidy
 from fst._util.extras import data_frame
 from fst._util.limits import MAX_CLASSES, check_limit
 from fst._util.types import Array, Codes, Sparse
-from fst._util.wording import option, shown
+from fst._util.wording import option, shown, spelled
 
 FORMS = "lists", "matrix", "sparse", "frame"
 NO_LABEL = "(no label)"
 """The class under which rows without a label are counted."""
 WHOLE = "none"
 """The `label_separator` that leaves each label whole."""
+SEPARATORS = ",;|"
+"""What usually stands between the labels of one cell."""
 
-_SEPARATORS = ";,|"
+_MARKS = {"0": 0, "1": 1, "0.0": 0, "1.0": 1, "false": 0, "true": 1}
+_ITEM = re.compile(r"""(?:np\.\w++\()?+(?:'([^']*+)'|"([^"]*+)"|(-?\d[\d.]*+))""")
+_PRINTED = re.compile(rf"[\[({{]\s*+(?:{_ITEM.pattern}(?:\)(?!$))?+[\s,]*+)*+[\])}}]|set\(\)")
+"""A list, an array, a tuple or a set of texts or numbers, as Python prints it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +90,16 @@ def are_tags(y: Any) -> bool:
     return not is_column or isinstance(next(iter(y[0])), str)
 
 
-def as_tags(y: Any, n_rows: int) -> Tags:
-    """Of a y that `are_tags`."""
+def has_several(y: Any, separator: str | None) -> bool:
+    """Whether y `are_tags` once it has been `separated`."""
+    return separator not in (None, WHOLE) or are_tags(y)
+
+
+def as_tags(y: Any, n_rows: int, *, has_0_and_1: bool = False) -> Tags:
+    """Of a y that `are_tags`. Equally long lists of 0 and 1 are the rows of a matrix.
+
+    If those are known to be labels, it takes a list with one of them twice to show a matrix.
+    """
     if (n := y.shape[0] if hasattr(y, "shape") else len(y)) != n_rows:
         raise ValueError(f"y has length {n}, but X has {n_rows} rows")
     if len(getattr(y, "shape", ())) == 2:
@@ -95,13 +109,16 @@ def as_tags(y: Any, n_rows: int) -> Tags:
         if not isinstance(row, COLLECTIONS):
             raise ValueError(f"y holds lists of labels, but row {i} is {row!r}; no label is []")
     labels, sizes = list(chain.from_iterable(rows)), [len(row) for row in rows]
-    is_even = not hasattr(y, "shape") and min(sizes) == max(sizes) > 1
-    if is_even and all(isinstance(x, int | float | np.generic) and x in (0, 1) for x in labels):
-        return _of_matrix(np.reshape(labels, (n_rows, -1)))
     if any(isinstance(label, COLLECTIONS) or is_missing(label) for label in labels):
         raise ValueError("the lists in y must hold only labels, and none that is missing")
-    classes, codes = as_labels(labels, len(labels))
-    marks = tidy(csr(np.ones(len(codes)), codes, np.cumsum([0, *sizes]), len(classes)))
+    if min(sizes) == max(sizes) > 1 and all(str(x).lower() in _MARKS for x in set(labels)):
+        is_ordered = not any(isinstance(row, set | frozenset) for row in rows)
+        if is_ordered and (not has_0_and_1 or any(len(set(row)) < len(row) for row in rows)):
+            return _of_matrix(np.reshape([_MARKS[str(x).lower()] for x in labels], (n_rows, -1)))
+    labels = [label.strip() if isinstance(label, str) else label for label in labels]
+    ends = np.cumsum([0, *(label != "" for label in labels)])[np.cumsum([0, *sizes])]
+    classes, codes = as_labels([label for label in labels if label != ""], ends[-1])
+    marks = tidy(csr(np.ones(len(codes)), codes, ends, len(classes)))
     marks.data[:] = 1
     return Tags(classes, marks, "lists")
 
@@ -138,20 +155,20 @@ def check_separator(separator: Any, name: str) -> None:
 
 
 def split(label: str, separator: str) -> tuple[str, ...]:
-    """The labels in one text, each once. It may be a list as Python or JSON write one."""
-    is_list = label[:1] + label[-1:] == "[]"
-    parts = (label[1:-1] if is_list else label).split(separator)
-    parts = [part.strip().strip("'\"" * is_list) for part in parts]
-    return tuple(dict.fromkeys(filter(None, parts)))
+    """The labels in one text. It may be a list as Python or JSON write one."""
+    if _PRINTED.fullmatch(label):
+        parts = list(map("".join, _ITEM.findall(label)))
+    else:
+        parts = (label[1:-1] if label[:1] + label[-1:] == "[]" else label).split(separator)
+    return tuple(filter(None, map(str.strip, parts)))
 
 
 def separated(y: Any, separator: str | None) -> Any:
     """A caller's y, split if a separator asks for that. A missing value is no label."""
-    check_separator(separator, "label_separator")
     if separator in (None, WHOLE) or y is None or are_tags(y):
         return y
     labels = np.asarray(y, object).ravel().tolist()
-    return as_objects([() if is_missing(x) else split(str(x), str(separator)) for x in labels])
+    return as_objects([() if is_missing(x) else split(spelled(x), str(separator)) for x in labels])
 
 
 def unused_separator(classes: Array) -> str:
@@ -167,10 +184,10 @@ def refuse_joined(classes: Sequence[Any]) -> None:
     keeps its place. Or it may follow, after a comma, several labels that also stand alone.
     """
     texts = [label for label in classes if isinstance(label, str)]
-    for separator in _SEPARATORS:
-        if not any(separator in text for text in texts):
+    for separator in SEPARATORS:
+        if not any(separator in text or text[:1] == "[" for text in texts):
             continue
-        parts = {text: own for text in texts if (own := split(text, separator))}
+        parts = {text: own for text in texts if (own := [*dict.fromkeys(split(text, separator))])}
         joined = {text: own for text, own in parts.items() if len(own) > 1}
         alone = {own[0] for own in parts.values() if len(own) == 1 and separator == ","}
         pairs = {(own[0], later) for own in joined.values() if own[0] in alone for later in own[1:]}

@@ -9,10 +9,20 @@ from numpy.typing import ArrayLike
 
 from fst._data.counts import ClassCounts
 from fst._data.inputs import as_dataset
+from fst._data.lineages import one_spelling
 from fst._data.merging import subtract
 from fst._data.rows import Rows
 from fst._data.sample import draw
-from fst._data.tags import WHOLE, Tags, are_tags, as_tags, refuse_joined, unused_separator
+from fst._data.tags import (
+    WHOLE,
+    Tags,
+    are_tags,
+    as_tags,
+    check_separator,
+    refuse_joined,
+    separated,
+    unused_separator,
+)
 from fst._data.vocabulary import Vocabulary
 from fst._util import sparse
 from fst._util.arrays import as_labels, as_rows, as_weights, by_label
@@ -66,10 +76,27 @@ class Training:
             raise ValueError(f"{option('label_separator')} needs rows, which counts do not hold")
         if not (separator or ranks):
             refuse_joined(self.counts.classes.tolist())
+        read = self._by_lineage(ranks) if ranks and not tags else self
         if (separator, ranks) == (own.label_separator, own.ranks):
-            return self
+            return read
         vocabulary = replace(own, label_separator=separator, ranks=ranks)
-        return replace(self, counts=self.counts.replaced(vocabulary, self.counts.sample))
+        return replace(read, counts=read.counts.replaced(vocabulary, read.counts.sample))
+
+    def _by_lineage(self, ranks: str) -> "Training":
+        """With one class for all the spellings of a lineage."""
+        classes = self.counts.classes
+        usual = one_spelling(classes, self.counts.rows, ranks)
+        if not len(odd := np.flatnonzero(usual != np.arange(len(classes)))):
+            return self
+        if self.rows is None:
+            pair = " and ".join(
+                repr(spelled(classes.tolist()[at])) for at in (usual[odd[0]], odd[0])
+            )
+            raise ValueError(f"{pair} are one lineage; spell it one way, and count again")
+        kept, codes = np.unique(usual, return_inverse=True)
+        rows = replace(self.rows, codes=codes.astype(np.int32)[self.rows.codes])
+        counts = _counted(rows, classes[kept], self.vocabulary, self.n_jobs)
+        return replace(self, counts=counts, rows=rows)
 
     def for_search(self) -> "Training":
         """With one label a row. Of several, the rare ones weigh a little more, and so get terms."""
@@ -133,6 +160,11 @@ class Training:
             return self
         factors, rows = class_factors(class_weight, self.counts), self.counts.rows
         if not isinstance(class_weight, str):
+            if self.tags:
+                raise ValueError(
+                    'a mapping as class_weight needs one label a row; give "balanced", or a weight '
+                    "for each row"
+                )
             return self._scaled(factors)
         half = np.sqrt(factors) * rows.sum() / (np.sqrt(factors) @ rows)
         priors = rows * factors ** (1 / max(int(np.count_nonzero(rows)) - 1, 1))
@@ -201,8 +233,10 @@ def as_training(
     feature_names: Iterable[Any] | None = None,
     n_jobs: int | None = None,
     several: bool = False,
+    label_separator: str | None = None,
 ) -> Training:
     """From a matrix and labels, a Dataset, an AnnData or counts. `several` allows tags."""
+    check_separator(label_separator, "label_separator")
     if isinstance(X, Training):
         return X
     if isinstance(X, ClassCounts):
@@ -214,12 +248,12 @@ def as_training(
             X = X.replaced(Vocabulary.named(feature_names, X.n_features), X.sample)
         return Training(X, None, n_jobs)
     data = as_dataset(X, y, sample_weight=sample_weight, groups=groups, feature_names=feature_names)
-    X, n, tags = data.X, data.X.shape[0], None
-    if several and are_tags(data.y):
-        X, tags = as_rows(X), as_tags(data.y, n)
+    X, y, n, tags = data.X, separated(data.y, label_separator), data.X.shape[0], None
+    if several and are_tags(y):
+        X, tags = as_rows(X), as_tags(y, n)
         if not tags.marks.nnz:
             raise ValueError("no row has a label")
-    classes, codes = (tags.counted_classes(), tags.rarest()) if tags else as_labels(data.y, n)
+    classes, codes = (tags.counted_classes(), tags.rarest()) if tags else as_labels(y, n)
     weights, groups = as_weights(data.sample_weight, n), _group_codes(data.groups, n)
     rows = Rows(X, codes, weights, groups=groups, tags=tags)
     return Training(_counted(rows, classes, data.vocabulary, n_jobs), rows, n_jobs)

@@ -11,7 +11,6 @@ from sklearn.utils.metaestimators import available_if
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.inputs import is_dataset
-from fst._data.tags import separated
 from fst._data.texts import are_texts
 from fst._data.training import as_training
 from fst._estimators.inputs import as_fitting_data, as_target, sklearn_wording
@@ -214,10 +213,7 @@ class Classifier(WithCounts):
         with sklearn_wording():
             if is_matrix and not isinstance(y, str):
                 weights = known.pop("sample_weight"), known.pop("groups")
-                data, y = (
-                    as_fitting_data(X, separated(y, beside["label_separator"]), *weights),
-                    None,
-                )
+                data, y = as_fitting_data(X, y, *weights), None
             known["label_separator"] = beside["label_separator"]
             own = replace(plan, previous=earlier.previous) if earlier and given.k else plan
             corpus = Corpus(data, y, given, own, self.n_jobs, **known)

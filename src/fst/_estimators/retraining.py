@@ -8,7 +8,7 @@ import numpy as np
 
 from fst._data.counts import ClassCounts
 from fst._data.subset import Subset
-from fst._data.tags import WHOLE, are_tags
+from fst._data.tags import has_several
 from fst._estimators.parts import Parts, parts_of
 from fst._models.decision import SeveralLabels
 from fst._search.renewing import Previous
@@ -29,7 +29,7 @@ class Earlier:
         """A caller's, with the earlier model's settings for those left open."""
         terms, own = self._parts.vocabulary.terms, self._parts.attributes.get("settings_", {})
         settings = Recipe.of(own).options() | {"terms": terms and str(terms), "calibrate": None}
-        has_tags = are_tags(y) or given["label_separator"] not in (None, WHOLE)
+        has_tags = has_several(y, given["label_separator"])
         is_other = has_tags and not isinstance(self._parts.decision, SeveralLabels)
         if is_other or given["classifier"] not in (None, own.get("classifier")):
             settings = {name: settings.get(name) for name in ("k", "terms", "min_df")}

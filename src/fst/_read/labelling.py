@@ -3,6 +3,7 @@
 import numpy as np
 
 from fst._data.annotated import left_out
+from fst._data.tags import SEPARATORS
 from fst._read.batch import Batch
 from fst._read.job import Job
 from fst._read.labels import split_cells
@@ -63,7 +64,8 @@ class Labeller:
                 self._lacking += int(is_lacking.sum())
                 batch = batch.take(rows := np.flatnonzero(~is_lacking))
             elif job.learns:
-                raise source.error("the label is missing", placed.line(row), sheet.unit)
+                cause = f"the label is missing{_cure(y)}"
+                raise source.error(cause, placed.line(row), sheet.unit)
             else:
                 note("Rows lack a label, so the file counts as unlabelled.")
                 batch = batch._replace(y=None)
@@ -147,6 +149,16 @@ class Labeller:
             f"the data has {counted(rows, 'row')}{features}, "
             f"but {options.labels} has {counted(size, 'label')}{hint}"
         )
+
+
+def _cure(y: Array) -> str:
+    """For a missing label among cells that may hold several."""
+    cells = set(y.tolist())
+    if any(isinstance(cell, tuple) for cell in cells):
+        return "; a row without any has an empty list"
+    if any(isinstance(cell, str) and not set(SEPARATORS).isdisjoint(cell) for cell in cells):
+        return f"; if a row may have several labels or none, set {option('label_separator')}"
+    return ""
 
 
 def _gaps(values: Array) -> Array:

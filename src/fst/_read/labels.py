@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fst._data.tags import as_objects, refuse_joined, split
+from fst._data.tags import SEPARATORS, WHOLE, as_objects, refuse_joined, split
 from fst._data.vocabulary import Vocabulary
 from fst._util.types import Array
 from fst._util.wording import option, shown
@@ -16,7 +16,7 @@ LABEL_NAMES = frozenset(["label", "labels", "class", "category", "target", "y"])
 """What a column of labels is usually called."""
 _POINT = re.compile(r"\.0*$")
 _MARKS: dict[float | str, int] = {0: 0, 1: 1, "false": 0, "true": 1, "no": 0, "yes": 1}
-_BETWEEN = re.compile(r"[,;|]")
+_BETWEEN = re.compile(f"[{SEPARATORS}]")
 _QUOTED = re.compile(r'\s*"((?:[^"]|"")*+)"\s*')
 
 
@@ -44,7 +44,7 @@ def cleaned(cells: Sequence[object]) -> Array:
 
 
 def _clean_all(labels: tuple[object, ...]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, map(clean, labels))))
+    return tuple(filter(None, map(clean, labels)))
 
 
 def _mapped(function: Callable[[Any], object], cells: Sequence[object]) -> Array:
@@ -107,9 +107,9 @@ def class_notes(classes: Array, vocabulary: Vocabulary, *, refuses: bool = True)
         return notes
     if odd := {"NA", "nan", "NaN", "None"}.intersection(classes.tolist()):
         notes.append(f"{shown(min(odd))} is a class; for no label, leave the cell empty.")
-    if vocabulary.label_separator or vocabulary.ranks:
+    if vocabulary.label_separator == WHOLE or vocabulary.ranks:
         return notes
-    if refuses:
+    if refuses and not vocabulary.label_separator:
         refuse_joined(classes.tolist())
     lists = {n: [part.strip("[]'\" ") for part in _parts(n)] for n in map(str, classes.tolist())}
     alone = {parts[0] for parts in lists.values() if len(parts) == 1}

@@ -82,12 +82,14 @@ class Predictions:
             self._notify(f"The threshold left {counted(self._n_unsure, 'row')} without {what}.")
         if self._tally and self._tally.knows_a_label and self._tally.weight:
             self.report = self._tally.report()
+        elif self._tally and (strangers := self._tally.strangers):
+            self._notify(f"There are no scores, as no label is a class of the model: {strangers}.")
 
     def _of_batch(self, batch: Dataset) -> Iterator[list[Entry]]:
         n = len(batch.X) if isinstance(batch.X, list) else batch.X.shape[0]
         self._tally = tally = None if batch.y is None else self._tally
         if tally:
-            truth, weights = tally.truth(batch.y, n), as_weights(batch.sample_weight, n)
+            truth, weights = tally.truth(batch, n), as_weights(batch.sample_weight, n)
         numbers = range(self.n_rows + 1, self.n_rows + n + 1)
         names = numbers if batch.row_names is None else batch.row_names.tolist()
         for rows, block in self._model.blocks(batch.X):

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from fst._data.dataset import Dataset
-from fst._data.tags import are_tags, as_tags
+from fst._data.lineages import ranks_of
+from fst._data.tags import are_tags, as_tags, separated
 from fst._models.decision import Decision, Lineage, SeveralLabels, Verdict
 from fst._models.linear import LinearModel
 from fst._results.report import Report
@@ -27,7 +28,7 @@ class Tally:
     def __init__(self, decision: Decision) -> None:
         self._decision, self._labels = decision, decision.classes.tolist()
         self._n_known, self._strange_rows, self._familiar = len(self._labels), 0, 0
-        self._places = {spelled(label): place for place, label in enumerate(self._labels)}
+        self._places = {self._key(label): place for place, label in enumerate(self._labels)}
         self._pairs: dict[int, float] = defaultdict(float)
         self._bins = np.zeros((3, _BINS))
         self._tree = decision.tree if isinstance(decision, Lineage) else None
@@ -38,21 +39,27 @@ class Tally:
     def of(decision: Decision) -> "Tally":
         return (TagTally if isinstance(decision, SeveralLabels) else Tally)(decision)
 
-    def truth(self, y: Any, n_rows: int) -> Any:
+    def truth(self, data: Dataset, n_rows: int) -> Any:
         """What `add` takes: here each label's place among the classes, or after them."""
-        if are_tags(y):
+        if are_tags(y := data.y):
             raise ValueError("the rows have several labels each, but the model gives only one")
         labels, codes = as_labels(y, n_rows)
         places = self._placed(labels)[codes]
         self._count(places >= self._n_known, places < self._n_known)
         return places
 
+    def _key(self, label: Any) -> object:
+        """The text "3" matches the number, and a lineage matches however it is spaced."""
+        own = self._decision
+        return tuple(ranks_of(label, own.separator)) if isinstance(own, Lineage) else spelled(label)
+
     def _placed(self, labels: Array) -> Ints:
-        """The text "3" matches the number."""
+        places = []
         for label in labels.tolist():
-            if self._places.setdefault(spelled(label), len(self._labels)) == len(self._labels):
+            places.append(self._places.setdefault(self._key(label), len(self._labels)))
+            if places[-1] == len(self._labels):
                 self._labels.append(label)
-        return np.array([self._places[spelled(label)] for label in labels.tolist()], np.int64)
+        return np.array(places, np.int64)
 
     def _count(self, has_strange: Array, has_known: Array) -> None:
         self._strange_rows += int(has_strange.sum())
@@ -168,10 +175,12 @@ class TagTally(Tally):
         self._sums, self._exact, self._covered = np.zeros((3, self._n_known)), 0.0, 0.0
         self._sets: dict[bytes, float] = defaultdict(float)
 
-    def truth(self, y: Any, n_rows: int) -> Sparse:
-        """Rows x labels. One label a row is taken as a list of one."""
-        if are_tags(y):
-            tags = as_tags(y, n_rows)
+    def truth(self, data: Dataset, n_rows: int) -> Sparse:
+        """Rows x labels. Texts are split as in training, and any other label is a list of one."""
+        assert isinstance(self._decision, SeveralLabels)
+        if are_tags(y := separated(data.y, data.vocabulary.label_separator)):
+            has_both = self._decision.form == "lists" and self._places.keys() >= {"0", "1"}
+            tags = as_tags(y, n_rows, has_0_and_1=has_both)
             labels, codes, ends = tags.classes, tags.marks.indices, tags.marks.indptr
             if tags.form in ("matrix", "sparse"):
                 if len(labels) != self._n_known:
@@ -225,12 +234,12 @@ class TestRows:
                 f"test data needs a label in every row; see {option('label')}, or "
                 f"{option('labels')} and --test-labels for a file of labels"
             )
-        self.X, self._decision, self._y = data.X, decision, data.y
+        self.X, self._decision, self._data = data.X, decision, data
         self.weights = as_weights(data.sample_weight, data.X.shape[0])
         if not self.weights.any():
             raise ValueError("the weights of all test rows are zero")
         tally = Tally.of(decision)
-        self.truth = tally.truth(data.y, len(self.weights))
+        self.truth = tally.truth(data, len(self.weights))
         if tally.strangers and not tally.knows_a_label:
             raise ValueError(f"no label of the test data is a training class: {tally.strangers}")
 
@@ -239,7 +248,7 @@ class TestRows:
     ) -> Report:
         """On `X`, which is the rows' own with the model's features, and perhaps with other cuts."""
         tally = Tally.of(decision := decision or self._decision)
-        truth = tally.truth(self._y, len(self.weights))
+        truth = tally.truth(self._data, len(self.weights))
         for at, block in model.blocks(X):
             tally.add(truth[at], decision.verdict(model, block, n_jobs), self.weights[at], decision)
         return tally.report()

@@ -13,7 +13,6 @@ from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.inputs import as_test_data
 from fst._data.subset import Subset
-from fst._data.tags import separated
 from fst._data.training import Training, as_training
 from fst._models.bayes import Bayes, rule_for
 from fst._models.calibration import Temperature
@@ -148,9 +147,9 @@ def select(
     y, k = (None, y) if k is None else (y, k)
     if plan.is_ready_made and not (sample_weight is None and class_weight is None):
         raise ValueError("weights have no use with a function or a criterion object")
-    y = separated(X.y if y is None and isinstance(X, Dataset) else y, label_separator)
-    known = {"sample_weight": sample_weight, "feature_names": feature_names}
-    training = as_training(X, y, n_jobs=n_jobs, several=True, **known)  # type: ignore[arg-type]
+    known: dict[str, Any] = {"sample_weight": sample_weight, "feature_names": feature_names}
+    known["label_separator"] = label_separator
+    training = as_training(X, y, n_jobs=n_jobs, several=True, **known)
     training, rows = training.with_labels_read(label_separator), None
     if test is not None:
         evidence = partial(score, training.counts, "chi2", n_jobs=n_jobs)

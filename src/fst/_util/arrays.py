@@ -223,6 +223,10 @@ def _object_labels(labels: list[Any]) -> tuple[Array, Array]:
             raise ValueError(f"y has a missing label at row {row}")
         classes = sorted(distinct)
     except TypeError:
+        if any(isinstance(label, COLLECTIONS) for label in labels):
+            raise ValueError(
+                "y mixes labels and lists; for several, give each row a list"
+            ) from None
         raise ValueError("the labels in y must be all text or all numbers") from None
     position = {label: i for i, label in enumerate(classes)}
     codes = np.fromiter(map(position.__getitem__, labels), np.int32, len(labels))

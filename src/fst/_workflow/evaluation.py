@@ -36,13 +36,13 @@ class Evaluation:
         Each held-out row at `best_k`, in the data's order: its "row" from 0, its "fold", its true
         "label", the "prediction", the "probability" of the likeliest class, the "label_probability"
         of the true one, and its "id" if rows have names. A low "label_probability" marks a row that
-        may be mislabelled.
+        may be mislabelled. With several labels it is that of the row's least likely one, or None.
     terms : dict of lists
         Each feature that some fold chose at `best_k`, the most often chosen first: "feature",
         "name", "folds" (how many chose it), and the columns from "class" on of
         `Selection.to_frame`.
     majority : float
-        The largest class's share of the rows.
+        The largest class's share of the rows, or that of the commonest set of labels.
     n_folds : int
     criterion, search, classifier, scoring : str
     notes : tuple of str
@@ -139,7 +139,9 @@ class Evaluation:
             [
                 f"Evaluation of {self.criterion}, {self.search} in "
                 f"{counted(self.n_folds, 'fold')}: "
-                f"best_k is {self.best_k}, and the largest class has {self.majority:.3f}",
+                f"best_k is {self.best_k}"
+                + f", and the largest class has {self.majority:.3f}"
+                * (key == "accuracy"),
                 f"      k  {MEASURES[key]}  macro F1  stability  chi2 {MEASURES[key]}",
                 *lines,
                 *([] if self.auc is None else [f"The AUC at best_k is {self.auc:.3f}."]),

@@ -16,7 +16,8 @@ def row_by_row(outcome: Outcome, splits: list[Split], names: Array | None) -> di
         tags = fold.rows.tags
         truth = tags.lists() if tags else outcome.classes[fold.rows.codes].tolist()
         for at, decision, verdict in outcome.verdicts(fold):
-            own = _share_of_truth(outcome, fold, at, verdict.shares).tolist()
+            shares = _share_of_truth(outcome, fold, at, verdict.shares).tolist()
+            own = [None if np.isnan(share) else share for share in shares]
             found = decision.labels(verdict), verdict.shares.max(axis=1).tolist(), own
             lines += zip(test[at].tolist(), [number] * len(own), truth[at], *found, strict=True)
     keys = "row", "fold", "label", "prediction", "probability", "label_probability"

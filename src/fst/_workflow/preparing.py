@@ -10,7 +10,7 @@ from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.inputs import as_dataset, check_terms, of_texts
 from fst._data.subset import Subset
-from fst._data.tags import are_tags, separated
+from fst._data.tags import has_several
 from fst._data.terms import ALL_OF_TEXT, BOTH_STRANDS, WORDS, are_sequences, as_terms
 from fst._data.texts import are_texts, as_texts
 from fst._data.training import Training, as_training
@@ -60,7 +60,7 @@ class Corpus:
     ) -> None:
         self._plan, self._n_jobs, self._known = plan, n_jobs, known
         self._X, self._y, self.texts = X, y, None
-        self._separator = known.pop("label_separator", None)
+        self._separator = known.get("label_separator")
         self._prepared: dict[tuple[str | None, int], Prepared] = {}
         if are_texts(X):
             check_same_order(X, y=y, **known)
@@ -72,7 +72,6 @@ class Corpus:
             self._y, known["sample_weight"], known["groups"] = X.y, X.sample_weight, X.groups
         read = X.vocabulary if isinstance(X, Dataset | ClassCounts) else Vocabulary(0)
         self._own, self.recipe = read.terms, (recipe := recipe.filled(ranks=read.ranks))
-        self._y = separated(self._y, self._separator)
         self.row_names = X.row_names if isinstance(X, Dataset) else None
         self._min_df = X.min_df if isinstance(X, Dataset) else 1
         self._names_features = plan.is_ready_made or bool(
@@ -97,7 +96,8 @@ class Corpus:
                 return [str(WORDS)]
             return [str(ALL_OF_TEXT), "words:1-2"][: 1 if recipe.k else 2]
         n_rows = len(self.texts)
-        n_classes = 0 if are_tags(self._y) else len(as_labels(self._y, n_rows)[0])
+        has_tags = has_several(self._y, self._separator)
+        n_classes = 0 if has_tags else len(as_labels(self._y, n_rows)[0])
         if self._names_features or recipe.ranks or are_scarce(n_rows, n_classes):
             return [str(BOTH_STRANDS)]
         return [_SHORT_KMERS] if recipe.k else [str(BOTH_STRANDS), _SHORT_KMERS]

@@ -150,8 +150,9 @@ def _text(result: fst.Evaluation, scoring: Scoring, details: bool) -> list[str]:
         *table(shown),
         *votes,
         *([*scoring.class_table(result.report)] or [""]),
-        f"Selected by {result.criterion}, {result.search}. "
-        f"Always guessing the largest class scores {result.majority:.3f}.",
+        f"Selected by {result.criterion}, {result.search}."
+        + f" Always guessing the largest class scores {result.majority:.3f}."
+        * (main == "accuracy"),
         f"The smallest k within one standard error of the best {MEASURES[result.scoring]} "
         f"is {result.best_k}.",
         *([] if result.auc is None else [f"At that size, the AUC is {result.auc:.3f}."]),

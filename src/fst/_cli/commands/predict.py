@@ -67,7 +67,7 @@ def command(
     report = predictions.report
     against = f"; {measure(report)} by their labels: {figures(report)}" if report else ""
     note(f"Predicted {counted(predictions.n_rows, 'row')}{against}.")
-    scoring.require(report is not None, "unless every row has a label")
+    scoring.require(report is not None, "unless the rows have labels that the model knows")
     if report:
         notes(report.notes)
         for line in [*scoring.class_table(report), *kept(report)]:

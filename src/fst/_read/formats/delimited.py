@@ -209,7 +209,7 @@ def _chunk(line: int, X: Sparse, words: bytes, others: list[int]) -> Chunk:
     X.has_canonical_format = True
     return Chunk(
         X.shape[0],
-        line.__add__,
+        lambda row: line + row,
         lambda at: cells[others.index(at) :: len(others)],
         lambda: Counts(X),
     )

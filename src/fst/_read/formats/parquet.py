@@ -57,7 +57,9 @@ def sheet(source: Source, request: Request) -> Sheet | None:
 def _chunk(part: Any, row: int, counts: list[int], numbers: Numbers, request: Request) -> Chunk:
     """`row` is the number of the first."""
     if (X := _plain_counts(part, counts)) is not None:
-        return Chunk(part.num_rows, row.__add__, lambda at: _cells(part, at, request), lambda: X)
+        return Chunk(
+            part.num_rows, lambda at: row + at, lambda at: _cells(part, at, request), lambda: X
+        )
     table = np.empty((part.num_rows, part.num_columns), object)
     for at in range(part.num_columns):
         table[:, at] = _cells(part, at, request)

@@ -80,6 +80,8 @@ def guessed_label(
     if not declared.is_typed:
         has_words = not of_text and any(not column.is_numeric for column in free)
         cure = hint(header, job.options) or f"; {_IN_COLUMNS}" * has_words
+        if of_text and sum(set(column.values) == {"0", "1"} for column in free) > 1:
+            cure = f", or those of 0 and 1 with {option('label_columns')}"
     raise ValueError(
         f"no {declared.noun} is plainly the label; name one with {option('label')}{cure}: "
         f"{listed(header) or 'there is none'}"
