@@ -345,3 +345,24 @@ def test_the_spellings_of_a_lineage_are_one_class():
     counts = fst.ClassCounts.from_data(fst.Vectorizer().fit_transform(texts), odd)
     with pytest.raises(ValueError, match="'Drink > Beer >' are one lineage"):
         fst.train(counts, ranks=">")
+
+
+def test_only_independent_rows_vouch_for_a_precision():
+    texts, labels = made_up(40, 8, None, 0)
+    more, others = made_up(1000, 9, None, 0)
+    references = [
+        "".join(np.random.default_rng(i // 2).choice(list("ACGT"), 300)) for i in range(4)
+    ]
+    for X, y, options, n in [
+        (texts * 25, labels * 25, {}, 40),
+        (texts + more, labels + others, {"sample_weight": [1] * 40 + [1e-9] * 1000}, 40),
+        (references, ["a;x", "a;x", "b;y", "b;y"], {"ranks": ";"}, 4),
+    ]:
+        with pytest.raises(ValueError, match=f"the most that {n} distinct held-out rows"):
+            fst.train(X, y, precision=0.99, **options)
+
+
+def test_a_fold_may_lack_the_deepest_lineage():
+    texts, labels = made_up(60, 7, None, 0)
+    labels = ["all;rain;deep", *(f"all;{label}" for label in labels[1:])]
+    assert len(fst.evaluate(texts, labels, [12], ranks=";", cv=3).report.ranks) == 3

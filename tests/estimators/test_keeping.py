@@ -197,3 +197,18 @@ def test_the_commands(tmp_path, monkeypatch, capsys):
     out("evaluate a.csv -k 5 --predictions rows.csv")
     rows = pd.read_csv("rows.csv")
     assert rows[["row", "id", "label"]].iloc[1].tolist() == [2, "r1", labels[1]]
+
+
+def test_a_row_with_several_labels_votes_as_one():
+    random = np.random.default_rng(0)
+    X = np.hstack([np.eye(100, dtype=int), random.poisson(1, (100, 5))])
+    y = [random.choice(list("abcd"), 3, replace=False).tolist() for _ in X]
+    assert fst.select(X, y, 3, stable=True).features.min() >= 100
+
+
+def test_an_iterator_bars_its_features_everywhere():
+    X, y = table(0, 200, width=30)
+    listed, once = (fst.train(X, y, 3, barred=form(range(10))) for form in (list, iter))
+    assert once.validation_.accuracy == listed.validation_.accuracy
+    found = fst.select(X, y, 3, barred=iter(range(10)))
+    assert min(own["feature"] for own in found.substitutes(found.features[0])) >= 10

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from fst._data.tags import Tags
 from fst._util.types import Array, Codes, Floats, Ints, Matrix
 
@@ -32,9 +34,16 @@ class Rows:
     def take(self, at: Ints) -> "Rows":
         return Rows(*(None if own is None else own[at] for own in vars(self).values()))  # type: ignore[arg-type]
 
+    def distinct(self) -> "Rows":
+        """With only the first of any copies."""
+        if self.copies is None:
+            return self
+        return self.take(np.unique(self.copies, return_index=True)[1])
+
     def one_label_each(self) -> "Rows":
-        """With each row once for each of its labels."""
+        """With a copy of each row for each of its labels."""
         if self.tags is None:
             return self
         at, codes = self.tags.pairs()
-        return replace(replace(self, tags=None).take(at), codes=codes)
+        copies = at.astype(np.int32) if self.copies is None else self.copies[at]
+        return replace(replace(self, tags=None).take(at), codes=codes, copies=copies)

@@ -14,12 +14,11 @@ class Thresholds:
     """Weights by rank, and by the highest threshold of the `GRID` that a prediction passes."""
 
     def __init__(self, depth: int) -> None:
-        self.depth, self._n_rows = depth, 0
+        self.depth = depth
         self._rows, self._given, self._right = np.zeros((3, depth, len(GRID)))
 
     def add(self, sure: Floats, is_right: Array, weights: Floats) -> None:
         """One prediction for each row and rank."""
-        self._n_rows += int(np.count_nonzero(weights))
         for rank in range(self.depth):
             self._rows[rank] += (given := _binned(sure[:, rank], weights))
             self._given[rank] += given
@@ -27,7 +26,6 @@ class Thresholds:
 
     def add_labels(self, shares: Floats, is_true: Array, weights: Floats) -> None:
         """One prediction for each row and label."""
-        self._n_rows += int(np.count_nonzero(weights))
         each = np.broadcast_to(weights[:, None], shares.shape)
         self._rows[0] += _binned(shares.max(axis=1), weights)
         self._given[0] += _binned(shares.ravel(), each.ravel())
@@ -43,10 +41,13 @@ class Thresholds:
         keys = "threshold", "coverage", "precision"
         return [dict(zip(keys, line, strict=True)) for line in figures.tolist()]
 
-    def lowest_for(self, precision: float, least: float) -> float:
-        """The lowest threshold, from `least` up, at which every rank has this precision."""
+    def lowest_for(self, precision: float, least: float, n_rows: int) -> float:
+        """The lowest threshold, from `least` up, at which every rank has this precision.
+
+        The predictions are worth as much as `n_rows` independent ones.
+        """
         given, right = _passing(self._given), _passing(self._right)
-        n, z = given * self._n_rows / self._rows[0].sum(), _CAUTION
+        n, z = given * n_rows / self._rows[0].sum(), _CAUTION
         share = (right / np.where(given, given, 1)).clip(max=1)
         spread = z * np.sqrt(n * share * (1 - share) + z * z / 4)
         wilson = (n * share + z * z / 2 - spread) / (n + z * z)
@@ -54,7 +55,7 @@ class Thresholds:
         if supported.max() < precision:
             raise ValueError(
                 f"no threshold reaches a {option('precision')} of {precision:g}: the most that "
-                f"{counted(self._n_rows, 'held-out row')} can vouch for is "
+                f"{counted(n_rows, 'distinct held-out row')} can vouch for is "
                 f"{np.floor(supported.max() * 1000) / 1000:.3f}"
             )
         return float(GRID[np.argmax(supported >= precision)])

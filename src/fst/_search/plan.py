@@ -1,6 +1,6 @@
 """`Plan`: the options of a search, checked."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -26,6 +26,7 @@ SAMPLE_SIZE = 50_000
 
 Features = Iterable[int | str] | Selection | None
 
+_LISTS = "start", "keep", "barred"
 _PARAMETERS = {
     "likelihood": ("alpha", "beta", "epsilon"),
     "bhattacharyya": ("alpha", "priors"),
@@ -65,6 +66,9 @@ class Plan:
         )
 
     def __post_init__(self) -> None:
+        for name in _LISTS:
+            if isinstance(features := getattr(self, name), Iterator):  # each fold reads it anew
+                object.__setattr__(self, name, list(features))
         procedure_of(self.search, self.delta)
         if self.stable is not None and flag(self.stable, "stable") and self.is_ready_made:
             raise ValueError(f"{option('stable')} needs the name of a criterion, or a classifier")
@@ -163,7 +167,7 @@ class Plan:
             criterion = "likelihood" if training.has_rows or self.sample else "bhattacharyya"
         lists = {
             name: _as_subset(getattr(self, name), training.vocabulary, lenient=name == "barred")
-            for name in ("start", "keep", "barred")
+            for name in _LISTS
         }
         if self.previous and self.start is None:
             lists["start"] = self.previous.among(training.vocabulary) - lists["barred"]

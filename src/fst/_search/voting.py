@@ -46,7 +46,7 @@ def candidates(part: Training, barred: Subset, k: int) -> Ints:
     would win by chance. Two classes gain too much from features that are weak alone, and the best
     terms by chi2 are many pieces of the same few words.
     """
-    X, counts, free = part.sampled().X.tocsr(), part.counts, np.asarray(~barred)
+    X, counts, free = part.sampled().distinct().X.tocsr(), part.counts, np.asarray(~barred)
     holders = np.bincount(X.indices[X.data > 0], minlength=barred.n_features)
     common = free[holders[free] >= _FEWEST_ROWS]
     if len(common) < k or counts.vocabulary.terms or len(counts.classes) <= 2:

@@ -128,7 +128,7 @@ def evaluate(
     def outcomes(plan: Plan, sizes: list[int]) -> dict[int, Outcome]:
         def fit(part: Training) -> Iterator[tuple[int, Fit]]:
             data, weights = Prepared(part, plan, plan), for_part(class_weight, part.counts)
-            trainer = Trainer(lambda _: data, {}, given, weights, sizes)
+            trainer = Trainer(lambda _: data, {}, given, weights, sizes, classes=counts.classes)
             for size in sizes:
                 if trained := trainer.train(size):
                     assert trained.selection

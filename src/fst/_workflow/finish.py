@@ -53,11 +53,13 @@ class Finish(NamedTuple):
         shares = [verdict.shares for fold in own.folds for *_, verdict in own.verdicts(fold)]
         return finish.but(cuts=best_cuts(np.concatenate(shares), outcome.joined("weights")))
 
-    def with_precision(self, precision: float, outcome: Outcome) -> "Finish":
+    def with_precision(self, precision: float, outcome: Outcome, n_rows: int) -> "Finish":
         """With the lowest threshold that has this precision, and turns away a blind guess."""
         chance = 1 / len(outcome.classes)
         least = LEAST_CUT if outcome.has_tags else max(min(precision, 0.5), chance + 0.05)
-        threshold = self.of_folds(outcome).tallies[-1].thresholds.lowest_for(precision, least)
+        threshold = (
+            self.of_folds(outcome).tallies[-1].thresholds.lowest_for(precision, least, n_rows)
+        )
         finish = self._replace(decision=self.decision or Decision(outcome.classes))
         return finish.but(threshold=threshold)
 

@@ -20,7 +20,7 @@ from fst._scoring.scores import top_features
 from fst._search.search import Progress, allowed_size
 from fst._search.selection import Selection
 from fst._util.messages import Notify
-from fst._util.types import Ints
+from fst._util.types import Array, Ints
 from fst._util.wording import option
 from fst._workflow.finish import Finish
 from fst._workflow.folds import Fit
@@ -51,7 +51,8 @@ class Trained(NamedTuple):
 class Trainer:
     """`data` gives the data of a recipe. `cuts` has the candidates for `terms` and `min_df`.
 
-    `sizes` are those that will be asked for, if there are several.
+    `sizes` are those that will be asked for, if there are several. If the data is a fold,
+    `classes` are those of the whole, so that lineages have the same depth in every fold.
     """
 
     def __init__(
@@ -62,6 +63,7 @@ class Trainer:
         class_weight: Any,
         sizes: Sequence[int] = (),
         notify: Notify | None = None,
+        classes: Array | None = None,
     ) -> None:
         self._data, self._class_weight = data, class_weight
         self._sizes, self._notify = sizes, notify or (lambda _: None)
@@ -70,7 +72,8 @@ class Trainer:
         require_something(self._training.counts)
         if tags := self._training.tags:
             given, start = given.for_several_labels(), start.for_several_labels()
-        self._given, self._plain = given, Finish.plain(given, self._training.counts.classes, tags)
+        classes = self._training.counts.classes if classes is None else classes
+        self._given, self._plain = given, Finish.plain(given, classes, tags)
         self._tried_sizes = usual_sizes(self._plan) if given.k == "auto" else sizes
         self._trials = Trials(data, self._training, class_weight, self._tried_sizes)
         self._learners: dict[Any, Learner] = {}

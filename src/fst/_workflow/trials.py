@@ -92,7 +92,7 @@ class Trials:
         elif recipe.calibrate:
             finish = plain.calibrated(outcome)
         if recipe.precision is not None:
-            finish = finish.with_precision(recipe.precision, outcome)
+            finish = finish.with_precision(recipe.precision, outcome, trial.outcome.n_independent)
         report = finish.of_folds(outcome).report()
         score, chance = self._scores(report)
         if score > chance + 2 * self._error(chance):
