@@ -3,6 +3,7 @@
 import json
 import pickle
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -212,3 +213,66 @@ def test_an_iterator_bars_its_features_everywhere():
     assert once.validation_.accuracy == listed.validation_.accuracy
     found = fst.select(X, y, 3, barred=iter(range(10)))
     assert min(own["feature"] for own in found.substitutes(found.features[0])) >= 10
+
+
+def test_tiny_new_classes_take_few_places_and_the_validation_knows():
+    X, y = table(4, 3000, width=30)
+    X[:, 20:], rare = 0, np.eye(30, dtype=int)[[*range(20, 30), 29]]
+    old = fst.train(X[:1000], y[:1000], 10)
+    new = fst.train(np.vstack([X[:1000], rare]), [*y[:1000], *range(2, 12), 11], previous=old)
+    assert new.changes_["came"] == ["20", "29"]
+    assert new.validation_.accuracy == pytest.approx(new.score(X[1000:], y[1000:]), abs=0.02)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"barred": [0, 1, 2], "keep": ["g25"]},
+        {"class_weight": {0: 20}},
+        {"classifier": "multinomial", "calibrate": False},
+        {"criterion": "bhattacharyya", "criterion_params": {"alpha": 2}},
+    ],
+)
+def test_retraining_on_the_same_rows_in_other_columns_changes_nothing(options, tmp_path):
+    X, y = table(0, 300, 3, 30)
+    X = pd.DataFrame(X).add_prefix("g")
+    fst.save(fst.train(X, y, 5, **options), tmp_path / "old")
+    new = fst.train(X.iloc[:, ::-1], y, previous=(old := fst.load(tmp_path / "old")))
+    assert (new.changes_["came"], new.settings_) == ([], old.settings_)
+    assert np.array_equal(new.predict(X.iloc[:, ::-1]), old.predict(X))
+
+
+def test_retraining_keeps_what_still_has_a_use():
+    X, y = table(0, 600, 3, 30)
+    labels = np.array(["a;x", "a;y", "b;z"])[y]
+    old = fst.train(X, labels, 10, precision=0.9, ranks=";", class_weight={"a;x": 2, "b;z": 3})
+    new = fst.train(X[y < 2], labels[y < 2], previous=old, classifier="multinomial")
+    expected = {"precision": 0.9, "ranks": ";", "class_weight": {"a;x": 2}}
+    assert new.settings_.items() >= expected.items()
+    assert fst.train(X, labels[:, None].tolist(), previous=old).settings_["precision"] == 0.9
+    assert fst.train(*SENTENCES, previous=fst.train(X, y)).changes_["changed"] is None
+
+
+def test_retraining_a_model_of_release_1_1_keeps_its_size():
+    old = fst.load(Path(__file__).parents[1] / "released" / "v2" / "frame-narrowed.fst")
+    names = [*old.feature_names_in_, "more", "most"]
+    X, y = table(0, 100, width=10)
+    new = fst.train(pd.DataFrame(X[:, : len(names)], columns=names), y, previous=old)
+    assert new.n_features_in_ == old.n_features_in_
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["--label topic", "--label-columns a:b", "--label tags --label-separator /", "--ranks >"],
+)
+def test_the_command_reads_as_the_earlier_model_did(options, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (texts, labels), rows = SENTENCES, np.arange(60)
+    columns = {"subject": texts, "body": "not the text", "topic": labels, "a": rows % 2, "b": 1}
+    columns |= {"tags": np.where(rows % 2, "x/y", ""), "category": np.where(rows % 2, "p>q", "p>r")}
+    pd.DataFrame(columns).to_csv("a.csv", index=False)
+    invoke(f"train a.csv -k 5 --text subject {options} -o old".split())
+    invoke(["train", "a.csv", "--previous", "old", "-o", "new"])
+    old, new = fst.load("old"), fst.load("new")
+    assert (new.classes_.tolist(), new.settings_) == (old.classes_.tolist(), old.settings_)
+    assert new.changes_ == {"came": [], "went": [], "changed": 0}

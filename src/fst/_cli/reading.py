@@ -12,6 +12,7 @@ from fst._cli.options import INPUT, Decorator, bundle, refuse
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.training import as_training
+from fst._data.vocabulary import Vocabulary
 from fst._read.job import Job
 from fst._read.options import Options
 from fst._read.reading import read_for
@@ -90,9 +91,18 @@ class Data:
 
 
 def read_data(
-    path: str, reading: Reading, n_jobs: int | None, *, counts: bool = True, to_train: bool = False
+    path: str,
+    reading: Reading,
+    n_jobs: int | None,
+    *,
+    counts: bool = True,
+    to_train: bool = False,
+    previous: Vocabulary | None = None,
 ) -> Data:
-    """Rows or, with `counts`, perhaps saved counts; and the test rows."""
+    """Rows or, with `counts`, perhaps saved counts; and the test rows.
+
+    Where the options are silent, rows are read as those of a `previous` model were.
+    """
     training: Dataset | ClassCounts
     if reading.test is not None:
         _check_apart(path, reading.test)
@@ -100,7 +110,8 @@ def read_data(
         training = _read_counts(path, reading)
     else:
         with progress("Reading"):
-            job = Job(reading.options, None, "train" if to_train else "read", n_jobs)
+            options = reading.options.with_labels_as(previous) if previous else reading.options
+            job = Job(options, None, "train" if to_train else "read", n_jobs, previous=previous)
             training = read_for(path, job, reading.min_df or 1)
     data = Data(training, sizes(training))
     note(f"{path if path != '-' else 'Standard input'}: {described(data.sizes)}.")

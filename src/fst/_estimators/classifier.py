@@ -12,7 +12,7 @@ from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.inputs import is_dataset
 from fst._data.texts import are_texts
-from fst._data.training import as_training
+from fst._data.training import as_training, for_part
 from fst._estimators.inputs import as_fitting_data, as_target, sklearn_wording
 from fst._estimators.naive_bayes import with_classes
 from fst._estimators.predictor import WithCounts
@@ -217,6 +217,9 @@ class Classifier(WithCounts):
             known["label_separator"] = beside["label_separator"]
             own = replace(plan, previous=earlier.previous) if earlier and given.k else plan
             corpus = Corpus(data, y, given, own, self.n_jobs, **known)
+            if earlier and self.class_weight is None:  # its mapping may name classes that are gone
+                counts = corpus.prepared(corpus.likeliest).training.counts
+                beside["class_weight"] = for_part(beside["class_weight"], counts)
             cuts: dict[str, Any] = {"terms": corpus.terms, "min_df": corpus.min_dfs}
             trainer = Trainer(
                 corpus.prepared, cuts, corpus.recipe, beside["class_weight"], (), notify
@@ -227,7 +230,7 @@ class Classifier(WithCounts):
         self._note_columns(None if self._vocabulary.terms else X)
         self._is_weighted = beside["class_weight"] is not None
         if trained.recipe.k:
-            self.settings_ |= plan.given()
+            self.settings_ |= plan.given() | corpus.lists
         self.settings_ |= {name: value for name, value in beside.items() if value is not None}
         if earlier:
             self.changes_ = earlier.changes(self, corpus.texts or X)

@@ -59,8 +59,7 @@ class Predictor(ClassifierMixin, CountEstimator):
             return self.classes_[codes]
         index = X.index if hasattr(X, "iloc") else None
         with sklearn_wording():
-            X = X if self._vocabulary.terms and is_list_of_strings(X) else self._matching(X)
-            return self._decision.predict(self._model, X, self.n_jobs, index)
+            return self._decision.predict(self._model, self._scorable(X), self.n_jobs, index)
 
     def predict_proba(self, X: Any) -> Floats:
         """Rows x classes: the probability of each class, in the order of ``classes_``.
@@ -253,10 +252,14 @@ class Predictor(ClassifierMixin, CountEstimator):
         self._check_fitted()
         return self._decision or Decision(self.classes_)
 
+    def _scorable(self, X: Any) -> Any:
+        """Texts that the model can cut as they are, and anything else with its features."""
+        return X if self._vocabulary.terms and is_list_of_strings(X) else self._matching(X)
+
     def _label_sets(self, X: Any) -> list[set[str]]:
         """Each row's labels, in one form for any model."""
         decision, model = self._decided, self._model
-        blocks = model.blocks(X if is_list_of_strings(X) else self._matching(X))
+        blocks = model.blocks(self._scorable(X))
         rows = (decision.labels(decision.verdict(model, own, self.n_jobs)) for _, own in blocks)
         return [set(map(spelled, x if isinstance(x, list) else [x])) for own in rows for x in own]
 

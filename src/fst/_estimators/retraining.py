@@ -13,34 +13,37 @@ from fst._estimators.parts import Parts, parts_of
 from fst._models.decision import SeveralLabels
 from fst._search.renewing import Previous
 from fst._util.wording import option
-from fst._workflow.recipe import Recipe
+from fst.criteria import Criterion
+
+_OF_CLASSIFIER = "classifier", "damping", "unit", "alpha", "sigma", "penalty", "blend"
 
 
 class Earlier:
     def __init__(self, model: Any) -> None:
         if not ((parts := parts_of(model)) and parts.made):
             raise ValueError(f"{option('previous')} must be a fitted classifier, as from fst.load")
-        self._model, self._parts = (
-            copy(model),
-            parts,
-        )  # the model may be the one that is fitted anew
+        self._model = copy(model)  # it may be the one that is fitted anew
+        self._parts = parts
 
     def options(self, given: Mapping[str, Any], y: Any) -> dict[str, Any]:
         """A caller's, with the earlier model's settings for those left open."""
-        terms, own = self._parts.vocabulary.terms, self._parts.attributes.get("settings_", {})
-        settings = Recipe.of(own).options() | {"terms": terms and str(terms), "calibrate": None}
-        has_tags = has_several(y, given["label_separator"])
-        is_other = has_tags and not isinstance(self._parts.decision, SeveralLabels)
-        if is_other or given["classifier"] not in (None, own.get("classifier")):
-            settings = {name: settings.get(name) for name in ("k", "terms", "min_df")}
-        settings |= {name: own.get(name) for name in ("class_weight", "label_separator")}
-        if not isinstance(
-            settings["class_weight"], str
-        ):  # a mapping may name classes that are gone
-            del settings["class_weight"]
-        return dict(given) | {
-            name: value for name, value in settings.items() if given[name] is None
-        }
+        parts, found = self._parts, self._parts.attributes.get("selection_")
+        own = dict(parts.attributes.get("settings_") or {"k": found and len(found.features)})
+        own["terms"] = parts.vocabulary.terms and str(parts.vocabulary.terms)
+        if own.get("calibrate") or given["precision"] is not None:
+            own["calibrate"] = None  # which is True wherever that can be
+        unfit = ["search", "delta", "start", "stable"]  # it has a search of its own
+        if given["classifier"] not in (None, own.get("classifier")):
+            unfit += _OF_CLASSIFIER
+        if has_several(y, given["label_separator"]) and not isinstance(
+            parts.decision, SeveralLabels
+        ):
+            unfit += [*_OF_CLASSIFIER, "ranks"]
+            unfit += ["class_weight"] * isinstance(own.get("class_weight"), Mapping)
+        if given["criterion"] is not None or isinstance(own.get("criterion"), Criterion):
+            unfit += ["criterion", "criterion_params", "sample"]  # an object holds the earlier rows
+        left = (name for name in own if name not in unfit and given.get(name) is None)
+        return dict(given) | {name: own[name] for name in left}
 
     @property
     def previous(self) -> Previous:

@@ -43,6 +43,8 @@ class Job:
     """Whether other files are counted with this one."""
     earlier: Choices | None = None
     """Those of the first such file, which hold for the rest."""
+    previous: Vocabulary | None = None
+    """That of a model which is trained again, whose columns keep their roles."""
 
     def __post_init__(self) -> None:
         if self.like is not None and getattr(self.like, "vocabulary", _UNTRAINED).keys is None:
@@ -72,7 +74,7 @@ class Job:
     @property
     def remembered(self) -> Choices:
         """Those of an earlier file, or else of the training data."""
-        own = self.trained
+        own = self.previous or self.trained
         before = Choices(own.label, own.text, own.layer, label_columns=own.label_columns)
         return self.earlier or before
 

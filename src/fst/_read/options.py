@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from fst._data.tags import WHOLE, check_separator
 from fst._data.terms import as_terms
+from fst._data.vocabulary import Vocabulary
 from fst._util.files import PathLike
 from fst._util.wording import option
 
@@ -78,6 +79,13 @@ class Options:
     def given(self) -> dict[str, Any]:
         """Those that differ from their defaults."""
         return {f.name: own for f in fields(self) if (own := getattr(self, f.name)) != f.default}
+
+    def with_labels_as(self, earlier: Vocabulary) -> "Options":
+        """With its marks between ranks or labels, unless these say how labels are written."""
+        if self.label_separator or self.ranks or self.label_columns:
+            return self
+        separator = None if earlier.ranks else earlier.label_separator
+        return replace(self, label_separator=separator, ranks=earlier.ranks)
 
     def __post_init__(self) -> None:
         for name in ("label", "groups", "id", "layer", "gene_names", "format"):

@@ -126,10 +126,20 @@ class Plan:
     def for_folds(self) -> "Plan":
         """Without what `refuse_leak` would refuse, so that held-out rows are new to it."""
         lists = [name for name in ("start", "keep") if isinstance(getattr(self, name), Selection)]
-        unset: dict[str, Any] = dict.fromkeys(
-            [*lists, "previous"] + ["criterion"] * self._holds_rows
+        unset: dict[str, Any] = dict.fromkeys(lists + ["criterion"] * self._holds_rows)
+        return replace(
+            self, previous=self.previous and self.previous._replace(features=None), **unset
         )
-        return replace(self, **unset)
+
+    def lists_by_name(self, vocabulary: Vocabulary) -> dict[str, list[str]]:
+        """Those that give columns of named features. Later data may have them in other columns."""
+        named = {}
+        for name in _LISTS if vocabulary.keys is not None else ():
+            if not isinstance(given := getattr(self, name), Selection | str | None):
+                own = list(given) if isinstance(given, Iterable) else [given]
+                columns = np.array([f for f in own if not isinstance(f, str)], np.int64)
+                named[name] = [f for f in own if isinstance(f, str)] + vocabulary.spell(columns)
+        return named
 
     @property
     def takes_smoothing(self) -> bool:

@@ -10,22 +10,25 @@ from fst._data.subset import Subset
 from fst._data.tags import NO_LABEL
 from fst._data.training import Training
 from fst._data.vocabulary import Vocabulary
-from fst._util.types import Ints
 from fst._util.wording import option, spelled
 from fst.criteria._base import Criterion, valued
 
 _CLEAR_GAIN = 0.25  # of what the mean feature adds to the value
 _FOR_NEW_CLASS = 3  # features, at most
+_FOR_NEW_CLASSES = 0.2  # of all the features, at most
 
 
 class Previous(NamedTuple):
     """An earlier model: its classes, and its features by name or else as columns."""
 
     classes: list[Any]
-    features: list[str] | Subset
+    features: list[str] | Subset | None
+    """None in a fold, whose held-out rows they may have seen."""
 
     def among(self, vocabulary: Vocabulary) -> Subset:
         """Those of its features that new data has."""
+        if self.features is None:
+            return Subset(vocabulary.size)
         if isinstance(self.features, Subset) != (vocabulary.keys is None):
             raise ValueError(
                 f"{option('previous')} and the data must both name their features, or neither"
@@ -41,6 +44,26 @@ class Previous(NamedTuple):
             raise ValueError(f"the data has none of the features of {option('previous')}")
         return Subset(vocabulary.size, found[found >= 0])
 
+    def markers(self, counts: ClassCounts, keep: Subset, barred: Subset, k: int) -> Subset:
+        """For each new class, the features that alone find it best, by F1.
+
+        A class with few rows could never gain clearly in a mean over all rows. Where room is short,
+        the best of each class come first, and of those the larger classes'.
+        """
+        known, cells = {NO_LABEL, *map(spelled, self.classes)}, counts.cells
+        is_new = np.array([spelled(label) not in known for label in counts.classes.tolist()])
+        features = np.repeat(np.arange(counts.n_features), np.diff(cells.indptr))
+        sizes = counts.rows[cells.classes] + cells.by_feature(cells.presence)[features]
+        merits = cells.presence / sizes.clip(min=1e-300) * ~np.isin(features, barred.members)
+        at = np.flatnonzero(is_new[cells.classes] & (merits > 0))
+        at = at[np.lexsort((-merits[at], cells.classes[at]))]
+        places = np.arange(len(at)) - cells.classes[at].searchsorted(cells.classes[at])
+        order = np.lexsort((-counts.rows[cells.classes[at]], places))
+        each = min(max(k // len(counts.classes), 1), _FOR_NEW_CLASS)
+        found = dict.fromkeys(features[at[order[places[order] < each]]].tolist())
+        room = min(max(int(_FOR_NEW_CLASSES * k), 1), max(k - len(keep), 0))
+        return Subset(counts.n_features, list(found)[:room])
+
 
 def renewed(
     criterion: Criterion,
@@ -48,14 +71,11 @@ def renewed(
     start: Subset,
     keep: Subset,
     barred: Subset,
-    previous: Previous,
     training: Training,
     end: float,
 ) -> Subset:
     """At most `k` features: those of `start`, with swaps that gain clearly, made until `end`."""
     counts, rows = training.counts, training.rows
-    markers = _markers(counts, previous, barred, k)[: k - len(keep)]
-    keep |= Subset(keep.n_features, markers)
     if not start | keep:
         return keep
     here = valued(criterion, start | keep)
@@ -74,20 +94,3 @@ def renewed(
             break
         here = swapped
     return here.subset
-
-
-def _markers(counts: ClassCounts, previous: Previous, barred: Subset, k: int) -> Ints:
-    """For each new class, the features that alone find it best, by F1. The best of each come first.
-
-    A class with few rows could never gain clearly in a mean over all rows.
-    """
-    known, cells = {NO_LABEL, *map(spelled, previous.classes)}, counts.cells
-    new = [i for i, label in enumerate(counts.classes.tolist()) if spelled(label) not in known]
-    features = np.repeat(np.arange(counts.n_features), np.diff(cells.indptr))
-    sizes = counts.rows[cells.classes] + cells.by_feature(cells.presence)[features]
-    merits = cells.presence / sizes.clip(min=1e-300) * ~np.isin(features, barred.members)
-    each, found = min(max(k // len(counts.classes), 1), _FOR_NEW_CLASS), list[tuple[int, int]]()
-    for code in new:
-        own = np.flatnonzero((cells.classes == code) & (merits > 0))
-        found += enumerate(features[own[np.argsort(-merits[own], kind="stable")[:each]]].tolist())
-    return np.array(list(dict.fromkeys(feature for _, feature in sorted(found))), np.int64)

@@ -57,8 +57,12 @@ def run(
         )
     try:
         if plan.previous:
-            start = renewed(goal, k, *plan.subsets, plan.previous, training, end)
-            plan = replace(plan, start=start)
+            _, keep, barred = plan.subsets
+            plan = replace(
+                plan, keep=keep | plan.previous.markers(training.counts, keep, barred, k)
+            )
+        if plan.previous and plan.previous.features is not None:
+            plan = replace(plan, start=renewed(goal, k, *plan.subsets, training, end))
         if plan.stable and k < plan.n_free:
             found = _by_votes(plan, training, goal, k, progress, end)
         else:

@@ -55,6 +55,9 @@ class Corpus:
     `recipe` is the one given, with the `ranks` that the data was read with.
     """
 
+    lists: dict[str, list[str]]
+    """The plan's lists of features by name, once any data is `prepared`."""
+
     def __init__(
         self, X: Any, y: Any, recipe: Recipe, plan: Plan, n_jobs: int | None, **known: Any
     ) -> None:
@@ -147,6 +150,7 @@ class Corpus:
             else self._plan
         )
         plans = [own.resolved(training) for own in (plan, plan.for_folds())]
+        self.lists = plan.lists_by_name(training.vocabulary)
         if min_df == 1:
             return Prepared(with_copies(training, self.texts), *plans)  # type: ignore[arg-type]
         start, keep, _ = plans[0].subsets

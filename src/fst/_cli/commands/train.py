@@ -20,6 +20,7 @@ from fst._cli.searching import (
     step_reporter,
 )
 from fst._cli.terms import require_features, shown_selection, summary, word_table
+from fst._store.store import as_classifier
 from fst._util.wording import counted, flag_of, spelled, visible
 from fst._workflow.recipe import Recipe
 
@@ -80,7 +81,8 @@ def command(
     with options.usage():
         Recipe.of(settings, None if previous else searching.plan)
     earlier = previous and fst.load(previous)
-    read = read_data(data, reading, n_jobs, to_train=not searching.names_features)
+    before = as_classifier(earlier).vocabulary if previous else None
+    read = read_data(data, reading, n_jobs, to_train=not searching.names_features, previous=before)
     arguments = searching.arguments(read.training) | settings
     try:
         with progress("Training") as update:
