@@ -345,6 +345,9 @@ def test_the_spellings_of_a_lineage_are_one_class():
     counts = fst.ClassCounts.from_data(fst.Vectorizer().fit_transform(texts), odd)
     with pytest.raises(ValueError, match="'Drink > Beer >' are one lineage"):
         fst.train(counts, ranks=">")
+    model = fst.train(texts, labels, ranks=">", classifier="multinomial", calibrate=False)
+    with pytest.raises(ValueError, match="are one lineage"):
+        model.partial_fit(texts, odd)
 
 
 def test_only_independent_rows_vouch_for_a_precision():
@@ -356,9 +359,10 @@ def test_only_independent_rows_vouch_for_a_precision():
     for X, y, options, n in [
         (texts * 25, labels * 25, {}, 40),
         (texts + more, labels + others, {"sample_weight": [1] * 40 + [1e-9] * 1000}, 40),
+        (more, others, {"groups": np.arange(1000) % 5}, 48),
         (references, ["a;x", "a;x", "b;y", "b;y"], {"ranks": ";"}, 4),
     ]:
-        with pytest.raises(ValueError, match=f"the most that {n} distinct held-out rows"):
+        with pytest.raises(ValueError, match=f"the most that {n} independent held-out rows"):
             fst.train(X, y, precision=0.99, **options)
 
 
@@ -366,3 +370,13 @@ def test_a_fold_may_lack_the_deepest_lineage():
     texts, labels = made_up(60, 7, None, 0)
     labels = ["all;rain;deep", *(f"all;{label}" for label in labels[1:])]
     assert len(fst.evaluate(texts, labels, [12], ranks=";", cv=3).report.ranks) == 3
+
+
+def test_groups_that_differ_vouch_for_less_than_their_rows():
+    random, groups = np.random.default_rng(0), np.arange(4000) // 100
+    y = groups % 2
+    X = random.poisson(np.where(y[:, None] == np.arange(4) % 2, 3, 0.1))
+    X[groups % 20 == 0] = X[100:300][y[100:300] == 1].repeat(2, axis=0)  # like the other class
+    assert fst.train(X, y, precision=0.85).threshold_ < 1
+    with pytest.raises(ValueError, match=r"the most that \d\d? independent held-out rows"):
+        fst.train(X, y, precision=0.85, groups=groups)

@@ -247,8 +247,8 @@ def test_retraining_keeps_what_still_has_a_use():
     labels = np.array(["a;x", "a;y", "b;z"])[y]
     old = fst.train(X, labels, 10, precision=0.9, ranks=";", class_weight={"a;x": 2, "b;z": 3})
     new = fst.train(X[y < 2], labels[y < 2], previous=old, classifier="multinomial")
-    expected = {"precision": 0.9, "ranks": ";", "class_weight": {"a;x": 2}}
-    assert new.settings_.items() >= expected.items()
+    for name in "precision", "ranks", "class_weight":
+        assert new.settings_[name] == old.settings_[name]
     assert fst.train(X, labels[:, None].tolist(), previous=old).settings_["precision"] == 0.9
     assert fst.train(*SENTENCES, previous=fst.train(X, y)).changes_["changed"] is None
 
@@ -276,3 +276,30 @@ def test_the_command_reads_as_the_earlier_model_did(options, tmp_path, monkeypat
     old, new = fst.load("old"), fst.load("new")
     assert (new.classes_.tolist(), new.settings_) == (old.classes_.tolist(), old.settings_)
     assert new.changes_ == {"came": [], "went": [], "changed": 0}
+
+
+def test_inherited_settings_that_no_longer_fit(tmp_path):
+    X, y = table(0, 300, 3, 30)
+    X = pd.DataFrame(X).add_prefix("g")
+    old = fst.train(X, y, 5, barred=["g0"], keep=["g1", "g2"], class_weight={2: 3})
+    new = fst.train(X.drop(columns="g0")[y < 2], y[y < 2], previous=old)
+    assert (new.settings_["barred"], new.settings_["class_weight"]) == (["g0"], {2: 3})
+    fst.save(fst.train(X, y, 5, barred=old.selection_), tmp_path / "model")
+    for options, cause in [
+        ({"previous": old, "barred": ["g00"]}, "no feature named 'g00'"),
+        ({"previous": old, "k": 1}, "2 features must stay"),
+        ({"previous": fst.load(tmp_path / "model")}, r"barred .* cannot hold; give it again"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            fst.train(X, y, **options)
+
+
+def test_the_command_bars_a_substring_of_the_earlier_model(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame(dict(zip(["text", "label"], SENTENCES, strict=True))).to_csv("a.csv", index=False)
+    invoke(["train", "a.csv", "-k", "8", "-o", "old"])
+    name = next(name for name in fst.load("old").feature_names_in_ if name[0] == "*")
+    Path("barred.json").write_text(json.dumps([name]))
+    invoke(["train", "a.csv", "--previous", "old", "--barred", "barred.json", "-o", "new"])
+    assert fst.load("new").changes_["went"] == [name]
+    assert fst.load("new").settings_["barred"] == [name]

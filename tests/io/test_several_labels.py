@@ -227,3 +227,39 @@ def test_the_commands(capsys):
         "evaluate c.csv --label-separator | -k 5 --cv 2 --predictions p.csv"
     )
     assert "garden|kitchen" in pd.read_csv("p.csv")["label"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("cell", "separator", "labels"),
+    [
+        ("(18-25)", ",", ["(18-25)"]),
+        ("(18, 25]", ";", ["(18, 25]"]),
+        ("(18, 25)", ";", ["(18, 25)"]),
+        ("(1)", ",", ["(1)"]),
+        ("(1,)", ",", ["1"]),
+        ("[18-25]", ",", ["18-25"]),
+        ("[3 4]", ",", ["3", "4"]),
+        ("[a; b]", ";", ["a", "b"]),
+        ("['a, b', None, nan]", ";", ["a, b"]),
+        (str(["it's", 'a "b" c\'d']), ",", ["it's", 'a "b" c\'d']),
+        (json.dumps(["café", '12" disc', "😀", None]), ",", ["café", '12" disc', "😀"]),
+    ],
+)
+def test_brackets_make_a_list_only_where_that_is_plain(cell, separator, labels):
+    path = write("a.csv", frame([cell] * 4).to_csv(index=False))
+    assert read(path, label_separator=separator).y[0] == labels
+
+
+def test_a_gap_in_a_list_of_0_and_1_is_refused():
+    frame([[1, 0, 0], [0, None, 0]] * 2).to_json("a.jsonl", orient="records", lines=True)
+    with pytest.raises(ValueError, match="some have 2 values and others 3"):
+        read("a.jsonl")
+
+
+def test_the_commands_match_a_lineage_however_it_is_spaced(capsys):
+    for name, space in ("a.csv", ""), ("b.csv", " "):
+        write(name, frame(f"A;{space}{name}" for name in "xyxy").to_csv(index=False))
+    for command in "select -k 4", "train -o m":
+        invoke(f"{command} a.csv --ranks ; --test b.csv --json".split())
+        assert json.loads(capsys.readouterr().out)["accuracy"] > 0.5
+    assert fst.train(read("b.csv"), previous=fst.load("m")).changes_["changed"] == 0

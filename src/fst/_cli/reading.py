@@ -110,7 +110,7 @@ def read_data(
         training = _read_counts(path, reading)
     else:
         with progress("Reading"):
-            options = reading.options.with_labels_as(previous) if previous else reading.options
+            options = reading.options.filled(previous) if previous else reading.options
             job = Job(options, None, "train" if to_train else "read", n_jobs, previous=previous)
             training = read_for(path, job, reading.min_df or 1)
     data = Data(training, sizes(training))

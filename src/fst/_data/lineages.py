@@ -23,9 +23,14 @@ def ranks_of(label: Any, separator: str) -> list[str]:
     return names
 
 
+def key_of(label: Any, ranks: str | None) -> str:
+    """Equal for all spellings of a label: "3" and 3, or with `ranks` a lineage however spaced."""
+    return ranks.join(ranks_of(label, ranks)) if ranks else spelled(label)
+
+
 def one_spelling(classes: Array, rows: Floats, separator: str) -> Ints:
     """For each class, the place of the one with the most `rows` among those of its lineage."""
-    keys = [tuple(ranks_of(label, separator)) for label in classes.tolist()]
+    keys = [key_of(label, separator) for label in classes.tolist()]
     usual = {keys[at]: at for at in np.argsort(-rows, kind="stable")[::-1].tolist()}
     return np.array([usual[key] for key in keys], np.int64)
 

@@ -1,6 +1,8 @@
 """`Tags`: any number of labels for each row, in whichever form the caller gave them."""
 
+import json
 import re
+from ast import literal_eval
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -26,9 +28,15 @@ SEPARATORS = ",;|"
 """What usually stands between the labels of one cell."""
 
 _MARKS = {"0": 0, "1": 1, "0.0": 0, "1.0": 1, "false": 0, "true": 1}
-_ITEM = re.compile(r"""(?:np\.\w++\()?+(?:'([^']*+)'|"([^"]*+)"|(-?\d[\d.]*+))""")
-_PRINTED = re.compile(rf"[\[({{]\s*+(?:{_ITEM.pattern}(?:\)(?!$))?+[\s,]*+)*+[\])}}]|set\(\)")
-"""A list, an array, a tuple or a set of texts or numbers, as Python prints it."""
+_ITEM = re.compile(
+    r"""(?<![^\s,]) (?:np\.\w+\()?
+    (?: ('(?:[^'\\\0-\x1f] | \\['\\nt] | \\x[0-9a-f]{2} | \\u[0-9a-f]{4})*')
+      | ("(?:[^"\\\0-\x1f] | \\["\\/nt] | \\u[0-9a-fA-F]{4})*")
+      | (-?\d[\d.]*) | None | nan | null )
+    \)? (?:[\s,]+|$)""",
+    re.VERBOSE,
+)
+"""One of a list, an array, a tuple or a set, as Python or JSON write it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,9 +119,15 @@ def as_tags(y: Any, n_rows: int, *, has_0_and_1: bool = False) -> Tags:
     labels, sizes = list(chain.from_iterable(rows)), [len(row) for row in rows]
     if any(isinstance(label, COLLECTIONS) or is_missing(label) for label in labels):
         raise ValueError("the lists in y must hold only labels, and none that is missing")
-    if min(sizes) == max(sizes) > 1 and all(str(x).lower() in _MARKS for x in set(labels)):
+    if max(sizes) > 1 and all(str(x).lower() in _MARKS for x in set(labels)):
+        is_even, repeats = min(sizes) == max(sizes), any(len(set(row)) < len(row) for row in rows)
+        if repeats and not is_even:
+            raise ValueError(
+                f"the labels are lists of 0 and 1, but some have {min(sizes)} values and others "
+                f"{max(sizes)}; each needs one for every label"
+            )
         is_ordered = not any(isinstance(row, set | frozenset) for row in rows)
-        if is_ordered and (not has_0_and_1 or any(len(set(row)) < len(row) for row in rows)):
+        if repeats or (is_even and is_ordered and not has_0_and_1):
             return _of_matrix(np.reshape([_MARKS[str(x).lower()] for x in labels], (n_rows, -1)))
     labels = [label.strip() if isinstance(label, str) else label for label in labels]
     ends = np.cumsum([0, *(label != "" for label in labels)])[np.cumsum([0, *sizes])]
@@ -156,10 +170,17 @@ def check_separator(separator: Any, name: str) -> None:
 
 def split(label: str, separator: str) -> tuple[str, ...]:
     """The labels in one text. It may be a list as Python or JSON write one."""
-    if _PRINTED.fullmatch(label):
-        parts = list(map("".join, _ITEM.findall(label)))
+    inside, ends = label[1:-1], label[:1] + label[-1:]
+    # Without quotes, "(1)" may be a label, and so may "[18, 25]" unless commas divide labels.
+    is_list = ends in ("[]", "{}") or (ends == "()" and ("," in inside or not inside))
+    is_list &= separator in ", " or not inside or "'" in inside or '"' in inside
+    if label == "set()":
+        parts = []
+    elif is_list and not _ITEM.sub("", inside).strip():
+        items = _ITEM.findall(inside)
+        parts = [literal_eval(a) if a else json.loads(b) if b else c for a, b, c in items]
     else:
-        parts = (label[1:-1] if label[:1] + label[-1:] == "[]" else label).split(separator)
+        parts = (inside if ends == "[]" else label).split(separator)
     return tuple(filter(None, map(str.strip, parts)))
 
 

@@ -92,7 +92,7 @@ class Training:
             pair = " and ".join(
                 repr(spelled(classes.tolist()[at])) for at in (usual[odd[0]], odd[0])
             )
-            raise ValueError(f"{pair} are one lineage; spell it one way, and count again")
+            raise ValueError(f"{pair} are one lineage; spell it one way throughout")
         kept, codes = np.unique(usual, return_inverse=True)
         rows = replace(self.rows, codes=codes.astype(np.int32)[self.rows.codes])
         counts = _counted(rows, classes[kept], self.vocabulary, self.n_jobs)

@@ -215,15 +215,17 @@ class Classifier(WithCounts):
                 weights = known.pop("sample_weight"), known.pop("groups")
                 data, y = as_fitting_data(X, y, *weights), None
             known["label_separator"] = beside["label_separator"]
-            own = replace(plan, previous=earlier.previous) if earlier and given.k else plan
-            corpus = Corpus(data, y, given, own, self.n_jobs, **known)
-            if earlier and self.class_weight is None:  # its mapping may name classes that are gone
-                counts = corpus.prepared(corpus.likeliest).training.counts
-                beside["class_weight"] = for_part(beside["class_weight"], counts)
-            cuts: dict[str, Any] = {"terms": corpus.terms, "min_df": corpus.min_dfs}
-            trainer = Trainer(
-                corpus.prepared, cuts, corpus.recipe, beside["class_weight"], (), notify
+            own = (
+                replace(plan, previous=earlier.previous(vars(self)))
+                if earlier and given.k
+                else plan
             )
+            corpus = Corpus(data, y, given, own, self.n_jobs, **known)
+            by_class = beside["class_weight"]
+            if earlier and self.class_weight is None:  # its mapping may name classes that are gone
+                by_class = for_part(by_class, corpus.prepared(corpus.likeliest).training.counts)
+            cuts: dict[str, Any] = {"terms": corpus.terms, "min_df": corpus.min_dfs}
+            trainer = Trainer(corpus.prepared, cuts, corpus.recipe, by_class, (), notify)
         if (trained := trainer.train(given.k, progress)) is None:
             raise ValueError(f"{option('time_limit')} ended the search before it had any subset")
         self._take(trained, corpus)
@@ -277,6 +279,8 @@ class Classifier(WithCounts):
             more = as_training(batch, n_jobs=self.n_jobs)
         more = bayes.scaling.applied(more) if bayes.scaling else more
         counts = bayes.counts + with_classes(more.counts, classes)
+        if ranks := self._vocabulary.ranks:
+            counts = as_training(counts).with_labels_read(None, ranks).counts
         self._adopt(replace(bayes, counts=counts), is_more=True)
         return self
 

@@ -9,6 +9,9 @@ from fst._models.decision import Decision
 from fst._models.linear import LinearModel
 from fst._util.types import Ints
 
+NOT_SAVED = "<not saved:"
+"""How the note begins that stands in a saved file for a parameter which it cannot hold."""
+
 
 @dataclass(frozen=True, eq=False)
 class Parts:

@@ -8,6 +8,7 @@ from sklearn.base import ClassifierMixin
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.inputs import is_dataset, texts_of
+from fst._data.lineages import key_of
 from fst._data.texts import is_list_of_strings
 from fst._data.training import as_training
 from fst._estimators.fitted import CountEstimator
@@ -22,7 +23,6 @@ from fst._results.explanation import explanations
 from fst._results.report import Report
 from fst._results.tally import TestRows
 from fst._util.types import Array, Codes, Floats
-from fst._util.wording import spelled
 from fstcore import linear
 
 
@@ -261,7 +261,8 @@ class Predictor(ClassifierMixin, CountEstimator):
         decision, model = self._decided, self._model
         blocks = model.blocks(self._scorable(X))
         rows = (decision.labels(decision.verdict(model, own, self.n_jobs)) for _, own in blocks)
-        return [set(map(spelled, x if isinstance(x, list) else [x])) for own in rows for x in own]
+        lists = (x if isinstance(x, list) else [x] for own in rows for x in own)
+        return [{key_of(label, self._vocabulary.ranks) for label in own} for own in lists]
 
     def _evidence(self) -> Floats:
         return self._model.evidence

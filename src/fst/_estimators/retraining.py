@@ -9,7 +9,7 @@ import numpy as np
 from fst._data.counts import ClassCounts
 from fst._data.subset import Subset
 from fst._data.tags import has_several
-from fst._estimators.parts import Parts, parts_of
+from fst._estimators.parts import NOT_SAVED, Parts, parts_of
 from fst._models.decision import SeveralLabels
 from fst._search.renewing import Previous
 from fst._util.wording import option
@@ -42,12 +42,18 @@ class Earlier:
             unfit += ["class_weight"] * isinstance(own.get("class_weight"), Mapping)
         if given["criterion"] is not None or isinstance(own.get("criterion"), Criterion):
             unfit += ["criterion", "criterion_params", "sample"]  # an object holds the earlier rows
-        left = (name for name in own if name not in unfit and given.get(name) is None)
+        left = [name for name in own if name not in unfit and given.get(name) is None]
+        for name in left:
+            if isinstance(own[name], str) and own[name].startswith(NOT_SAVED):
+                raise ValueError(
+                    f"{option('previous')} was trained with a {option(name)} that a saved file "
+                    "cannot hold; give it again"
+                )
         return dict(given) | {name: own[name] for name in left}
 
-    @property
-    def previous(self) -> Previous:
-        return Previous(self._parts.model.classes.tolist(), _features(self._parts))
+    def previous(self, given: Mapping[str, Any]) -> Previous:
+        classes = self._parts.model.classes.tolist()
+        return Previous(classes, _features(self._parts), gave_barred=given["barred"] is None)
 
     def changes(self, model: Any, X: Any) -> dict[str, Any]:
         """As ``changes_`` of a `Classifier` that has been trained on X."""

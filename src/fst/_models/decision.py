@@ -122,11 +122,6 @@ class SeveralLabels(Decision):
     cuts: Floats
     form: str
 
-    @classmethod
-    def untuned(cls, tags: Tags) -> Self:
-        """With each cut in the middle of the ramp, where an unshifted score of 0 lies."""
-        return cls(tags.classes, cuts=np.full(len(tags.classes), 0.5), form=tags.form)
-
     @property
     def thresholds(self) -> Floats:
         return self.cuts if self.threshold is None else super().thresholds
@@ -170,6 +165,15 @@ class SeveralLabels(Decision):
 
 
 KINDS = {kind.KIND: kind for kind in (Decision, Lineage, SeveralLabels)}
+
+
+def untuned(classes: Array, tags: Tags | None, ranks: str | None) -> Decision:
+    """Without a threshold. Each of several labels is cut in the middle of the ramp."""
+    if tags:
+        return SeveralLabels(tags.classes, cuts=np.full(len(tags.classes), 0.5), form=tags.form)
+    if ranks:
+        return Lineage(classes, separator=ranks, depth=Tree(classes.tolist(), ranks).depth)
+    return Decision(classes)
 
 
 def restored_decision(classes: Array, state: dict[str, Any]) -> Decision:

@@ -80,12 +80,13 @@ class Options:
         """Those that differ from their defaults."""
         return {f.name: own for f in fields(self) if (own := getattr(self, f.name)) != f.default}
 
-    def with_labels_as(self, earlier: Vocabulary) -> "Options":
-        """With its marks between ranks or labels, unless these say how labels are written."""
+    def filled(self, earlier: Vocabulary) -> "Options":
+        """With its terms, and its marks between ranks or labels, where these are silent."""
+        own = replace(self, terms=self.terms or (str(earlier.terms) if earlier.terms else None))
         if self.label_separator or self.ranks or self.label_columns:
-            return self
+            return own
         separator = None if earlier.ranks else earlier.label_separator
-        return replace(self, label_separator=separator, ranks=earlier.ranks)
+        return replace(own, label_separator=separator, ranks=earlier.ranks)
 
     def __post_init__(self) -> None:
         for name in ("label", "groups", "id", "layer", "gene_names", "format"):

@@ -12,6 +12,7 @@ from fst._read.job import Job
 from fst._read.labelling import Labeller
 from fst._read.labels import LABEL_NAMES
 from fst._read.naming import best_names
+from fst._read.options import Options
 from fst._read.partitions import parts_of, with_columns
 from fst._read.roles.batches import Batcher
 from fst._read.roles.column import TEXT_NAMES
@@ -132,6 +133,8 @@ def _without_total(sheet: Sheet) -> Sheet:
 
 def _check_options(kind: str, job: Job) -> None:
     given, trained = job.options.given(), job.trained
+    for name in Options().filled(job.previous).given() if job.previous else ():
+        given.pop(name, None)  # the earlier model's file may have had another format
     for name in given.keys() & {"labels"} if job.tests else given:
         if name != "format" and name not in FORMATS[kind].options:
             raise ValueError(f"{option(name)} has no use with the format {kind}")

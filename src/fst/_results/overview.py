@@ -6,7 +6,7 @@ from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.inputs import check_terms
 from fst._data.tags import are_tags, as_tags
-from fst._models.decision import Decision, SeveralLabels
+from fst._models.decision import untuned
 from fst._results.tally import TestRows, plain_number
 from fst._util.arrays import as_labels, as_weights
 from fst._util.types import Array
@@ -33,10 +33,10 @@ def described(sizes: dict[str, Any]) -> str:
 
 def check_test(training: Dataset | ClassCounts, test: Dataset) -> None:
     """Refuse test data that could not be scored, ahead of any long work."""
+    tags = None
     if isinstance(training, Dataset) and are_tags(training.y):
-        TestRows(SeveralLabels.untuned(as_tags(training.y, training.X.shape[0])), test)
-    else:
-        TestRows(Decision(_classes(training)), test)
+        tags = as_tags(training.y, training.X.shape[0])
+    TestRows(untuned(_classes(training), tags, training.vocabulary.ranks), test)
 
 
 def has_names(counts: ClassCounts, terms: str | None) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fst._data.dataset import Dataset
-from fst._data.lineages import ranks_of
+from fst._data.lineages import key_of
 from fst._data.tags import are_tags, as_tags, separated
 from fst._models.decision import Decision, Lineage, SeveralLabels, Verdict
 from fst._models.linear import LinearModel
@@ -28,7 +28,8 @@ class Tally:
     def __init__(self, decision: Decision) -> None:
         self._decision, self._labels = decision, decision.classes.tolist()
         self._n_known, self._strange_rows, self._familiar = len(self._labels), 0, 0
-        self._places = {self._key(label): place for place, label in enumerate(self._labels)}
+        self._ranks = decision.separator if isinstance(decision, Lineage) else None
+        self._places = {key_of(own, self._ranks): place for place, own in enumerate(self._labels)}
         self._pairs: dict[int, float] = defaultdict(float)
         self._bins = np.zeros((3, _BINS))
         self._tree = decision.tree if isinstance(decision, Lineage) else None
@@ -48,15 +49,10 @@ class Tally:
         self._count(places >= self._n_known, places < self._n_known)
         return places
 
-    def _key(self, label: Any) -> object:
-        """The text "3" matches the number, and a lineage matches however it is spaced."""
-        own = self._decision
-        return tuple(ranks_of(label, own.separator)) if isinstance(own, Lineage) else spelled(label)
-
     def _placed(self, labels: Array) -> Ints:
         places = []
         for label in labels.tolist():
-            places.append(self._places.setdefault(self._key(label), len(self._labels)))
+            places.append(self._places.setdefault(key_of(label, self._ranks), len(self._labels)))
             if places[-1] == len(self._labels):
                 self._labels.append(label)
         return np.array(places, np.int64)

@@ -55,7 +55,7 @@ class Thresholds:
         if supported.max() < precision:
             raise ValueError(
                 f"no threshold reaches a {option('precision')} of {precision:g}: the most that "
-                f"{counted(n_rows, 'distinct held-out row')} can vouch for is "
+                f"{counted(n_rows, 'independent held-out row')} can vouch for is "
                 f"{np.floor(supported.max() * 1000) / 1000:.3f}"
             )
         return float(GRID[np.argmax(supported >= precision)])

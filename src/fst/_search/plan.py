@@ -175,8 +175,9 @@ class Plan:
         criterion = self.criterion
         if criterion is None:
             criterion = "likelihood" if training.has_rows or self.sample else "bhattacharyya"
+        needs = {"barred": "none" if self.previous and self.previous.gave_barred else "some"}
         lists = {
-            name: _as_subset(getattr(self, name), training.vocabulary, lenient=name == "barred")
+            name: _as_subset(getattr(self, name), training.vocabulary, needs.get(name, "all"))
             for name in _LISTS
         }
         if self.previous and self.start is None:
@@ -200,8 +201,8 @@ class Plan:
         return self.subsets[2].n_features - len(self.subsets[2])
 
 
-def _as_subset(features: Any, vocabulary: Vocabulary, *, lenient: bool) -> Subset:
-    """Features given as columns, names or a selection. If `lenient`, some names may be absent."""
+def _as_subset(features: Any, vocabulary: Vocabulary, needs: str) -> Subset:
+    """Features given as columns, names or a selection. The data `needs` all, some or none."""
     if isinstance(features, Selection):
         by_name = vocabulary.keys is not None and features.names is not None
         features = features.names if by_name else Subset(features.n_features, features.features)
@@ -215,6 +216,6 @@ def _as_subset(features: Any, vocabulary: Vocabulary, *, lenient: bool) -> Subse
             "features are given by name, but the data has no feature names; give their columns"
         )
     found, columns = vocabulary.find(names), [f for f in given if not isinstance(f, str)]
-    if (found < 0).all() and not columns if lenient else (found < 0).any():
+    if {"all": (found < 0).any(), "some": (found < 0).all() and not columns}.get(needs):
         raise ValueError(f"the data has no feature named {names[found.argmin()]!r}")
     return Subset(vocabulary.size, found[found >= 0]) | Subset(vocabulary.size, columns)

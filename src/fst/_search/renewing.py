@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fst._data.counts import ClassCounts
+from fst._data.lineages import key_of
 from fst._data.subset import Subset
 from fst._data.tags import NO_LABEL
 from fst._data.training import Training
 from fst._data.vocabulary import Vocabulary
-from fst._util.wording import option, spelled
+from fst._util.wording import option
 from fst.criteria._base import Criterion, valued
 
 _CLEAR_GAIN = 0.25  # of what the mean feature adds to the value
@@ -24,6 +25,8 @@ class Previous(NamedTuple):
     classes: list[Any]
     features: list[str] | Subset | None
     """None in a fold, whose held-out rows they may have seen."""
+    gave_barred: bool
+    """Whether the barred features are its own, all of which the new data may lack."""
 
     def among(self, vocabulary: Vocabulary) -> Subset:
         """Those of its features that new data has."""
@@ -50,8 +53,9 @@ class Previous(NamedTuple):
         A class with few rows could never gain clearly in a mean over all rows. Where room is short,
         the best of each class come first, and of those the larger classes'.
         """
-        known, cells = {NO_LABEL, *map(spelled, self.classes)}, counts.cells
-        is_new = np.array([spelled(label) not in known for label in counts.classes.tolist()])
+        cells, ranks = counts.cells, counts.vocabulary.ranks
+        known = {key_of(label, ranks) for label in (NO_LABEL, *self.classes)}
+        is_new = np.array([key_of(label, ranks) not in known for label in counts.classes.tolist()])
         features = np.repeat(np.arange(counts.n_features), np.diff(cells.indptr))
         sizes = counts.rows[cells.classes] + cells.by_feature(cells.presence)[features]
         merits = cells.presence / sizes.clip(min=1e-300) * ~np.isin(features, barred.members)
@@ -61,7 +65,7 @@ class Previous(NamedTuple):
         order = np.lexsort((-counts.rows[cells.classes[at]], places))
         each = min(max(k // len(counts.classes), 1), _FOR_NEW_CLASS)
         found = dict.fromkeys(features[at[order[places[order] < each]]].tolist())
-        room = min(max(int(_FOR_NEW_CLASSES * k), 1), max(k - len(keep), 0))
+        room = min(max(int(_FOR_NEW_CLASSES * k), 1), k - len(keep))
         return Subset(counts.n_features, list(found)[:room])
 
 

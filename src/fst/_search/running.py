@@ -56,13 +56,11 @@ def run(
             f"Count with {option('sample')} for a more accurate one."
         )
     try:
-        if plan.previous:
-            _, keep, barred = plan.subsets
-            plan = replace(
-                plan, keep=keep | plan.previous.markers(training.counts, keep, barred, k)
-            )
-        if plan.previous and plan.previous.features is not None:
-            plan = replace(plan, start=renewed(goal, k, *plan.subsets, training, end))
+        _, keep, barred = plan.subsets
+        if (previous := plan.previous) and len(keep) <= k:  # the search refuses more
+            plan = replace(plan, keep=keep | previous.markers(training.counts, keep, barred, k))
+            if previous.features is not None:
+                plan = replace(plan, start=renewed(goal, k, *plan.subsets, training, end))
         if plan.stable and k < plan.n_free:
             found = _by_votes(plan, training, goal, k, progress, end)
         else:

@@ -16,7 +16,7 @@ from fst._data.subset import Subset
 from fst._data.training import Training, as_training
 from fst._models.bayes import Bayes, rule_for
 from fst._models.calibration import Temperature
-from fst._models.decision import Decision, SeveralLabels
+from fst._models.decision import SeveralLabels, untuned
 from fst._models.linear import LinearModel
 from fst._models.refinement import Refiner
 from fst._models.rules import Multinomial
@@ -154,9 +154,9 @@ def select(
     if test is not None:
         evidence = partial(score, training.counts, "chi2", n_jobs=n_jobs)
         data = as_test_data(test, training.vocabulary, evidence)
-        tags = training.tags
-        own = SeveralLabels.untuned(tags) if tags else Decision(training.counts.classes)
-        rows = TestRows(own, data)
+        rows = TestRows(
+            untuned(training.counts.classes, training.tags, data.vocabulary.ranks), data
+        )
     weighted = training.weighted(class_weight)
     found = choose(plan, training, weighted, k, progress, since)
     found = for_readers(found, X.texts if isinstance(X, Dataset) else None, training)
@@ -238,12 +238,12 @@ def _tested(found: Selection, training: Training, rows: TestRows) -> Selection:
 
 def _tested_for_tags(found: Selection, training: Training, rows: TestRows) -> Selection:
     """With a report. Naive Bayes gives one label, so it is that of a refined model."""
-    tags = training.tags
-    assert tags
+    decision = untuned(training.counts.classes, training.tags, None)
+    assert isinstance(decision, SeveralLabels)
     scaling, training = Scaling("log", unit_of(training.counts)), training.take(found.features)
     weights = (refiner := Refiner(scaling.applied(training))).weights(_PENALTY, 0, 1)
     weights = replace(weights, intercepts=weights.intercepts - SILENCE / REACH)
-    scaling, decision = replace(scaling, by_length=True), SeveralLabels.untuned(tags)
+    scaling = replace(scaling, by_length=True)
     parts = training.vocabulary, refiner.classes, weights, scaling, refiner.totals
     model, seen = LinearModel(*parts, Temperature(REACH, 0.0)), training.sampled()
     seen = seen.take(np.arange(0, len(seen.codes), 1 + len(seen.codes) // _FOR_CUTS))

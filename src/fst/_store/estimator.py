@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fst._data.subset import Subset
-from fst._estimators.parts import Parts
+from fst._estimators.parts import NOT_SAVED, Parts
 from fst._models.bayes import Bayes
 from fst._models.checks import check_counts, checked_rule, checked_smoothing
 from fst._models.linear import LinearModel
@@ -138,7 +138,7 @@ def _plain(value: Any, *, nested: bool = True) -> Any:
         items = [item.item() if isinstance(item, np.generic) else item for item in plain]
         if all(map(_is_scalar, items)):
             return items
-    return plain if _is_scalar(plain) else f"<not saved: {type(value).__name__}>"
+    return plain if _is_scalar(plain) else f"{NOT_SAVED} {type(value).__name__}>"
 
 
 def _is_a_list(value: Any) -> bool:

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fst._data.lineages import Tree
 from fst._data.tags import Tags
 from fst._models.bayes import Bayes
 from fst._models.calibration import Temperature, fit_temperature
-from fst._models.decision import Decision, Lineage, SeveralLabels
+from fst._models.decision import Decision, Lineage, untuned
 from fst._models.tagging import LEAST_CUT, REACH, SILENCE, best_cuts
 from fst._util.types import Array, Floats
 from fst._util.wording import option
@@ -26,14 +25,14 @@ class Finish(NamedTuple):
     @classmethod
     def plain(cls, recipe: Recipe, classes: Array, tags: Tags | None) -> "Finish":
         """Without any held-out row. One of several labels is given where its score is above 0."""
+        own = untuned(classes, tags, recipe.ranks)
         if tags:
-            several = SeveralLabels.untuned(tags)
-            return cls(decision=several)._sloped(REACH, np.zeros(len(tags.classes)))
-        if recipe.ranks is None:
+            return cls(decision=own)._sloped(REACH, np.zeros(len(tags.classes)))
+        if not isinstance(own, Lineage):
             return cls()
-        if (depth := Tree(classes.tolist(), recipe.ranks).depth) < 2:
+        if own.depth < 2:
             raise ValueError(f"{option('ranks')} is {recipe.ranks!r}, but no label has two ranks")
-        return cls(decision=Lineage(classes, separator=recipe.ranks, depth=depth))
+        return cls(decision=own)
 
     def calibrated(self, outcome: Outcome) -> "Finish":
         first = outcome.folds[0].fit

@@ -76,13 +76,6 @@ class Outcome:
         """A field of all the held-out rows."""
         return np.concatenate([getattr(fold.rows, field) for fold in self.folds])
 
-    @property
-    def n_independent(self) -> int:
-        """What the held-out rows are worth, by Kish's effective size. Copies count as one."""
-        weights = np.concatenate([fold.rows.distinct().weights for fold in self.folds])
-        shares = weights / weights.sum()
-        return round(1 / (shares @ shares))
-
     @cached_property
     def margins(self) -> Margins:
         parts = []

@@ -21,6 +21,8 @@ from fst._workflow.pieces import Pieces
 from fst._workflow.preparing import Prepared
 from fst._workflow.recipe import Recipe
 
+_KINSHIP = 0.1  # the least correlation within a group, as a few groups may show no error at all
+
 
 class Trial(NamedTuple):
     """A recipe, with each fold's model and each held-out row's loss."""
@@ -29,6 +31,21 @@ class Trial(NamedTuple):
     outcome: Outcome
     losses: Floats
     importances: Floats
+
+    @property
+    def n_independent(self) -> int:
+        """What the held-out rows are worth: Kish's effective size, over the design effect."""
+        held = [fold.rows for fold in self.outcome.folds]
+        weights = np.concatenate([rows.distinct().weights for rows in held])
+        n = 1 / np.sum((weights / weights.sum()) ** 2)
+        if held[0].groups is None:
+            return round(n)
+        names, groups = np.unique(self.outcome.joined("groups"), return_inverse=True)
+        gaps = self.importances * (self.losses - np.average(self.losses, weights=self.importances))
+        between = np.sum(np.bincount(groups, gaps) ** 2) * len(names) / max(len(names) - 1, 1)
+        within = gaps @ gaps + np.mean(self.importances**2)  # and one error, lest noise decide
+        effect = max(between / within, 1 + _KINSHIP * (n / len(names) - 1))
+        return round(min(max(n / effect, len(names)), n))
 
     def gain_over(self, other: "Trial") -> float:
         """By how many standard errors its loss is the lower."""
@@ -92,7 +109,7 @@ class Trials:
         elif recipe.calibrate:
             finish = plain.calibrated(outcome)
         if recipe.precision is not None:
-            finish = finish.with_precision(recipe.precision, outcome, trial.outcome.n_independent)
+            finish = finish.with_precision(recipe.precision, outcome, trial.n_independent)
         report = finish.of_folds(outcome).report()
         score, chance = self._scores(report)
         if score > chance + 2 * self._error(chance):

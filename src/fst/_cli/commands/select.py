@@ -81,6 +81,8 @@ def run(
     n_jobs: int | None,
 ) -> None:
     """Select, and show the result."""
+    if substitutes and output.style in ("csv", "tsv"):
+        raise click.UsageError("--substitutes has no place in that table; use --json")
 
     def show(found: fst.Selection, others: dict[str, Any]) -> None:
         result = shown_selection(found, data.sizes, details=details)
