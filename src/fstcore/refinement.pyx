@@ -29,6 +29,7 @@ import numpy as np
 cdef enum:
     LANES = 16
     AHEAD = 16  # entries; how early the weights of a feature are asked for
+    SOON = 3  # rows; how early a row's entries are asked for, and twice that for its place
 
 cdef struct Row:  # products are weighted by the spreads
     float[LANES] duals
@@ -115,7 +116,7 @@ cdef class Problem:
         cdef Row* rows = <Row*>&lines[0, 0]
         cdef int64_t[::1] order = np.arange(self.n_rows, dtype=np.int64)
         cdef float floor = FLOOR, prior = PRIOR
-        cdef int64_t i, c, done = 0
+        cdef int64_t i, n, c, done = 0
         cdef uint64_t random = 0
         cdef State state
         state.first, state.cost, state.bias, state.idle = first, cost, BIAS, tolerance / 8
@@ -125,7 +126,8 @@ cdef class Problem:
             for _ in range(most_passes):
                 shuffle(&order[0], self.n_rows, &random)
                 state.squares = state.moves = 0
-                for i in order:
+                for n in range(self.n_rows):
+                    i = next_row(self, &order[n], self.n_rows - n, rows, &weights[0, 0])
                     step(self, i, rows + i, &state, &weights[0, 0], &spreads[0, 0])
                     poll(&done, 8 * (self.indptr[i + 1] - self.indptr[i] + 4))
                 if state.squares <= tolerance * tolerance * state.moves:
@@ -268,6 +270,31 @@ cdef inline void weighted_sum(
         index, value = index + 1, value + 1
     for c in range(LANES):
         out[c] = sums[c]
+
+
+cdef inline int64_t next_row(
+    Problem problem, const int64_t* order, int64_t left, const Row* rows, const float* weights
+) noexcept nogil:
+    """The first of the rows that are left. Their order is random, so it asks for later ones.
+
+    GCC drops the call of a function that does nothing but ask.
+    """
+    if left <= 2 * SOON:
+        return order[0]
+    cdef int64_t far = order[2 * SOON], near = order[SOON], j
+    prefetch(&problem.indptr[far])
+    prefetch(&problem.code_indptr[far])
+    prefetch(&problem.weights[far])
+    prefetch(&problem.codes[0] + problem.code_indptr[near])
+    prefetch(rows[near].duals)
+    prefetch(rows[near].norms)
+    prefetch(rows[near].to_mean)
+    for j in range(2):
+        prefetch(&problem.indices[problem.indptr[near]] + AHEAD * j)
+        prefetch(&problem.values[problem.indptr[near]] + AHEAD * j)
+    for j in range(AHEAD):
+        prefetch(weights + LANES * <int64_t>problem.indices[problem.indptr[order[1]] + j])
+    return order[0]
 
 
 cdef inline void step(
