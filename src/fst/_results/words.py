@@ -3,9 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache, partial
+from itertools import chain
 
 import numpy as np
 
+from fst._data.cutting import Finder
 from fst._data.vocabulary import Vocabulary
 from fst._util.types import Array, Floats, Sparse
 
@@ -68,16 +72,19 @@ def commonest_words(
     if not terms or terms.kinds[0].name != "chars":
         return None
     step = 1 + sum(map(len, texts)) // _MOST_CHARACTERS
-    times = Counter(
-        terms.lower(" ".join(text[:_MOST_CHARACTERS] for text in texts[::step])).split()
-    )
-    words = [word for word, _ in times.most_common()]
-    holders = chosen.count(words, n_jobs).tocsc()
-    found = {}
-    for i in terms.columns(terms.kinds[0], names):
+    some = (text[:_MOST_CHARACTERS] for text in texts[::step])
+    lower = (text.lower() if text.isascii() else terms.lower(text) for text in some)
+    times = Counter(chain.from_iterable(map(str.split, lower)))
+    words = sorted(times, key=times.__getitem__, reverse=True)
+    kind = terms.kinds[0]
+    names = [names[i] for i in terms.columns(kind, names)]
+    pieces = [name.removeprefix(terms.prefix(kind)) for name in names]
+    finder = Finder(replace(terms, kinds=(kind,)), pieces)
+    holders = finder.count(words, n_jobs, np.float64).tocsc()
+    found, without_marks = {}, cache(partial(_PUNCTUATION.sub, ""))
+    for i, (name, piece) in enumerate(zip(names, map(str.strip, pieces), strict=True)):
         first = holders.indices[holders.indptr[i] : holders.indptr[i + 1]][: 4 * _COMMONEST]
-        own = [words[j] for j in first.tolist()]
-        piece = names[i].removeprefix(terms.prefix(terms.kinds[0])).strip()
-        bare = (plain if piece in (plain := _PUNCTUATION.sub("", word)) else word for word in own)
-        found[names[i]] = list(dict.fromkeys(bare))[:_COMMONEST]
+        own = (words[j] for j in first.tolist())
+        bare = (plain if piece in (plain := without_marks(word)) else word for word in own)
+        found[name] = list(dict.fromkeys(bare))[:_COMMONEST]
     return found
