@@ -26,7 +26,8 @@ from fstcore.likelihood import LeaveOneOut
 
 FEW = 12  # so few candidates are all valued exactly
 EARLY = 12  # below this size a feature shifts M much, so estimates must be closer
-GROWTH, HASTY_GROWTH = 8, 3  # a run has one more move for each so many that came before it
+GROWTH, HASTY_GROWTH = 8, 2  # a run has one more move for each so many that came before it
+HASTY_THRIFT = 4  # by which a hasty search divides the rows of an estimate
 CHEAP = 2**20  # where a value costs far less than this, runs grow more slowly
 FACTORS = 2**15  # classes x moves of a run, for which a thread's factors still fit in the cache
 WILD = 0.5  # the share of its estimate that a move may fall short
@@ -205,8 +206,9 @@ class Likelihood(Criterion):
 
 
 def hurry(criterion: Likelihood) -> None:
-    """Have it take longer runs, for a subset that need not be quite as good."""
+    """Have it take longer runs on rougher estimates, for a subset that need not be as good."""
     criterion._growth = criterion._growth * HASTY_GROWTH // GROWTH
+    criterion._valuer.thrift = HASTY_THRIFT
 
 
 def _twins(columns: Sparse, counts: ClassCounts) -> Ints:

@@ -14,6 +14,7 @@ from fstcore.likelihood import LeaveOneOut
 from fstcore.valuation import Valuation
 
 _TASK = 2**24  # steps between two looks at the time limit
+_FEWEST = 8  # rows of an estimate, whatever the `thrift`
 _TASKS = 3  # for each thread, which evens out their work
 
 
@@ -30,7 +31,7 @@ class Valuer:
     ) -> None:
         self._empty, self._holders, self._costs = empty, holders, cells // 4 + 4
         self.cost, self._n_jobs = shape[0] * (shape[1] + 40), thread_count(n_jobs)
-        self._rows = empty()
+        self._rows, self.thrift = empty(), 1
         self._at: Subset | None = Subset(len(holders))
         self._sketched: Subset | None = None
 
@@ -56,6 +57,7 @@ class Valuer:
 
     def estimate(self, features: Ints, most: int, others: int = 0) -> Floats:
         """The gain of toggling each, by at most so many of its rows, and of the others."""
+        most, others = max(most // self.thrift, min(most, _FEWEST)), others // self.thrift
         offsets = np.append(
             0, (np.minimum(self._holders[features], most) + self._costs[features] + others)
         )
