@@ -13,12 +13,10 @@ from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._models.scaling import DAMPINGS
 from fst._read.feature_lists import read_features
-from fst._search.plan import CRITERIA, SAMPLE_SIZE, Plan
+from fst._search.plan import CRITERIA, LISTS, SAMPLE_SIZE, Plan
 from fst._search.search import SEARCHES, Progress
 from fst._workflow.recipe import CLASSIFIERS
 from fst.criteria import Step
-
-_LISTS = ("start", "keep", "barred")
 
 
 class Searching:
@@ -26,14 +24,14 @@ class Searching:
 
     def __init__(self, **options: Any) -> None:
         self._given = {name: value for name, value in options.items() if value is not None}
-        self.names_features = bool(self._given.keys() & _LISTS)
+        self.names_features = bool(self._given.keys() & LISTS)
         with usage():  # a slip is refused now, not after a long read
             self.plan = Plan.of(self._given)
 
     def arguments(self, data: Dataset | ClassCounts) -> dict[str, Any]:
         """Those for the library."""
         return {
-            name: read_features(value, data, lenient=name == "barred") if name in _LISTS else value
+            name: read_features(value, data, lenient=name == "barred") if name in LISTS else value
             for name, value in self._given.items()
         }
 

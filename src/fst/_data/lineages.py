@@ -28,7 +28,7 @@ def key_of(label: Any, ranks: str | None) -> str:
     return ranks.join(ranks_of(label, ranks)) if ranks else spelled(label)
 
 
-def one_spelling(classes: Array, rows: Floats, separator: str) -> Ints:
+def commonest_spellings(classes: Array, rows: Floats, separator: str) -> Ints:
     """For each class, the place of the one with the most `rows` among those of its lineage."""
     keys = [key_of(label, separator) for label in classes.tolist()]
     usual = {keys[at]: at for at in np.argsort(-rows, kind="stable")[::-1].tolist()}

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from fst._data.counts import ClassCounts
 from fst._data.inputs import as_dataset
-from fst._data.lineages import one_spelling
+from fst._data.lineages import commonest_spellings
 from fst._data.merging import subtract
 from fst._data.rows import Rows
 from fst._data.sample import draw
@@ -85,7 +85,7 @@ class Training:
     def _by_lineage(self, ranks: str) -> "Training":
         """With one class for all the spellings of a lineage."""
         classes = self.counts.classes
-        usual = one_spelling(classes, self.counts.rows, ranks)
+        usual = commonest_spellings(classes, self.counts.rows, ranks)
         if not len(odd := np.flatnonzero(usual != np.arange(len(classes)))):
             return self
         if self.rows is None:

@@ -5,7 +5,7 @@ from typing import Any
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.inputs import check_terms
-from fst._data.tags import are_tags, as_tags
+from fst._data.tags import Tags, are_tags, as_tags
 from fst._models.decision import untuned
 from fst._results.tally import TestRows, plain_number
 from fst._util.arrays import as_labels, as_weights
@@ -23,7 +23,7 @@ def sizes(data: Dataset | ClassCounts) -> dict[str, Any]:
     return {
         "n_rows": plain_number(rows.sum()),
         "n_features": data.vocabulary.size,
-        "n_classes": len(_classes(data)),
+        "n_classes": len(_labels(data)[0]),
     }
 
 
@@ -33,10 +33,7 @@ def described(sizes: dict[str, Any]) -> str:
 
 def check_test(training: Dataset | ClassCounts, test: Dataset) -> None:
     """Refuse test data that could not be scored, ahead of any long work."""
-    tags = None
-    if isinstance(training, Dataset) and are_tags(training.y):
-        tags = as_tags(training.y, training.X.shape[0])
-    TestRows(untuned(_classes(training), tags, training.vocabulary.ranks), test)
+    TestRows(untuned(*_labels(training), training.vocabulary.ranks), test)
 
 
 def has_names(counts: ClassCounts, terms: str | None) -> bool:
@@ -45,8 +42,11 @@ def has_names(counts: ClassCounts, terms: str | None) -> bool:
     return not counts.vocabulary.is_numbered
 
 
-def _classes(data: Dataset | ClassCounts) -> Array:
+def _labels(data: Dataset | ClassCounts) -> tuple[Array, Tags | None]:
+    """The classes, and the rows' labels where they have several."""
     if isinstance(data, ClassCounts):
-        return data.classes
-    n = data.X.shape[0]
-    return as_tags(data.y, n).classes if are_tags(data.y) else as_labels(data.y, n)[0]
+        return data.classes, None
+    if not are_tags(data.y):
+        return as_labels(data.y, data.X.shape[0])[0], None
+    tags = as_tags(data.y, data.X.shape[0])
+    return tags.classes, tags

@@ -26,7 +26,7 @@ SAMPLE_SIZE = 50_000
 
 Features = Iterable[int | str] | Selection | None
 
-_LISTS = "start", "keep", "barred"
+LISTS = "start", "keep", "barred"
 _PARAMETERS = {
     "likelihood": ("alpha", "beta", "epsilon"),
     "bhattacharyya": ("alpha", "priors"),
@@ -66,7 +66,7 @@ class Plan:
         )
 
     def __post_init__(self) -> None:
-        for name in _LISTS:
+        for name in LISTS:
             if isinstance(features := getattr(self, name), Iterator):  # each fold reads it anew
                 object.__setattr__(self, name, list(features))
         procedure_of(self.search, self.delta)
@@ -134,7 +134,7 @@ class Plan:
     def lists_by_name(self, vocabulary: Vocabulary) -> dict[str, list[str]]:
         """Those that give columns of named features. Later data may have them in other columns."""
         named = {}
-        for name in _LISTS if vocabulary.keys is not None else ():
+        for name in LISTS if vocabulary.keys is not None else ():
             if not isinstance(given := getattr(self, name), Selection | str | None):
                 own = list(given) if isinstance(given, Iterable) else [given]
                 columns = np.array([f for f in own if not isinstance(f, str)], np.int64)
@@ -178,7 +178,7 @@ class Plan:
         needs = {"barred": "none" if self.previous and self.previous.gave_barred else "some"}
         lists = {
             name: _as_subset(getattr(self, name), training.vocabulary, needs.get(name, "all"))
-            for name in _LISTS
+            for name in LISTS
         }
         if self.previous and self.start is None:
             lists["start"] = self.previous.among(training.vocabulary) - lists["barred"]
@@ -216,6 +216,7 @@ def _as_subset(features: Any, vocabulary: Vocabulary, needs: str) -> Subset:
             "features are given by name, but the data has no feature names; give their columns"
         )
     found, columns = vocabulary.find(names), [f for f in given if not isinstance(f, str)]
-    if {"all": (found < 0).any(), "some": (found < 0).all() and not columns}.get(needs):
+    has_none = (found < 0).all() and not columns
+    if (needs == "all" and (found < 0).any()) or (needs == "some" and has_none):
         raise ValueError(f"the data has no feature named {names[found.argmin()]!r}")
     return Subset(vocabulary.size, found[found >= 0]) | Subset(vocabulary.size, columns)

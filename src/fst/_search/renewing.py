@@ -56,6 +56,8 @@ class Previous(NamedTuple):
         cells, ranks = counts.cells, counts.vocabulary.ranks
         known = {key_of(label, ranks) for label in (NO_LABEL, *self.classes)}
         is_new = np.array([key_of(label, ranks) not in known for label in counts.classes.tolist()])
+        if not is_new.any():
+            return Subset(counts.n_features)
         features = np.repeat(np.arange(counts.n_features), np.diff(cells.indptr))
         sizes = counts.rows[cells.classes] + cells.by_feature(cells.presence)[features]
         merits = cells.presence / sizes.clip(min=1e-300) * ~np.isin(features, barred.members)

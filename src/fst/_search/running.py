@@ -13,7 +13,7 @@ from fst._data.training import Training
 from fst._models.scaling import Scaling, as_whole, unit_of
 from fst._models.splits import splits
 from fst._scoring.columnwise import require_two_classes
-from fst._search.plan import CRITERIA, SAMPLE_SIZE, Plan
+from fst._search.plan import CRITERIA, LISTS, SAMPLE_SIZE, Plan
 from fst._search.renewing import renewed
 from fst._search.search import SEARCHES, Progress, allowed_size, search
 from fst._search.selection import Interrupted, Selection, SubsetsBySize
@@ -109,7 +109,7 @@ def _searched(
     plan: Plan, goal: criteria.Criterion, k: int, progress: Progress | None, end: float
 ) -> Selection:
     left = None if end == math.inf else max(end - time.monotonic(), 1e-9)
-    lists = dict(zip(("start", "keep", "barred"), plan.subsets, strict=True))
+    lists = dict(zip(LISTS, plan.subsets, strict=True))
     return search(
         goal, k, plan.search, delta=plan.delta, time_limit=left, progress=progress, **lists
     )

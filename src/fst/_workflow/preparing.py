@@ -16,7 +16,7 @@ from fst._data.texts import are_texts, as_texts
 from fst._data.training import Training, as_training
 from fst._data.vocabulary import Vocabulary
 from fst._models.splits import with_copies
-from fst._search.plan import Plan
+from fst._search.plan import LISTS, Plan
 from fst._util.arrays import as_labels, check_same_order
 from fst._workflow.recipe import Recipe
 
@@ -77,9 +77,7 @@ class Corpus:
         self._own, self.recipe = read.terms, (recipe := recipe.filled(ranks=read.ranks))
         self.row_names = X.row_names if isinstance(X, Dataset) else None
         self._min_df = X.min_df if isinstance(X, Dataset) else 1
-        self._names_features = plan.is_ready_made or bool(
-            plan.given().keys() & {"start", "keep", "barred"}
-        )
+        self._names_features = plan.is_ready_made or bool(plan.given().keys() & LISTS)
         self.terms = self._terms(recipe)
         self.min_dfs = self._min_dfs(recipe)
 
