@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from fst._util.files import identity
+from fst._util.files import refuse_output, writing_to
 
 Decorator = Callable[[Any], Any]
 
@@ -78,14 +78,19 @@ class Command(click.Command):
         inputs, outputs = list(self._paths(ctx, INPUT)), list(self._paths(ctx, OUTPUT))
         if inputs.count("-") > 1:
             raise click.UsageError("standard input (-) can be read only once")
-        read = set(map(identity, inputs))
+        for path in inputs:
+            if path != "-":
+                os.stat(path)  # A missing file is named now, not after a long read of another.
         for path in outputs:
             _check_writable(path)
-            if os.path.isfile(path) and identity(path) in read:
-                raise click.UsageError(f"{path} is an input of this run; write to another file")
         if len(set(map(os.path.realpath, outputs))) < len(outputs):
             raise click.UsageError(f"{outputs[-1]} is given for two outputs")
-        return super().invoke(ctx)
+        # The reader checks each further file that it opens, such as the parts of a folder.
+        with writing_to(outputs):
+            with usage():
+                for path in inputs:
+                    refuse_output(path)
+            return super().invoke(ctx)
 
     def _paths(self, ctx: click.Context, kind: click.Path) -> Iterator[str]:
         for parameter in self.params:

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, cast
 
 from fst._data.annotated import is_annotated
 from fst._read.unpacking import peek, unpacked
-from fst._util.files import PathLike
+from fst._util.files import PathLike, refuse_output
 from fst._util.messages import note
 from fst._util.wording import option
 from fstcore.scanner import count_lines
@@ -224,6 +224,7 @@ def opened(
         source = Source(path, encoding, role, stack)
         try:
             if not source.is_folder:
+                refuse_output(path)
                 source._open(is_live)
             yield source
         except FileError:

@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import os
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -19,7 +20,7 @@ from fst._models.tagging import REACH, SILENCE
 from fst._models.weights import Weights
 from fst._store.store import as_classifier
 from fst._util.atomic import atomic_write
-from fst._util.files import PathLike
+from fst._util.files import PathLike, refuse_output, writing_to
 from fst._util.public import public
 from fst._util.threads import ranges
 from fst._util.wording import cell, option, printable, shown, spelled
@@ -60,6 +61,9 @@ def export(model: Any, path: PathLike) -> None:
     """
     if (kind := Path(path).suffix.lower()) not in (".json", ".csv"):
         raise ValueError(f"the name of an export must end in .json or .csv: {path}")
+    if isinstance(model, str | os.PathLike):
+        with writing_to([path]):
+            refuse_output(model)
     parts = as_classifier(model)
     head = _head(parts)
     with atomic_write(path, "w") as file:

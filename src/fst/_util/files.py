@@ -1,8 +1,9 @@
 """What a file's name promises, and whether two paths lead to one file."""
 
 import os
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -31,6 +32,9 @@ UNREAD = {
 """Of those that we do not, with what to do."""
 OF_DATA = frozenset([".h5", ".hdf5", ".gz", ".bz2", ".xz"]).union(*SUFFIXES.values(), *UNREAD)
 
+_outputs: ContextVar[dict[object, PathLike] | None] = ContextVar("outputs", default=None)
+"""The existing files that this run will replace, by their `identity`."""
+
 
 def identity(path: PathLike) -> object:
     """Equal for two ways to one existing file."""
@@ -51,3 +55,21 @@ def refuse_repeats(paths: Iterable[PathLike]) -> None:
         if (own := identity(path)) in seen:
             raise ValueError(f"{path} is given twice, so its rows would count twice")
         seen.add(own)
+
+
+@contextmanager
+def writing_to(outputs: Iterable[PathLike]) -> Iterator[None]:
+    """Declare the files that the block will write, so that `refuse_output` knows them."""
+    token = _outputs.set({identity(path): path for path in outputs if os.path.isfile(path)})
+    try:
+        yield
+    finally:
+        _outputs.reset(token)
+
+
+def refuse_output(path: PathLike) -> None:
+    """Refuse to read a file that the run would then replace, by whichever path leads to it."""
+    outputs = _outputs.get()
+    if outputs and identity(path) in outputs:
+        output = os.fspath(outputs[identity(path)])
+        raise ValueError(f"the output {output} is an input of this run; write to another file")

@@ -1,6 +1,7 @@
 """`fst count`."""
 
 from concurrent.futures import CancelledError
+from pathlib import Path
 from typing import Any
 
 import click
@@ -10,8 +11,10 @@ from fst._cli import options
 from fst._cli.messages import progress
 from fst._cli.output import Output, Result, as_summary, save, saved_to
 from fst._cli.reading import Reading, input_options
+from fst._read.formats.folder import files_in
 from fst._results.overview import described, sizes
 from fst._util.extras import require
+from fst._util.files import refuse_output
 from fst._util.messages import note
 from fst._util.wording import counted
 
@@ -70,6 +73,11 @@ def _on_cluster(paths: tuple[str, ...], given: dict[str, Any], address: str) -> 
     from distributed import Client, KilledWorker
 
     from fst import dask
+
+    for path in paths:  # The workers open these files, and do not know the output.
+        for file in files_in(Path(path)):
+            if file.is_file():
+                refuse_output(file)
 
     try:
         with progress("Counting"), Client(address) as client:
