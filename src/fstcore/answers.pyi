@@ -4,15 +4,15 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
-from fstcore.cutting import Cutter
-from fstcore.linear import Model
+from fstcore.linear import WeightTable
+from fstcore.tokenising import Tokeniser
 
 @final
-class Answerer:
+class TextScorer:
     def __init__(
         self,
-        model: Model,
-        cutters: Iterable[Cutter],
+        model: WeightTable,
+        tokenisers: Iterable[Tokeniser],
         lower: Callable[[str], str],
         blank: int,
         *,

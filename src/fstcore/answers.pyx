@@ -5,9 +5,9 @@ from cpython.ref cimport PyObject
 from libc.math cimport log2, pow
 from libc.stdint cimport int32_t, int64_t
 
-from fstcore.cutting cimport Cutter
+from fstcore.tokenising cimport Tokeniser
 from fstcore.interrupt cimport poll
-from fstcore.linear cimport Job, Model, Output, best_class
+from fstcore.linear cimport ScoringJob, WeightTable, ScoreKind, best_class
 from fstcore.texts cimport Texts
 
 import numpy as np
@@ -18,8 +18,8 @@ cdef enum:
 
 
 @cython.final
-cdef class Answerer:
-    """One thread's means. The cutters, one for each kind of terms, give the model's columns.
+cdef class TextScorer:
+    """One thread's means. The tokenisers, one for each kind of terms, give the model's columns.
 
     A count is divided by `unit`, and damped to 1 if `is_binary`, or to log2(1 + x) if `is_log`. A
     row's length is `padding` plus its damped counts. Its values are multiplied by the length to the
@@ -28,11 +28,11 @@ cdef class Answerer:
     trust is ``(max(d, fewest) / min(usual, max(n, 1) ** growth)) ** 2``, from `least` to 1.
     """
 
-    cdef tuple cutters
-    cdef PyObject* kinds[MOST_KINDS]  # the cutters again, for use without the GIL
+    cdef tuple tokenisers
+    cdef PyObject* kinds[MOST_KINDS]  # the tokenisers again, for use without the GIL
     cdef int64_t n_kinds
     cdef Texts texts
-    cdef Job job
+    cdef ScoringJob job
     cdef object lower
     cdef bint is_binary, is_log
     cdef double unit, padding, value_power, scale, score_power
@@ -43,16 +43,16 @@ cdef class Answerer:
     cdef double[::1] values
 
     def __init__(
-        self, Model model not None, cutters, lower, int64_t blank, *, bint is_binary, bint is_log,
+        self, WeightTable model not None, tokenisers, lower, int64_t blank, *, bint is_binary, bint is_log,
         double unit, double padding, double value_power, double scale, double score_power,
         tuple trust,
     ):
-        self.cutters, self.texts, self.lower = tuple(cutters), Texts((), lower), lower
-        for cutter in self.cutters[:MOST_KINDS]:
-            self.kinds[self.n_kinds] = <PyObject*><Cutter?>cutter
+        self.tokenisers, self.texts, self.lower = tuple(tokenisers), Texts((), lower), lower
+        for tokeniser in self.tokenisers[:MOST_KINDS]:
+            self.kinds[self.n_kinds] = <PyObject*><Tokeniser?>tokeniser
             self.n_kinds += 1
         none = np.empty(0, np.int32)
-        self.job = Job(model, False, 0, best_class, none, np.empty((0, 0)), none)
+        self.job = ScoringJob(model, False, 0, best_class, none, np.empty((0, 0)), none)
         self.is_binary, self.is_log, self.unit, self.padding = is_binary, is_log, unit, padding
         self.value_power, self.scale, self.score_power = value_power, scale, score_power
         self.usual, self.growth, self.fewest, self.least = trust
@@ -77,18 +77,18 @@ cdef class Answerer:
             out = np.empty((self.texts.size, self.n_classes))
             scores = &out[0, 0]
         if (<int64_t*>self.texts.ends.data)[self.texts.size] < BRIEF:
-            n_blind = self.score_all(<Output>output, &labels[0], scores)
+            n_blind = self.score_all(<ScoreKind>output, &labels[0], scores)
         else:
             with nogil:
-                n_blind = self.score_all(<Output>output, &labels[0], scores)
+                n_blind = self.score_all(<ScoreKind>output, &labels[0], scores)
         return labels.base, out.base if scores else None, n_blind
 
-    cdef int64_t score_all(self, Output output, int32_t* labels, double* out) except -1 nogil:
+    cdef int64_t score_all(self, ScoreKind output, int32_t* labels, double* out) except -1 nogil:
         cdef int64_t i, kind, size, n_blind = 0, done = 0
         for i in range(self.texts.size):
             size = 0
             for kind in range(self.n_kinds):
-                size += (<Cutter>self.kinds[kind]).row_of(
+                size += (<Tokeniser>self.kinds[kind]).row_of(
                     self.texts, i, &self.indices[size], &self.counts[size]
                 )
             labels[i] = self.score(size, output, out + i * self.n_classes if out else NULL)
@@ -96,7 +96,7 @@ cdef class Answerer:
             poll(&done, (size + 1) * self.n_classes // 4)
         return n_blind
 
-    cdef int32_t score(self, int64_t size, Output output, double* out) noexcept nogil:
+    cdef int32_t score(self, int64_t size, ScoreKind output, double* out) noexcept nogil:
         cdef double* values = &self.values[0]
         cdef double x, factor, length = 0.0
         cdef int64_t j

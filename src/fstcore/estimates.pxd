@@ -16,7 +16,7 @@ cdef struct Effects:  # of a move, on some classes
 
 
 @cython.final
-cdef class Estimator:
+cdef class GainEstimator:
     cdef LeaveOneOut state
     cdef double sign, plain_gain, rise
     cdef double[3] doubt  # the moments of the picked rows' rises, by their chances of being missed

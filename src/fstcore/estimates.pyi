@@ -10,5 +10,5 @@ def estimate(
 ) -> NDArray[np.float64]: ...
 
 @final
-class Estimator:
+class GainEstimator:
     def __init__(self, state: LeaveOneOut, features: NDArray[np.int64]) -> None: ...

@@ -34,7 +34,7 @@ def estimate(
     of the other rows.
     """
     cdef double[::1] gains = np.empty(features.shape[0])
-    cdef Estimator estimator = Estimator(state, features)
+    cdef GainEstimator estimator = GainEstimator(state, features)
     cdef int64_t i
     with nogil:
         for i in range(features.shape[0]):
@@ -43,7 +43,7 @@ def estimate(
 
 
 @cython.final
-cdef class Estimator:
+cdef class GainEstimator:
     """One thread's scratch. Its tables are those of an empty column, until one is patched in."""
 
     def __init__(self, LeaveOneOut state not None, const int64_t[::1] features not None):

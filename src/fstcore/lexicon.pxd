@@ -11,7 +11,7 @@ ctypedef const uint8_t* text_t
 
 
 @cython.final
-cdef class Pile:  # memory that grows, and is 0 where it has not been written
+cdef class Buffer:  # memory that grows, and is 0 where it has not been written
     cdef char* data
     cdef int64_t room
     cdef object owner
@@ -19,12 +19,12 @@ cdef class Pile:  # memory that grows, and is 0 where it has not been written
     cdef int grow(self, int64_t size) except -1 nogil
 
 
-cdef inline int reserve(Pile pile, int64_t size) except -1 nogil:
+cdef inline int reserve(Buffer buffer, int64_t size) except -1 nogil:
     """Make room for `size` bytes. The data may move."""
-    return pile.grow(size) if size > pile.room else 0
+    return buffer.grow(size) if size > buffer.room else 0
 
 
-cdef struct Slot:
+cdef struct Bucket:
     uint64_t key  # 0 while the slot is empty
     int64_t term
 
@@ -35,11 +35,11 @@ cdef class Lexicon:
     cdef public int64_t limit
     cdef int shift
     cdef uint64_t mask
-    cdef Slot* slots
-    cdef Pile table, text, ends, keys
+    cdef Bucket* slots
+    cdef Buffer table, text, ends, keys
 
     cdef int rehash(self, int64_t n_slots) except -1 nogil
-    cdef int32_t add(self, Slot* slot, uint64_t key, text_t p, int64_t n) except -1 nogil
+    cdef int32_t add(self, Bucket* slot, uint64_t key, text_t p, int64_t n) except -1 nogil
     cdef int32_t number(self, uint64_t key, text_t p, int64_t n) except -1 nogil
 
 
@@ -66,13 +66,13 @@ cdef inline uint64_t key_of(text_t p, int64_t n) noexcept nogil:
     return (h ^ h >> 29) | 1ULL << 63  # HASHED
 
 
-cdef inline Slot* home(Lexicon lexicon, uint64_t key) noexcept nogil:
+cdef inline Bucket* home(Lexicon lexicon, uint64_t key) noexcept nogil:
     return lexicon.slots + (((key ^ key >> 31) * 0x9E3779B97F4A7C15ULL) >> lexicon.shift)
 
 
-cdef inline Slot* probe(Lexicon lexicon, uint64_t key, text_t p, int64_t n) noexcept nogil:
+cdef inline Bucket* probe(Lexicon lexicon, uint64_t key, text_t p, int64_t n) noexcept nogil:
     """The slot that holds the string, or else the empty one where it belongs."""
-    cdef Slot* slot = home(lexicon, key)
+    cdef Bucket* slot = home(lexicon, key)
     cdef const int64_t* ends
     while slot.key:
         if slot.key == key:

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 class Full(Exception): ...
 
 @final
-class Pile:
+class Buffer:
     def __init__(self, size: int = ...) -> None: ...
 
 @final

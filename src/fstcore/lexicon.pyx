@@ -18,7 +18,7 @@ cdef enum:
 
 cdef const char* BASES = "ACGT"
 
-cdef struct Item:
+cdef struct SortItem:
     text_t text
     int64_t size
     int64_t term
@@ -29,7 +29,7 @@ class Full(Exception):
 
 
 @cython.final
-cdef class Pile:
+cdef class Buffer:
     def __init__(self, int64_t size=256):
         allocate(self, size)
 
@@ -39,11 +39,11 @@ cdef class Pile:
         return 0
 
 
-cdef int allocate(Pile pile, int64_t size) except -1:
+cdef int allocate(Buffer buffer, int64_t size) except -1:
     cdef uint8_t[::1] fresh = np.zeros(size + 16, np.uint8)
-    if pile.room:
-        memcpy(&fresh[0], pile.data, pile.room)
-    pile.owner, pile.data, pile.room = fresh.base, <char*>&fresh[0], size
+    if buffer.room:
+        memcpy(&fresh[0], buffer.data, buffer.room)
+    buffer.owner, buffer.data, buffer.room = fresh.base, <char*>&fresh[0], size
     return 0
 
 
@@ -52,17 +52,17 @@ cdef class Lexicon:
     """At most `limit` terms; one more raises `Full`. Threads may share one that does not grow."""
 
     def __init__(self, int64_t limit):
-        self.limit, self.text, self.ends, self.keys = limit, Pile(), Pile(), Pile()
+        self.limit, self.text, self.ends, self.keys = limit, Buffer(), Buffer(), Buffer()
         self.rehash(256)
 
     cdef int rehash(self, int64_t n_slots) except -1 nogil:
         cdef const uint64_t* keys = <uint64_t*>self.keys.data
-        cdef Slot* slot
+        cdef Bucket* slot
         cdef int64_t term, done = 0
         with gil:
             self.table = None  # first, to keep the peak of memory low
-            self.table = Pile(n_slots * sizeof(Slot))
-        self.slots, self.mask, self.shift = <Slot*>self.table.data, n_slots - 1, 64
+            self.table = Buffer(n_slots * sizeof(Bucket))
+        self.slots, self.mask, self.shift = <Bucket*>self.table.data, n_slots - 1, 64
         while n_slots > 1:
             n_slots, self.shift = n_slots // 2, self.shift - 1
         for term in range(self.size):
@@ -75,7 +75,7 @@ cdef class Lexicon:
             poll(&done, 4)
         return 0
 
-    cdef int32_t add(self, Slot* slot, uint64_t key, text_t p, int64_t n) except -1 nogil:
+    cdef int32_t add(self, Bucket* slot, uint64_t key, text_t p, int64_t n) except -1 nogil:
         """Put a new string in the empty slot that `probe` gave. Gives its number."""
         cdef int64_t term = self.size, at = (<int64_t*>self.ends.data)[term]
         if term >= self.limit:
@@ -95,13 +95,13 @@ cdef class Lexicon:
 
     cdef int32_t number(self, uint64_t key, text_t p, int64_t n) except -1 nogil:
         """The number of a string, which is added if it is new."""
-        cdef Slot* slot = probe(self, key, p, n)
+        cdef Bucket* slot = probe(self, key, p, n)
         return <int32_t>slot.term if slot.key else self.add(slot, key, p, n)
 
     def extend(self, names, bint kmers):
         """Add names, and give their numbers. With `kmers`, one that is none can never be found."""
         cdef int32_t[::1] numbers = np.empty(len(names), np.int32)
-        cdef Pile padded = Pile()
+        cdef Buffer padded = Buffer()
         cdef bytes text
         cdef text_t p
         cdef uint64_t key, code
@@ -124,7 +124,7 @@ cdef class Lexicon:
         """Add the terms of another. Gives the number that each has here."""
         cdef int32_t[::1] places = np.empty(other.size, np.int32)
         cdef const uint64_t* keys = <uint64_t*>other.keys.data
-        cdef Item item
+        cdef SortItem item
         cdef int64_t term, done = 0
         with nogil:
             for term in range(other.size):
@@ -140,7 +140,7 @@ cdef class Lexicon:
         cdef Lexicon taken = Lexicon(terms.shape[0])
         cdef const uint64_t* keys = <uint64_t*>self.keys.data
         cdef const int64_t* ends = <int64_t*>self.ends.data
-        cdef Item item
+        cdef SortItem item
         cdef int64_t i, n = terms.shape[0], n_slots = 256, done = 0
         while n_slots < 2 * n:
             n_slots *= 2
@@ -164,7 +164,7 @@ cdef class Lexicon:
         cdef int64_t i, n = terms.shape[0], done = 0
         cdef int64_t[::1] result = np.empty(n, np.int64)
         cdef uint64_t[::1] room = np.empty(4 * n + 1, np.uint64)
-        cdef Slot* slots = <Slot*>&room[0]
+        cdef Bucket* slots = <Bucket*>&room[0]
         with nogil:
             for i in range(n):
                 slots[i].term = terms[i]
@@ -177,7 +177,7 @@ cdef class Lexicon:
         """Some terms as an array of strings."""
         cdef const int64_t* ends = <int64_t*>self.ends.data
         cdef int64_t i, done = 0
-        cdef Item item
+        cdef SortItem item
         cdef object[::1] names = np.empty(terms.shape[0], object)
         for i in range(terms.shape[0]):
             if i + 2 * AHEAD < terms.shape[0]:
@@ -193,23 +193,23 @@ cdef int refuse() except -1 with gil:
     raise Full
 
 
-cdef inline Item item_of(Lexicon lexicon, int64_t term) noexcept nogil:
+cdef inline SortItem item_of(Lexicon lexicon, int64_t term) noexcept nogil:
     cdef const int64_t* ends = <int64_t*>lexicon.ends.data + term
-    return Item(<text_t>lexicon.text.data + ends[0], ends[1] - ends[0], term)
+    return SortItem(<text_t>lexicon.text.data + ends[0], ends[1] - ends[0], term)
 
 
 cdef int compare(const void* first, const void* second) noexcept nogil:
-    cdef const Item* a = <const Item*>first
-    cdef const Item* b = <const Item*>second
+    cdef const SortItem* a = <const SortItem*>first
+    cdef const SortItem* b = <const SortItem*>second
     cdef int order = memcmp(a.text, b.text, min(a.size, b.size))
     return order if order else (a.size > b.size) - (a.size < b.size)
 
 
 cdef int sort_from(
-    Lexicon lexicon, Slot* slots, Slot* spare, int64_t n, int64_t depth, int64_t* done
+    Lexicon lexicon, Bucket* slots, Bucket* spare, int64_t n, int64_t depth, int64_t* done
 ) except -1 nogil:
     """Sort terms that agree in their first `depth` bytes, by the next eight and then the rest."""
-    cdef Item item
+    cdef SortItem item
     cdef int64_t i, j, start = 0
     cdef uint64_t word
     for i in range(n):
@@ -231,12 +231,12 @@ cdef int sort_from(
     return 0
 
 
-cdef int sort_keys(Slot* slots, Slot* spare, int64_t n, int64_t* done) except -1 nogil:
+cdef int sort_keys(Bucket* slots, Bucket* spare, int64_t n, int64_t* done) except -1 nogil:
     """A radix sort, from the highest bits in which the keys differ."""
     cdef int64_t[257] ends
     cdef int64_t i, j, start = 0, shift = 0
     cdef uint64_t differing = 0
-    cdef Slot slot
+    cdef Bucket slot
     if n <= FEW:
         for i in range(1, n):
             slot, j = slots[i], i
@@ -259,7 +259,7 @@ cdef int sort_keys(Slot* slots, Slot* spare, int64_t n, int64_t* done) except -1
         j = slots[i].key >> shift & 255
         spare[ends[j]] = slots[i]
         ends[j] += 1
-    memcpy(slots, spare, n * sizeof(Slot))
+    memcpy(slots, spare, n * sizeof(Bucket))
     for j in range(256):
         if ends[j] - start > 1:
             sort_keys(slots + start, spare, ends[j] - start, done)
@@ -267,15 +267,15 @@ cdef int sort_keys(Slot* slots, Slot* spare, int64_t n, int64_t* done) except -1
     return poll(done, 4 * n)
 
 
-cdef int sort_whole(Lexicon lexicon, Slot* slots, int64_t n) except -1 nogil:
-    cdef Item* items = <Item*>malloc(n * sizeof(Item))
+cdef int sort_whole(Lexicon lexicon, Bucket* slots, int64_t n) except -1 nogil:
+    cdef SortItem* items = <SortItem*>malloc(n * sizeof(SortItem))
     cdef int64_t i
     if not items:
         with gil:
             raise MemoryError
     for i in range(n):
         items[i] = item_of(lexicon, slots[i].term)
-    qsort(items, n, sizeof(Item), compare)
+    qsort(items, n, sizeof(SortItem), compare)
     for i in range(n):
         slots[i].term = items[i].term
     free(items)

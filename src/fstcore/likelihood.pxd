@@ -10,7 +10,7 @@ cdef enum:
     STRATA = 16      # of a sketch come in multiples of this, unless each class has its own
     MOST_SLOTS = 32  # strata of a sketch
 
-cdef struct Entry:  # of a row, for a feature of the subset
+cdef struct RowEntry:  # of a row, for a feature of the subset
     double count
     double own      # its part of Z_iy
     int64_t feature
@@ -47,7 +47,7 @@ cdef class LeaveOneOut:
     cdef unsigned char[::1] members
     cdef list memory, staged, spare
     cdef uint8_t[::1] pool
-    cdef Entry* entries
+    cdef RowEntry* entries
     cdef Span* spans
     cdef Term* terms
     cdef double* logs

@@ -31,7 +31,7 @@ cdef int64_t DENSE = 4  # a feature that is in one class of so many has a logari
 cdef class LeaveOneOut:
     """One subset, at first empty.
 
-    `indptr`, `holders` and `counts` are the judging rows in CSC form without duplicates, and
+    `indptr`, `holders` and `counts` are the evaluation rows in CSC form without duplicates, and
     `table` has the counts of all rows.
     """
 
@@ -59,7 +59,7 @@ cdef class LeaveOneOut:
         self.spans = <Span*>self.carve(n * sizeof(Span))
         self.terms = <Term*>self.carve(table.n_features * sizeof(Term))
         self.logs = <double*>self.carve(DENSE * table.cells.size * sizeof(double))
-        self.pool = np.empty(sizeof(Entry), np.uint8)
+        self.pool = np.empty(sizeof(RowEntry), np.uint8)
         self.L, self.L_carry, self.tokens, self.slopes = np.zeros((4, width))
         self.lengths, self.log_priors = np.zeros(n), np.full(width, NEVER)
         for c in range(self.n_classes):
@@ -139,7 +139,7 @@ cdef class LeaveOneOut:
         for j in range(self.indptr[f], self.indptr[f + 1]):
             i, x = self.holders[j], self.counts[j]
             own = vlog(1.0 + without(self.tokens[self.codes[i]], self.weights[i] * x) / self.alpha)
-            self.entries[self.spans[i].first + self.spans[i].size] = Entry(x, x * own, f)
+            self.entries[self.spans[i].first + self.spans[i].size] = RowEntry(x, x * own, f)
             self.spans[i].size += 1
         return 0
 
@@ -153,21 +153,21 @@ cdef class LeaveOneOut:
             if span.size < span.room:
                 continue
             span.room = 2 * span.room + 8
-            if (self.n_entries + span.room) * <int64_t>sizeof(Entry) > self.pool.shape[0]:
+            if (self.n_entries + span.room) * <int64_t>sizeof(RowEntry) > self.pool.shape[0]:
                 larger = np.empty(
-                    (2 * (self.n_entries + span.room) + 16 * self.n_rows) * sizeof(Entry), np.uint8
+                    (2 * (self.n_entries + span.room) + 16 * self.n_rows) * sizeof(RowEntry), np.uint8
                 )
-                memcpy(&larger[0], &self.pool[0], self.n_entries * sizeof(Entry))
-                self.pool, self.entries = larger, <Entry*>&larger[0]
+                memcpy(&larger[0], &self.pool[0], self.n_entries * sizeof(RowEntry))
+                self.pool, self.entries = larger, <RowEntry*>&larger[0]
             memcpy(
-                self.entries + self.n_entries, self.entries + span.first, span.size * sizeof(Entry)
+                self.entries + self.n_entries, self.entries + span.first, span.size * sizeof(RowEntry)
             )
             span.first, self.n_entries = self.n_entries, self.n_entries + span.room
         return 0
 
     cdef void leave(self, int64_t f) noexcept:
         """Take the feature's entries away. The last to come is the likeliest to go."""
-        cdef Entry* entries
+        cdef RowEntry* entries
         cdef Span* span
         cdef int64_t e, j
         for j in range(self.indptr[f], self.indptr[f + 1]):

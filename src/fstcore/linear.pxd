@@ -9,14 +9,14 @@ cdef enum:
     SPREAD = 6   # weights are written out where one in this many classes has a cell
     SMALL = 1 << 21  # and everywhere, if that takes no more than this many
 
-cdef enum Output:
+cdef enum ScoreKind:
     best_class
     raw_scores
     log_probabilities
     probabilities
     log_loss
 
-cdef struct Batch:  # entries that wait to be summed
+cdef struct RowBlock:  # entries that wait to be summed
     int32_t[BATCH + 1] lines  # in the table of written-out weights
     double[BATCH] line_counts
     int32_t[BATCH] features  # the others
@@ -26,7 +26,7 @@ cdef struct Batch:  # entries that wait to be summed
 
 
 @cython.final
-cdef class Model:
+cdef class WeightTable:
     cdef const int64_t[::1] indptr
     cdef const int32_t[::1] classes
     cdef const double[::1] cells, feature_terms, class_terms, scales, intercepts
@@ -37,24 +37,24 @@ cdef class Model:
 
     cdef void write_out(self, int64_t f, double* line) noexcept nogil
     cdef void add(
-        self, Batch* batch, int64_t n_lines, int64_t n_features, double* sums
+        self, RowBlock* batch, int64_t n_lines, int64_t n_features, double* sums
     ) noexcept nogil
 
 
 @cython.final
-cdef class Job:
-    cdef Model model
-    cdef Output output
+cdef class ScoringJob:
+    cdef WeightTable model
+    cdef ScoreKind output
     cdef bint binary
     cdef double limit
     cdef int32_t[::1] labels
     cdef const int32_t[::1] truth
     cdef double[:, ::1] out
     cdef double[::1] sums
-    cdef Batch batch
+    cdef RowBlock batch
 
     cdef void add_row(self, const int32_t* features, const double* x, int64_t n) noexcept nogil
     cdef void finish(self, int64_t row) noexcept nogil
     cdef int32_t conclude(
-        self, Output output, double factor, int32_t truth, double* out
+        self, ScoreKind output, double factor, int32_t truth, double* out
     ) noexcept nogil

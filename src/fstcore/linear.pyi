@@ -10,7 +10,7 @@ PROBA: int
 LOSS: int
 
 @final
-class Model:
+class WeightTable:
     def __init__(
         self,
         indptr: NDArray[np.int64],
@@ -24,10 +24,10 @@ class Model:
     ) -> None: ...
 
 @final
-class Job:
+class ScoringJob:
     def __init__(
         self,
-        model: Model,
+        model: WeightTable,
         binary: bool,
         limit: float,
         output: int,

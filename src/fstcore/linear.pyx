@@ -26,7 +26,7 @@ LABELS, SCORES, LOG_PROBA, PROBA, LOSS = (
 
 
 @cython.final
-cdef class Model:
+cdef class WeightTable:
     """Weights ready for use. Feature f has the cells ``indptr[f]:indptr[f + 1]``, not checked."""
 
     def __init__(
@@ -72,7 +72,7 @@ cdef class Model:
             line[self.classes[j]] += self.cells[j]
 
     cdef void add(
-        self, Batch* batch, int64_t n_lines, int64_t n_features, double* sums
+        self, RowBlock* batch, int64_t n_lines, int64_t n_features, double* sums
     ) noexcept nogil:
         """Add the waiting entries to a row's sums."""
         cdef int64_t first = 0, i, j, f, left
@@ -104,7 +104,7 @@ cdef class Model:
 
 
 cdef inline void add_strip(
-    const Batch* batch, const double* table, int64_t width, double* sums, int size
+    const RowBlock* batch, const double* table, int64_t width, double* sums, int size
 ) noexcept nogil:
     cdef double[STRIP] strip
     cdef const double* line
@@ -122,7 +122,7 @@ cdef inline void add_strip(
 
 
 @cython.final
-cdef class Job:
+cdef class ScoringJob:
     """Scores rows on one thread, into `labels` (the best classes) and `out`.
 
     `output` says what a row of `out` gets: nothing (LABELS), a value for each class, or minus the
@@ -132,7 +132,7 @@ cdef class Job:
 
     def __init__(
         self,
-        Model model not None,
+        WeightTable model not None,
         bint binary,
         double limit,
         int output,
@@ -140,7 +140,7 @@ cdef class Job:
         double[:, ::1] out not None,
         const int32_t[::1] truth not None,
     ):
-        self.model, self.binary, self.limit, self.output = model, binary, limit, <Output>output
+        self.model, self.binary, self.limit, self.output = model, binary, limit, <ScoreKind>output
         self.labels, self.out, self.truth = labels, out, truth
         self.sums = np.zeros(2 * model.width)
 
@@ -224,7 +224,7 @@ cdef class Job:
         self.labels[row] = self.conclude(self.output, 1.0, truth, out)
 
     cdef int32_t conclude(
-        self, Output output, double factor, int32_t truth, double* out
+        self, ScoreKind output, double factor, int32_t truth, double* out
     ) noexcept nogil:
         """Turn a row's sums into its output, and clear them. The scores are times `factor`."""
         cdef int64_t c, best = 0, n = self.model.n_classes
@@ -254,7 +254,7 @@ cdef class Job:
 
 
 cdef void normalise(
-    Output output, double* scores, int64_t n, double top, double* odds
+    ScoreKind output, double* scores, int64_t n, double top, double* odds
 ) noexcept nogil:
     """The softmax of `scores`, or its logarithm. `odds` is scratch."""
     cdef int64_t c
@@ -272,7 +272,7 @@ cdef void normalise(
 
 
 cdef inline void put(
-    Batch* batch, int64_t* n_lines, int64_t* n_features, int64_t f, int32_t line, double x
+    RowBlock* batch, int64_t* n_lines, int64_t* n_features, int64_t f, int32_t line, double x
 ) noexcept nogil:
     """Append an entry to the list that it belongs to."""
     if line >= 0:

@@ -68,7 +68,7 @@ cdef struct Moments:
 
 
 @cython.internal
-cdef class Scan:
+cdef class CandidateScan:
     """Finds the best move, computing the exact distance only where upper bounds cannot rule it out.
 
     After a move, D = D0 + gain - loss, where D0 is D after moving an all-zero column. Each
@@ -239,7 +239,7 @@ cdef inline bint is_among(int64_t slot, const int64_t* sown) noexcept nogil:
 
 
 @cython.final
-cdef class Additions(Scan):
+cdef class Additions(CandidateScan):
     """gain = sum_a halves_a ln(1 + n_af / M_a) and loss = sum_{a<b} P_a P_b ln(1 + x_ab).
 
     Both are concave, so scaling their arguments by r scales them by between 1 and r. Candidates go
@@ -249,7 +249,7 @@ cdef class Additions(Scan):
     cdef const int32_t[::1] features  # of each slot
 
     def __init__(self, Distance state not None):
-        Scan.__init__(self, state)
+        CandidateScan.__init__(self, state)
         self.sign = 1
         totals = self.storage.base[:, 0]
         self.features = order = np.argsort(-totals).astype(np.int32)
@@ -297,7 +297,7 @@ cdef class Additions(Scan):
 
 
 @cython.final
-cdef class Removals(Scan):
+cdef class Removals(CandidateScan):
     """gain = -sum_{a<b} P_a P_b ln(1 - x_ab) and loss = -sum_a halves_a ln(1 - n_af / M_a).
 
     The memo keeps their linear parts, and a peak that no x_ab exceeds.
@@ -306,7 +306,7 @@ cdef class Removals(Scan):
     cdef double[::1] steepest  # max_b 1 / G_ab
 
     def __init__(self, Distance state not None):
-        Scan.__init__(self, state)
+        CandidateScan.__init__(self, state)
         self.sign = -1
         self.steepest = np.zeros(state.n_classes)
 

@@ -31,12 +31,12 @@ cdef enum:
     AHEAD = 16  # entries; how early the weights of a feature are asked for
     SOON = 3  # rows; how early a row's entries are asked for, and twice that for its place
 
-cdef struct Row:  # products are weighted by the spreads
+cdef struct DualRow:  # products are weighted by the spreads
     float[LANES] duals
     float[LANES] norms    # of the centred row with itself, and the bias
     float[LANES] to_mean  # of the row with the mean
 
-cdef struct State:
+cdef struct DualState:
     int first
     float cost, bias
     float idle  # a row whose gradients are all below this is not moved
@@ -113,12 +113,12 @@ cdef class Problem:
         cdef float[:, ::1] weights = _lines(self.n_features), spreads = _lines(self.n_features)
         cdef float[:, ::1] lines = _lines(3 * self.n_rows)
         cdef float[::1] squares = np.empty(self.n_features + 1, np.float32)
-        cdef Row* rows = <Row*>&lines[0, 0]
+        cdef DualRow* rows = <DualRow*>&lines[0, 0]
         cdef int64_t[::1] order = np.arange(self.n_rows, dtype=np.int64)
         cdef float floor = FLOOR, prior = PRIOR
         cdef int64_t i, n, c, done = 0
         cdef uint64_t random = 0
-        cdef State state
+        cdef DualState state
         state.first, state.cost, state.bias, state.idle = first, cost, BIAS, tolerance / 8
         with nogil:
             self.spread(first, n_classes, floor, prior, &spreads[0, 0])
@@ -143,8 +143,8 @@ cdef class Problem:
         const float* spreads,
         float* scratch,
         float* squares,
-        Row* rows,
-        State* state,
+        DualRow* rows,
+        DualState* state,
     ) noexcept nogil:
         """Set the sums that stay the same. `scratch` is a table of zeros, and is left so."""
         cdef double[LANES] centre
@@ -200,7 +200,7 @@ cdef class Problem:
             for c in range(LANES):
                 spreads[LANES * f + c] *= scales[c]
 
-    cdef kept(self, float[:, ::1] weights, State* state, int64_t n_classes, float least):
+    cdef kept(self, float[:, ::1] weights, DualState* state, int64_t n_classes, float least):
         cdef int64_t f, j, c, n = 0, room = 0, first = state.first
         cdef int32_t[::1] masks = np.empty(self.n_features, np.int32)
         cdef int32_t mask
@@ -273,7 +273,7 @@ cdef inline void weighted_sum(
 
 
 cdef inline int64_t next_row(
-    Problem problem, const int64_t* order, int64_t left, const Row* rows, const float* weights
+    Problem problem, const int64_t* order, int64_t left, const DualRow* rows, const float* weights
 ) noexcept nogil:
     """The first of the rows that are left. Their order is random, so it asks for later ones.
 
@@ -298,7 +298,7 @@ cdef inline int64_t next_row(
 
 
 cdef inline void step(
-    Problem problem, int64_t i, Row* row, State* state, float* weights, const float* spreads
+    Problem problem, int64_t i, DualRow* row, DualState* state, float* weights, const float* spreads
 ) noexcept nogil:
     """Move one row's dual variables to their best, and the weights with them."""
     cdef float[LANES] scores, signs, moves, gradients, moved, change

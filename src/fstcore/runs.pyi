@@ -8,7 +8,7 @@ from fstcore.likelihood import LeaveOneOut
 MOST_THREADS: int
 
 @final
-class Run:
+class MoveRun:
     def __init__(
         self,
         state: LeaveOneOut,

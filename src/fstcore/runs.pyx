@@ -14,7 +14,7 @@ from libc.string cimport memset
 
 from fstcore.atomics cimport add, give_way, load, store
 from fstcore.counting cimport Column, column
-from fstcore.estimates cimport BATCH, Estimator, as_gain
+from fstcore.estimates cimport BATCH, GainEstimator, as_gain
 from fstcore.interrupt cimport poll
 from fstcore.likelihood cimport LeaveOneOut
 
@@ -31,11 +31,11 @@ cdef double SLACK = 0.03  # by which a new estimate may lie below an old one, an
 
 
 @cython.final
-cdef class Run:
+cdef class MoveRun:
     """Of `n` moves among `features`, whose `gains` are renewed, with their `errors` added."""
 
     cdef LeaveOneOut state
-    cdef Estimator first
+    cdef GainEstimator first
     cdef const int64_t[::1] features
     cdef double[::1] gains
     cdef const double[::1] errors
@@ -59,7 +59,7 @@ cdef class Run:
         if not gains.shape[0] == errors.shape[0] == features.shape[0]:
             raise ValueError("each feature needs a gain and an error")
         self.state, self.features, self.gains, self.errors = state, features, gains, errors
-        self.first, self.slopes = Estimator(state, features), np.empty((PARTS, state.width))
+        self.first, self.slopes = GainEstimator(state, features), np.empty((PARTS, state.width))
         self.stamps = np.full(features.shape[0], -1)
         self.chosen = np.empty(min(n, features.shape[0]), np.int64)
 
@@ -78,7 +78,7 @@ cdef class Run:
 
     def help(self):
         """Until `lead` has ended in another thread."""
-        cdef Estimator own = Estimator(self.state, self.features)
+        cdef GainEstimator own = GainEstimator(self.state, self.features)
         cdef int64_t looks = 0
         own.M, own.tokens, own.effects = self.first.M, self.first.tokens, self.first.effects
         with nogil:
@@ -148,7 +148,7 @@ cdef class Run:
                 give_way()
         return n
 
-    cdef void take_parts(self, Estimator own) noexcept nogil:
+    cdef void take_parts(self, GainEstimator own) noexcept nogil:
         cdef int64_t part, start
         cdef double* slopes
         while load(&self.unclaimed[0]) > 0:

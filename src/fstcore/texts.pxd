@@ -3,7 +3,7 @@
 cimport cython
 from libc.stdint cimport int64_t, uint8_t
 
-from fstcore.lexicon cimport Pile, text_t
+from fstcore.lexicon cimport Buffer, text_t
 
 cdef enum Sort:  # of a character; 0 until a text has held it
     OTHER = 1
@@ -15,7 +15,7 @@ cdef enum Sort:  # of a character; 0 until a text has held it
 
 @cython.final
 cdef class Texts:
-    cdef Pile bytes, ends
+    cdef Buffer bytes, ends
     cdef const uint8_t* sorts  # by code point
     cdef readonly int64_t size
 

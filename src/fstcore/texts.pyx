@@ -1,4 +1,4 @@
-"""Strings made ready for `cutting`, which runs without the GIL.
+"""Strings made ready for `tokenising`, which runs without the GIL.
 
 Python itself gives the lower case and the sort of each character, so both follow its Unicode.
 """
@@ -7,7 +7,7 @@ cimport cython
 from libc.stdint cimport int64_t, uint8_t
 
 from fstcore.interrupt cimport poll
-from fstcore.lexicon cimport Pile, reserve, text_t
+from fstcore.lexicon cimport Buffer, reserve, text_t
 
 from unicodedata import category
 
@@ -44,7 +44,7 @@ cdef class Texts:
     """
 
     def __init__(self, strings, lower, int64_t room=0):
-        self.bytes, self.ends, self.sorts = Pile(room + 256), Pile(), SORTS
+        self.bytes, self.ends, self.sorts = Buffer(room + 256), Buffer(), SORTS
         self.fill(strings, lower)
 
     cdef int fill(self, strings, lower) except -1:

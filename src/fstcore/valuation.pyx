@@ -22,7 +22,7 @@ from fstcore.counting cimport Column, column
 from fstcore.hints cimport prefetch
 from fstcore.interrupt cimport poll
 from fstcore.likelihood cimport (
-    LANES, MOST_SLOTS, STRATA, Entry, LeaveOneOut, Sketch, Term, odds_of, rivals_of, set_merit,
+    LANES, MOST_SLOTS, STRATA, RowEntry, LeaveOneOut, Sketch, Term, odds_of, rivals_of, set_merit,
     sketch_of, without,
 )
 from fstcore.vecmath cimport (
@@ -93,12 +93,12 @@ cdef class Valuation:
 
     def evaluate(self, int64_t first, int64_t last):
         """Value the rows of a range of blocks. Threads may take different ranges."""
-        cdef Valuer valuer
+        cdef RunValuer valuer
         cdef int64_t block, done = 0
         try:
             valuer = self.state.spare.pop()
         except IndexError:
-            valuer = Valuer(self.state.width)
+            valuer = RunValuer(self.state.width)
         valuer.begin(self)
         with nogil:
             for block in range(max(first, 0), min(last, self.n_blocks)):
@@ -137,7 +137,7 @@ cdef object by_length(const double[::1] lengths):
     return np.argsort(keys.base, kind="stable")
 
 
-cdef struct Row:  # at some steps
+cdef struct ValuedRow:  # at some steps
     int64_t number, label
     double weight, length
     double own       # Z_iy
@@ -149,7 +149,7 @@ cdef struct Row:  # at some steps
 
 @cython.final
 @cython.internal
-cdef class Valuer:
+cdef class RunValuer:
     """One thread's scratch."""
 
     cdef Valuation job
@@ -182,7 +182,7 @@ cdef class Valuer:
         cdef double[GROUP] says
         cdef double[STEPS] values
         cdef double blank = 0.0
-        cdef Row row
+        cdef ValuedRow row
         memset(values, 0, sizeof(values))
         if self.job.sketched >= 0:
             self.slopes = &self.job.block_slopes[block, 0]
@@ -213,7 +213,7 @@ cdef class Valuer:
 
     cdef inline void fetch(self, int64_t i) noexcept nogil:
         cdef int64_t at
-        for at in range(min(self.state.spans[i].size * <int64_t>sizeof(Entry) + 63, 512) // 64):
+        for at in range(min(self.state.spans[i].size * <int64_t>sizeof(RowEntry) + 63, 512) // 64):
             prefetch(<char*>(self.state.entries + self.state.spans[i].first) + 64 * at)
         for at in range(self.state.pitch // 64 if self.job.sketched >= 0 else 0):
             prefetch(<char*>sketch_of(self.state, i) + 64 * at)
@@ -232,11 +232,11 @@ cdef class Valuer:
         for j in range(size):
             against[j] = vlog(against[j])
 
-    cdef void walk(self, Row* row) noexcept nogil:
+    cdef void walk(self, ValuedRow* row) noexcept nogil:
         """Through the steps. A row's staged entries come last, and in their order."""
         cdef const Term* terms = self.state.terms
-        cdef const Entry* entry = self.state.entries + self.state.spans[row.number].first
-        cdef const Entry* end = entry + self.state.spans[row.number].size
+        cdef const RowEntry* entry = self.state.entries + self.state.spans[row.number].first
+        cdef const RowEntry* end = entry + self.state.spans[row.number].size
         cdef int64_t step, first = 0, n = self.job.n_steps
         cdef double tokens = self.job.L[row.label, 0], smoothing = self.job.smoothings[0]
         row.length, row.own, row.Z = 0.0, 0.0, &self.Z[0]
@@ -254,7 +254,7 @@ cdef class Valuer:
             first, entry = step, entry + 1
         self.stretch(row, first, n)
 
-    cdef void stretch(self, const Row* row, int64_t first, int64_t last) noexcept nogil:
+    cdef void stretch(self, const ValuedRow* row, int64_t first, int64_t last) noexcept nogil:
         """Steps over which the row's Z stays the same."""
         cdef int64_t s, slot, eights = self.width // LANES, y = row.label
         cdef double t = self.state.beta / sqrt(2.0 + row.length), u = t * row.length
@@ -290,7 +290,7 @@ cdef class Valuer:
             )
 
     cdef inline void exponentials(
-        self, const Row* row, double t, int64_t step, double log_mass
+        self, const ValuedRow* row, double t, int64_t step, double log_mass
     ) noexcept nogil:
         """E: the odds with the M of a step, and this ln M'_y."""
         cdef const double* log_M = &self.job.log_M[step, 0]
@@ -332,7 +332,7 @@ cdef class Valuer:
         return slot
 
     cdef void sketch(
-        self, const Row* row, double t, const double* F, double log_mass, double G
+        self, const ValuedRow* row, double t, const double* F, double log_mass, double G
     ) noexcept nogil:
         """Of the row at the sketched step, whose odds are E F G, with its part of the slopes."""
         cdef Sketch* sketch = sketch_of(self.state, row.number)
@@ -373,7 +373,7 @@ cdef class Valuer:
                 margins[c] = <float>(Z[c] - length * log_M[c] - own)
 
 
-cdef inline void add(Row* row, const Entry* entry, const Term* terms) noexcept nogil:
+cdef inline void add(ValuedRow* row, const RowEntry* entry, const Term* terms) noexcept nogil:
     cdef const Term* term = terms + entry.feature
     cdef const double* logs = term.logs
     cdef double* Z = row.Z

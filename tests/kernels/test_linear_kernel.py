@@ -22,7 +22,7 @@ def random_model(rng, n_classes, n_features):
     by_class, scales, intercepts = rng.normal(size=(3, n_classes))
     intercepts[1:][rng.random(n_classes - 1) < 0.2] = -np.inf
     parts = cells.indptr.astype(np.int64), cells.indices.astype(np.int32), cells.data
-    model = linear.Model(*parts, by_feature, active, by_class, scales, intercepts)
+    model = linear.WeightTable(*parts, by_feature, active, by_class, scales, intercepts)
     weights = scales[:, None] * (cells.toarray() + by_feature + by_class[:, None] * active)
     return model, weights, intercepts
 
@@ -43,7 +43,7 @@ def check(seed, n_classes, n_features, binary):
     for output, values in expected.items():
         for dense in (True, False):
             labels, out = np.empty(5, np.int32), np.empty(values.shape)
-            job = linear.Job(model, binary, 1e100, output, labels, out, truth)
+            job = linear.ScoringJob(model, binary, 1e100, output, labels, out, truth)
             assert (
                 job.score_dense(X) if dense else job.score_csr(rows.indptr, rows.indices, rows.data)
             )
@@ -67,5 +67,5 @@ def test_a_model_too_large_to_write_out(binary):
 def test_stops_at_a_bad_entry(index, value):
     model = random_model(np.random.default_rng(0), 2, 3)[0]
     labels = np.zeros(1, np.int32)
-    job = linear.Job(model, False, 10, linear.LABELS, labels, np.empty((1, 0)), labels)
+    job = linear.ScoringJob(model, False, 10, linear.LABELS, labels, np.empty((1, 0)), labels)
     assert not job.score_csr(np.array([0, 1]), np.array([index]), np.array([value], float))

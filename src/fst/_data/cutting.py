@@ -1,4 +1,4 @@
-"""From texts to a matrix of counts, by the kernels of `fstcore.cutting`, on threads."""
+"""From texts to a matrix of counts, by the kernels of `fstcore.tokenising`, on threads."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -13,7 +13,7 @@ from fst._util.limits import MAX_FEATURES, MAX_ROWS, check_limit
 from fst._util.threads import ranges, run, shared_pool, thread_count
 from fst._util.types import Array, Ints, Sparse
 from fst._util.wording import option
-from fstcore import cutting
+from fstcore import tokenising
 from fstcore.lexicon import Full, Lexicon
 from fstcore.texts import Texts
 
@@ -23,10 +23,10 @@ MAX_TERMS = 2**25
 _MAX_SURVEYS = 8  # each thread of a survey has a lexicon of its own
 _PIECE = 2**22  # entries written at a time, where their number is not known
 _KERNELS = {
-    "words": cutting.WORDS,
-    "chars": cutting.CHARS,
-    "dna": cutting.DNA,
-    "dna-canonical": cutting.CANONICAL_DNA,
+    "words": tokenising.WORDS,
+    "chars": tokenising.CHARS,
+    "dna": tokenising.DNA,
+    "dna-canonical": tokenising.CANONICAL_DNA,
 }
 
 
@@ -144,7 +144,7 @@ class Finder:
         places = np.concatenate(self._columns) if len(self._lexicons) > 1 else None
         return _find(self._terms, self._lexicons, places, self._width, texts, n_jobs, dtype)
 
-    def cutters(self) -> Iterator[cutting.Cutter]:
+    def cutters(self) -> Iterator[tokenising.Tokeniser]:
         """For one thread: one for each kind, which gives the columns among all the names."""
         kinds = zip(self._terms.kinds, self._lexicons, self._columns, strict=True)
         for kind, lexicon, columns in kinds:
@@ -205,11 +205,11 @@ def _find_matches(
     return X
 
 
-def _cutter(terms: Terms, kind: Kind, lexicon: Lexicon, *, surveys: bool) -> cutting.Cutter:
+def _cutter(terms: Terms, kind: Kind, lexicon: Lexicon, *, surveys: bool) -> tokenising.Tokeniser:
     kernel = _KERNELS[kind.name]
     if kind.name == "words" and not terms.normalizes:
-        kernel = cutting.SPLIT_WORDS if terms.pattern else cutting.MARKED_WORDS
-    return cutting.Cutter(kernel, kind.shortest, kind.longest, lexicon, surveys)
+        kernel = tokenising.SPLIT_WORDS if terms.pattern else tokenising.MARKED_WORDS
+    return tokenising.Tokeniser(kernel, kind.shortest, kind.longest, lexicon, surveys)
 
 
 def _copied(texts: Iterable[str], terms: Terms) -> Texts:

@@ -11,7 +11,7 @@ from fst._util.limits import check_limit
 from fst._util.threads import ranges, run, thread_count
 from fst._util.types import Codes, Floats
 from fstcore import linear
-from fstcore.answers import Answerer
+from fstcore.answers import TextScorer
 
 _WORK = 30  # steps for each character
 _PIECE = 2**18  # characters that are copied at a time
@@ -31,16 +31,16 @@ def blank_term(vocabulary: Vocabulary) -> int:
 class Answers:
     def __init__(
         self,
-        kernel: linear.Model,
+        kernel: linear.WeightTable,
         vocabulary: Vocabulary,
         scaling: Scaling,
         temperature: Temperature | None,
     ) -> None:
         assert vocabulary.terms
         scale, power, usual, growth, fewest = temperature or Temperature(1.0, 0.0)
-        self._finder, self._idle = vocabulary.finder, list[Answerer]()
+        self._finder, self._idle = vocabulary.finder, list[TextScorer]()
         self._new = partial(
-            Answerer,
+            TextScorer,
             kernel,
             lower=vocabulary.terms.lower,
             blank=blank_term(vocabulary),
@@ -55,7 +55,7 @@ class Answers:
         )
 
     def to(self, texts: list[str], output: int, n_jobs: int | None) -> tuple[Codes, Floats, int]:
-        """As `Answerer.answer`, for at least one text."""
+        """As `TextScorer.answer`, for at least one text."""
         if len(texts) == 1 and len(texts[0]) < _BRIEF:
             return self._alone(texts, output)
         sizes = np.fromiter(map(len, texts), np.int64, len(texts))

@@ -101,7 +101,9 @@ class Weights:
 
         def score(rows: tuple[int, int]) -> bool:
             at = slice(*rows)
-            job = linear.Job(model, binary, MAX_COUNT, output, labels[at], out[at], truth[at])
+            job = linear.ScoringJob(
+                model, binary, MAX_COUNT, output, labels[at], out[at], truth[at]
+            )
             if is_sparse:
                 return job.score_csr(X.indptr[rows[0] : rows[1] + 1], X.indices, X.data)
             return job.score_dense(X[at])
@@ -117,9 +119,9 @@ class Weights:
         return labels, out
 
     @cached_property
-    def kernel(self) -> linear.Model:
+    def kernel(self) -> linear.WeightTable:
         n_features, n_classes = len(self.layout.indptr) - 1, len(self.intercepts)
-        return linear.Model(
+        return linear.WeightTable(
             self.layout.indptr,
             self.layout.classes,
             np.ascontiguousarray(self.cells),

@@ -71,10 +71,10 @@ class Valuer:
         return np.concatenate(run(part, ranges(offsets.cumsum(), parts), threads))
 
     def choose(self, features: Ints, gains: Floats, errors: Floats, n: int) -> Ints:
-        """The places of the best `n` moves in a row, as `runs.Run` finds them."""
+        """The places of the best `n` moves in a row, as `runs.MoveRun` finds them."""
         if n > 1:
             self._sketched = None
-        job = runs.Run(self._rows, features, gains, errors, n)
+        job = runs.MoveRun(self._rows, features, gains, errors, n)
         rows = int(self._holders[features].mean())  # a thread needs some 64 of them
         threads = min(thread_count(self._n_jobs, 200 * n * rows), rows // 64 + 1, runs.MOST_THREADS)
         tasks: list[Any] = [job.lead, *[job.help] * (threads - 1)]

@@ -3,7 +3,7 @@
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
-from fstcore.lexicon cimport Lexicon, Pile, text_t
+from fstcore.lexicon cimport Lexicon, Buffer, text_t
 from fstcore.texts cimport Texts
 
 cdef enum:
@@ -13,9 +13,9 @@ cdef enum:
     MEMORY = 1 << 23   # remembered substrings, past which no further word is remembered
     DIRECT = 10        # k-mers up to this length are remembered by their code
 
-cdef enum Kind:
+cdef enum TermKind:
     whole_words
-    marked_words  # cut at joiners
+    marked_words  # split at joiners
     split_words   # and at combining marks, as regular expressions do
     substrings
     kmers
@@ -28,24 +28,24 @@ cdef struct Sought:
 
 
 @cython.final
-cdef class Cutter:
-    cdef Kind kind
+cdef class Tokeniser:
+    cdef TermKind kind
     cdef int64_t shortest, longest, done
     cdef Lexicon terms
     cdef bint surveys
     cdef const int32_t* columns  # of each term, or -1; NULL while terms stand for themselves
     cdef object column_owner
-    cdef Pile scratch
+    cdef Buffer scratch
     cdef Sought[BATCH + LONGEST] sought
     cdef int32_t[BATCH + LONGEST] found
     cdef int64_t n_sought
     # A word's substrings depend on it alone, and a k-mer's term on its key: both are remembered.
     cdef Lexicon words
-    cdef Pile word_ends, word_terms, by_key
+    cdef Buffer word_ends, word_terms, by_key
     cdef bint is_remembering
     cdef int64_t n_remembered
     # The row so far: in a survey `seen`, else the rest.
-    cdef Pile seen
+    cdef Buffer seen
     cdef uint32_t row
     cdef uint32_t[::1] tally
     cdef int32_t[::1] touched
@@ -56,7 +56,7 @@ cdef class Cutter:
     cdef int64_t row_of(
         self, Texts texts, int64_t row, int32_t* indices, int64_t* values
     ) except -1 nogil
-    cdef int cut(self, Texts texts, int64_t row) except -1 nogil
+    cdef int tokenise(self, Texts texts, int64_t row) except -1 nogil
     cdef int cut_words(self, text_t p, text_t end, const uint8_t* sorts) except -1 nogil
     cdef int cut_substrings(self, text_t p, text_t end, const uint8_t* sorts) except -1 nogil
     cdef int cut_word(self, text_t word, int64_t size) except -1 nogil

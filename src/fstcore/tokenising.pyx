@@ -1,6 +1,6 @@
-"""Cuts texts into words, substrings or k-mers, and counts them.
+"""Splits texts into words, substrings or k-mers, and counts them.
 
-Learning terms takes two passes. `survey` adds what it meets to the cutter's own lexicon, and counts
+Learning terms takes two passes. `survey` adds what it meets to the tokeniser's own lexicon, and counts
 the rows that hold each term. Once `adopt` has given the terms their columns, `count` writes the
 rows. With known terms there is only `count`, on a lexicon that all threads share.
 """
@@ -12,7 +12,7 @@ from libc.string cimport memcpy
 from fstcore.hints cimport lowest_bit, prefetch, unlikely
 from fstcore.interrupt cimport poll
 from fstcore.lexicon cimport (
-    Lexicon, Pile, Slot, base_code, home, key_of, kmer_key, probe, reserve, text_t
+    Lexicon, Buffer, Bucket, base_code, home, key_of, kmer_key, probe, reserve, text_t
 )
 from fstcore.texts cimport JOINER, LETTER, MARK, SPACE, Texts, skip, width_of
 
@@ -41,17 +41,17 @@ for _byte in range(256):
 
 
 @cython.final
-cdef class Cutter:
+cdef class Tokeniser:
     """One thread's state. Terms are `shortest` to `longest` long, which is at most 31."""
 
     def __init__(self, int kind, int shortest, int longest, Lexicon terms not None, bint surveys):
         if not 1 <= shortest <= longest < LONGEST:
             raise ValueError("the lengths are out of range")
-        self.kind, self.shortest, self.longest = <Kind>kind, shortest, longest
+        self.kind, self.shortest, self.longest = <TermKind>kind, shortest, longest
         self.terms, self.surveys = terms, surveys
-        self.scratch, self.seen, self.word_ends, self.word_terms = Pile(), Pile(), Pile(), Pile()
+        self.scratch, self.seen, self.word_ends, self.word_terms = Buffer(), Buffer(), Buffer(), Buffer()
         self.words = Lexicon(MEMORY + 1)
-        self.by_key = Pile(8 << 2 * longest if kind >= kmers and longest <= DIRECT else 0)
+        self.by_key = Buffer(8 << 2 * longest if kind >= kmers and longest <= DIRECT else 0)
         if not surveys:
             self.make_tally(terms.size)
 
@@ -66,7 +66,7 @@ cdef class Cutter:
         with nogil:
             for row in range(first, last):
                 self.row += 1
-                self.cut(texts, row)
+                self.tokenise(texts, row)
         reserve(self.seen, self.terms.size * sizeof(Seen))
         return self.seen.owner[:8 * self.terms.size].view(np.uint32)[1::2].copy()
 
@@ -106,7 +106,7 @@ cdef class Cutter:
         with nogil:
             while n < sizes.shape[0]:
                 self.n_touched = 0
-                self.cut(texts, first + n)
+                self.tokenise(texts, first + n)
                 if at + self.n_touched > indices.shape[0]:
                     for i in range(self.n_touched):
                         self.tally[self.touched[i]] = 0
@@ -121,11 +121,11 @@ cdef class Cutter:
     ) except -1 nogil:
         """As `count` for one text, with room for every term. Gives the number of entries."""
         self.n_touched = 0
-        self.cut(texts, row)
+        self.tokenise(texts, row)
         write_row(self, indices, values)
         return self.n_touched
 
-    cdef int cut(self, Texts texts, int64_t row) except -1 nogil:
+    cdef int tokenise(self, Texts texts, int64_t row) except -1 nogil:
         cdef const int64_t* ends = <int64_t*>texts.ends.data + row
         cdef text_t p = <text_t>texts.bytes.data + ends[0], end = p + (ends[1] - ends[0] - 1)
         if self.kind >= kmers:
@@ -170,7 +170,7 @@ cdef class Cutter:
     cdef int cut_substrings(self, text_t p, text_t end, const uint8_t* sorts) except -1 nogil:
         cdef text_t word
         cdef uint64_t key
-        cdef Slot* slot
+        cdef Bucket* slot
         cdef const int64_t* ends
         while True:
             word = skip(p, end, sorts, SPACE)
@@ -258,7 +258,7 @@ cdef class Cutter:
 
     cdef inline int32_t column_of(self, Sought term) except -2 nogil:
         """-1 for a term that has none."""
-        cdef Slot* slot = probe(self.terms, term.key, term.text, term.size)
+        cdef Bucket* slot = probe(self.terms, term.key, term.text, term.size)
         cdef uint8_t[LONGEST + 8] spelled
         cdef int64_t i
         if slot.key:
@@ -330,19 +330,19 @@ cdef inline int64_t slide(
     return n
 
 
-cdef void write_row(Cutter cutter, int32_t* indices, count_t* values) noexcept nogil:
+cdef void write_row(Tokeniser tokeniser, int32_t* indices, count_t* values) noexcept nogil:
     """Write out the row's tally and clear it. Two levels of bits sort the columns."""
-    cdef uint64_t* bits = &cutter.bits[0]
-    cdef uint64_t* upper_bits = &cutter.upper_bits[0]
-    cdef uint32_t* tally = &cutter.tally[0]
-    cdef const int32_t* touched = &cutter.touched[0]
+    cdef uint64_t* bits = &tokeniser.bits[0]
+    cdef uint64_t* upper_bits = &tokeniser.upper_bits[0]
+    cdef uint32_t* tally = &tokeniser.tally[0]
+    cdef const int32_t* touched = &tokeniser.touched[0]
     cdef uint64_t upper, lower, column
     cdef int64_t i, at, n = 0
-    for i in range(cutter.n_touched):
+    for i in range(tokeniser.n_touched):
         column = touched[i]
         bits[column >> 6] |= 1ULL << (column & 63)
         upper_bits[column >> 12] |= 1ULL << (column >> 6 & 63)
-    for i in range(cutter.upper_bits.shape[0]):
+    for i in range(tokeniser.upper_bits.shape[0]):
         upper, upper_bits[i] = upper_bits[i], 0
         while upper:  # one loop for all the words of a level, as short loops are mispredicted
             at = 64 * i + lowest_bit(upper)

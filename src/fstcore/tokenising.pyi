@@ -14,7 +14,7 @@ DNA: int
 CANONICAL_DNA: int
 
 @final
-class Cutter:
+class Tokeniser:
     def __init__(
         self, kind: int, shortest: int, longest: int, terms: Lexicon, surveys: bool
     ) -> None: ...
