@@ -21,20 +21,20 @@ if TYPE_CHECKING:
     from fst._estimators.selector import FeatureSelector
     from fst._estimators.train import train
     from fst._estimators.vectorizer import Vectorizer
+    from fst._export import export
+    from fst._models.report import Report
+    from fst._models.selection import Interrupted, Selection
     from fst._read.counting import count
     from fst._read.merge import merge
     from fst._read.predict import predict
     from fst._read.reading import read
-    from fst._results.report import Report
     from fst._scoring.multinomial import MultinomialModel
     from fst._scoring.scores import score
     from fst._search.search import search
-    from fst._search.select import select
-    from fst._search.selection import Interrupted, Selection
-    from fst._store.export import export
     from fst._store.store import load, save
     from fst._workflow.evaluate import evaluate
     from fst._workflow.evaluation import Evaluation
+    from fst._workflow.select import select
 
     __version__: str
 else:

@@ -26,7 +26,7 @@ from fst._read.counting import note_look_alikes, to_count
 from fst._read.job import Job
 from fst._read.merge import with_names
 from fst._read.source import NoRows
-from fst._util.extras import require
+from fst._util import require
 from fst._util.files import PathLike
 from fst._util.messages import Notes, listening, note, noting
 from fst._util.types import Array, Matrix

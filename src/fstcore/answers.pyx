@@ -43,7 +43,8 @@ cdef class TextScorer:
     cdef double[::1] values
 
     def __init__(
-        self, WeightTable model not None, tokenisers, lower, int64_t blank, *, bint is_binary, bint is_log,
+        self, WeightTable model not None, tokenisers, lower, int64_t blank, *,
+        bint is_binary, bint is_log,
         double unit, double padding, double value_power, double scale, double score_power,
         tuple trust,
     ):

@@ -155,12 +155,14 @@ cdef class LeaveOneOut:
             span.room = 2 * span.room + 8
             if (self.n_entries + span.room) * <int64_t>sizeof(RowEntry) > self.pool.shape[0]:
                 larger = np.empty(
-                    (2 * (self.n_entries + span.room) + 16 * self.n_rows) * sizeof(RowEntry), np.uint8
+                    (2 * (self.n_entries + span.room) + 16 * self.n_rows) * sizeof(RowEntry),
+                    np.uint8,
                 )
                 memcpy(&larger[0], &self.pool[0], self.n_entries * sizeof(RowEntry))
                 self.pool, self.entries = larger, <RowEntry*>&larger[0]
             memcpy(
-                self.entries + self.n_entries, self.entries + span.first, span.size * sizeof(RowEntry)
+                self.entries + self.n_entries, self.entries + span.first,
+                span.size * sizeof(RowEntry),
             )
             span.first, self.n_entries = self.n_entries, self.n_entries + span.room
         return 0

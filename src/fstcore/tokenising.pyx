@@ -1,8 +1,8 @@
 """Splits texts into words, substrings or k-mers, and counts them.
 
-Learning terms takes two passes. `survey` adds what it meets to the tokeniser's own lexicon, and counts
-the rows that hold each term. Once `adopt` has given the terms their columns, `count` writes the
-rows. With known terms there is only `count`, on a lexicon that all threads share.
+Learning terms takes two passes. `survey` adds what it meets to the tokeniser's own lexicon, and
+counts the rows that hold each term. Once `adopt` has given the terms their columns, `count` writes
+the rows. With known terms there is only `count`, on a lexicon that all threads share.
 """
 
 cimport cython
@@ -49,7 +49,8 @@ cdef class Tokeniser:
             raise ValueError("the lengths are out of range")
         self.kind, self.shortest, self.longest = <TermKind>kind, shortest, longest
         self.terms, self.surveys = terms, surveys
-        self.scratch, self.seen, self.word_ends, self.word_terms = Buffer(), Buffer(), Buffer(), Buffer()
+        self.scratch, self.seen = Buffer(), Buffer()
+        self.word_ends, self.word_terms = Buffer(), Buffer()
         self.words = Lexicon(MEMORY + 1)
         self.by_key = Buffer(8 << 2 * longest if kind >= kmers and longest <= DIRECT else 0)
         if not surveys:

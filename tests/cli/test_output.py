@@ -25,8 +25,7 @@ from fst._cli import messages
 from fst._cli.commands import group
 from fst._cli.output import as_json
 from fst._read import source
-from fst._util.messages import listening, say
-from fst._util.wording import cell, printable
+from fst._util.messages import cell, listening, printable, say
 from support import corpus
 
 sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")

@@ -11,8 +11,8 @@ import fst
 import twins
 from fst import Subset
 from fst._data.subset import toggled
-from fst._util.arrays import as_matrix
-from fst._util.columns import by_columns
+from fst._util.checks import as_matrix
+from fst._util.sparse import by_columns
 from fst.criteria import Criterion, Likelihood
 from support import FORMS, arrays_of, corpus, tables
 

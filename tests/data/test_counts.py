@@ -12,7 +12,7 @@ import twins
 from fst import ClassCounts
 from fst._data.cells import gather_cells
 from fst._models.scaling import Scaling
-from fst._util.arrays import as_matrix
+from fst._util.checks import as_matrix
 from support import FORMS, arrays_of, corpus, tables
 
 pytestmark = pytest.mark.kernel

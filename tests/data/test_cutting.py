@@ -16,7 +16,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
 
 import fst
-from fst._data import cutting
+from fst._data import tokenising as cutting
 from fst._data.terms import PLAIN_PATTERN, Terms, one_spelling
 
 pytestmark = pytest.mark.kernel

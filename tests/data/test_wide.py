@@ -9,7 +9,7 @@ from scipy import sparse
 import fst
 from fst._data import cells, sums
 from fst._scoring.scores import SCORES
-from fst._util import columns
+from fst._util import sparse as columns
 from support import corpus
 
 X, y = corpus()

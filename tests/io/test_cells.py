@@ -8,9 +8,9 @@ import pytest
 from scipy import sparse
 
 import fst
+from fst import _util as extras
 from fst import read
 from fst._data.annotated import from_annotated, told_apart
-from fst._util import extras
 from read_support import empty_folder, predicted, said, shrink_batches, table, write  # noqa: F401
 
 X = np.random.default_rng(0).poisson(0.8, (30, 7)).astype(np.float32)

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 
 import fst
-from fst._models import refinement
+from fst._fitting import refinement
 from support import FORMS, corpus, tables
 
 pytestmark = pytest.mark.kernel

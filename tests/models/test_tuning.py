@@ -13,11 +13,12 @@ from sklearn.model_selection import LeaveOneOut, ShuffleSplit, StratifiedKFold, 
 
 import bayes_twins
 import fst
-from fst._data.rows import Rows
-from fst._models import screened, tuner
-from fst._models.golden_section import BOUNDS, minimise
+from fst._fitting import screened
+from fst._fitting import smoothing_folds as tuner
+from fst._fitting.golden_section import BOUNDS, minimise
+from fst._fitting.splits import splits
+from fst._fitting.training_data import Rows
 from fst._models.rules import Multinomial
-from fst._models.splits import splits
 from support import corpus, tables
 
 pytestmark = pytest.mark.kernel

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from fst._util.atomic import atomic_write
+from fst._util.files import atomic_write
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
 
@@ -38,7 +38,7 @@ def test_a_full_disk_leaves_the_earlier_file_and_no_other(earlier, monkeypatch):
 
 def test_a_kill_leaves_the_earlier_file(earlier):
     script = (
-        "import os, sys; from fst._util.atomic import atomic_write\n"
+        "import os, sys; from fst._util.files import atomic_write\n"
         "with atomic_write(sys.argv[1]) as file: file.write(b'later'); file.flush(); os._exit(9)"
     )
     assert subprocess.run([sys.executable, "-c", script, earlier]).returncode == 9

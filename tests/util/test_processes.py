@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import fstcore
-from fst._util import cpus
 from fst._util import threads as _threads
+from fst._util import threads as cpus
 
 FINGERPRINT = """
 import hashlib, pickle, warnings

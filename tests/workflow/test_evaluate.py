@@ -9,9 +9,9 @@ from sklearn.model_selection import GroupKFold, KFold
 
 import bayes_twins
 import fst
-from fst._data.training import Rows
-from fst._models import smoothing
-from fst._models.splits import splits
+from fst._fitting import smoothing
+from fst._fitting.splits import splits
+from fst._fitting.training_data import Rows
 from support import corpus
 
 X, y = corpus()

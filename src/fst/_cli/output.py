@@ -15,9 +15,8 @@ import click
 
 import fst
 from fst._cli.options import OUTPUT, Decorator, bundle
-from fst._util.atomic import atomic_write
-from fst._util.files import OF_DATA
-from fst._util.wording import cell, printable, spelled
+from fst._util.files import OF_DATA, atomic_write
+from fst._util.messages import cell, printable, spelled
 
 STYLES = ("json", "csv", "tsv")
 _FOREIGN = {s[1:] for s in OF_DATA}.union(["pkl", "joblib", "png", "svg", "pdf"]) - set(STYLES)

@@ -11,8 +11,8 @@ from fst._cli.messages import progress
 from fst._cli.options import INPUT, Decorator, bundle, refuse
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
-from fst._data.training import as_training
 from fst._data.vocabulary import Vocabulary
+from fst._fitting.training_data import as_training
 from fst._read.job import Job
 from fst._read.options import Options
 from fst._read.reading import read_for
@@ -20,8 +20,7 @@ from fst._read.source import FileError
 from fst._results.overview import check_test, described, has_names, sizes
 from fst._store.archive import is_saved
 from fst._util.files import identity
-from fst._util.messages import note
-from fst._util.wording import flag_of, option
+from fst._util.messages import flag_of, note, option
 
 _BESIDE = ("min_df", "test", "test_labels", "test_encoding", "allow_missing")
 _OF_COUNTS = ("terms", "label_separator", "ranks")

@@ -9,9 +9,9 @@ import click
 from fst._cli.messages import notes, progress
 from fst._cli.options import OUTPUT, Decorator, bundle, refuse, usage
 from fst._cli.output import blaming, table
-from fst._results.plots.canvas import check_path
-from fst._results.report import Report
-from fst._util.wording import spelled
+from fst._models.report import Report
+from fst._plots.canvas import check_path
+from fst._util.messages import spelled
 
 
 def plot_option(flag: str, help: str) -> Decorator:

@@ -10,10 +10,9 @@ from rich.cells import cell_len
 
 from fst._cli.messages import notes
 from fst._cli.output import Result, table
-from fst._results.terms import by_class
-from fst._search.selection import Selection
-from fst._util.messages import note
-from fst._util.wording import counted, printable, spelled, visible
+from fst._models.selection import Selection
+from fst._plots.terms import by_class
+from fst._util.messages import counted, note, printable, spelled, visible
 
 _DETAILS = {"step": "steps", "gain": "gains", "rate": "rates", "rate_elsewhere": "rates_elsewhere"}
 """The columns that --details adds, and their JSON keys."""

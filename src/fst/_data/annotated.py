@@ -10,10 +10,9 @@ import numpy as np
 from fst._data.dataset import Dataset
 from fst._data.vocabulary import Vocabulary
 from fst._util import sparse
-from fst._util.arrays import as_rows
-from fst._util.messages import note, noting, warn
+from fst._util.checks import as_rows
+from fst._util.messages import listed, note, noting, option, shown, warn
 from fst._util.types import Array, Sparse
-from fst._util.wording import listed, option, shown
 
 PROBE = 2**17
 """The values by which a matrix is judged."""

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fst._util import sparse
-from fst._util.arrays import check_entries
-from fst._util.columns import WIDE, in_use, packed
+from fst._util.checks import check_entries
+from fst._util.sparse import WIDE, in_use, packed
 from fst._util.threads import ranges, run, shared_pool, thread_count
 from fst._util.types import Array, Codes, Floats, Ints, Matrix
 from fstcore import cells, counting

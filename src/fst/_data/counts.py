@@ -12,9 +12,8 @@ from fst._data.merging import add, subtract
 from fst._data.sample import Sample
 from fst._data.sums import Sums
 from fst._data.vocabulary import Vocabulary
-from fst._util import sparse
-from fst._util.arrays import as_labels, as_weights
-from fst._util.public import public
+from fst._util import public, sparse
+from fst._util.checks import as_labels, as_weights
 from fst._util.types import Array, Floats, Matrix, Sparse
 
 

@@ -1,23 +1,28 @@
 """Whatever a caller gives as data, as a `Dataset`: a matrix, a frame, texts or an AnnData."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fst._data.absent import Absent
 from fst._data.annotated import from_annotated, is_annotated
-from fst._data.cutting import learn_terms, no_terms
-from fst._data.dataset import Dataset
+from fst._data.dataset import Absent, Dataset
 from fst._data.terms import Terms, as_terms
-from fst._data.texts import are_texts, as_texts
+from fst._data.tokenising import learn_terms, no_terms
 from fst._data.vocabulary import Vocabulary
-from fst._util.arrays import as_matrix, as_rows, check_same_order, column_names, whole_number
-from fst._util.messages import warn
+from fst._util import sparse
+from fst._util.checks import (
+    as_matrix,
+    as_rows,
+    check_same_order,
+    column_names,
+    is_missing,
+    whole_number,
+)
+from fst._util.messages import option, warn
 from fst._util.types import Floats, Sparse
-from fst._util.wording import option
 
 
 def is_dataset(X: Any) -> bool:
@@ -135,3 +140,46 @@ def check_terms(spec: str | None, vocabulary: Vocabulary) -> None:
     if spec is not None and str(as_terms(spec)) != str(vocabulary.terms):
         why = f"was cut into {vocabulary.terms}" if vocabulary.terms else "holds counts, not text"
         raise ValueError(f"{option('terms')} is {spec!r}, but the training data {why}")
+
+
+def are_texts(X: Any) -> bool:
+    """Whether X is meant as texts, rightly given or not."""
+    if isinstance(X, str | bytes | Iterator):
+        return True
+    if not isinstance(X, list | tuple):
+        if sparse.issparse(X) or getattr(X, "shape", (0,))[1:] not in ((), (1,)):
+            return False
+        if not hasattr(X, "__array__") or (X := np.asarray(X)).dtype.kind not in "OUST":
+            return False
+        X = X.ravel()
+    first = next((x for x in X if not (x is None or isinstance(x, float))), None)
+    return isinstance(first, str | bytes) or str(first) == "<NA>"
+
+
+def as_texts(X: Any) -> Iterable[str]:
+    """The strings of a list, array, Series, iterator or frame of one column. A list if possible."""
+    if isinstance(X, str | bytes):
+        raise ValueError("X is one string, but must be a list of texts; write [text] for one text")
+    if isinstance(X, Mapping | set | frozenset) or not (
+        isinstance(X, Iterable) or hasattr(X, "__array__")
+    ):
+        raise ValueError(f"X must be a list of texts, not {type(X).__name__}")
+    if hasattr(X, "__array__") or sparse.issparse(X):
+        if sparse.issparse(X) or np.shape(X)[1:] not in ((), (1,)):
+            what = "pass the column of texts" if column_names(X) else "it must be a list of texts"
+            raise ValueError(f"X has shape {X.shape}; {what}")
+        X = np.asarray(X).ravel().tolist()
+    if isinstance(X, list | tuple) and set(map(type, X)) <= {str}:
+        return X
+    return map(_checked, enumerate(X))
+
+
+def _checked(entry: tuple[int, Any]) -> str:
+    row, text = entry
+    if isinstance(text, str):
+        return text
+    if isinstance(text, bytes):
+        raise ValueError(f"the text at row {row} is bytes; decode it, as with text.decode('utf-8')")
+    if np.ndim(text) == 0 and is_missing(text):
+        raise ValueError(f'the text at row {row} is missing ({text}); drop the row, or write ""')
+    raise ValueError(f"the text at row {row} must be a string, not {type(text).__name__}")

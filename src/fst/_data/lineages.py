@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from fst._util.limits import check_limit
+from fst._util.checks import check_limit
+from fst._util.messages import spelled
 from fst._util.types import Array, Codes, Floats, Ints
-from fst._util.wording import spelled
 
 MAX_RANKS = 64
 _UNNAMED = re.compile(r"([A-Za-z]__)?")

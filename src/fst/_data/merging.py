@@ -10,11 +10,10 @@ from fst._data.cells import Cells, gather_cells, less
 from fst._data.sample import Sample, joined
 from fst._data.sums import Sums
 from fst._data.vocabulary import Vocabulary, merged
-from fst._util.columns import in_use, places_in, renumbered
-from fst._util.limits import MAX_CLASSES, check_limit
-from fst._util.messages import warn
+from fst._util.checks import MAX_CLASSES, check_limit
+from fst._util.messages import option, warn
+from fst._util.sparse import in_use, places_in, renumbered
 from fst._util.types import Array, Floats, Ints
-from fst._util.wording import option
 
 Counts = TypeVar("Counts", bound=Sums)
 

@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from fst._util.columns import places_in
-from fst._util.limits import MAX_FEATURES, check_limit
+from fst._util.checks import MAX_FEATURES, check_limit
+from fst._util.sparse import places_in
 from fst._util.types import Array, Ints
 
 Names: TypeAlias = Array | range

@@ -10,13 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from fst._data.rows import Rows
 from fst._data.vocabulary import Vocabulary
 from fst._util import sparse
-from fst._util.columns import packed, take_columns, tidy
+from fst._util.messages import spelled
+from fst._util.sparse import packed, take_columns, tidy
 from fst._util.threads import ranges, run, thread_count
 from fst._util.types import Array, Codes, Floats, Ints, Matrix, Sparse
-from fst._util.wording import spelled
 from fstcore import hashing
 
 FLOOR = 20
@@ -34,10 +33,10 @@ class Sample:
     copies: Ints
     hashes: Array
 
-    def standing_for(self, sizes: Floats) -> Rows:
-        """The rows, whose importances add up to `sizes` in each class."""
-        own = np.bincount(self.codes, self.weights * self.copies, len(sizes))[self.codes]
-        return Rows(self.X, self.codes, self.weights, self.copies * sizes[self.codes] / own)
+    def stands_for(self, class_sizes: Floats) -> Floats:
+        """For how many rows of its weight each one stands, if the classes have these sizes."""
+        sampled = np.bincount(self.codes, self.weights * self.copies, len(class_sizes))
+        return self.copies * class_sizes[self.codes] / sampled[self.codes]
 
     def cut_to(self, limit: int) -> "Sample":
         """The sample that a lower limit would have given."""

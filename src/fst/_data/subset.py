@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from fst._util.arrays import whole_number
-from fst._util.limits import MAX_FEATURES, check_limit
-from fst._util.public import public
+from fst._util import public
+from fst._util.checks import MAX_FEATURES, check_limit, whole_number
 from fst._util.types import Array
 from fstcore import subsets
 

@@ -7,14 +7,13 @@ from typing import Self
 import numpy as np
 
 from fst._data.cells import Cells, count_cells
-from fst._data.cutting import NoTerms
 from fst._data.sample import Sample, draw
+from fst._data.tokenising import NoTerms
 from fst._data.vocabulary import Vocabulary
-from fst._util.arrays import whole_number
-from fst._util.columns import WIDE, places_in
-from fst._util.limits import MAX_COUNT
+from fst._util.checks import MAX_COUNT, whole_number
+from fst._util.messages import option
+from fst._util.sparse import WIDE, places_in
 from fst._util.types import Array, Codes, Floats, Ints, Matrix
-from fst._util.wording import option
 
 
 class Sums:

@@ -9,7 +9,7 @@ from functools import cache
 from itertools import combinations, groupby
 from typing import Any, NamedTuple
 
-from fst._util.wording import option
+from fst._util.messages import option
 
 PLAIN_PATTERN = r"(?u)\b\w\w+\b"
 """scikit-learn's, which cuts a word at a combining mark."""

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 
 from fst._data import names as lists
-from fst._data.cutting import Finder
 from fst._data.names import Names
 from fst._data.terms import PLAIN_PATTERN, Terms, as_terms
+from fst._data.tokenising import Finder
 from fst._migrations import terms_state
-from fst._util.columns import packed, renumbered
-from fst._util.messages import warn
+from fst._util.messages import option, shown, warn
+from fst._util.sparse import packed, renumbered
 from fst._util.types import Array, Ints, Sparse
-from fst._util.wording import option, shown
 from fstcore import hashing
 
 

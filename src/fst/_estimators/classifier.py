@@ -10,24 +10,23 @@ from sklearn.utils.metaestimators import available_if
 
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
-from fst._data.inputs import is_dataset
-from fst._data.texts import are_texts
-from fst._data.training import as_training, for_part
+from fst._data.inputs import are_texts, is_dataset
 from fst._estimators.inputs import as_fitting_data, as_target, sklearn_wording
 from fst._estimators.naive_bayes import with_classes
 from fst._estimators.predictor import WithCounts
 from fst._estimators.retraining import Earlier
+from fst._fitting.training_data import as_training, for_part
 from fst._models.bayes import Bayes, read_only
 from fst._models.decision import SeveralLabels
-from fst._results.report import Report
+from fst._models.report import Report
 from fst._search.plan import Features, Plan
 from fst._search.search import Progress
-from fst._search.select import for_readers
-from fst._util.public import public
+from fst._util import public
+from fst._util.messages import option
 from fst._util.types import Floats
-from fst._util.wording import option
 from fst._workflow.preparing import Corpus
 from fst._workflow.recipe import Recipe
+from fst._workflow.select import for_readers
 from fst._workflow.trainer import Trained, Trainer
 
 _BESIDE = "class_weight", "label_separator"  # settings of neither a recipe nor a plan

@@ -4,7 +4,7 @@ import sys
 from threading import Lock
 from typing import Any
 
-from fst._data.texts import is_list_of_strings
+from fst._data.tokenising import is_list_of_strings
 from fst._estimators.parts import Parts
 from fst._util.types import Floats
 from fstcore import linear

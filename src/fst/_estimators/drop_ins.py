@@ -10,9 +10,9 @@ from fst._estimators.naive_bayes import NaiveBayes
 from fst._estimators.predictor import WithCounts
 from fst._models.checks import checked_smoothing
 from fst._models.rules import Bernoulli, Complement, Multinomial, Rule, Smoothing
-from fst._util.arrays import flag
+from fst._util import public
+from fst._util.checks import flag
 from fst._util.messages import warn
-from fst._util.public import public
 from fst._util.types import Floats
 
 _LEAST_UNFORCED_ALPHA = 1e-10

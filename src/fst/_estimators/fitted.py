@@ -11,17 +11,16 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
 from fst._data.dataset import Dataset
-from fst._data.inputs import aligned, as_dataset, is_dataset
+from fst._data.inputs import aligned, are_texts, as_dataset, as_texts, is_dataset
 from fst._data.names import as_array
-from fst._data.texts import are_texts, as_texts
 from fst._data.vocabulary import Vocabulary
 from fst._estimators.inputs import as_input, sklearn_wording
 from fst._estimators.parts import Parts
 from fst._migrations import estimator_state
-from fst._util.arrays import check_entries, check_same_order, column_names
-from fst._util.columns import take_columns
+from fst._util.checks import check_entries, check_same_order, column_names
+from fst._util.messages import listed
+from fst._util.sparse import take_columns
 from fst._util.types import Array, Floats, Ints, Matrix
-from fst._util.wording import listed
 
 _HELD = "from_frame", "numbered_columns", "made", "decision", "source", "is_weighted"
 _ATTRIBUTES = "selection_", "settings_", "validation_", "changes_", "cv_results_"

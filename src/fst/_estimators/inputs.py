@@ -11,10 +11,9 @@ from scipy import sparse
 from sklearn.utils.validation import check_array, column_or_1d
 
 from fst._data.dataset import Dataset
-from fst._data.inputs import as_dataset, is_dataset
-from fst._data.tags import are_tags
-from fst._data.texts import are_texts
-from fst._util.arrays import as_matrix, check_same_order, column_names
+from fst._data.inputs import are_texts, as_dataset, is_dataset
+from fst._data.labels import are_tags
+from fst._util.checks import as_matrix, check_same_order, column_names
 from fst._util.types import Matrix
 
 

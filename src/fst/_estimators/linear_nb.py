@@ -4,7 +4,7 @@ from typing import Any
 
 from fst._estimators.naive_bayes import NaiveBayes
 from fst._models.rules import Linear
-from fst._util.public import public
+from fst._util import public
 from fst._util.types import Floats
 
 

@@ -10,16 +10,16 @@ from sklearn.utils.metaestimators import available_if
 
 from fst._data.cells import Cells
 from fst._data.counts import ClassCounts
-from fst._data.training import Training, as_training
 from fst._estimators.inputs import as_fitting_data, as_target, sklearn_wording
 from fst._estimators.predictor import Predictor
+from fst._fitting.golden_section import BOUNDS
+from fst._fitting.smoothing import best_smoothing
+from fst._fitting.splits import check_groups
+from fst._fitting.training_data import Training, as_training
 from fst._models.bayes import Bayes
 from fst._models.checks import check_counts, checked_rule, checked_smoothing
-from fst._models.golden_section import BOUNDS
 from fst._models.rules import Rule, Smoothing
-from fst._models.smoothing import best_smoothing
-from fst._models.splits import check_groups
-from fst._util.arrays import as_labels
+from fst._util.checks import as_labels
 from fst._util.messages import warn
 from fst._util.types import Array
 

@@ -9,18 +9,18 @@ from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.inputs import is_dataset, texts_of
 from fst._data.lineages import key_of
-from fst._data.texts import is_list_of_strings
-from fst._data.training import as_training
+from fst._data.tokenising import is_list_of_strings
 from fst._estimators.fitted import CountEstimator
 from fst._estimators.inputs import sklearn_wording
 from fst._estimators.parts import Parts
 from fst._estimators.to_sklearn import as_pipeline
+from fst._fitting.training_data import as_training
 from fst._models.bayes import Bayes
 from fst._models.decision import Decision, SeveralLabels, restored_decision
 from fst._models.linear import LinearModel
+from fst._models.report import Report
 from fst._models.rules import Linear, WithPrior
 from fst._results.explanation import explanations
-from fst._results.report import Report
 from fst._results.tally import TestRows
 from fst._util.types import Array, Codes, Floats
 from fstcore import linear

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from fst._data.counts import ClassCounts
+from fst._data.labels import has_several
 from fst._data.subset import Subset
-from fst._data.tags import has_several
 from fst._estimators.parts import NOT_SAVED, Parts, parts_of
 from fst._models.decision import SeveralLabels
 from fst._search.renewing import Previous
-from fst._util.wording import option
+from fst._util.messages import option
 from fst.criteria import Criterion
 
 _OF_CLASSIFIER = "classifier", "damping", "unit", "alpha", "sigma", "penalty", "blend"

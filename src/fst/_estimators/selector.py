@@ -11,24 +11,24 @@ from sklearn.feature_selection import SelectorMixin
 
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
-from fst._data.training import Training, as_training
 from fst._data.vocabulary import Vocabulary
 from fst._estimators.fitted import CountEstimator
 from fst._estimators.inputs import as_fitting_data, sklearn_wording
 from fst._estimators.parts import Parts
+from fst._fitting.splits import with_copies
+from fst._fitting.training_data import Training, as_training
 from fst._models.scaling import as_whole
-from fst._models.splits import with_copies
+from fst._models.selection import Selection
 from fst._search.plan import Features, Plan
 from fst._search.search import Progress, allowed_size
-from fst._search.select import choose, for_readers
-from fst._search.selection import Selection
-from fst._util.arrays import check_entries, whole_number
-from fst._util.columns import take_columns
-from fst._util.public import public
+from fst._util import public
+from fst._util.checks import check_entries, whole_number
+from fst._util.sparse import take_columns
 from fst._util.types import Array, Matrix
 from fst._workflow.folds import all_splits, cross_validate, folds_of, smallest_good
 from fst._workflow.learner import Learner, usual_sizes
 from fst._workflow.recipe import Recipe
+from fst._workflow.select import choose, for_readers
 
 
 @public

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from fst._estimators.classifier import Classifier
 from fst._search.plan import Features
 from fst._search.search import Progress
-from fst._util.public import public
+from fst._util import public
 
 _OF_FIT = ("sample_weight", "groups", "previous", "feature_names", "progress", "notify")
 

@@ -7,16 +7,15 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import TransformerMixin
 
-from fst._data.cutting import Learned, learn_terms, learn_unnamed
-from fst._data.inputs import require_terms
+from fst._data.inputs import as_texts, require_terms
 from fst._data.terms import as_terms
-from fst._data.texts import as_texts
+from fst._data.tokenising import Learned, learn_terms, learn_unnamed
 from fst._data.vocabulary import Vocabulary
 from fst._estimators.fitted import Fitted
-from fst._util.arrays import whole_number
-from fst._util.public import public
+from fst._util import public
+from fst._util.checks import whole_number
+from fst._util.messages import option
 from fst._util.types import Array, Sparse
-from fst._util.wording import option
 
 
 @public

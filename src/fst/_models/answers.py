@@ -7,7 +7,7 @@ import numpy as np
 from fst._data.vocabulary import Vocabulary
 from fst._models.calibration import LEAST_TRUST, Temperature
 from fst._models.scaling import PADDING, Scaling
-from fst._util.limits import check_limit
+from fst._util.checks import check_limit
 from fst._util.threads import ranges, run, thread_count
 from fst._util.types import Codes, Floats
 from fstcore import linear

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from fst._data.counts import ClassCounts
-from fst._data.training import Training
+from fst._fitting.training_data import Training
 from fst._models.calibration import Temperature
 from fst._models.linear import LinearModel
 from fst._models.rules import RULES, Bernoulli, Linear, Multinomial, Rule, Smoothing

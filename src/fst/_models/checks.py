@@ -9,8 +9,7 @@ import numpy as np
 from fst._data.cells import less
 from fst._data.counts import ClassCounts, require_something
 from fst._models.rules import Bernoulli, Linear, Rule, Smoothing, WithPrior
-from fst._util.arrays import by_label, flag, positive_number
-from fst._util.limits import MAX_COUNT
+from fst._util.checks import MAX_COUNT, by_label, flag, positive_number
 from fst._util.types import Array, Floats
 
 

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from fst._data.labels import Tags
 from fst._data.lineages import Tree
-from fst._data.tags import Tags
 from fst._models.gauge import Gauge, signs_of
 from fst._models.linear import LinearModel
 from fst._models.tagging import SILENCE, ramp

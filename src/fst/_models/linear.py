@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fst._data.texts import is_list_of_strings
+from fst._data.tokenising import is_list_of_strings
 from fst._data.vocabulary import Vocabulary
 from fst._models.answers import Answers, blank_term
 from fst._models.calibration import Temperature, Variety
@@ -15,8 +15,8 @@ from fst._models.scaling import Scaling
 from fst._models.table import Layout
 from fst._models.weights import Weights, log_softmax
 from fst._util import sparse
-from fst._util.arrays import check_entries
-from fst._util.columns import csr
+from fst._util.checks import check_entries
+from fst._util.sparse import csr
 from fst._util.types import Array, Codes, Floats, Matrix
 from fstcore import linear
 

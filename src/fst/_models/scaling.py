@@ -6,11 +6,10 @@ import numpy as np
 
 from fst._data.cells import DUST
 from fst._data.counts import ClassCounts
-from fst._data.training import Training
+from fst._fitting.training_data import Training
 from fst._util import sparse
-from fst._util.arrays import check_entries
-from fst._util.columns import csr, tidy
-from fst._util.limits import MAX_COUNT
+from fst._util.checks import MAX_COUNT, check_entries
+from fst._util.sparse import csr, tidy
 from fst._util.types import Floats, Matrix, Sparse
 from fstcore.cells import damp
 

@@ -13,9 +13,8 @@ import numpy as np
 
 from fst._models.table import Layout
 from fst._util import sparse
-from fst._util.arrays import check_entries
-from fst._util.columns import places_in
-from fst._util.limits import MAX_COUNT
+from fst._util.checks import MAX_COUNT, check_entries
+from fst._util.sparse import places_in
 from fst._util.threads import ranges, run, thread_count
 from fst._util.types import Array, Codes, Floats, Matrix
 from fstcore import linear

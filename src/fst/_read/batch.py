@@ -9,7 +9,7 @@ from fst._data.names import as_array, positions, union
 from fst._data.terms import Terms
 from fst._read.job import Choices
 from fst._util import sparse
-from fst._util.columns import csr
+from fst._util.sparse import csr
 from fst._util.types import Array, Floats, Ints, Sparse
 
 Item = TypeVar("Item")

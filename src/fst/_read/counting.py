@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from fst._data.counts import ClassCounts
-from fst._data.cutting import count_all, learn_terms
 from fst._data.dataset import Dataset
-from fst._data.total import Total
+from fst._data.tokenising import count_all, learn_terms
 from fst._data.vocabulary import Vocabulary
 from fst._read.batch import Batch, Ids, groups, stack
 from fst._read.job import Choices, Job
@@ -20,13 +19,13 @@ from fst._read.naming import Namer, vocabulary_of
 from fst._read.options import Options
 from fst._read.source import NoRows, opened
 from fst._read.stages import batches
-from fst._util.arrays import whole_number
-from fst._util.columns import csr
+from fst._read.total import Total
+from fst._util import public
+from fst._util.checks import whole_number
 from fst._util.files import PathLike, refuse_repeats
-from fst._util.messages import Notes, listening, note, noting
-from fst._util.public import public
+from fst._util.messages import Notes, listening, note, noting, option
+from fst._util.sparse import csr
 from fst._util.types import Array
-from fst._util.wording import option
 
 ENTRIES = 2**20
 """Non-zeros and rows counted at a time."""

@@ -15,8 +15,7 @@ from fst._data.dataset import Dataset
 from fst._data.subset import Subset, as_subset
 from fst._store.archive import is_saved
 from fst._store.store import load_as
-from fst._util.messages import note
-from fst._util.wording import cell, listed, option, printable, shown, visible
+from fst._util.messages import cell, listed, note, option, printable, shown, visible
 
 _UNFINISHED = "# unfinished"
 

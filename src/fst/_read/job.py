@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from fst._data.inputs import check_terms
-from fst._data.tags import WHOLE
+from fst._data.labels import WHOLE
 from fst._data.terms import Terms
 from fst._data.vocabulary import Vocabulary
 from fst._estimators.parts import parts_of

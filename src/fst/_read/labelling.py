@@ -3,7 +3,7 @@
 import numpy as np
 
 from fst._data.annotated import left_out
-from fst._data.tags import SEPARATORS
+from fst._data.labels import SEPARATORS
 from fst._read.batch import Batch
 from fst._read.job import Job
 from fst._read.labels import split_cells
@@ -12,10 +12,9 @@ from fst._read.roles.columns import Roles
 from fst._read.roles.label_table import Labels, LabelTable
 from fst._read.sheet import Sheet
 from fst._read.source import Source
-from fst._util.limits import MAX_CLASSES, check_limit
-from fst._util.messages import note
+from fst._util.checks import MAX_CLASSES, check_limit
+from fst._util.messages import counted, note, option, shown
 from fst._util.types import Array
-from fst._util.wording import counted, option, shown
 
 
 class Labeller:

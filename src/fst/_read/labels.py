@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from fst._data.tags import SEPARATORS, WHOLE, as_objects, refuse_joined, split
+from fst._data.labels import SEPARATORS, WHOLE, as_objects, refuse_joined, split
 from fst._data.vocabulary import Vocabulary
+from fst._util.messages import option, shown
 from fst._util.types import Array
-from fst._util.wording import option, shown
 
 LABEL_NAMES = frozenset(["label", "labels", "class", "category", "target", "y"])
 """What a column of labels is usually called."""

@@ -6,18 +6,17 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from fst._data.counts import ClassCounts
-from fst._data.total import Total
 from fst._read.batch import Ids
 from fst._read.counting import note_look_alikes, renamed
 from fst._read.job import Job
 from fst._read.naming import Namer
 from fst._read.options import Options
+from fst._read.total import Total
 from fst._store.store import load_as
-from fst._util.arrays import whole_number
+from fst._util import public
+from fst._util.checks import whole_number
 from fst._util.files import PathLike, refuse_repeats
-from fst._util.messages import note, noting
-from fst._util.public import public
-from fst._util.wording import option
+from fst._util.messages import note, noting, option
 
 
 @public

@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from fst._data.absent import Absent
 from fst._data.annotated import told_apart
-from fst._data.dataset import Dataset
+from fst._data.dataset import Absent, Dataset
 from fst._data.names import as_array, as_names, positions
 from fst._data.vocabulary import Vocabulary
 from fst._read.batch import Batch, Ids
@@ -16,10 +15,9 @@ from fst._read.formats.name_lists import read_names
 from fst._read.job import Job
 from fst._read.labels import as_given
 from fst._read.source import FileError, opened
-from fst._util.columns import csr
-from fst._util.messages import note
+from fst._util.messages import listed, note, option, shown
+from fst._util.sparse import csr
 from fst._util.types import Array
-from fst._util.wording import listed, option, shown
 
 
 def best_names(offered: Callable[[], dict[str, list[str]]], job: Job) -> Array:

@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from fst._data.tags import WHOLE, check_separator
+from fst._data.labels import WHOLE, check_separator
 from fst._data.terms import as_terms
 from fst._data.vocabulary import Vocabulary
 from fst._util.files import PathLike
-from fst._util.wording import option
+from fst._util.messages import option
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 

@@ -13,10 +13,9 @@ from fst._read.options import Options
 from fst._read.reading import read_batches
 from fst._results.predictions import Predictions, Wanted
 from fst._store.store import as_classifier
-from fst._util.arrays import whole_number
-from fst._util.messages import note
-from fst._util.public import public
-from fst._util.wording import option
+from fst._util import public
+from fst._util.checks import whole_number
+from fst._util.messages import note, option
 
 
 @public

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from fst._data.cutting import no_terms
 from fst._data.dataset import Dataset, with_features, with_texts
+from fst._data.labels import WHOLE, are_tags, as_tags, unused_separator
 from fst._data.sums import frequent
-from fst._data.tags import WHOLE, are_tags, as_tags, unused_separator
+from fst._data.tokenising import no_terms
 from fst._read.batch import Ids, stack
 from fst._read.job import Job, as_like
 from fst._read.labels import as_given, class_notes
@@ -18,13 +18,12 @@ from fst._read.options import Options
 from fst._read.source import Source, opened
 from fst._read.stages import batches
 from fst._read.text import cut
-from fst._util.arrays import whole_number
-from fst._util.columns import packed
+from fst._util import public
+from fst._util.checks import whole_number
 from fst._util.files import PathLike
-from fst._util.messages import Notes, listening, note, noting
-from fst._util.public import public
+from fst._util.messages import Notes, listening, note, noting, option
+from fst._util.sparse import packed
 from fst._util.threads import shared_pool
-from fst._util.wording import option
 
 
 @public

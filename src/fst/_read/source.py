@@ -17,8 +17,7 @@ from typing import Any, NamedTuple, cast
 from fst._data.annotated import is_annotated
 from fst._read.unpacking import peek, unpacked
 from fst._util.files import PathLike, refuse_output
-from fst._util.messages import note
-from fst._util.wording import option
+from fst._util.messages import note, option
 from fstcore.scanner import count_lines
 
 MAX_LINE = 2**26

@@ -4,15 +4,14 @@ import re
 
 import numpy as np
 
-from fst._data.cutting import learn_terms
 from fst._data.names import as_array, as_names
 from fst._data.terms import ALL_OF_TEXT, BOTH_STRANDS, WORDS, Terms, are_sequences, as_terms
+from fst._data.tokenising import learn_terms
 from fst._read.batch import Batch
 from fst._read.job import Job
 from fst._read.sheet import Declared
-from fst._util.columns import side_by_side
-from fst._util.messages import note
-from fst._util.wording import option
+from fst._util.messages import note, option
+from fst._util.sparse import side_by_side
 
 # Thai and Lao, Myanmar, Khmer, kana and Han: the scripts that are written without spaces.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")

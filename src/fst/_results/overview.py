@@ -5,12 +5,12 @@ from typing import Any
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.inputs import check_terms
-from fst._data.tags import Tags, are_tags, as_tags
+from fst._data.labels import Tags, are_tags, as_tags
 from fst._models.decision import untuned
 from fst._results.tally import TestRows, plain_number
-from fst._util.arrays import as_labels, as_weights
+from fst._util.checks import as_labels, as_weights
+from fst._util.messages import counted
 from fst._util.types import Array
-from fst._util.wording import counted
 
 
 def sizes(data: Dataset | ClassCounts) -> dict[str, Any]:

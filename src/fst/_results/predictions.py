@@ -9,11 +9,11 @@ import numpy as np
 from fst._data.dataset import Dataset
 from fst._models.decision import Decision, Lineage, SeveralLabels, Verdict
 from fst._models.linear import LinearModel
+from fst._models.report import Report
 from fst._results.explanation import Entry, explanations
-from fst._results.report import Report
 from fst._results.tally import Tally
-from fst._util.arrays import as_weights
-from fst._util.wording import counted, option
+from fst._util.checks import as_weights
+from fst._util.messages import counted, option
 from fstcore import linear
 
 

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 
 from fst._data.dataset import Dataset
+from fst._data.labels import are_tags, as_tags, separated
 from fst._data.lineages import key_of
-from fst._data.tags import are_tags, as_tags, separated
 from fst._models.decision import Decision, Lineage, SeveralLabels, Verdict
 from fst._models.linear import LinearModel
-from fst._results.report import Report
+from fst._models.report import Report
 from fst._results.thresholds import Thresholds
 from fst._util import sparse
-from fst._util.arrays import as_labels, as_weights
-from fst._util.columns import csr
+from fst._util.checks import as_labels, as_weights
+from fst._util.messages import counted, listed, option, spelled
+from fst._util.sparse import csr
 from fst._util.types import Array, Floats, Ints, Matrix, Sparse
-from fst._util.wording import counted, listed, option, spelled
 from fstcore import linear
 
 _BINS = 10

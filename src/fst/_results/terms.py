@@ -2,16 +2,13 @@
 
 from typing import Any
 
-import numpy as np
-
 from fst._data.counts import ClassCounts, as_counts
 from fst._data.dataset import Dataset
+from fst._plots.terms import Columns
 from fst._scoring.multinomial import token_shares
 from fst._scoring.scores import points_to, score
 from fst._util.ties import best_first
 from fst._util.types import Floats, Ints
-
-Columns = dict[str, list[Any]]
 
 
 def describe(counts: ClassCounts, features: Ints) -> Columns:
@@ -41,11 +38,3 @@ def listing(
     counts, order = as_counts(data, "a listing", n_jobs), best_first(values, k)
     classes = counts.classes[points_to(counts.take(order, sample=False), token_shares(counts))]
     return order.tolist(), counts.vocabulary.spell(order), values[order].tolist(), classes.tolist()
-
-
-def by_class(terms: Columns) -> dict[Any, list[int]]:
-    """For each class that has any, in order, the places of its terms, the highest chi2 first."""
-    groups: dict[Any, list[int]] = {}
-    for place in np.argsort(np.negative(terms["chi2"]), kind="stable").tolist():
-        groups.setdefault(terms["class"][place], []).append(place)
-    return dict(sorted(groups.items()))

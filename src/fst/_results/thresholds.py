@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from fst._util.messages import counted, option
 from fst._util.types import Array, Floats
-from fst._util.wording import counted, option
 
 GRID = np.arange(1001) / 1000
 _CAUTION = 1.0  # standard errors by which a precision is marked down before it is promised

@@ -9,7 +9,7 @@ from itertools import chain
 
 import numpy as np
 
-from fst._data.cutting import Finder
+from fst._data.tokenising import Finder
 from fst._data.vocabulary import Vocabulary
 from fst._util.types import Array, Floats, Sparse
 

@@ -11,9 +11,8 @@ from fst._data.counts import ClassCounts, as_counts
 from fst._data.dataset import Dataset
 from fst._data.subset import Subset, as_subset, of_members
 from fst._scoring.columnwise import require_two_classes, score_columns
-from fst._util.arrays import as_floats, by_label, moderate_number
-from fst._util.limits import check_limit
-from fst._util.public import public
+from fst._util import public
+from fst._util.checks import as_floats, by_label, check_limit, moderate_number
 from fst._util.types import Array, Floats, Matrix
 from fstcore import multinomial
 from fstcore.bhattacharyya import Distance

@@ -9,7 +9,7 @@ from fst._data.counts import ClassCounts, as_counts
 from fst._data.dataset import Dataset
 from fst._scoring.columnwise import score_columns
 from fst._scoring.multinomial import MultinomialModel
-from fst._util.public import public
+from fst._util import public
 from fst._util.ties import best_first
 from fst._util.types import Floats, Ints
 from fstcore import scores

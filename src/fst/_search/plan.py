@@ -8,17 +8,17 @@ import numpy as np
 
 from fst import criteria
 from fst._data.subset import Subset, as_subset
-from fst._data.training import Training
 from fst._data.vocabulary import Vocabulary
-from fst._models.golden_section import BOUNDS
+from fst._fitting.golden_section import BOUNDS
+from fst._fitting.training_data import Training
+from fst._models.selection import Selection
 from fst._scoring.scores import SCORES
 from fst._search.renewing import Previous
 from fst._search.search import procedure_of
-from fst._search.selection import Selection
-from fst._util.arrays import flag, moderate_number, positive_number, whole_number
-from fst._util.columns import places_in
+from fst._util.checks import flag, moderate_number, positive_number, whole_number
+from fst._util.messages import option
+from fst._util.sparse import places_in
 from fst._util.types import Ints
-from fst._util.wording import option
 
 CRITERIA = tuple(dict.fromkeys(["likelihood", "bhattacharyya", *SCORES]))
 SAMPLE_SIZE = 50_000

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fst._data.counts import ClassCounts
+from fst._data.labels import NO_LABEL
 from fst._data.lineages import key_of
 from fst._data.subset import Subset
-from fst._data.tags import NO_LABEL
-from fst._data.training import Training
 from fst._data.vocabulary import Vocabulary
-from fst._util.wording import option
+from fst._fitting.training_data import Training
+from fst._util.messages import option
 from fst.criteria._base import Criterion, valued
 
 _CLEAR_GAIN = 0.25  # of what the mean feature adds to the value

@@ -9,17 +9,17 @@ import numpy as np
 
 from fst import criteria
 from fst._data.subset import Subset, changes, toggled
-from fst._data.training import Training
+from fst._fitting.splits import splits
+from fst._fitting.training_data import Training
 from fst._models.scaling import Scaling, as_whole, unit_of
-from fst._models.splits import splits
+from fst._models.selection import Interrupted, Selection, SubsetsBySize
 from fst._scoring.columnwise import require_two_classes
 from fst._search.plan import CRITERIA, LISTS, SAMPLE_SIZE, Plan
 from fst._search.renewing import renewed
 from fst._search.search import SEARCHES, Progress, allowed_size, search
-from fst._search.selection import Interrupted, Selection, SubsetsBySize
 from fst._search.voting import Voted, Votes, candidates, parts_of
+from fst._util.messages import counted, option
 from fst._util.types import Ints
-from fst._util.wording import counted, option
 from fst.criteria._likelihood import hurry
 
 _FROM_ALL = ("backward", "floating-backward", "exhaustive")

@@ -8,17 +8,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fst._data.subset import Subset, as_subset
-from fst._search.exhaustive import exhaustive
-from fst._search.oscillating import dynamic, oscillating
-from fst._search.selection import Interrupted, Selection
-from fst._search.sequential import floating, rank, retreating, sequential
+from fst._models.selection import Interrupted, Selection
+from fst._search.procedures import (
+    dynamic,
+    exhaustive,
+    floating,
+    oscillating,
+    rank,
+    retreating,
+    sequential,
+)
 from fst._search.walk import Progress, Walk
-from fst._util.arrays import positive_number, whole_number
+from fst._util import public
+from fst._util.checks import positive_number, whole_number
 from fst._util.deadline import Stopped, time_limited
-from fst._util.messages import warn
-from fst._util.public import public
+from fst._util.messages import option, warn
 from fst._util.threads import shared_pool
-from fst._util.wording import option
 from fst.criteria import Criterion
 
 __all__ = ["SEARCHES", "Progress", "allowed_size", "procedure_of", "search"]

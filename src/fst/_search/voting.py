@@ -7,13 +7,13 @@ from itertools import combinations
 import numpy as np
 
 from fst._data.subset import Subset, toggled
-from fst._data.training import Training
-from fst._models.splits import splits
+from fst._fitting.splits import splits
+from fst._fitting.training_data import Training
+from fst._models.selection import Selection
 from fst._scoring.scores import score
-from fst._search.selection import Selection
+from fst._util.messages import option
 from fst._util.ties import best_first
 from fst._util.types import Floats, Ints
-from fst._util.wording import option
 from fst.criteria._base import Criterion, Step, valued
 
 _PILES, _SHARE = 5, 0.6

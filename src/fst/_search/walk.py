@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from fst._data.subset import Subset, changes
-from fst._search.selection import SubsetsBySize
+from fst._models.selection import SubsetsBySize
 from fst._util.deadline import Stopped, check_deadline
 from fst._util.ties import is_better
 from fst.criteria._base import Criterion, Step, gain_of, next_ranked, valued

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from fst._migrations import document_content
-from fst._util.atomic import atomic_write
+from fst._util.files import atomic_write
 from fst._util.types import Array
 
 VERSION = 3

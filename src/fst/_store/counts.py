@@ -8,8 +8,8 @@ from fst._data.merging import is_part
 from fst._data.sample import Sample
 from fst._store.archive import Content, Record, require
 from fst._store.vocabulary import pack_vocabulary, unpack_vocabulary
-from fst._util.columns import csr
-from fst._util.limits import MAX_CLASSES, MAX_FEATURES, check_limit
+from fst._util.checks import MAX_CLASSES, MAX_FEATURES, check_limit
+from fst._util.sparse import csr
 from fst._util.types import Array
 
 

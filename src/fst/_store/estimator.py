@@ -24,7 +24,7 @@ from fst._store.model import (
 )
 from fst._store.selection import pack_selection, unpack_report, unpack_selection
 from fst._store.vocabulary import pack_vocabulary, unpack_vocabulary
-from fst._util.wording import spelled
+from fst._util.messages import spelled
 
 _DROP_INS = {f"{rule.__name__}NB": name for name, rule in RULES.items()}
 KINDS = {*_DROP_INS, "Classifier", "FeatureSelector", "Vectorizer"}

@@ -5,8 +5,8 @@ from dataclasses import asdict
 
 import numpy as np
 
+from fst._data.labels import FORMS
 from fst._data.lineages import MAX_RANKS
-from fst._data.tags import FORMS
 from fst._models.bayes import Bayes
 from fst._models.calibration import Temperature
 from fst._models.decision import KINDS, Decision, Lineage, SeveralLabels, restored_decision

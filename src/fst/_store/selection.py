@@ -7,8 +7,8 @@ import numpy as np
 
 from fst._data.subset import Subset
 from fst._migrations import report_state
-from fst._results.report import Report
-from fst._search.selection import Selection, SubsetsBySize
+from fst._models.report import Report
+from fst._models.selection import Selection, SubsetsBySize
 from fst._store.archive import Content, Record, require
 from fst._util.types import Ints
 

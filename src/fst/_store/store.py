@@ -7,13 +7,13 @@ from typing import Any
 from fst._data.counts import ClassCounts
 from fst._estimators.dormant import estimator_of
 from fst._estimators.parts import Parts, parts_of
-from fst._search.selection import Selection
+from fst._models.selection import Selection
 from fst._store.archive import is_saved, may_replace, reading, write
 from fst._store.counts import pack_counts, unpack_counts
 from fst._store.estimator import pack_estimator, unpack_estimator
 from fst._store.selection import pack_selection, unpack_selection
+from fst._util import public
 from fst._util.files import OF_DATA, PathLike
-from fst._util.public import public
 
 
 @public

@@ -1,1 +1,30 @@
-"""Checks, limits, threads and other helpers that know nothing of the objects above them."""
+"""Helpers that know nothing of the objects above them. This module itself imports no NumPy, so
+that a command has Ctrl-C in hand before anything slow."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any, TypeAlias, TypeVar
+
+Thing = TypeVar("Thing")
+
+
+def public(thing: Thing) -> Thing:
+    """Give a class or function its public path, which pickles then name, so that it may move."""
+    is_criterion = thing.__module__.startswith("fst.criteria")
+    thing.__module__ = "fst.criteria" if is_criterion else "fst"
+    return thing
+
+
+def require(extra: str, *packages: str) -> None:
+    """Raise an ImportError that says what to install, unless the extra's packages are there."""
+    if missing := [package for package in packages if find_spec(package) is None]:
+        raise ImportError(
+            f"this needs {' and '.join(missing)}: run `pip install {' '.join(missing)}`, "
+            f'or `pip install ".[{extra}]"` in a clone of fst'
+        )
+
+
+def data_frame(content: Any) -> Any:
+    """A pandas frame of some columns or records."""
+    require("frames", "pandas")
+    return import_module("pandas").DataFrame(content)

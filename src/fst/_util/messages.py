@@ -1,17 +1,18 @@
-"""The one channel by which fst tells its user of a choice or a doubt.
+"""What fst tells its user: notes and warnings, and how options and users' text are written in them.
 
 A note goes to whoever is listening: a result that keeps it, a caller's `notify`, or the command
 line. With no listener it goes to the logger "fst". A warning is for a note that must not be missed.
 """
 
 import logging
+import re
 import sys
+import unicodedata
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-
-from fst._util.wording import printable
+from itertools import islice
 
 Notify = Callable[[str], object]
 
@@ -77,3 +78,66 @@ def say(line: str) -> None:
     """Write one line to standard error. A log that takes no more must not cost the result."""
     with suppress(OSError):
         print(printable(line), file=sys.stderr, flush=True)
+
+
+_FLAGS = {"n_jobs": "--threads", "class_weight": "--balanced", "k": "-k"}
+_JOINERS = "\u200c\u200d"  # part of ordinary words in Persian and Indic scripts
+_FORMULA = re.compile(r"'*\s*[-+=@]")
+_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
+_EDGES = re.compile(r"^ +| +\Z")
+
+
+def option(name: str) -> str:
+    """An option as Python and the command line spell it."""
+    return f"{name} ({flag_of(name)})"
+
+
+def flag_of(name: str) -> str:
+    return _FLAGS.get(name, "--" + name.replace("_", "-"))
+
+
+def shown(text: object) -> str:
+    """A piece of a user's file, quoted, short, and with control characters escaped."""
+    text = str(text)
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def listed(names: Iterable[object]) -> str:
+    """The first few names."""
+    first = [shown(name) for name in islice(names, 13)]
+    return ", ".join(first if len(first) <= 12 else [*first[:12], "..."])
+
+
+def counted(number: float, noun: str) -> str:
+    """Such as "1 class" or "11,314 rows". A weighted number is rounded."""
+    digits = f"{number:,.2f}".removesuffix(".00")
+    return f"{digits} {noun}{'' if digits == '1' else 'es' if noun.endswith('s') else 's'}"
+
+
+def spelled(label: object) -> str:
+    """A label as text. Numeric labels 1 and 1.0 are one class, so they are spelled alike."""
+    return str(label).removesuffix(".0") if isinstance(label, float) else str(label)
+
+
+def printable(text: str) -> str:
+    """One line that cannot steer a terminal: control characters are written as Python escapes."""
+    return text if text.isprintable() else "".join(map(_escaped, text))
+
+
+def _escaped(character: str) -> str:
+    plain = character.isprintable() or unicodedata.category(character) == "Zs"
+    return character if plain or character in _JOINERS else ascii(character)[1:-1]
+
+
+def visible(term: str) -> str:
+    """`printable` for a term, whose spaces at either end matter and are shown as ␣."""
+    return _EDGES.sub(lambda spaces: "␣" * len(spaces[0]), printable(term))
+
+
+def cell(text: str) -> str:
+    """`printable` for CSV, where line breaks can stay, and an apostrophe disarms a formula.
+
+    Text that looks as if it were disarmed already gets one too, so that no two look alike.
+    """
+    text = "\n".join(map(printable, text.split("\n")))
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text

@@ -4,17 +4,19 @@ A pool lives for one call, never for the process: a pool that outlives a call ha
 """
 
 import math
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import cache
 from itertools import islice, pairwise
 from numbers import Integral
+from pathlib import Path
 from threading import Event
 from typing import TypeVar
 
-from fst._util.cpus import available_cpus
 from fst._util.types import Array
 from fstcore import interrupt
 
@@ -114,3 +116,42 @@ def run(work: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> 
         finally:
             abandoned.set()
     return [results[i] for i in range(len(tasks))]
+
+
+_QUOTA_FILES = {"": ["cpu.max"], "cpu": ["cpu.cfs_quota_us", "cpu.cfs_period_us"]}
+"""By controller, for control groups of version 2 and version 1."""
+
+
+def available_cpus() -> int:
+    """The least that the affinity, a quota, SLURM and OMP_NUM_THREADS allow."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    limits = [len(affinity(0)) if affinity else os.cpu_count() or 1, *quotas(Path("/"))]
+    for name in ("OMP_NUM_THREADS", "SLURM_CPUS_PER_TASK"):
+        asked = os.environ.get(name, "").partition(",")[0].strip()
+        if asked.isdecimal() and int(asked) > 0:
+            limits.append(int(asked))
+    return min(limits)
+
+
+@cache
+def quotas(root: Path) -> list[int]:
+    """The CPUs allowed by our control group, and by each group above it."""
+    found = []
+    for controller, group in _groups(root):
+        for folder in (group, *group.parents):
+            files = [
+                root / "sys/fs/cgroup" / controller / folder / f for f in _QUOTA_FILES[controller]
+            ]
+            with suppress(OSError, ValueError):
+                quota, period = (int(n) for file in files for n in file.read_text().split())
+                if quota > 0:
+                    found.append(math.ceil(quota / period))
+    return found
+
+
+def _groups(root: Path) -> Iterator[tuple[str, Path]]:
+    with suppress(OSError, ValueError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            for controller in _QUOTA_FILES.keys() & controllers.split(","):
+                yield controller, Path(group.lstrip("/"))

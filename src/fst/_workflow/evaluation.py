@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fst._results.plots.terms import Curves, terms_figure
-from fst._results.report import Report
-from fst._util.extras import data_frame
+from fst._models.report import Report
+from fst._plots.terms import Curves, terms_figure
+from fst._util import data_frame, public
 from fst._util.files import PathLike
-from fst._util.public import public
-from fst._util.wording import counted
+from fst._util.messages import counted
 
 MEASURES = {"accuracy": "accuracy", "macro_f1": "macro F1", "micro_f1": "micro F1"}
 

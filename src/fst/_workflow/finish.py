@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fst._data.tags import Tags
+from fst._data.labels import Tags
 from fst._models.bayes import Bayes
 from fst._models.calibration import Temperature, fit_temperature
 from fst._models.decision import Decision, Lineage, untuned
 from fst._models.tagging import LEAST_CUT, REACH, SILENCE, best_cuts
+from fst._util.messages import option
 from fst._util.types import Array, Floats
-from fst._util.wording import option
 from fst._workflow.folds import Fit, HeldOut, Outcome
 from fst._workflow.recipe import Recipe
 

@@ -8,19 +8,18 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from fst._data.rows import Rows
-from fst._data.training import Training, class_factors
+from fst._fitting.splits import check_groups, splits
+from fst._fitting.training_data import Rows, Training, class_factors
 from fst._models.bayes import Bayes
 from fst._models.calibration import Margins, Variety
 from fst._models.decision import Decision, Verdict
 from fst._models.linear import LinearModel
-from fst._models.splits import check_groups, splits
+from fst._models.report import Report
+from fst._models.selection import Interrupted
 from fst._models.tagging import TagScores
-from fst._results.report import Report
 from fst._results.tally import Tally
 from fst._scoring.columnwise import require_two_classes
-from fst._search.selection import Interrupted
-from fst._util.columns import places_in, take_columns
+from fst._util.sparse import places_in, take_columns
 from fst._util.ties import is_better
 from fst._util.types import Array, Ints, Matrix
 from fstcore import linear

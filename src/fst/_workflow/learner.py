@@ -6,19 +6,19 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fst._data.training import Training, for_part
+from fst._fitting.refinement import Refiner
+from fst._fitting.training_data import Training, for_part
 from fst._models.bayes import Bayes, rule_for
 from fst._models.linear import LinearModel
-from fst._models.refinement import Refiner
 from fst._models.rules import RULES
 from fst._models.scaling import Scaling
+from fst._models.selection import Selection
 from fst._search.plan import Plan
 from fst._search.search import Progress
-from fst._search.select import choose
-from fst._search.selection import Selection
 from fst._util.types import Ints
 from fst._workflow.folds import Fit
 from fst._workflow.recipe import Recipe
+from fst._workflow.select import choose
 
 Value = TypeVar("Value")
 

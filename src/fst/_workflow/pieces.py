@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fst._data.rows import Rows
 from fst._data.vocabulary import Vocabulary
+from fst._fitting.training_data import Rows
 from fst._models.decision import Lineage
 from fst._models.gauge import Gauge, signs_of
 from fst._workflow.folds import HeldOut, Outcome

@@ -8,16 +8,15 @@ import numpy as np
 
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
-from fst._data.inputs import as_dataset, check_terms, of_texts
+from fst._data.inputs import are_texts, as_dataset, as_texts, check_terms, of_texts
+from fst._data.labels import has_several
 from fst._data.subset import Subset
-from fst._data.tags import has_several
 from fst._data.terms import ALL_OF_TEXT, BOTH_STRANDS, WORDS, are_sequences, as_terms
-from fst._data.texts import are_texts, as_texts
-from fst._data.training import Training, as_training
 from fst._data.vocabulary import Vocabulary
-from fst._models.splits import with_copies
+from fst._fitting.splits import with_copies
+from fst._fitting.training_data import Training, as_training
 from fst._search.plan import LISTS, Plan
-from fst._util.arrays import as_labels, check_same_order
+from fst._util.checks import as_labels, check_same_order
 from fst._workflow.recipe import Recipe
 
 _MANY_TEXTS = 2000  # from which a term that only one has is not worth a try

@@ -5,14 +5,13 @@ from dataclasses import asdict, dataclass, fields, replace
 from numbers import Real
 from typing import Any
 
-from fst._data.tags import check_separator
+from fst._data.labels import check_separator
 from fst._data.terms import as_terms
 from fst._models.rules import RULES
 from fst._models.scaling import DAMPINGS
 from fst._search.plan import Plan
-from fst._util.arrays import flag, moderate_number, whole_number
-from fst._util.limits import MAX_COUNT
-from fst._util.wording import option
+from fst._util.checks import MAX_COUNT, flag, moderate_number, whole_number
+from fst._util.messages import option
 
 CLASSIFIERS = ("refined", *RULES)
 

@@ -10,18 +10,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fst._data.counts import require_something
-from fst._data.cutting import NoTerms
+from fst._data.tokenising import NoTerms
+from fst._fitting.smoothing import best_smoothing
 from fst._models.bayes import rule_for
+from fst._models.report import Report
 from fst._models.rules import RULES
 from fst._models.scaling import as_whole, unit_of
-from fst._models.smoothing import best_smoothing
-from fst._results.report import Report
+from fst._models.selection import Selection
 from fst._scoring.scores import top_features
 from fst._search.search import Progress, allowed_size
-from fst._search.selection import Selection
-from fst._util.messages import Notify
+from fst._util.messages import Notify, option
 from fst._util.types import Array, Ints
-from fst._util.wording import option
 from fst._workflow.finish import Finish
 from fst._workflow.folds import Fit
 from fst._workflow.learner import Learner, usual_sizes

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fst._data.rows import Rows
-from fst._data.training import Training, class_factors
+from fst._fitting.training_data import Rows, Training, class_factors
 from fst._models.calibration import losses
 from fst._models.decision import Lineage
-from fst._results.report import Report
+from fst._models.report import Report
+from fst._util.messages import counted
 from fst._util.types import Floats
-from fst._util.wording import counted
 from fst._workflow.finish import Finish
 from fst._workflow.folds import Fit, Outcome, cross_validate, enough_splits, folds_of
 from fst._workflow.learner import Learner

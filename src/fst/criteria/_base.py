@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fst._data.subset import Subset, as_subset, toggled
+from fst._util import public
 from fst._util.deadline import check_deadline
-from fst._util.public import public
 from fst._util.ties import ranked, winner
 from fst._util.types import Ints
 

@@ -8,7 +8,7 @@ from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.subset import Subset
 from fst._scoring.multinomial import MultinomialModel, empty_distance
-from fst._util.public import public
+from fst._util import public
 from fst._util.ties import ranked
 from fst._util.types import Floats, Ints
 from fst.criteria._base import Criterion, Step, best_step

@@ -9,15 +9,15 @@ from numpy.typing import ArrayLike
 
 from fst._data.counts import ClassCounts
 from fst._data.subset import Subset, as_subset, toggled
-from fst._data.training import as_training
+from fst._fitting.training_data import as_training
 from fst._scoring.scores import score
-from fst._util.arrays import moderate_number, whole_number
-from fst._util.columns import by_columns
-from fst._util.public import public
+from fst._util import public
+from fst._util.checks import moderate_number, whole_number
+from fst._util.messages import option
+from fst._util.sparse import by_columns
 from fst._util.threads import run, thread_count
 from fst._util.ties import best_first, is_better, ranked
 from fst._util.types import Array, Floats, Ints, Matrix, Sparse
-from fst._util.wording import option
 from fst.criteria._base import Criterion, Step, best_step, valued
 from fst.criteria._shortlist import Shortlist
 from fst.criteria._valuer import Valuer

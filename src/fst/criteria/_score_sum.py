@@ -6,7 +6,7 @@ from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.subset import Subset, toggled
 from fst._scoring.scores import Kernel, score
-from fst._util.public import public
+from fst._util import public
 from fst._util.ties import ranked
 from fst._util.types import Ints
 from fst.criteria._base import Criterion, Step, require_candidates, valued

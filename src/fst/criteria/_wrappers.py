@@ -11,10 +11,9 @@ from fst._data.counts import ClassCounts
 from fst._data.inputs import as_dataset
 from fst._data.subset import Subset
 from fst._scoring.columnwise import require_two_classes
-from fst._util import sparse
-from fst._util.arrays import as_labels, as_weights
+from fst._util import public, sparse
+from fst._util.checks import as_labels, as_weights
 from fst._util.deadline import check_deadline
-from fst._util.public import public
 from fst._util.types import Matrix
 from fst.criteria._base import Criterion
 

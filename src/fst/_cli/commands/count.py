@@ -13,10 +13,9 @@ from fst._cli.output import Output, Result, as_summary, save, saved_to
 from fst._cli.reading import Reading, input_options
 from fst._read.formats.folder import files_in
 from fst._results.overview import described, sizes
-from fst._util.extras import require
+from fst._util import require
 from fst._util.files import refuse_output
-from fst._util.messages import note
-from fst._util.wording import counted
+from fst._util.messages import counted, note
 
 TARGET = saved_to("COUNTS", "The file to save the counts in.")
 

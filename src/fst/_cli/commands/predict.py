@@ -14,8 +14,7 @@ from fst._cli.reading import Reading, input_options
 from fst._cli.scoring import Scoring, figures, kept, measure, report_fields, scoring_options
 from fst._results.explanation import Entry
 from fst._results.predictions import Predictions
-from fst._util.messages import note, say
-from fst._util.wording import counted, printable, spelled, visible
+from fst._util.messages import counted, note, printable, say, spelled, visible
 
 _REASONS = 10  # terms of a row in a table
 _FIRST = "id", "label", "probability"

@@ -10,8 +10,7 @@ from fst._cli.output import Output, Result, as_table_or_file, table
 from fst._cli.reading import Reading, input_options, read_data
 from fst._results.terms import listing
 from fst._scoring.scores import SCORES, check_name
-from fst._util.messages import note
-from fst._util.wording import spelled, visible
+from fst._util.messages import note, spelled, visible
 
 _SCREENFUL = 20
 

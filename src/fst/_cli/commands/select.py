@@ -22,7 +22,7 @@ from fst._cli.scoring import Scoring, draw, plot_option, report_fields, scoring_
 from fst._cli.searching import Searching, search_options, steps_shown
 from fst._cli.terms import require_features, shown_selection
 from fst._read.feature_lists import as_lines
-from fst._util.wording import listed, visible
+from fst._util.messages import listed, visible
 
 
 def showing_options(function: Any) -> Any:

@@ -21,7 +21,7 @@ from fst._cli.searching import (
 )
 from fst._cli.terms import require_features, shown_selection, summary, word_table
 from fst._store.store import as_classifier
-from fst._util.wording import counted, flag_of, spelled, visible
+from fst._util.messages import counted, flag_of, spelled, visible
 from fst._workflow.recipe import Recipe
 
 _LISTED = 50  # of the features that came or went; JSON has them all

@@ -14,9 +14,9 @@ from fst._read.formats.arff_header import Header, read_header, unquote
 from fst._read.formats.pairs import Rows, scanned
 from fst._read.sheet import SAMPLE, Chunk, Counts, Declared, Request, Sheet
 from fst._read.source import BLOCK, Source
-from fst._util.columns import csr
+from fst._util.messages import shown, spelled
+from fst._util.sparse import csr
 from fst._util.types import Ints
-from fst._util.wording import shown, spelled
 from fstcore.scanner import Fault, scan_arff
 
 _MEKA = re.compile(r":(?:[^:]*\s)?-C\s+(-?\d{1,9})\b")

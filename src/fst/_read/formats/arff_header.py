@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fst._read.source import Block, Source
-from fst._util.limits import MAX_FEATURES, check_limit
-from fst._util.wording import shown
+from fst._util.checks import MAX_FEATURES, check_limit
+from fst._util.messages import shown
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*(\{{|\w+)(.*)", re.IGNORECASE)

@@ -23,7 +23,7 @@ from fst._read.options import Options
 from fst._read.sheet import Request, Sheet
 from fst._read.source import Source, plain_name
 from fst._util.files import SUFFIXES, UNREAD
-from fst._util.wording import option
+from fst._util.messages import option
 
 
 class Format(NamedTuple):

@@ -15,10 +15,9 @@ from fst._read.labels import clean, unquote
 from fst._read.options import Options
 from fst._read.sheet import CELLS, CHARACTERS, Chunk, Counts, Declared, Request, Sheet, sample_size
 from fst._read.source import BLOCK, Block, Source, lines_of, note_gap
-from fst._util.columns import csr
-from fst._util.messages import note
+from fst._util.messages import note, option, shown
+from fst._util.sparse import csr
 from fst._util.types import Sparse
-from fst._util.wording import option, shown
 from fstcore.scanner import scan_table
 
 

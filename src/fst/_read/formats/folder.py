@@ -11,8 +11,7 @@ from fst._read.batch import groups
 from fst._read.labels import clean
 from fst._read.sheet import CHARACTERS, Chunk, Declared, Request, Sheet
 from fst._read.source import Source, opened
-from fst._util.messages import note
-from fst._util.wording import listed, option, shown
+from fst._util.messages import listed, note, option, shown
 
 _NOT_DATA = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx", re.IGNORECASE)
 _SPLITS = [re.compile(rf"(?<![a-z]){name}(ing)?(set)?(?![a-z])") for name in ("train", "test")]

@@ -12,9 +12,9 @@ from fst._read.formats.hdf5 import csc_rows, csr_rows, dense_rows, hdf5, intact,
 from fst._read.labels import cleaned
 from fst._read.sheet import Chunk, Counts, Declared, Request, Sheet
 from fst._read.source import Source
-from fst._util.columns import tidy
+from fst._util.messages import listed, spelled
+from fst._util.sparse import tidy
 from fst._util.types import Array, Sparse
-from fst._util.wording import listed, spelled
 
 
 def is_annotated_file(source: Source) -> bool:

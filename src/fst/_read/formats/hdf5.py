@@ -10,10 +10,8 @@ from typing import Any
 import numpy as np
 
 from fst._read.source import Source, spilling
-from fst._util import sparse
-from fst._util.arrays import as_rows
-from fst._util.extras import require
-from fst._util.limits import MAX_FEATURES, MAX_ROWS, check_limit
+from fst._util import require, sparse
+from fst._util.checks import MAX_FEATURES, MAX_ROWS, as_rows, check_limit
 from fst._util.types import Array, Ints, Sparse
 
 ENTRIES = 2**19

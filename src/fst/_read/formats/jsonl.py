@@ -13,7 +13,7 @@ from fst._read.formats.numbers import Numbers
 from fst._read.formats.records import Record, records
 from fst._read.sheet import ABSENT, CHARACTERS, SAMPLE, Chunk, Counts, Declared, Request, Sheet
 from fst._read.source import Source
-from fst._util.columns import csr
+from fst._util.sparse import csr
 
 
 def sheet(source: Source, request: Request) -> Sheet | None:

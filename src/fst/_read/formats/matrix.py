@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 from fst._read.batch import Ids
 from fst._read.sheet import Chunk, Counts, Declared, Sheet
-from fst._util.arrays import as_rows
-from fst._util.columns import tidy
-from fst._util.limits import MAX_FEATURES, check_limit
+from fst._util.checks import MAX_FEATURES, as_rows, check_limit
+from fst._util.sparse import tidy
 from fst._util.types import Array, Sparse
 
 MAX_DECLARED_ROWS = 2**28  # each costs memory, even if it is empty

@@ -10,9 +10,9 @@ from fst._read.formats.matrix import matrix_sheet
 from fst._read.labels import unquote
 from fst._read.sheet import Request, Sheet
 from fst._read.source import Block, Source, opened, plain_name
+from fst._util.messages import shown
 from fst._util.threads import thread_count
 from fst._util.types import Array, Sparse
-from fst._util.wording import shown
 
 _HEADER = re.compile(rb"(?:[ \t]*+(?:%.*)?\n)*+.*\n")
 _COUNT = {"integer": rb"\d++", "real": rb"(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+"}

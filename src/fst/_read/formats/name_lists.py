@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from fst._read.labels import unquote
 from fst._read.source import Source
-from fst._util.limits import MAX_FEATURES, check_limit
+from fst._util.checks import MAX_FEATURES, check_limit
 
 
 class Named(NamedTuple):

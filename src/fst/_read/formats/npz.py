@@ -12,8 +12,8 @@ from fst._read.formats.matrix import matrix_sheet
 from fst._read.sheet import Request, Sheet
 from fst._read.source import Source
 from fst._util import sparse
+from fst._util.messages import listed
 from fst._util.types import Sparse
-from fst._util.wording import listed
 
 
 def sheet(source: Source, request: Request) -> Sheet:

@@ -8,10 +8,9 @@ import numpy as np
 
 from fst._read.sheet import Chunk, Counts
 from fst._read.source import Source
-from fst._util.columns import csr
-from fst._util.messages import note
+from fst._util.messages import note, shown
+from fst._util.sparse import csr
 from fst._util.types import Array, Floats, Sparse
-from fst._util.wording import shown
 
 TRUTHS = {"true": 1.0, "false": 0.0}
 _GROUPED = re.compile(r"\s*\+?[1-9]\d{0,2}[.,]\d{3}\s*")

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from fst._read.source import Block, Source
-from fst._util.columns import csr
-from fst._util.limits import MAX_FEATURES
+from fst._util.checks import MAX_FEATURES
+from fst._util.messages import shown
+from fst._util.sparse import csr
 from fst._util.threads import ahead, thread_count
 from fst._util.types import Floats, Ints, Sparse
-from fst._util.wording import shown
 from fstcore.scanner import Fault
 
 Result = TypeVar("Result")

@@ -12,8 +12,8 @@ from fst._read.formats.numbers import Numbers
 from fst._read.sheet import CELLS, Chunk, Counts, Declared, Request, Sheet, sample_size
 from fst._read.source import Source
 from fst._util import sparse
-from fst._util.columns import tidy
-from fst._util.wording import option, shown
+from fst._util.messages import option, shown
+from fst._util.sparse import tidy
 
 _LIST_OF_LABELS = re.compile(r"\w*list<\w+: (dictionary<values=)?(u?int|\w*string|null)")
 

@@ -12,7 +12,7 @@ from fst._read.labels import cleaned
 from fst._read.options import Options
 from fst._read.sheet import CHARACTERS, Chunk, Declared, Request, Sheet
 from fst._read.source import Source
-from fst._util.wording import shown
+from fst._util.messages import shown
 
 Record = tuple[str, str]
 """A header, without its mark, and a sequence."""

@@ -13,8 +13,7 @@ import numpy as np
 
 from fst._read.labels import unquote
 from fst._read.source import MAX_LINE, Source
-from fst._util.messages import note
-from fst._util.wording import shown
+from fst._util.messages import note, shown
 
 Lines = Iterator[tuple[int, str]]
 Row = tuple[int, list[str]]

@@ -9,8 +9,8 @@ from fst._read.batch import Ids
 from fst._read.formats.pairs import Rows, scanned
 from fst._read.sheet import Chunk, Counts, Request, Sheet
 from fst._read.source import Source
-from fst._util.limits import MAX_FEATURES
-from fst._util.wording import shown
+from fst._util.checks import MAX_FEATURES
+from fst._util.messages import shown
 from fstcore.scanner import scan_svmlight
 
 

@@ -11,8 +11,8 @@ from fst._read.formats.mtx import barcodes_beside, beside, read_matrix
 from fst._read.formats.name_lists import read_names
 from fst._read.sheet import Chunk, Counts, Declared, Request, Sheet
 from fst._read.source import Source, opened, plain_name
-from fst._util.columns import tidy
-from fst._util.wording import listed
+from fst._util.messages import listed
+from fst._util.sparse import tidy
 
 _DECLARED = Declared(lacks_labels="10x's output")
 

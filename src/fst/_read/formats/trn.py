@@ -12,9 +12,9 @@ from fst._read.formats.numbers import Numbers
 from fst._read.sheet import Chunk, Counts, Request, Sheet
 from fst._read.source import BLOCK, Source
 from fst._util import sparse
-from fst._util.limits import MAX_CLASSES, MAX_FEATURES, check_limit
+from fst._util.checks import MAX_CLASSES, MAX_FEATURES, check_limit
+from fst._util.messages import shown
 from fst._util.types import Floats, Ints
-from fst._util.wording import shown
 
 Lines = Iterator[tuple[int, str]]
 

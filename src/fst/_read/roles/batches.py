@@ -14,9 +14,8 @@ from fst._read.roles.columns import Roles
 from fst._read.roles.totals import Totals
 from fst._read.sheet import ABSENT, Chunk, Sheet
 from fst._read.source import Source, note_gap
-from fst._util.messages import note
+from fst._util.messages import note, shown
 from fst._util.types import Array, Ints
-from fst._util.wording import shown
 
 _NESTED = frozenset([list, dict])
 

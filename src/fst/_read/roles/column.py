@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from fst._read.formats.numbers import TRUTHS
 from fst._read.labels import clean
-from fst._util.wording import listed, option, shown
+from fst._util.messages import listed, option, shown
 
 TEXT_NAMES = frozenset(
     ["text", "body", "content", "document", "message", "review", "sentence", "tweet"]

@@ -14,8 +14,7 @@ from fst._read.roles.column import ID_NAME, TEXT_NAMES, Column, find, matching
 from fst._read.roles.label import given_label, guessed_label, hint, label_columns
 from fst._read.roles.label_table import LabelTable
 from fst._read.sheet import Declared, Sheet
-from fst._util.messages import note
-from fst._util.wording import listed, option, shown
+from fst._util.messages import listed, note, option, shown
 
 
 class Roles(NamedTuple):

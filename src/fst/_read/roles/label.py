@@ -8,7 +8,7 @@ from fst._read.labels import LABEL_NAMES
 from fst._read.options import Options
 from fst._read.roles.column import FEATURE_HEADING, Column, find, matching
 from fst._read.sheet import Declared
-from fst._util.wording import listed, option, shown, spelled
+from fst._util.messages import listed, option, shown, spelled
 
 _TAXONOMY = re.compile(r"taxonomy|consensus ?lineage", re.IGNORECASE)
 _IN_COLUMNS = f"if the samples are in columns, set {option('transpose')} and {option('labels')}"

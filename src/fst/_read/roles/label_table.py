@@ -16,9 +16,8 @@ from fst._read.roles.column import TEXT_NAMES, Column, find, matching
 from fst._read.roles.label import given_label, guessed_label, label_columns
 from fst._read.sheet import Declared, Request
 from fst._read.source import FileError, Source, opened
-from fst._util.messages import Notes, listening, note
+from fst._util.messages import Notes, listening, note, option, shown
 from fst._util.types import Array
-from fst._util.wording import option, shown
 
 
 class Labels(NamedTuple):

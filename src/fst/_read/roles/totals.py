@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from fst._read.labels import clean
-from fst._util.messages import note
+from fst._util.messages import note, option, shown
 from fst._util.types import Array, Ints, Sparse
-from fst._util.wording import option, shown
 
 _TOTAL = re.compile(r"(.* )?(sub)?totals?( \(.*\))?:?|sum:?|average:?", re.IGNORECASE)
 _IF_IT_ADDS_UP = re.compile(

@@ -15,10 +15,9 @@ from fst._read.roles.label_table import LabelTable
 from fst._read.sheet import Chunk, Counts, Declared, Sheet
 from fst._read.source import Source
 from fst._util import sparse
-from fst._util.limits import MAX_FEATURES, check_limit
-from fst._util.messages import note
+from fst._util.checks import MAX_FEATURES, check_limit
+from fst._util.messages import listed, note, option, spelled
 from fst._util.types import Array
-from fst._util.wording import listed, option, spelled
 
 
 def transposed(

@@ -7,10 +7,10 @@ import numpy as np
 from fst._data.counts import ClassCounts
 from fst._data.merging import add
 from fst._data.vocabulary import Vocabulary, merged
-from fst._util.limits import MAX_FEATURES
+from fst._util.checks import MAX_FEATURES
+from fst._util.messages import option
 from fst._util.threads import shared_pool, thread_count
 from fst._util.types import Array, Ints
-from fst._util.wording import option
 from fstcore.lexicon import Full, Lexicon
 
 

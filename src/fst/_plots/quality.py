@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fst._results.plots.canvas import (
+from fst._plots.canvas import (
     BLUE,
     GREY,
     GRID,
@@ -18,7 +18,7 @@ from fst._results.plots.canvas import (
     drawing,
     write,
 )
-from fst._util.wording import counted
+from fst._util.messages import counted
 
 _MOST_CLASSES, _PER_PANEL = 120, 40
 _NAME, _SCALE, _ROWS, _CONFUSION = 2.2, 2.6, 0.6, 2.2  # inches across a panel

@@ -1,4 +1,4 @@
-"""Checks that turn a caller's matrix, labels and weights into what kernels take.
+"""Checks of a caller's matrix, labels, weights and numbers, and the limits on their sizes.
 
 The caller's arrays are never changed, and are copied only where no kernel takes their type.
 """
@@ -12,10 +12,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fst._util import sparse
-from fst._util.limits import MAX_CLASSES, MAX_FEATURES, MAX_ROWS, check_limit
-from fst._util.messages import warn
+from fst._util.messages import listed, spelled, warn
 from fst._util.types import Array, Codes, Floats, Matrix, Sparse
-from fst._util.wording import listed, spelled
+
+MAX_ROWS = 2**31  # of one matrix; counts may add up to more
+MAX_FEATURES = 2**26
+MAX_CLASSES = 2**16
+MAX_COUNT = 1e100  # sums and products of such counts stay finite
+
+
+def check_limit(size: int, limit: int, what: str) -> None:
+    """Refuse `size` of `what` (a plural) if that is past `limit`."""
+    if size > limit:
+        raise ValueError(f"{size:,} {what} are past the limit of {limit:,}")
+
 
 _VALUE_TYPES = frozenset(map(np.dtype, (np.int32, np.int64, np.float32, np.float64)))
 _INDEX_TYPES = frozenset(map(np.dtype, (np.int32, np.int64)))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fst._results.plots.canvas import (
+from fst._plots.canvas import (
     BLUE,
     GREY,
     GRID,
@@ -19,12 +19,13 @@ from fst._results.plots.canvas import (
     drawing,
     write,
 )
-from fst._results.terms import Columns, by_class
-from fst._util.wording import visible
+from fst._util.messages import visible
 
 _MOST_CLASSES = 120
 _GAP, _CURVES = 0.2, 3.9  # inches
 _LETTERS = 12  # bold ones in an inch
+
+Columns = dict[str, list[Any]]
 
 
 class Curves(NamedTuple):
@@ -123,3 +124,11 @@ def _folded(title: str, room: float) -> list[str]:
         return [title]
     cut = min(breaks, key=lambda i: abs(i - len(title) / 2))
     return [title[:cut], title[cut:]]
+
+
+def by_class(terms: Columns) -> dict[Any, list[int]]:
+    """For each class that has any, in order, the places of its terms, the highest chi2 first."""
+    groups: dict[Any, list[int]] = {}
+    for place in np.argsort(np.negative(terms["chi2"]), kind="stable").tolist():
+        groups.setdefault(terms["class"][place], []).append(place)
+    return dict(sorted(groups.items()))

@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from fst._data.rows import Rows
-from fst._data.training import Training
+from fst._fitting.training_data import Rows, Training
 from fst._util import sparse
-from fst._util.arrays import whole_number
-from fst._util.columns import packed
-from fst._util.messages import warn
+from fst._util.checks import whole_number
+from fst._util.messages import counted, listed, option, spelled, warn
+from fst._util.sparse import packed
 from fst._util.types import Array, Floats, Ints
-from fst._util.wording import counted, listed, option, spelled
 from fstcore import hashing
 
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from fst._data.counts import ClassCounts
-from fst._data.training import Training
-from fst._models.golden_section import minimise
+from fst._fitting.golden_section import minimise
+from fst._fitting.screened import cross_validation
+from fst._fitting.smoothing_folds import tune
+from fst._fitting.splits import splits
+from fst._fitting.training_data import Training
 from fst._models.rules import Linear, Rule
-from fst._models.screened import cross_validation
-from fst._models.splits import splits
 from fst._models.table import Table
-from fst._models.tuner import tune
 from fst._util import sparse
 
 _MOST_SCORES, _LEAST_ROWS = 2**27, 10_000  # rows x classes past which a sample of rows is held out

@@ -19,11 +19,10 @@ from fst._models.decision import Lineage, SeveralLabels
 from fst._models.tagging import REACH, SILENCE
 from fst._models.weights import Weights
 from fst._store.store import as_classifier
-from fst._util.atomic import atomic_write
-from fst._util.files import PathLike, refuse_output, writing_to
-from fst._util.public import public
+from fst._util import public
+from fst._util.files import PathLike, atomic_write, refuse_output, writing_to
+from fst._util.messages import cell, option, printable, shown, spelled
 from fst._util.threads import ranges
-from fst._util.wording import cell, option, printable, shown, spelled
 
 Line = list[int | float] | None
 """A term's classes and weights in turn, or None if the term has no weight at all."""

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from fst._data.terms import PLAIN_PATTERN, Kind, Terms
-from fst._util.columns import csr, side_by_side
-from fst._util.limits import MAX_FEATURES, MAX_ROWS, check_limit
+from fst._util.checks import MAX_FEATURES, MAX_ROWS, check_limit
+from fst._util.messages import option
+from fst._util.sparse import csr, side_by_side
 from fst._util.threads import ranges, run, shared_pool, thread_count
 from fst._util.types import Array, Ints, Sparse
-from fst._util.wording import option
 from fstcore import tokenising
 from fstcore.lexicon import Full, Lexicon
 from fstcore.texts import Texts
@@ -246,3 +246,8 @@ def no_terms(terms: Terms, min_df: int) -> NoTerms:
         return NoTerms(f"no sequence has {least} bases (A, C, G, T or U) in a row")
     hint = f"; a word has two or more letters, so try {option('terms')} chars"
     return NoTerms(f"no text has a term{hint if terms.kinds[0].name == 'words' else ''}")
+
+
+def is_list_of_strings(X: Any) -> bool:
+    """Whether X is texts that need no conversion or check. There is at least one."""
+    return type(X) is list and set(map(type, X)) == {str}

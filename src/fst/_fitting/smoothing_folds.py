@@ -9,8 +9,8 @@ import numpy as np
 
 from fst._data.cells import less
 from fst._data.counts import ClassCounts
-from fst._data.rows import Rows
-from fst._models.golden_section import minimise
+from fst._fitting.golden_section import minimise
+from fst._fitting.training_data import Rows
 from fst._models.rules import Rule
 from fst._models.table import Table
 from fst._util import sparse

@@ -9,14 +9,13 @@ import numpy as np
 
 from fst._data.subset import Subset
 from fst._migrations import selection_state
-from fst._results.plots.terms import Curves, terms_figure
-from fst._results.report import Report
-from fst._util.arrays import whole_number
-from fst._util.extras import data_frame
+from fst._models.report import Report
+from fst._plots.terms import Curves, terms_figure
+from fst._util import data_frame, public
+from fst._util.checks import whole_number
 from fst._util.files import PathLike
-from fst._util.public import public
+from fst._util.messages import counted
 from fst._util.types import Ints
-from fst._util.wording import counted
 
 
 class SubsetsBySize(Mapping[int, Subset]):

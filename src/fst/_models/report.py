@@ -5,11 +5,10 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from fst._migrations import report_state
-from fst._results.plots import quality
-from fst._util.extras import data_frame
+from fst._plots import quality
+from fst._util import data_frame, public
 from fst._util.files import PathLike
-from fst._util.public import public
-from fst._util.wording import counted
+from fst._util.messages import counted
 
 
 @public

@@ -9,11 +9,7 @@ from numpy.typing import ArrayLike
 
 from fst._data.counts import ClassCounts
 from fst._data.inputs import as_dataset
-from fst._data.lineages import commonest_spellings
-from fst._data.merging import subtract
-from fst._data.rows import Rows
-from fst._data.sample import draw
-from fst._data.tags import (
+from fst._data.labels import (
     WHOLE,
     Tags,
     are_tags,
@@ -23,12 +19,57 @@ from fst._data.tags import (
     separated,
     unused_separator,
 )
+from fst._data.lineages import commonest_spellings
+from fst._data.merging import subtract
+from fst._data.sample import Sample, draw
 from fst._data.vocabulary import Vocabulary
 from fst._util import sparse
-from fst._util.arrays import as_labels, as_rows, as_weights, by_label
-from fst._util.columns import take_columns
-from fst._util.types import Array, Codes, Floats, Ints
-from fst._util.wording import option, spelled
+from fst._util.checks import as_labels, as_rows, as_weights, by_label
+from fst._util.messages import option, spelled
+from fst._util.sparse import take_columns
+from fst._util.types import Array, Codes, Floats, Ints, Matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Each field has an entry for each row. `codes`, `groups` and `copies` count from 0."""
+
+    X: Matrix
+    codes: Codes
+    weights: Floats
+    """What each row added to the counts, and what leaving it out takes away."""
+    stands_for: Floats | None = None
+    """In a sample, for how many rows of its weight each one stands."""
+    groups: Codes | None = None
+    copies: Codes | None = None
+    """Equal for equal rows, which folds keep together unless there are `groups`."""
+    tags: Tags | None = None
+    """Where a row may have several labels. Its code is then that of the rarest."""
+    texts: Array | None = None
+    """The sequences that X was cut from, where pieces of them will be needed."""
+
+    @property
+    def importances(self) -> Floats:
+        """Each row's weight in a mean over the rows."""
+        return self.weights if self.stands_for is None else self.weights * self.stands_for
+
+    def take(self, at: Ints) -> "Rows":
+        return Rows(*(None if own is None else own[at] for own in vars(self).values()))  # type: ignore[arg-type]
+
+    def distinct(self) -> "Rows":
+        """With only the first of any copies."""
+        if self.copies is None:
+            return self
+        return self.take(np.unique(self.copies, return_index=True)[1])
+
+    def one_label_each(self) -> "Rows":
+        """With a copy of each row for each of its labels."""
+        if self.tags is None:
+            return self
+        at, codes = self.tags.pairs()
+        copies = at.astype(np.int32) if self.copies is None else self.copies[at]
+        return replace(replace(self, tags=None).take(at), codes=codes, copies=copies)
+
 
 _RARITY = 0.25
 
@@ -111,10 +152,10 @@ class Training:
         rows, counts, sample = self.rows, self.counts, self.counts.sample
         if rows is None:
             assert sample is not None
-            rows = (sample if most is None else sample.cut_to(most)).standing_for(counts.rows)
+            rows = _rows_of(sample if most is None else sample.cut_to(most), counts)
         elif most is not None and len(rows.codes) > most:
             parts = rows.X, counts.classes, rows.codes, rows.weights, self.vocabulary
-            rows = draw(*parts, most, self.n_jobs).standing_for(counts.rows)
+            rows = _rows_of(draw(*parts, most, self.n_jobs), counts)
         if self.balance is None:
             return rows
         rest = self.balance.rest[rows.codes]
@@ -180,6 +221,10 @@ class Training:
         )
         counts = self.counted(rows) if rows and rows.tags else self.counts.weighted(factors)
         return Training(counts, rows, self.n_jobs)
+
+
+def _rows_of(sample: Sample, counts: ClassCounts) -> Rows:
+    return Rows(sample.X, sample.codes, sample.weights, sample.stands_for(counts.rows))
 
 
 def _counted(rows: Rows, classes: Array, vocabulary: Vocabulary, n_jobs: int | None) -> ClassCounts:

@@ -9,11 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from fst._util.atomic import atomic_write
-from fst._util.extras import require
-from fst._util.files import PathLike
-from fst._util.messages import warn
-from fst._util.wording import printable, spelled
+from fst._util import require
+from fst._util.files import PathLike, atomic_write
+from fst._util.messages import printable, spelled, warn
 
 BLUE, PALE, TRACK, GREY, GRID = "#1f6fb2", "#a9cdec", "#f0f2f4", "#6b7178", "#e3e6e9"
 MARGIN, LINE, HEADING = 0.4, 0.2, 0.75  # inches

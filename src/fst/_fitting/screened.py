@@ -9,10 +9,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from fst._data.counts import ClassCounts
-from fst._data.rows import Rows
+from fst._fitting.smoothing_folds import CrossValidation, Fold
+from fst._fitting.training_data import Rows
 from fst._models.rules import Multinomial, Rule
 from fst._models.table import Table
-from fst._models.tuner import CrossValidation, Fold
 from fst._models.weights import Weights
 from fst._util import sparse
 from fst._util.threads import run

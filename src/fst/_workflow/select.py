@@ -13,14 +13,15 @@ from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.inputs import as_test_data
 from fst._data.subset import Subset
-from fst._data.training import Training, as_training
+from fst._fitting.refinement import Refiner
+from fst._fitting.training_data import Training, as_training
 from fst._models.bayes import Bayes, rule_for
 from fst._models.calibration import Temperature
 from fst._models.decision import SeveralLabels, untuned
 from fst._models.linear import LinearModel
-from fst._models.refinement import Refiner
 from fst._models.rules import Multinomial
 from fst._models.scaling import Scaling, as_whole, unit_of
+from fst._models.selection import Interrupted, Selection
 from fst._models.tagging import REACH, SILENCE, best_cuts
 from fst._results.tally import TestRows
 from fst._results.terms import describe
@@ -29,9 +30,8 @@ from fst._scoring.scores import score, top_features
 from fst._search.plan import Features, Plan
 from fst._search.running import run, substitutes
 from fst._search.search import Progress
-from fst._search.selection import Interrupted, Selection
-from fst._util.columns import take_columns
-from fst._util.public import public
+from fst._util import public
+from fst._util.sparse import take_columns
 from fst._util.types import Ints, Matrix
 from fst.criteria import Criterion
 

@@ -11,13 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from fst._util import sparse
-from fst._util.arrays import COLLECTIONS, as_labels, is_missing
-from fst._util.columns import csr, tidy
-from fst._util.extras import data_frame
-from fst._util.limits import MAX_CLASSES, check_limit
+from fst._util import data_frame, sparse
+from fst._util.checks import COLLECTIONS, MAX_CLASSES, as_labels, check_limit, is_missing
+from fst._util.messages import option, shown, spelled
+from fst._util.sparse import csr, tidy
 from fst._util.types import Array, Codes, Sparse
-from fst._util.wording import option, shown, spelled
 
 FORMS = "lists", "matrix", "sparse", "frame"
 NO_LABEL = "(no label)"

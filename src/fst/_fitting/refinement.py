@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fst._data.terms import PREFIX
-from fst._data.training import Training
+from fst._fitting.training_data import Training
 from fst._models.scaling import PADDING, per_length
 from fst._models.table import Layout, Table
 from fst._models.weights import Weights
 from fst._util import sparse
-from fst._util.columns import tidy
+from fst._util.sparse import tidy
 from fst._util.threads import run, thread_count
 from fst._util.types import Floats, Sparse
 from fstcore import refinement
