@@ -30,3 +30,8 @@ def shared():
 def eager_threads(monkeypatch):
     """Use every thread asked for, however small the work."""
     monkeypatch.setattr(_threads, "WORK_PER_THREAD", 1e-3)
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Compressed bytes hold the time, and parallel workers must agree on each test's name."""
+    return argname if isinstance(val, bytes) and not val.isascii() else None

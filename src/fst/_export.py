@@ -15,7 +15,7 @@ from fst._data.terms import INVISIBLE, Kind, Terms, plain_class
 from fst._estimators.parts import Parts
 from fst._models.answers import blank_term
 from fst._models.calibration import LEAST_TRUST
-from fst._models.decision import Lineage, SeveralLabels
+from fst._models.decision import LineageDecision, MultiLabelDecision
 from fst._models.tagging import REACH, SILENCE
 from fst._models.weights import Weights
 from fst._store.store import as_classifier
@@ -73,7 +73,7 @@ def _head(parts: Parts) -> dict[str, Any]:
     """All but the lines."""
     model, decision, source = parts.model, parts.decided, parts.source
     model.require_finite("an export")
-    if isinstance(decision, Lineage) and decision.threshold is not None:
+    if isinstance(decision, LineageDecision) and decision.threshold is not None:
         raise ValueError(
             f"an export cannot cut lineages back; train the model without {option('precision')}"
         )
@@ -83,7 +83,7 @@ def _head(parts: Parts) -> dict[str, Any]:
         names = list(map(str, source[0].tolist()))
     blank = names[at] if (at := blank_term(vocabulary)) >= 0 else None
     trust = {"least": LEAST_TRUST, "blank": blank}
-    is_several = isinstance(decision, SeveralLabels)
+    is_several = isinstance(decision, MultiLabelDecision)
     return {
         "format": "fst-weights",
         "version": 2,

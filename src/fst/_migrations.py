@@ -128,7 +128,7 @@ for _old, _new in {
     "_files.dataset": "_data.dataset",
     "_model": "_scoring.multinomial",
     "_origin": "_migrations",
-    "_selection": "_search.selection",
+    "_selection": "_models.selection",
     "_subset": "_data.subset",
 }.items():
     _alias(_old, _new)

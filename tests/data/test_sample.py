@@ -12,6 +12,7 @@ import fst
 import twins
 from fst import ClassCounts
 from fst._data import sample as samples
+from fst._fitting.training_data import _rows_of
 from fst._search import running
 from support import FORMS, corpus
 
@@ -60,7 +61,7 @@ def test_repeated_rows_are_held_once_and_rare_classes_are_not_lost():
     thrice = ClassCounts.from_data(np.tile(X, (3, 1)), np.tile(labels, 3), sample=100)
     assert once.n_sampled == thrice.n_sampled == 100
     assert thrice.sample.copies.tolist() == (3 * once.sample.copies).tolist()
-    rows = thrice.sample.standing_for(thrice.rows)
+    rows = _rows_of(thrice.sample, thrice)
     assert np.count_nonzero(rows.codes == 4) == 3
     assert np.bincount(rows.codes, rows.importances) == pytest.approx(thrice.rows)
 
@@ -77,7 +78,7 @@ def test_a_sample_that_holds_every_row_judges_as_the_rows_do():
 
 def test_values_are_exact_for_the_rows_that_judge_with_the_counts_of_all():
     counts = ClassCounts.from_data(X, y, sample=90)
-    found, rows = fst.select(counts, k=6), counts.sample.standing_for(counts.rows)
+    found, rows = fst.select(counts, k=6), _rows_of(counts.sample, counts)
     says = np.zeros(600)
     for row, label, say in zip(rows.X.toarray(), rows.codes, rows.importances, strict=True):
         says[np.flatnonzero((row == X).all(axis=1) & (y == label))[0]] = say

@@ -14,7 +14,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 import fst
 from fst._models.logistic import fit_logistic
-from fst._models.tagging import REACH, TagScores, ramp
+from fst._models.tagging import REACH, LabelScores, ramp
 
 TOPICS = {
     "rain": "cloud storm drizzle wet",
@@ -195,7 +195,7 @@ def test_the_fits_agree_with_general_solvers():
         return weights @ losses / weights.mean() + pulls / 2
 
     best = minimize(loss, [5, 0, 0, 0, 0], method="Nelder-Mead", options={"maxiter": 5000})
-    assert loss(np.append(*TagScores(X, truth, weights).fitted())) <= best.fun + 0.05
+    assert loss(np.append(*LabelScores(X, truth, weights).fitted())) <= best.fun + 0.05
 
 
 @pytest.mark.parametrize("classifier", ["refined", "multinomial", "bernoulli"])

@@ -12,7 +12,7 @@ from fst._cli.options import INPUT, Decorator, bundle, refuse
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.vocabulary import Vocabulary
-from fst._fitting.training_data import as_training
+from fst._fitting.training_data import as_training_data
 from fst._read.job import Job
 from fst._read.options import Options
 from fst._read.reading import read_for
@@ -145,7 +145,7 @@ def _read_counts(path: str, reading: Reading) -> ClassCounts:
     if has_names(counts, options.terms) and reading.test is not None:
         own = ["min_df"]  # the file of names is then for the test data
     counts = fst.merge(counts, **{name: given[name] for name in own if name in given})
-    return as_training(counts).with_labels_read(options.label_separator, options.ranks).counts
+    return as_training_data(counts).with_labels_read(options.label_separator, options.ranks).counts
 
 
 def _read_test(reading: Reading, training: Dataset | ClassCounts, n_jobs: int | None) -> Dataset:

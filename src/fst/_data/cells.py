@@ -6,7 +6,7 @@ import numpy as np
 
 from fst._util import sparse
 from fst._util.checks import check_entries
-from fst._util.sparse import WIDE, in_use, packed
+from fst._util.sparse import WIDE, in_use, without_empty_columns
 from fst._util.threads import ranges, run, shared_pool, thread_count
 from fst._util.types import Array, Codes, Floats, Ints, Matrix
 from fstcore import cells, counting
@@ -65,7 +65,7 @@ def count_cells(
     """
     if X.shape[1] >= WIDE and sparse.issparse(X):
         check_entries(X)
-    held, X = packed(X)
+    held, X = without_empty_columns(X)
     n_features = X.shape[1]
     layout = X.format if sparse.issparse(X) else "dense"
     threads = thread_count(n_jobs, X.size)

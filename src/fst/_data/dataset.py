@@ -9,8 +9,8 @@ from fst._data.vocabulary import Vocabulary
 from fst._migrations import dataset_state
 from fst._util import public
 from fst._util.messages import option, shown
-from fst._util.sparse import take_columns
-from fst._util.types import Array, Floats, Ints, Sparse
+from fst._util.sparse import issparse, take_columns
+from fst._util.types import Array, Floats, Ints, Matrix, Sparse
 
 
 class Absent(NamedTuple):
@@ -120,7 +120,7 @@ class Dataset:
         if self._raw is None:
             return None
         texts, X, total = self._raw
-        return texts if X is self.X and X.data.sum() == total else None
+        return texts if X is self.X and _checksum(X) == total else None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {
@@ -139,7 +139,29 @@ class Dataset:
 
 def with_texts(data: Dataset, texts: list[str]) -> Dataset:
     """`data`, whose X was cut from these texts."""
-    return replace(data, _raw=(texts, data.X, data.X.data.sum()))
+    return replace(data, _raw=(texts, data.X, _checksum(data.X)))
+
+
+def of_texts(
+    texts: list[str],
+    y: Any = None,
+    sample_weight: Any = None,
+    groups: Any = None,
+    row_names: Array | None = None,
+) -> Dataset:
+    """Texts that are yet to be tokenised. X has a row for each, and no columns."""
+    X = np.empty((len(texts), 0))  # A sparse one would cost the import of SciPy.
+    data = Dataset(X, y, sample_weight, (), Vocabulary(0), groups, row_names, has_usual_terms=True)
+    return with_texts(data, texts)
+
+
+def is_untokenised(data: Dataset) -> bool:
+    """Whether it is from `of_texts`."""
+    return data.X.shape[1] == 0 and data.texts is not None
+
+
+def _checksum(X: Matrix) -> float:
+    return X.data.sum() if issparse(X) else X.sum()
 
 
 def with_features(data: Dataset, features: Ints) -> Dataset:

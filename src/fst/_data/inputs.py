@@ -121,7 +121,7 @@ def aligned(
     return X
 
 
-def of_texts(texts: Any, terms: Terms, min_df: int, n_jobs: int | None) -> Dataset:
+def counts_of_texts(texts: Any, terms: Terms, min_df: int, n_jobs: int | None) -> Dataset:
     """The counts of texts, over their own terms."""
     min_df = whole_number(min_df, option("min_df"), 1)
     X, names = learn_terms(as_texts(texts), terms, min_df, n_jobs)

@@ -1,4 +1,4 @@
-"""`Tags`: any number of labels for each row, in whichever form the caller gave them."""
+"""`MultiLabels`: any number of labels for each row, in whichever form the caller gave them."""
 
 import json
 import re
@@ -38,14 +38,14 @@ _ITEM = re.compile(
 
 
 @dataclass(frozen=True, eq=False)
-class Tags:
+class MultiLabels:
     classes: Array
     """Sorted, unless they are the columns of a frame."""
     marks: Sparse
     """Rows x classes, with a stored 1 where a row has a label."""
     form: str
 
-    def __getitem__(self, rows: Any) -> "Tags":
+    def __getitem__(self, rows: Any) -> "MultiLabels":
         return replace(self, marks=self.marks[rows])
 
     def counted_classes(self) -> Array:
@@ -81,7 +81,7 @@ class Tags:
         return marks if self.form == "sparse" else marks.toarray()
 
 
-def are_tags(y: Any) -> bool:
+def is_multilabel(y: Any) -> bool:
     """Whether y is lists of labels or an indicator matrix, and not a label for each row."""
     shape: Any = getattr(y, "shape", ())
     if len(shape) == 2:
@@ -97,12 +97,12 @@ def are_tags(y: Any) -> bool:
 
 
 def has_several(y: Any, separator: str | None) -> bool:
-    """Whether y `are_tags` once it has been `separated`."""
-    return separator not in (None, WHOLE) or are_tags(y)
+    """Whether y `is_multilabel` once it has been `separated`."""
+    return separator not in (None, WHOLE) or is_multilabel(y)
 
 
-def as_tags(y: Any, n_rows: int, *, has_0_and_1: bool = False) -> Tags:
-    """Of a y that `are_tags`. Equally long lists of 0 and 1 are the rows of a matrix.
+def as_multilabels(y: Any, n_rows: int, *, has_0_and_1: bool = False) -> MultiLabels:
+    """Of a y that `is_multilabel`. Equally long lists of 0 and 1 are the rows of a matrix.
 
     If those are known to be labels, it takes a list with one of them twice to show a matrix.
     """
@@ -132,10 +132,10 @@ def as_tags(y: Any, n_rows: int, *, has_0_and_1: bool = False) -> Tags:
     classes, codes = as_labels([label for label in labels if label != ""], ends[-1])
     marks = tidy(csr(np.ones(len(codes)), codes, ends, len(classes)))
     marks.data[:] = 1
-    return Tags(classes, marks, "lists")
+    return MultiLabels(classes, marks, "lists")
 
 
-def _of_matrix(y: Any) -> Tags:
+def _of_matrix(y: Any) -> MultiLabels:
     check_limit(y.shape[1], MAX_CLASSES, "classes")
     values = y.tocsr().data if sparse.issparse(y) else np.asarray(y)
     try:
@@ -149,11 +149,13 @@ def _of_matrix(y: Any) -> Tags:
         )
     marks = tidy(y if sparse.issparse(y) else values.astype(np.int32))
     if not hasattr(y, "columns"):
-        return Tags(np.arange(y.shape[1]), marks, "sparse" if sparse.issparse(y) else "matrix")
+        return MultiLabels(
+            np.arange(y.shape[1]), marks, "sparse" if sparse.issparse(y) else "matrix"
+        )
     classes, codes = as_labels(list(y.columns), y.shape[1])
     if len(classes) < len(codes):
         raise ValueError("two columns of y have the same name")
-    return Tags(classes[codes], marks, "frame")
+    return MultiLabels(classes[codes], marks, "frame")
 
 
 def as_objects(rows: Sequence[Any]) -> Array:
@@ -163,7 +165,7 @@ def as_objects(rows: Sequence[Any]) -> Array:
 
 def check_separator(separator: Any, name: str) -> None:
     if separator is not None and not (isinstance(separator, str) and separator):
-        raise ValueError(f'{option(name)} must be text, such as ";", not {separator!r}')
+        raise ValueError(f'{name} must be text, such as ";", not {separator!r}')
 
 
 def split(label: str, separator: str) -> tuple[str, ...]:
@@ -184,7 +186,7 @@ def split(label: str, separator: str) -> tuple[str, ...]:
 
 def separated(y: Any, separator: str | None) -> Any:
     """A caller's y, split if a separator asks for that. A missing value is no label."""
-    if separator in (None, WHOLE) or y is None or are_tags(y):
+    if separator in (None, WHOLE) or y is None or is_multilabel(y):
         return y
     labels = np.asarray(y, object).ravel().tolist()
     return as_objects([() if is_missing(x) else split(spelled(x), str(separator)) for x in labels])

@@ -13,7 +13,7 @@ import numpy as np
 from fst._data.vocabulary import Vocabulary
 from fst._util import sparse
 from fst._util.messages import spelled
-from fst._util.sparse import packed, take_columns, tidy
+from fst._util.sparse import take_columns, tidy, without_empty_columns
 from fst._util.threads import ranges, run, thread_count
 from fst._util.types import Array, Codes, Floats, Ints, Matrix, Sparse
 from fstcore import hashing
@@ -64,7 +64,7 @@ def draw(
 ) -> Sample:
     """The sample of a checked matrix."""
     X = sparse.csr_array(X)
-    used, narrow = packed(X)
+    used, narrow = without_empty_columns(X)
     features = vocabulary.hashes(np.arange(X.shape[1]) if used is None else used)
     labels = hashing.of_names(list(map(spelled, classes.tolist())))[codes]
 

@@ -123,7 +123,7 @@ def _learn(
     return _matrix(values, indices, indptr, len(kept)), result
 
 
-class Finder:
+class TermFinder:
     """Looks for just the terms with these names."""
 
     def __init__(self, terms: Terms, names: list[str]) -> None:

@@ -10,10 +10,10 @@ import numpy as np
 from fst._data import names as lists
 from fst._data.names import Names
 from fst._data.terms import PLAIN_PATTERN, Terms, as_terms
-from fst._data.tokenising import Finder
+from fst._data.tokenising import TermFinder
 from fst._migrations import terms_state
 from fst._util.messages import option, shown, warn
-from fst._util.sparse import packed, renumbered
+from fst._util.sparse import renumbered, without_empty_columns
 from fst._util.types import Array, Ints, Sparse
 from fstcore import hashing
 
@@ -118,7 +118,7 @@ class Vocabulary:
         theirs = other._numbers if by_id else other.keys
         if lists.are_same(theirs, self._numbers if by_id else self.keys):
             return X
-        used, X = packed(X)
+        used, X = without_empty_columns(X)
         keys = lists.as_array(theirs) if used is None else lists.pick(theirs, used)
         places = lists.positions(keys, self._numbers) if by_id else self.find(keys)
         if not (by_id or other.terms) and (places >= 0).sum() < self.size:
@@ -200,8 +200,8 @@ class Vocabulary:
         return lists.index_of(self._keys_or_columns)
 
     @cached_property
-    def finder(self) -> Finder:
-        return Finder(self.terms or Terms(), lists.spell(self._keys_or_columns).tolist())
+    def finder(self) -> TermFinder:
+        return TermFinder(self.terms or Terms(), lists.spell(self._keys_or_columns).tolist())
 
 
 def _highest(numbers: Names) -> int:

@@ -15,9 +15,9 @@ from fst._estimators.inputs import as_fitting_data, as_target, sklearn_wording
 from fst._estimators.naive_bayes import with_classes
 from fst._estimators.predictor import WithCounts
 from fst._estimators.retraining import Earlier
-from fst._fitting.training_data import as_training, for_part
+from fst._fitting.training_data import as_training_data, for_part
 from fst._models.bayes import Bayes, read_only
-from fst._models.decision import SeveralLabels
+from fst._models.decision import MultiLabelDecision
 from fst._models.report import Report
 from fst._search.plan import Features, Plan
 from fst._search.search import Progress
@@ -240,7 +240,7 @@ class Classifier(WithCounts):
     def _take(self, trained: Trained, corpus: Corpus) -> None:
         (made, columns, decision), recipe = trained.fit, trained.recipe
         training, plan, _, kept = corpus.prepared(recipe)
-        as_target((training.tags or training.counts).classes)
+        as_target((training.multilabels or training.counts).classes)
         self._adopt(made)
         self._decision, width = decision, training.counts.n_features
         if kept is not None:
@@ -275,11 +275,11 @@ class Classifier(WithCounts):
         """
         batch, bayes = self._batch(X, y, sample_weight), self._fitted()
         with sklearn_wording():
-            more = as_training(batch, n_jobs=self.n_jobs)
+            more = as_training_data(batch, n_jobs=self.n_jobs)
         more = bayes.scaling.applied(more) if bayes.scaling else more
         counts = bayes.counts + with_classes(more.counts, classes)
         if ranks := self._vocabulary.ranks:
-            counts = as_training(counts).with_labels_read(None, ranks).counts
+            counts = as_training_data(counts).with_labels_read(None, ranks).counts
         self._adopt(replace(bayes, counts=counts), is_more=True)
         return self
 
@@ -292,7 +292,7 @@ class Classifier(WithCounts):
     def threshold_(self) -> Any:
         """The probability that a label needs, or None. With several labels, one for each."""
         own = self._decided
-        return own.thresholds.copy() if isinstance(own, SeveralLabels) else own.threshold
+        return own.thresholds.copy() if isinstance(own, MultiLabelDecision) else own.threshold
 
     @property
     def coef_(self) -> Floats:

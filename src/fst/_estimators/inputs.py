@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_array, column_or_1d
 
 from fst._data.dataset import Dataset
 from fst._data.inputs import are_texts, as_dataset, is_dataset
-from fst._data.labels import are_tags
+from fst._data.labels import is_multilabel
 from fst._util.checks import as_matrix, check_same_order, column_names
 from fst._util.types import Matrix
 
@@ -43,7 +43,7 @@ def as_target(y: ArrayLike | None) -> ArrayLike:
     """The labels, of which a column is taken with scikit-learn's warning."""
     if y is None:
         raise ValueError("fitting requires y to be passed, but the target y is None")
-    if are_tags(y):
+    if is_multilabel(y):
         return y
     labels = np.asarray(y)
     if labels.dtype.kind == "f":

@@ -15,7 +15,7 @@ from fst._estimators.predictor import Predictor
 from fst._fitting.golden_section import BOUNDS
 from fst._fitting.smoothing import best_smoothing
 from fst._fitting.splits import check_groups
-from fst._fitting.training_data import Training, as_training
+from fst._fitting.training_data import TrainingData, as_training_data
 from fst._models.bayes import Bayes
 from fst._models.checks import check_counts, checked_rule, checked_smoothing
 from fst._models.rules import Rule, Smoothing
@@ -109,27 +109,29 @@ class NaiveBayes(Predictor):
         """
         if not self.__sklearn_is_fitted__():
             counts = self._training(X, y, sample_weight, None).counts
-            self._learn(Training(with_classes(counts, classes), None, self.n_jobs))
+            self._learn(TrainingData(with_classes(counts, classes), None, self.n_jobs))
             self._note_columns(X)
             return self
         batch = self._batch(X, y, sample_weight)
         more = with_classes(self._training(batch, None, None, None).counts, classes)
-        self._learn(Training(self._fitted().counts + more, None, self.n_jobs), is_more=True)
+        self._learn(TrainingData(self._fitted().counts + more, None, self.n_jobs), is_more=True)
         return self
 
-    def _training(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Training:
+    def _training(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> TrainingData:
         scaling = self._rule().scaling
         with sklearn_wording():
             if isinstance(X, ClassCounts):
                 if scaling.threshold:
                     raise ValueError("a threshold above 0 needs rows, which counts do not hold")
-                return as_training(
+                return as_training_data(
                     X, y, sample_weight=sample_weight, groups=groups, n_jobs=self.n_jobs
                 )
             data = as_fitting_data(X, y, sample_weight, groups, lenient=True)
-            return as_training(replace(data, X=scaling.for_kernels(data.X)), n_jobs=self.n_jobs)
+            return as_training_data(
+                replace(data, X=scaling.for_kernels(data.X)), n_jobs=self.n_jobs
+            )
 
-    def _learn(self, training: Training, *, is_more: bool = False) -> None:
+    def _learn(self, training: TrainingData, *, is_more: bool = False) -> None:
         """Become the classifier of this data, or raise and stay as before."""
         counts = training.counts
         counts = counts.replaced(training.vocabulary, None) if counts.n_sampled else counts
@@ -142,7 +144,7 @@ class NaiveBayes(Predictor):
             smoothing = self._checked_smoothing(rule, counts.n_features)
         self._adopt(Bayes(rule, counts, smoothing), is_more=is_more)
 
-    def _tuned(self, rule: Rule, training: Training) -> float:
+    def _tuned(self, rule: Rule, training: TrainingData) -> float:
         """The best smoothing, with a warning if that is at a bound or unknown."""
         if self.scoring not in ("neg_log_loss", "accuracy"):
             raise ValueError(f"scoring must be 'neg_log_loss' or 'accuracy', not {self.scoring!r}")

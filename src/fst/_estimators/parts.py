@@ -6,7 +6,7 @@ from typing import Any
 from fst._data.vocabulary import Vocabulary
 from fst._models.bayes import Bayes
 from fst._models.decision import Decision
-from fst._models.linear import LinearModel
+from fst._models.linear import Model
 from fst._util.types import Ints
 
 NOT_SAVED = "<not saved:"
@@ -21,7 +21,7 @@ class Parts:
     vocabulary: Vocabulary
     from_frame: bool = False
     numbered_columns: Ints | None = None
-    made: Bayes | LinearModel | None = None
+    made: Bayes | Model | None = None
     """That of a classifier."""
     decision: Decision | None = None
     """None for the likeliest class."""
@@ -31,7 +31,7 @@ class Parts:
     """Those that it has, such as ``selection_`` and ``settings_``."""
 
     @property
-    def model(self) -> LinearModel:
+    def model(self) -> Model:
         assert self.made
         return self.made.model if isinstance(self.made, Bayes) else self.made
 

@@ -14,10 +14,10 @@ from fst._estimators.fitted import CountEstimator
 from fst._estimators.inputs import sklearn_wording
 from fst._estimators.parts import Parts
 from fst._estimators.to_sklearn import as_pipeline
-from fst._fitting.training_data import as_training
+from fst._fitting.training_data import as_training_data
 from fst._models.bayes import Bayes
-from fst._models.decision import Decision, SeveralLabels, restored_decision
-from fst._models.linear import LinearModel
+from fst._models.decision import Decision, MultiLabelDecision, restored_decision
+from fst._models.linear import Model
 from fst._models.report import Report
 from fst._models.rules import Linear, WithPrior
 from fst._results.explanation import explanations
@@ -27,9 +27,9 @@ from fstcore import linear
 
 
 class Predictor(ClassifierMixin, CountEstimator):
-    """A scikit-learn classifier over a `LinearModel`."""
+    """A scikit-learn classifier over a `Model`."""
 
-    _made: Bayes | LinearModel
+    _made: Bayes | Model
     _decision: Decision | None = None
     _is_weighted = False
     """Whether it was trained with class weights, which later batches would lack."""
@@ -215,7 +215,7 @@ class Predictor(ClassifierMixin, CountEstimator):
         >>> pipeline.predict(["cheap loans"]).tolist()
         ['spam']
         """
-        if self._decided.threshold is not None or isinstance(self._decision, SeveralLabels):
+        if self._decided.threshold is not None or isinstance(self._decision, MultiLabelDecision):
             raise ValueError(
                 "scikit-learn's classifier gives exactly one label a row, and this model does not; "
                 "use fst.export"
@@ -238,12 +238,12 @@ class Predictor(ClassifierMixin, CountEstimator):
         if bayes := self.__dict__.pop("_bayes", None):
             self._made = Bayes.restored(bayes)
         if refined := self.__dict__.pop("_refined", None):
-            self._made = LinearModel.restored(self._vocabulary, self.classes_, refined)
+            self._made = Model.restored(self._vocabulary, self.classes_, refined)
         if decision := state.get("_decision"):
             self._decision = restored_decision(self.classes_, decision)
 
     @property
-    def _model(self) -> LinearModel:
+    def _model(self) -> Model:
         self._check_fitted()
         return self._made.model if isinstance(self._made, Bayes) else self._made
 
@@ -274,7 +274,7 @@ class Predictor(ClassifierMixin, CountEstimator):
             raise AttributeError('a refined model keeps no counts; use classifier="multinomial"')
         return self._made
 
-    def _adopt(self, made: Bayes | LinearModel, *, is_more: bool = False) -> None:
+    def _adopt(self, made: Bayes | Model, *, is_more: bool = False) -> None:
         """Take a model in place of any other. `is_more` if it only has further rows."""
         known = made.counts if isinstance(made, Bayes) else made
         vocabulary = known.vocabulary
@@ -305,10 +305,10 @@ class Predictor(ClassifierMixin, CountEstimator):
             )
         if not isinstance(X, ClassCounts):
             return self._labelled(X, y, sample_weight)
-        return as_training(X, y, sample_weight=sample_weight).counts
+        return as_training_data(X, y, sample_weight=sample_weight).counts
 
     def _predict(self, X: Any, output: int) -> tuple[Codes, Floats]:
-        if isinstance(self._decision, SeveralLabels):
+        if isinstance(self._decision, MultiLabelDecision):
             best, scores = self._scores(X, linear.SCORES)
             return best, self._decision.output(scores, output)
         return self._scores(X, output)

@@ -10,7 +10,7 @@ from fst._data.counts import ClassCounts
 from fst._data.labels import has_several
 from fst._data.subset import Subset
 from fst._estimators.parts import NOT_SAVED, Parts, parts_of
-from fst._models.decision import SeveralLabels
+from fst._models.decision import MultiLabelDecision
 from fst._search.renewing import Previous
 from fst._util.messages import option
 from fst.criteria import Criterion
@@ -36,7 +36,7 @@ class Earlier:
         if given["classifier"] not in (None, own.get("classifier")):
             unfit += _OF_CLASSIFIER
         if has_several(y, given["label_separator"]) and not isinstance(
-            parts.decision, SeveralLabels
+            parts.decision, MultiLabelDecision
         ):
             unfit += [*_OF_CLASSIFIER, "ranks"]
             unfit += ["class_weight"] * isinstance(own.get("class_weight"), Mapping)

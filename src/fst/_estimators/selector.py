@@ -16,7 +16,7 @@ from fst._estimators.fitted import CountEstimator
 from fst._estimators.inputs import as_fitting_data, sklearn_wording
 from fst._estimators.parts import Parts
 from fst._fitting.splits import with_copies
-from fst._fitting.training_data import Training, as_training
+from fst._fitting.training_data import TrainingData, as_training_data
 from fst._models.scaling import as_whole
 from fst._models.selection import Selection
 from fst._search.plan import Features, Plan
@@ -159,18 +159,18 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         plan.refuse_leak(folds=size == "auto")
         with sklearn_wording():
             if isinstance(X, ClassCounts):
-                training = as_training(
+                training = as_training_data(
                     X, y, sample_weight=row_weight, groups=groups, n_jobs=self.n_jobs
                 )
             else:
-                training = as_training(
+                training = as_training_data(
                     as_fitting_data(X, y, row_weight, groups), n_jobs=self.n_jobs, several=True
                 )
         if not training.counts.rows.any():
             raise ValueError("there is nothing to select on: the weights of all rows are zero")
         plan, results = plan.resolved(training), None
         free = plan.n_free
-        if size == "auto" and training.tags:
+        if size == "auto" and training.multilabels:
             raise ValueError('k="auto" needs one label a row here; fst.train has it for several')
         if size == "auto":
             k, results = self._best_size(training, plan)
@@ -218,7 +218,7 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         mask[self.selection_.features] = True
         return mask
 
-    def _best_size(self, training: Training, plan: Plan) -> tuple[int, dict[str, Array]]:
+    def _best_size(self, training: TrainingData, plan: Plan) -> tuple[int, dict[str, Array]]:
         if training.rows is None:
             raise ValueError('k="auto" needs rows, which counts do not hold: give k a number')
         training, sizes, weights = with_copies(training), usual_sizes(plan), self.class_weight

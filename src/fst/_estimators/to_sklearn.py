@@ -17,7 +17,7 @@ from sklearn.utils import check_array
 
 from fst._data.terms import INVISIBLE, Kind, Terms, reverse_complement
 from fst._models.calibration import LEAST_TRUST, Temperature
-from fst._models.linear import LinearModel
+from fst._models.linear import Model
 from fst._models.scaling import PADDING, Scaling
 from fst._util.types import Ints
 
@@ -26,7 +26,7 @@ _HUGE = 2.0**340  # above any count
 _NUMBERS = partial(check_array, accept_sparse="csr", dtype=np.float64)
 
 
-def as_pipeline(model: LinearModel, source: tuple[Ints, int] | None, from_frame: bool) -> Any:
+def as_pipeline(model: Model, source: tuple[Ints, int] | None, from_frame: bool) -> Any:
     """`source` and `from_frame` are those of the estimator."""
     model.require_finite("scikit-learn's classifier")
     vocabulary, steps = model.vocabulary, []
@@ -101,7 +101,7 @@ def _damping(scaling: Scaling) -> list[Any]:
     return _functions(_NUMBERS, partial(mul, 1 / scaling.unit), *log2)
 
 
-def _divided(model: LinearModel, temperature: Temperature) -> list[Any]:
+def _divided(model: Model, temperature: Temperature) -> list[Any]:
     """The steps to each row's values and a 1, times the row's share of its factor over `_HUGE`.
 
     scikit-learn can divide a row only by a norm. So the divisor is made the row's largest value.

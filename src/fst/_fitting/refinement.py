@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fst._data.terms import PREFIX
-from fst._fitting.training_data import Training
+from fst._fitting.training_data import TrainingData
 from fst._models.scaling import PADDING, per_length
 from fst._models.table import Layout, Table
 from fst._models.weights import Weights
@@ -36,9 +36,9 @@ class Correction(NamedTuple):
 class Refiner:
     """Makes the refined weights of damped training data, for any settings."""
 
-    def __init__(self, training: Training) -> None:
+    def __init__(self, training: TrainingData) -> None:
         self._training, self._table = training, Table.of(training.counts, binary=False)
-        self.classes = (training.tags or training.counts).classes
+        self.classes = (training.multilabels or training.counts).classes
         self._corrections: dict[float, Correction] = {}
 
     @property
@@ -101,8 +101,11 @@ class Refiner:
         indices[: X.nnz], values[: X.nnz] = X.indices, X.data
         weights = (importances / importances.mean()).clip(1e-12).astype(np.float32)
         ends, shifts = np.arange(len(codes) + 1), shifts[: len(self.classes)]
-        if own.tags:
-            ends, codes = own.tags.marks.indptr, own.tags.marks.indices.astype(np.int32)
+        if own.multilabels:
+            ends, codes = (
+                own.multilabels.marks.indptr,
+                own.multilabels.marks.indices.astype(np.int32),
+            )
         rows = X.indptr.astype(np.int64), indices, values, ends.astype(np.int64), codes, weights
         counted = table.indptr, table.classes, table.counts, table.totals, shifts
         return refinement.Problem(*rows, *counted, emphasis.astype(np.float32)), X.nnz

@@ -11,7 +11,7 @@ from fst._fitting.golden_section import minimise
 from fst._fitting.screened import cross_validation
 from fst._fitting.smoothing_folds import tune
 from fst._fitting.splits import splits
-from fst._fitting.training_data import Training
+from fst._fitting.training_data import TrainingData
 from fst._models.rules import Linear, Rule
 from fst._models.table import Table
 from fst._util import sparse
@@ -20,7 +20,7 @@ _MOST_SCORES, _LEAST_ROWS = 2**27, 10_000  # rows x classes past which a sample 
 
 
 def best_smoothing(
-    rule: Rule, training: Training, cv: Any = 10, scoring: str = "neg_log_loss"
+    rule: Rule, training: TrainingData, cv: Any = 10, scoring: str = "neg_log_loss"
 ) -> float | None:
     """None if the data cannot tell the values apart."""
     counts, own = training.counts, training.rows

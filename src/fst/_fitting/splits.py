@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from fst._fitting.training_data import Rows, Training
+from fst._fitting.training_data import Rows, TrainingData
 from fst._util import sparse
 from fst._util.checks import whole_number
 from fst._util.messages import counted, listed, option, spelled, warn
-from fst._util.sparse import packed
+from fst._util.sparse import without_empty_columns
 from fst._util.types import Array, Floats, Ints
 from fstcore import hashing
 
@@ -48,7 +48,7 @@ def splits(cv: Any, rows: Rows, classes: Array) -> Iterator[tuple[Ints, Ints]]:
         raise ValueError("cv gave no folds; a generator of folds can be used only once")
 
 
-def with_copies(training: Training, texts: list[str] | None = None) -> Training:
+def with_copies(training: TrainingData, texts: list[str] | None = None) -> TrainingData:
     """With its rows as CSR, and marked where they are equal, or where their `texts` are.
 
     Empty rows stay apart. So do the rows of a class that has only one distinct row, which could
@@ -59,7 +59,7 @@ def with_copies(training: Training, texts: list[str] | None = None) -> Training:
         return training
     n = len(rows.codes)
     if texts is None:
-        X, ones = packed(rows.X)[1], np.ones(n)
+        X, ones = without_empty_columns(rows.X)[1], np.ones(n)
         features, labels = np.arange(X.shape[1], dtype=np.uint64), np.zeros(n, np.uint64)
         keys = hashing.of_rows(X.indptr, X.indices, X.data, features, labels, ones)
         is_alone = X.sum(axis=1) == 0
@@ -76,7 +76,7 @@ def with_copies(training: Training, texts: list[str] | None = None) -> Training:
     return replace(training, rows=replace(rows, copies=copies.astype(np.int32)))
 
 
-def check_groups(training: Training, least: Any = 2) -> None:
+def check_groups(training: TrainingData, least: Any = 2) -> None:
     """Refuse fewer groups than `least`, if that is a number, and warn of a class in one group."""
     rows, classes = training.rows, training.counts.classes
     if rows is None or rows.groups is None:

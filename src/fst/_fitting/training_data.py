@@ -1,4 +1,4 @@
-"""`Training`: what a search or a classifier learns from, whichever way the caller gave it."""
+"""`TrainingData`: what a search or a classifier learns from, whichever way the caller gave it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -11,10 +11,10 @@ from fst._data.counts import ClassCounts
 from fst._data.inputs import as_dataset
 from fst._data.labels import (
     WHOLE,
-    Tags,
-    are_tags,
-    as_tags,
+    MultiLabels,
+    as_multilabels,
     check_separator,
+    is_multilabel,
     refuse_joined,
     separated,
     unused_separator,
@@ -43,7 +43,7 @@ class Rows:
     groups: Codes | None = None
     copies: Codes | None = None
     """Equal for equal rows, which folds keep together unless there are `groups`."""
-    tags: Tags | None = None
+    multilabels: MultiLabels | None = None
     """Where a row may have several labels. Its code is then that of the rarest."""
     texts: Array | None = None
     """The sequences that X was cut from, where pieces of them will be needed."""
@@ -64,11 +64,11 @@ class Rows:
 
     def one_label_each(self) -> "Rows":
         """With a copy of each row for each of its labels."""
-        if self.tags is None:
+        if self.multilabels is None:
             return self
-        at, codes = self.tags.pairs()
+        at, codes = self.multilabels.pairs()
         copies = at.astype(np.int32) if self.copies is None else self.copies[at]
-        return replace(replace(self, tags=None).take(at), codes=codes, copies=copies)
+        return replace(replace(self, multilabels=None).take(at), codes=codes, copies=copies)
 
 
 _RARITY = 0.25
@@ -83,7 +83,7 @@ class Balance(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class TrainingData:
     """Counts and, unless only counts were given, the rows that gave them."""
 
     counts: ClassCounts
@@ -101,29 +101,29 @@ class Training:
         return self.rows is not None or self.counts.n_sampled > 0
 
     @property
-    def tags(self) -> Tags | None:
-        return self.rows.tags if self.rows else None
+    def multilabels(self) -> MultiLabels | None:
+        return self.rows.multilabels if self.rows else None
 
-    def with_labels_read(self, separator: str | None, ranks: str | None = None) -> "Training":
+    def with_labels_read(self, separator: str | None, ranks: str | None = None) -> "TrainingData":
         """With a vocabulary that says how later files' labels are to be read.
 
         Classes that plainly are sets of labels are refused, unless something says how to read them.
         """
-        own, tags = self.vocabulary, self.tags
+        own, multilabels = self.vocabulary, self.multilabels
         separator, ranks = separator or own.label_separator, ranks or own.ranks
-        if tags and not separator:
-            separator = unused_separator(tags.classes)
-        if not tags and separator not in (None, WHOLE):
+        if multilabels and not separator:
+            separator = unused_separator(multilabels.classes)
+        if not multilabels and separator not in (None, WHOLE):
             raise ValueError(f"{option('label_separator')} needs rows, which counts do not hold")
         if not (separator or ranks):
             refuse_joined(self.counts.classes.tolist())
-        read = self._by_lineage(ranks) if ranks and not tags else self
+        read = self._by_lineage(ranks) if ranks and not multilabels else self
         if (separator, ranks) == (own.label_separator, own.ranks):
             return read
         vocabulary = replace(own, label_separator=separator, ranks=ranks)
         return replace(read, counts=read.counts.replaced(vocabulary, read.counts.sample))
 
-    def _by_lineage(self, ranks: str) -> "Training":
+    def _by_lineage(self, ranks: str) -> "TrainingData":
         """With one class for all the spellings of a lineage."""
         classes = self.counts.classes
         usual = commonest_spellings(classes, self.counts.rows, ranks)
@@ -139,9 +139,9 @@ class Training:
         counts = _counted(rows, classes[kept], self.vocabulary, self.n_jobs)
         return replace(self, counts=counts, rows=rows)
 
-    def for_search(self) -> "Training":
+    def for_search(self) -> "TrainingData":
         """With one label a row. Of several, the rare ones weigh a little more, and so get terms."""
-        if not (self.rows and self.rows.tags):
+        if not (self.rows and self.rows.multilabels):
             return self
         each, sizes = replace(self, rows=self.rows.one_label_each()), self.counts.rows
         factors = np.where(sizes, sizes, 1) ** -_RARITY
@@ -161,12 +161,12 @@ class Training:
         rest = self.balance.rest[rows.codes]
         return replace(rows, stands_for=rest if rows.stands_for is None else rest * rows.stands_for)
 
-    def take(self, features: Ints) -> "Training":
+    def take(self, features: Ints) -> "TrainingData":
         """That of some features, in the order given."""
         rows = self.rows and replace(self.rows, X=take_columns(self.rows.X, features))
         return replace(self, counts=self.counts.take(features), rows=rows)
 
-    def part(self, chosen: Ints) -> "Training":
+    def part(self, chosen: Ints) -> "TrainingData":
         """That of some of the `sampled` rows. It has only the classes that they have, or
         with several labels a row all of them.
 
@@ -175,22 +175,22 @@ class Training:
         if self.rows is None:
             return replace(self, counts=_without_sampled(self.counts, chosen))
         rows = self.rows.take(chosen)
-        if rows.tags:
-            return Training(self.counted(rows), rows, self.n_jobs)
+        if rows.multilabels:
+            return TrainingData(self.counted(rows), rows, self.n_jobs)
         held, codes = np.unique(rows.codes, return_inverse=True)
         rows = replace(rows, codes=codes.astype(np.int32))
         counts = _counted(rows, self.counts.classes[held], self.vocabulary, self.n_jobs)
-        return Training(counts, rows, self.n_jobs)
+        return TrainingData(counts, rows, self.n_jobs)
 
     def counted(self, rows: Rows) -> ClassCounts:
         """The counts of other rows with these classes and features."""
         return _counted(rows, self.counts.classes, self.vocabulary, self.n_jobs)
 
-    def by_rows(self) -> "Training":
+    def by_rows(self) -> "TrainingData":
         """With a matrix from which rows can be taken quickly."""
         return replace(self, rows=self.rows and replace(self.rows, X=sparse.csr_array(self.rows.X)))
 
-    def weighted(self, class_weight: Any) -> "Training":
+    def weighted(self, class_weight: Any) -> "TrainingData":
         """With the rows of each class weighted by a mapping, or "balanced".
 
         Balanced classes weigh the same in a mean. Their counts go only half way, by the square
@@ -201,7 +201,7 @@ class Training:
             return self
         factors, rows = class_factors(class_weight, self.counts), self.counts.rows
         if not isinstance(class_weight, str):
-            if self.tags:
+            if self.multilabels:
                 raise ValueError(
                     'a mapping as class_weight needs one label a row; give "balanced", or a weight '
                     "for each row"
@@ -211,16 +211,16 @@ class Training:
         priors = rows * factors ** (1 / max(int(np.count_nonzero(rows)) - 1, 1))
         return replace(self._scaled(half), balance=Balance(priors / priors.sum(), factors / half))
 
-    def evened(self) -> "Training":
+    def evened(self) -> "TrainingData":
         """With all of a `balance` in the weights, for a criterion that knows only those."""
         return self if self.balance is None else self._scaled(self.balance.rest)
 
-    def _scaled(self, factors: Floats) -> "Training":
+    def _scaled(self, factors: Floats) -> "TrainingData":
         rows = self.rows and replace(
             self.rows, weights=self.rows.weights * factors[self.rows.codes]
         )
-        counts = self.counted(rows) if rows and rows.tags else self.counts.weighted(factors)
-        return Training(counts, rows, self.n_jobs)
+        counts = self.counted(rows) if rows and rows.multilabels else self.counts.weighted(factors)
+        return TrainingData(counts, rows, self.n_jobs)
 
 
 def _rows_of(sample: Sample, counts: ClassCounts) -> Rows:
@@ -269,7 +269,7 @@ def for_part(class_weight: Any, part: ClassCounts) -> Any:
     return {label: weight for label, weight in class_weight.items() if spelled(label) in own}
 
 
-def as_training(
+def as_training_data(
     X: Any,
     y: Any = None,
     *,
@@ -279,10 +279,10 @@ def as_training(
     n_jobs: int | None = None,
     several: bool = False,
     label_separator: str | None = None,
-) -> Training:
-    """From a matrix and labels, a Dataset, an AnnData or counts. `several` allows tags."""
-    check_separator(label_separator, "label_separator")
-    if isinstance(X, Training):
+) -> TrainingData:
+    """From a matrix and labels, a Dataset, an AnnData or counts. `several` allows multilabels."""
+    check_separator(label_separator, option("label_separator"))
+    if isinstance(X, TrainingData):
         return X
     if isinstance(X, ClassCounts):
         if y is not None or sample_weight is not None:
@@ -291,17 +291,19 @@ def as_training(
             raise ValueError(f"{option('groups')} needs rows, which counts do not hold")
         if feature_names is not None:
             X = X.replaced(Vocabulary.named(feature_names, X.n_features), X.sample)
-        return Training(X, None, n_jobs)
+        return TrainingData(X, None, n_jobs)
     data = as_dataset(X, y, sample_weight=sample_weight, groups=groups, feature_names=feature_names)
-    X, y, n, tags = data.X, separated(data.y, label_separator), data.X.shape[0], None
-    if several and are_tags(y):
-        X, tags = as_rows(X), as_tags(y, n)
-        if not tags.marks.nnz:
+    X, y, n, multilabels = data.X, separated(data.y, label_separator), data.X.shape[0], None
+    if several and is_multilabel(y):
+        X, multilabels = as_rows(X), as_multilabels(y, n)
+        if not multilabels.marks.nnz:
             raise ValueError("no row has a label")
-    classes, codes = (tags.counted_classes(), tags.rarest()) if tags else as_labels(y, n)
+    classes, codes = (
+        (multilabels.counted_classes(), multilabels.rarest()) if multilabels else as_labels(y, n)
+    )
     weights, groups = as_weights(data.sample_weight, n), _group_codes(data.groups, n)
-    rows = Rows(X, codes, weights, groups=groups, tags=tags)
-    return Training(_counted(rows, classes, data.vocabulary, n_jobs), rows, n_jobs)
+    rows = Rows(X, codes, weights, groups=groups, multilabels=multilabels)
+    return TrainingData(_counted(rows, classes, data.vocabulary, n_jobs), rows, n_jobs)
 
 
 def _group_codes(groups: Any, n_rows: int) -> Codes | None:

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from fst._data.counts import ClassCounts
-from fst._fitting.training_data import Training
+from fst._fitting.training_data import TrainingData
 from fst._models.calibration import Temperature
-from fst._models.linear import LinearModel
+from fst._models.linear import Model
 from fst._models.rules import RULES, Bernoulli, Linear, Multinomial, Rule, Smoothing
 from fst._models.scaling import Scaling
 from fst._models.table import Table
@@ -30,10 +30,10 @@ class Bayes:
         return Table.of(self.counts, self.rule.binary)
 
     @cached_property
-    def model(self) -> LinearModel:
+    def model(self) -> Model:
         counts, weights = self.counts, self.rule.weights(self.table, self.smoothing)
         scaling = self.scaling or self.rule.scaling
-        return LinearModel(
+        return Model(
             counts.vocabulary,
             counts.classes,
             weights,
@@ -76,7 +76,7 @@ class Bayes:
         return cls(rule, state["counts"], state["smoothing"], temperature, scaling)
 
 
-def rule_for(rule: Rule, training: Training) -> Rule:
+def rule_for(rule: Rule, training: TrainingData) -> Rule:
     """With the priors that balanced data asks for, if the rule goes by priors."""
     if training.balance and isinstance(rule, Multinomial | Bernoulli):
         return replace(rule, class_prior=training.balance.priors)

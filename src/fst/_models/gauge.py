@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fst._data.lineages import Tree
-from fst._models.linear import LinearModel
+from fst._models.linear import Model
 from fst._models.logistic import fit_logistic, sigmoid
 from fst._util.types import Array, Codes, Floats, Matrix
 
@@ -20,7 +20,7 @@ N_TERMS = len(_PAIRS[0])
 _RIDGE = 0.1
 
 
-def signs_of(model: LinearModel, X: Matrix, best: Codes, scores: Floats, tree: Tree) -> Floats:
+def signs_of(model: Model, X: Matrix, best: Codes, scores: Floats, tree: Tree) -> Floats:
     """Rows x ranks x signs, from the uncalibrated scores. The last is the log of the length."""
     lengths = (model.scaling.damped(X) @ (model.totals > 0)).clip(min=1)
     top, prior = scores[np.arange(len(best)), best], model.weights.intercepts[best]

@@ -1,4 +1,4 @@
-"""`LinearModel`: a trained model. It needs neither counts nor scikit-learn."""
+"""`Model`: a trained model. It needs neither counts nor scikit-learn."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -24,7 +24,7 @@ _SCORES = 2**18  # held at a time, where a caller needs only a summary of each r
 
 
 @dataclass(frozen=True, eq=False)
-class LinearModel:
+class Model:
     """A row's scores are the intercepts plus its scaled counts times the weights."""
 
     vocabulary: Vocabulary

@@ -1,19 +1,21 @@
 """`Scaling`: how a model turns a row's counts into the values that its weights multiply."""
 
 from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
 from fst._data.cells import DUST
 from fst._data.counts import ClassCounts
-from fst._fitting.training_data import Training
+from fst._fitting.training_data import TrainingData
 from fst._util import sparse
 from fst._util.checks import MAX_COUNT, check_entries
 from fst._util.sparse import csr, tidy
 from fst._util.types import Floats, Matrix, Sparse
 from fstcore.cells import damp
 
-DAMPINGS = ("log", "presence", "none")
+Damping: TypeAlias = Literal["log", "presence", "none"]
+DAMPINGS = get_args(Damping)
 PADDING = 2
 """Added to a row's length, so that a row with few terms is not blown up."""
 
@@ -65,7 +67,7 @@ class Scaling:
         damp(counts, self.unit, damped := np.empty(len(counts)))
         return damped
 
-    def applied(self, training: Training) -> Training:
+    def applied(self, training: TrainingData) -> TrainingData:
         """The training data with its rows damped.
 
         Counts do not say how a cell's tokens are spread over its rows, so each gets the mean.

@@ -29,7 +29,7 @@ def ramp(x: Floats) -> Floats:
     return np.log1p(np.expm1(2 * REACH) * sigmoid(x - REACH)) / (2 * REACH)
 
 
-class TagScores(NamedTuple):
+class LabelScores(NamedTuple):
     """A model's uncalibrated scores for rows that it had not seen, as rows x labels."""
 
     scores: Floats

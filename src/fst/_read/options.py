@@ -126,7 +126,7 @@ class Options:
 
     def _check_labels(self) -> None:
         for name in ("label_separator", "ranks"):
-            check_separator(mark := getattr(self, name), name)
+            check_separator(mark := getattr(self, name), option(name))
             if mark is not None:
                 words = _SEPARATORS | {WHOLE: WHOLE}
                 object.__setattr__(self, name, words.get(mark.lower(), mark))

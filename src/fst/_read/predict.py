@@ -6,7 +6,7 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any
 
-from fst._data.dataset import Dataset
+from fst._data.dataset import Dataset, of_texts
 from fst._data.inputs import texts_of
 from fst._read.job import Job
 from fst._read.options import Options
@@ -101,10 +101,9 @@ def predict(
     elif options:
         raise ValueError(f"{option(next(iter(options)))} has no use but with a file")
     elif parts.vocabulary.terms and (texts := texts_of(data)):
-        own = (
-            data if isinstance(data, Dataset) else Dataset(texts, None, None, (), parts.vocabulary)
+        batches = iter(
+            [replace(data, absent=None) if isinstance(data, Dataset) else of_texts(texts)]
         )
-        batches = iter([replace(own, X=texts, absent=None)])
     else:
         from fst._estimators.assembly import matched
 

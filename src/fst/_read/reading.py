@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fst._data.dataset import Dataset, with_features, with_texts
-from fst._data.labels import WHOLE, are_tags, as_tags, unused_separator
+from fst._data.dataset import Dataset, of_texts, with_features, with_texts
+from fst._data.labels import WHOLE, as_multilabels, is_multilabel, unused_separator
 from fst._data.sums import frequent
 from fst._data.tokenising import no_terms
 from fst._read.batch import Ids, stack
@@ -22,7 +22,7 @@ from fst._util import public
 from fst._util.checks import whole_number
 from fst._util.files import PathLike
 from fst._util.messages import Notes, listening, note, noting, option
-from fst._util.sparse import packed
+from fst._util.sparse import without_empty_columns
 from fst._util.threads import shared_pool
 
 
@@ -170,7 +170,7 @@ def read_for(source: Any, job: Job, min_df: int = 1) -> Dataset:
         data = data if data.y is None else _with_classes_checked(data, job)
         if min_df != early:
             shares = None if weights is None else np.repeat(weights, np.diff(X.indptr))
-            used, X = packed(X)
+            used, X = without_empty_columns(X)
             kept = frequent(np.bincount(X.indices, shares, X.shape[1]), min_df)
             data = with_features(data, kept if used is None else used[kept])
     is_usual = job.options.terms is None and job.learns
@@ -182,10 +182,10 @@ def _with_classes_checked(data: Dataset, job: Job) -> Dataset:
     """Where rows have lists of labels, its vocabulary gets a separator for the cells of others."""
     assert data.y is not None
     own = data.vocabulary
-    if not are_tags(data.y):
+    if not is_multilabel(data.y):
         classes = np.array(sorted(set(data.y.tolist())), data.y.dtype)
     else:
-        classes = as_tags(data.y, len(data.y)).classes
+        classes = as_multilabels(data.y, len(data.y)).classes
         if job.learns and own.label_separator in (None, WHOLE):
             own = replace(own, label_separator=unused_separator(classes))
     for sentence in class_notes(classes, own, refuses=job.learns):
@@ -196,7 +196,7 @@ def _with_classes_checked(data: Dataset, job: Job) -> Dataset:
 def read_batches(source: Any, job: Job) -> Iterator[Dataset]:
     """The rows of `read` in batches, in bounded memory. Each has the notes since the last.
 
-    Texts that are to be cut as in training stay as they are: X is a list of them.
+    Texts that are to be cut as in training stay as they are: see `of_texts`.
     """
     notes, found = Notes(), _datasets(source, job)
     while True:
@@ -212,8 +212,8 @@ def _datasets(source: Any, job: Job) -> Iterator[Dataset]:
         namer = Namer(file.name, job)
         for batch in batches(file, job):
             if batch.texts is not None and job.trained.terms:
-                beside = job.trained, batch.groups, batch.row_names
-                yield Dataset(batch.texts, as_given(batch.y), batch.weights, (), *beside)
+                y = as_given(batch.y)
+                yield of_texts(batch.texts, y, batch.weights, batch.groups, batch.row_names)
                 continue
             if isinstance(batch.names, Ids) and namer.unsettled:
                 namer.settle(*_extent(batch.names, batch.X.shape[1], file, job), assume=False)

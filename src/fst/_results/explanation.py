@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fst._models.decision import Decision, SeveralLabels
-from fst._models.linear import LinearModel
+from fst._models.decision import Decision, MultiLabelDecision
+from fst._models.linear import Model
 from fst._results.words import Words
 from fst._util.types import Array, Floats, Sparse
 from fstcore import linear
@@ -14,16 +14,14 @@ from fstcore import linear
 Entry = dict[str, Any]
 
 
-def explanations(
-    model: LinearModel, decision: Decision, X: Any, n_jobs: int | None
-) -> Iterator[Entry]:
+def explanations(model: Model, decision: Decision, X: Any, n_jobs: int | None) -> Iterator[Entry]:
     """One for each row of a matrix or a list of texts, as `explain` of the estimators describes."""
     model.require_finite("an explanation")
-    if len(model.classes) < 2 and not isinstance(decision, SeveralLabels):
+    if len(model.classes) < 2 and not isinstance(decision, MultiLabelDecision):
         raise ValueError("an explanation needs a runner-up, but the model has only one class")
     for _, block in model.blocks(X):
         reasons = _Reasons(model, block, n_jobs)
-        if isinstance(decision, SeveralLabels):
+        if isinstance(decision, MultiLabelDecision):
             yield from reasons.for_each_label(decision)
         else:
             yield from reasons.against_runner_up()
@@ -32,7 +30,7 @@ def explanations(
 class _Reasons:
     """Those of one block of rows."""
 
-    def __init__(self, model: LinearModel, block: Any, n_jobs: int | None) -> None:
+    def __init__(self, model: Model, block: Any, n_jobs: int | None) -> None:
         X, terms = model.counted(block, n_jobs), model.vocabulary.terms
         self._best, self._scores = model.predict(X, linear.SCORES, n_jobs)
         self._model, self._labels = model, model.classes.tolist()
@@ -52,7 +50,7 @@ class _Reasons:
         for i, entry in enumerate(self._entries(rows, parts, odds, priors)):
             yield {"label": self._labels[best[i]], "runner_up": self._labels[second[i]]} | entry
 
-    def for_each_label(self, decision: SeveralLabels) -> Iterator[Entry]:
+    def for_each_label(self, decision: MultiLabelDecision) -> Iterator[Entry]:
         chosen = decision.output(self._scores, linear.PROBA) >= decision.thresholds
         shown = chosen.copy()
         shown[np.arange(len(shown)), self._best] |= ~chosen.any(axis=1)

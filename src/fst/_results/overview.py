@@ -5,7 +5,7 @@ from typing import Any
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.inputs import check_terms
-from fst._data.labels import Tags, are_tags, as_tags
+from fst._data.labels import MultiLabels, as_multilabels, is_multilabel
 from fst._models.decision import untuned
 from fst._results.tally import TestRows, plain_number
 from fst._util.checks import as_labels, as_weights
@@ -42,11 +42,11 @@ def has_names(counts: ClassCounts, terms: str | None) -> bool:
     return not counts.vocabulary.is_numbered
 
 
-def _labels(data: Dataset | ClassCounts) -> tuple[Array, Tags | None]:
+def _labels(data: Dataset | ClassCounts) -> tuple[Array, MultiLabels | None]:
     """The classes, and the rows' labels where they have several."""
     if isinstance(data, ClassCounts):
         return data.classes, None
-    if not are_tags(data.y):
+    if not is_multilabel(data.y):
         return as_labels(data.y, data.X.shape[0])[0], None
-    tags = as_tags(data.y, data.X.shape[0])
-    return tags.classes, tags
+    multilabels = as_multilabels(data.y, data.X.shape[0])
+    return multilabels.classes, multilabels

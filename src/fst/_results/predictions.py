@@ -1,14 +1,15 @@
 """`Predictions`: a model's answer for each row of some batches, and their tally."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fst._data.dataset import Dataset
-from fst._models.decision import Decision, Lineage, SeveralLabels, Verdict
-from fst._models.linear import LinearModel
+from fst._models.decision import Decision, LineageDecision, MultiLabelDecision, Prediction
+from fst._models.linear import Model
 from fst._models.report import Report
 from fst._results.explanation import Entry, explanations
 from fst._results.tally import Tally
@@ -32,7 +33,7 @@ class Predictions:
 
     def __init__(
         self,
-        model: LinearModel,
+        model: Model,
         decision: Decision,
         batches: Iterator[Dataset],
         wanted: Wanted,
@@ -74,11 +75,11 @@ class Predictions:
                 batch.absent.check(self._model.evidence)
             yield from self._of_batch(batch)
         if self._n_blind:
-            is_guess = decision.threshold is None and not isinstance(decision, SeveralLabels)
+            is_guess = decision.threshold is None and not isinstance(decision, MultiLabelDecision)
             rows, so = counted(self._n_blind, "row"), ", so the label is a blind guess" * is_guess
             self._notify(f"In {rows} there is no term of the model{so}.")
         if self._n_unsure and decision.threshold is not None:
-            what = "its last rank" if isinstance(decision, Lineage) else "a label"
+            what = "its last rank" if isinstance(decision, LineageDecision) else "a label"
             self._notify(f"The threshold left {counted(self._n_unsure, 'row')} without {what}.")
         if self._tally and self._tally.knows_a_label and self._tally.weight:
             self.report = self._tally.report()
@@ -86,13 +87,17 @@ class Predictions:
             self._notify(f"There are no scores, as no label is a class of the model: {strangers}.")
 
     def _of_batch(self, batch: Dataset) -> Iterator[list[Entry]]:
-        n = len(batch.X) if isinstance(batch.X, list) else batch.X.shape[0]
+        n = batch.X.shape[0]
+        texts = batch.texts if self._model.vocabulary.terms else None
         self._tally = tally = None if batch.y is None else self._tally
         if tally:
-            truth, weights = tally.truth(batch, n), as_weights(batch.sample_weight, n)
+            truth, weights = (
+                tally.truth(replace(batch, vocabulary=self._model.vocabulary), n),
+                as_weights(batch.sample_weight, n),
+            )
         numbers = range(self.n_rows + 1, self.n_rows + n + 1)
         names = numbers if batch.row_names is None else batch.row_names.tolist()
-        for rows, block in self._model.blocks(batch.X):
+        for rows, block in self._model.blocks(batch.X if texts is None else texts):
             verdict = self._verdict(block)
             entries = self._entries(verdict)
             if self._wanted.ids:
@@ -108,22 +113,22 @@ class Predictions:
             yield entries
         self.n_rows += n
 
-    def _verdict(self, block: Any) -> Verdict:
+    def _verdict(self, block: Any) -> Prediction:
         """Without the probabilities, where nothing needs them."""
         decision, wanted = self._decision, self._wanted
         is_plain = type(decision) is Decision and decision.threshold is None
         if not is_plain or self._tally or wanted.probabilities or wanted.top:
             return decision.verdict(self._model, block, self._n_jobs)
         best, none, n_blind = self._model.scored(block, linear.LABELS, self._n_jobs)
-        return Verdict(best, none, np.ones((len(best), 1)), n_blind)
+        return Prediction(best, none, np.ones((len(best), 1)), n_blind)
 
-    def _entries(self, verdict: Verdict) -> list[Entry]:
+    def _entries(self, verdict: Prediction) -> list[Entry]:
         decision, wanted, shares = self._decision, self._wanted, verdict.shares
         entries: list[Entry] = [{"label": label} for label in decision.labels(verdict)]
         columns: dict[str, list[Any]] = {}
-        if wanted.probability and not isinstance(decision, SeveralLabels):
+        if wanted.probability and not isinstance(decision, MultiLabelDecision):
             columns["probability"] = decision.confidences(verdict).tolist()
-        if isinstance(decision, Lineage):
+        if isinstance(decision, LineageDecision):
             names = (decision.tree.names[code] for code in verdict.best.tolist())
             columns["ranks"] = list(map(_pairs, names, verdict.sure.tolist()))
         if wanted.top:

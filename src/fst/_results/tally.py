@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from fst._data.dataset import Dataset
-from fst._data.labels import are_tags, as_tags, separated
+from fst._data.labels import as_multilabels, is_multilabel, separated
 from fst._data.lineages import key_of
-from fst._models.decision import Decision, Lineage, SeveralLabels, Verdict
-from fst._models.linear import LinearModel
+from fst._models.decision import Decision, LineageDecision, MultiLabelDecision, Prediction
+from fst._models.linear import Model
 from fst._models.report import Report
 from fst._results.thresholds import Thresholds
 from fst._util import sparse
@@ -28,21 +28,21 @@ class Tally:
     def __init__(self, decision: Decision) -> None:
         self._decision, self._labels = decision, decision.classes.tolist()
         self._n_known, self._strange_rows, self._familiar = len(self._labels), 0, 0
-        self._ranks = decision.separator if isinstance(decision, Lineage) else None
+        self._ranks = decision.separator if isinstance(decision, LineageDecision) else None
         self._places = {key_of(own, self._ranks): place for place, own in enumerate(self._labels)}
         self._pairs: dict[int, float] = defaultdict(float)
         self._bins = np.zeros((3, _BINS))
-        self._tree = decision.tree if isinstance(decision, Lineage) else None
+        self._tree = decision.tree if isinstance(decision, LineageDecision) else None
         self.thresholds = Thresholds(self._tree.depth if self._tree else 1)
         self._kept = np.zeros((3, self.thresholds.depth))  # passed, right of those, right of all
 
     @staticmethod
     def of(decision: Decision) -> "Tally":
-        return (TagTally if isinstance(decision, SeveralLabels) else Tally)(decision)
+        return (MultiLabelTally if isinstance(decision, MultiLabelDecision) else Tally)(decision)
 
     def truth(self, data: Dataset, n_rows: int) -> Any:
         """What `add` takes: here each label's place among the classes, or after them."""
-        if are_tags(y := data.y):
+        if is_multilabel(y := data.y):
             raise ValueError("the rows have several labels each, but the model gives only one")
         labels, codes = as_labels(y, n_rows)
         places = self._placed(labels)[codes]
@@ -61,7 +61,7 @@ class Tally:
         self._strange_rows += int(has_strange.sum())
         self._familiar += int(has_known.sum())
 
-    def add(self, truth: Any, verdict: Verdict, weights: Floats, decision: Decision) -> None:
+    def add(self, truth: Any, verdict: Prediction, weights: Floats, decision: Decision) -> None:
         """`decision` may have another threshold than ours."""
         best, is_right = verdict.best, (truth == verdict.best)[:, None]
         self._add_pairs(truth, best, weights)
@@ -163,7 +163,7 @@ class Tally:
         )
 
 
-class TagTally(Tally):
+class MultiLabelTally(Tally):
     """For several labels a row. A pair is a label that a row missed, and one that it got."""
 
     def __init__(self, decision: Decision) -> None:
@@ -173,12 +173,16 @@ class TagTally(Tally):
 
     def truth(self, data: Dataset, n_rows: int) -> Sparse:
         """Rows x labels. Texts are split as in training, and any other label is a list of one."""
-        assert isinstance(self._decision, SeveralLabels)
-        if are_tags(y := separated(data.y, data.vocabulary.label_separator)):
+        assert isinstance(self._decision, MultiLabelDecision)
+        if is_multilabel(y := separated(data.y, data.vocabulary.label_separator)):
             has_both = self._decision.form == "lists" and self._places.keys() >= {"0", "1"}
-            tags = as_tags(y, n_rows, has_0_and_1=has_both)
-            labels, codes, ends = tags.classes, tags.marks.indices, tags.marks.indptr
-            if tags.form in ("matrix", "sparse"):
+            multilabels = as_multilabels(y, n_rows, has_0_and_1=has_both)
+            labels, codes, ends = (
+                multilabels.classes,
+                multilabels.marks.indices,
+                multilabels.marks.indptr,
+            )
+            if multilabels.form in ("matrix", "sparse"):
                 if len(labels) != self._n_known:
                     raise ValueError(f"y has {len(labels)} columns for {self._n_known} labels")
                 labels = self._decision.classes
@@ -190,8 +194,8 @@ class TagTally(Tally):
         self._count(strange > 0, np.diff(ends) > strange)
         return marks
 
-    def add(self, truth: Any, verdict: Verdict, weights: Floats, decision: Decision) -> None:
-        assert isinstance(decision, SeveralLabels)
+    def add(self, truth: Any, verdict: Prediction, weights: Floats, decision: Decision) -> None:
+        assert isinstance(decision, MultiLabelDecision)
         chosen, is_true = decision.chosen(verdict), truth[:, : self._n_known].toarray() > 0
         hits, sizes = chosen & is_true, np.diff(truth.indptr)
         self._sums = np.pad(self._sums, ((0, 0), (0, max(truth.shape[1] - self._sums.shape[1], 0))))
@@ -240,7 +244,7 @@ class TestRows:
             raise ValueError(f"no label of the test data is a training class: {tally.strangers}")
 
     def report(
-        self, model: LinearModel, X: Matrix, n_jobs: int | None, decision: Decision | None = None
+        self, model: Model, X: Matrix, n_jobs: int | None, decision: Decision | None = None
     ) -> Report:
         """On `X`, which is the rows' own with the model's features, and perhaps with other cuts."""
         tally = Tally.of(decision := decision or self._decision)
@@ -249,7 +253,7 @@ class TestRows:
             tally.add(truth[at], decision.verdict(model, block, n_jobs), self.weights[at], decision)
         return tally.report()
 
-    def accuracy(self, model: LinearModel, X: Matrix, n_jobs: int | None) -> float:
+    def accuracy(self, model: Model, X: Matrix, n_jobs: int | None) -> float:
         predicted = model.predict(X, linear.LABELS, n_jobs)[0]
         return float(np.average(predicted == self.truth, weights=self.weights))
 

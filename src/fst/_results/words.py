@@ -9,7 +9,7 @@ from itertools import chain
 
 import numpy as np
 
-from fst._data.tokenising import Finder
+from fst._data.tokenising import TermFinder
 from fst._data.vocabulary import Vocabulary
 from fst._util.types import Array, Floats, Sparse
 
@@ -79,7 +79,7 @@ def commonest_words(
     kind = terms.kinds[0]
     names = [names[i] for i in terms.columns(kind, names)]
     pieces = [name.removeprefix(terms.prefix(kind)) for name in names]
-    finder = Finder(replace(terms, kinds=(kind,)), pieces)
+    finder = TermFinder(replace(terms, kinds=(kind,)), pieces)
     holders = finder.count(words, n_jobs, np.float64).tocsc()
     found, without_marks = {}, cache(partial(_PUNCTUATION.sub, ""))
     for i, (name, piece) in enumerate(zip(names, map(str.strip, pieces), strict=True)):

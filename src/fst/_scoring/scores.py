@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -26,6 +27,14 @@ def _of_rows(kernel: type[scores.RowScore], cost: int = 4) -> Scorer:
     return lambda counts, n_jobs: score_columns(counts, partial(kernel, counts.rows), n_jobs, cost)
 
 
+ScoreName: TypeAlias = Literal[
+    "chi2",
+    "information-gain",
+    "mutual-information",
+    "bhattacharyya",
+    "bi-normal-separation",
+    "document-frequency",
+]
 SCORES: dict[str, Scorer] = {
     "chi2": _of_rows(scores.Chi2, cost=1),
     "information-gain": _of_rows(scores.InformationGain),
@@ -40,7 +49,7 @@ SCORES: dict[str, Scorer] = {
 
 @public
 def score(
-    counts: ClassCounts | Dataset, name: str | Kernel = "chi2", *, n_jobs: int | None = None
+    counts: ClassCounts | Dataset, name: ScoreName | Kernel = "chi2", *, n_jobs: int | None = None
 ) -> Floats:
     """Score each feature on its own. Larger is better, and every value is finite.
 

@@ -10,7 +10,7 @@ from fst import criteria
 from fst._data.subset import Subset, as_subset
 from fst._data.vocabulary import Vocabulary
 from fst._fitting.golden_section import BOUNDS
-from fst._fitting.training_data import Training
+from fst._fitting.training_data import TrainingData
 from fst._models.selection import Selection
 from fst._scoring.scores import SCORES
 from fst._search.renewing import Previous
@@ -170,7 +170,7 @@ class Plan:
                 "cross-validation; if it was made on other data, pass its features or names"
             )
 
-    def resolved(self, training: Training) -> "Plan":
+    def resolved(self, training: TrainingData) -> "Plan":
         """With the criterion decided, and with `start`, `keep` and `barred` as subsets."""
         criterion = self.criterion
         if criterion is None:

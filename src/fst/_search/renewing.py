@@ -10,7 +10,7 @@ from fst._data.labels import NO_LABEL
 from fst._data.lineages import key_of
 from fst._data.subset import Subset
 from fst._data.vocabulary import Vocabulary
-from fst._fitting.training_data import Training
+from fst._fitting.training_data import TrainingData
 from fst._util.messages import option
 from fst.criteria._base import Criterion, valued
 
@@ -77,7 +77,7 @@ def renewed(
     start: Subset,
     keep: Subset,
     barred: Subset,
-    training: Training,
+    training: TrainingData,
     end: float,
 ) -> Subset:
     """At most `k` features: those of `start`, with swaps that gain clearly, made until `end`."""

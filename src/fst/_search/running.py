@@ -10,7 +10,7 @@ import numpy as np
 from fst import criteria
 from fst._data.subset import Subset, changes, toggled
 from fst._fitting.splits import splits
-from fst._fitting.training_data import Training
+from fst._fitting.training_data import TrainingData
 from fst._models.scaling import Scaling, as_whole, unit_of
 from fst._models.selection import Interrupted, Selection, SubsetsBySize
 from fst._scoring.columnwise import require_two_classes
@@ -29,13 +29,13 @@ class _Problem(NamedTuple):
     """A resolved plan and its data, as the criterion gets them: with some `columns`, or all."""
 
     plan: Plan
-    training: Training
+    training: TrainingData
     columns: Ints | None
 
 
 def run(
     plan: Plan,
-    training: Training,
+    training: TrainingData,
     k: int,
     progress: Progress | None = None,
     since: float | None = None,
@@ -71,7 +71,7 @@ def run(
 
 
 def substitutes(
-    plan: Plan, training: Training, chosen: Ints, feature: int, most: int
+    plan: Plan, training: TrainingData, chosen: Ints, feature: int, most: int
 ) -> list[dict[str, Any]]:
     """As `Selection.substitutes`, for the features that `run` chose."""
     vocabulary = training.vocabulary
@@ -89,8 +89,8 @@ def substitutes(
     return [{"feature": f, "name": n, "cost": costs[f]} for f, n in zip(best, names, strict=True)]
 
 
-def _posed(plan: Plan, training: Training, k: int) -> _Problem:
-    if training.tags and plan.kind == "estimator":
+def _posed(plan: Plan, training: TrainingData, k: int) -> _Problem:
+    if training.multilabels and plan.kind == "estimator":
         raise ValueError("a classifier as the criterion needs one label a row")
     if plan.stable and not training.is_damped:
         training = Scaling("log", unit_of(training.counts)).applied(training)
@@ -117,7 +117,7 @@ def _searched(
 
 def _by_votes(
     plan: Plan,
-    training: Training,
+    training: TrainingData,
     goal: criteria.Criterion,
     k: int,
     progress: Progress | None,
@@ -138,7 +138,7 @@ def _by_votes(
     return replace(found, search=plan.search, details=details, finished=finished)
 
 
-def _columns_needed(plan: Plan, training: Training, k: int) -> Ints | None:
+def _columns_needed(plan: Plan, training: TrainingData, k: int) -> Ints | None:
     """Where most columns are empty: the others, and as many empty ones as a search can take."""
     held = training.counts.held
     if held is None or plan.kind not in CRITERIA or plan.search in _FROM_ALL:
@@ -150,7 +150,7 @@ def _columns_needed(plan: Plan, training: Training, k: int) -> Ints | None:
     return np.unique(np.concatenate([held, empty, start, keep]))
 
 
-def _goal(plan: Plan, training: Training) -> tuple[criteria.Criterion, list[str]]:
+def _goal(plan: Plan, training: TrainingData) -> tuple[criteria.Criterion, list[str]]:
     """The criterion, and notes on it."""
     kind, counts, rows = plan.kind, training.counts, training.rows
     given, n_jobs = dict(plan.criterion_params or {}), training.n_jobs

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -26,7 +26,7 @@ from fst._util.messages import option, warn
 from fst._util.threads import shared_pool
 from fst.criteria import Criterion
 
-__all__ = ["SEARCHES", "Progress", "allowed_size", "procedure_of", "search"]
+__all__ = ["SEARCHES", "Progress", "SearchName", "allowed_size", "procedure_of", "search"]
 
 
 class Search(NamedTuple):
@@ -35,6 +35,17 @@ class Search(NamedTuple):
     """The default of the procedure's second argument, if it has one."""
 
 
+SearchName: TypeAlias = Literal[
+    "rank",
+    "forward",
+    "backward",
+    "floating",
+    "floating-backward",
+    "retreating",
+    "oscillating",
+    "dynamic",
+    "exhaustive",
+]
 SEARCHES = {
     "rank": Search(rank),
     "forward": Search(partial(sequential, direction=+1)),
@@ -52,7 +63,7 @@ SEARCHES = {
 def search(
     criterion: Criterion,
     k: int,
-    search: str = "forward",
+    search: SearchName = "forward",
     *,
     delta: int | None = None,
     start: Iterable[int] | None = None,

@@ -8,7 +8,7 @@ import numpy as np
 
 from fst._data.subset import Subset, toggled
 from fst._fitting.splits import splits
-from fst._fitting.training_data import Training
+from fst._fitting.training_data import TrainingData
 from fst._models.selection import Selection
 from fst._scoring.scores import score
 from fst._util.messages import option
@@ -21,7 +21,7 @@ _FEWEST_ROWS = 2  # of a part, that must hold a feature for it to be a candidate
 _FOR_EACH_PLACE, _FOR_EACH_CLASS = 5, 15  # candidates
 
 
-def parts_of(training: Training, *, is_draft: bool) -> Iterator[Training]:
+def parts_of(training: TrainingData, *, is_draft: bool) -> Iterator[TrainingData]:
     """The rows are dealt into piles, as for folds. Each choice of three of the five is a part.
 
     A draft makes do with a third of them.
@@ -39,7 +39,7 @@ def parts_of(training: Training, *, is_draft: bool) -> Iterator[Training]:
     return map(training.part, usable[:: 3 if is_draft else 1]) if usable else iter([training])
 
 
-def candidates(part: Training, barred: Subset, k: int) -> Ints:
+def candidates(part: TrainingData, barred: Subset, k: int) -> Ints:
     """The features that a part may vote for: none of a single row, unless too few would remain.
 
     Of a table with several classes, only the best by chi2 stand, as late in a search any other

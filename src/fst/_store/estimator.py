@@ -10,7 +10,7 @@ from fst._data.subset import Subset
 from fst._estimators.parts import NOT_SAVED, Parts
 from fst._models.bayes import Bayes
 from fst._models.checks import check_counts, checked_rule, checked_smoothing
-from fst._models.linear import LinearModel
+from fst._models.linear import Model
 from fst._models.rules import RULES, Rule
 from fst._store.archive import Content, Record, require
 from fst._store.counts import unpack_counts
@@ -60,7 +60,7 @@ def unpack_estimator(record: Record) -> Parts:
     return replace(parts, from_frame=record.get("from_frame", bool), numbered_columns=numbers)
 
 
-def _pack_classifier(parts: Parts, made: Bayes | LinearModel) -> Content:
+def _pack_classifier(parts: Parts, made: Bayes | Model) -> Content:
     source, own = parts.source, parts.attributes
     content = pack_model(made) | {
         "class_weighted": parts.is_weighted,

@@ -9,9 +9,15 @@ from fst._data.labels import FORMS
 from fst._data.lineages import MAX_RANKS
 from fst._models.bayes import Bayes
 from fst._models.calibration import Temperature
-from fst._models.decision import KINDS, Decision, Lineage, SeveralLabels, restored_decision
+from fst._models.decision import (
+    KINDS,
+    Decision,
+    LineageDecision,
+    MultiLabelDecision,
+    restored_decision,
+)
 from fst._models.gauge import N_SIGNS, N_TERMS, Gauge
-from fst._models.linear import LinearModel
+from fst._models.linear import Model
 from fst._models.scaling import DAMPINGS, Scaling
 from fst._store.archive import Content, Record, require
 from fst._store.counts import lines, pack_classes, pack_counts, unpack_classes
@@ -19,7 +25,7 @@ from fst._store.vocabulary import pack_vocabulary, unpack_vocabulary
 from fst._util.types import Array
 
 
-def pack_model(made: Bayes | LinearModel) -> Content:
+def pack_model(made: Bayes | Model) -> Content:
     """All but the settings of a rule."""
     common = {
         "temperature": None if made.temperature is None else np.array(made.temperature),
@@ -33,7 +39,7 @@ def pack_model(made: Bayes | LinearModel) -> Content:
     return {"weights": arrays | features} | common
 
 
-def unpack_refined(record: Record) -> LinearModel:
+def unpack_refined(record: Record) -> Model:
     own, scaling = record.record("weights"), unpack_scaling(record)
     classes = unpack_classes(own, in_order=not record.has("decision"))
     indptr, indices = lines(own, len(classes), "cells' classes")
@@ -49,7 +55,7 @@ def unpack_refined(record: Record) -> LinearModel:
         "scaling": asdict(scaling) | {"by_length": True},
         "temperature": unpack_temperature(record),
     }
-    return LinearModel.restored(unpack_vocabulary(own, len(indptr) - 1), classes, state)
+    return Model.restored(unpack_vocabulary(own, len(indptr) - 1), classes, state)
 
 
 def unpack_temperature(record: Record) -> Temperature | None:
@@ -85,10 +91,10 @@ def unpack_decision(record: Record, classes: Array) -> Decision:
     threshold = record.get("threshold", float) if record.has("threshold") else None
     require(kind in KINDS and 0 <= (threshold or 0) <= 1, "decision is out of range")
     state: Content = {"kind": kind, "threshold": threshold}
-    if kind == SeveralLabels.KIND:
+    if kind == MultiLabelDecision.KIND:
         state |= {"cuts": _finite(record, "cuts", len(classes)), "form": record.get("form", str)}
         require(state["form"] in FORMS, "the form of the labels is unknown")
-    if kind == Lineage.KIND:
+    if kind == LineageDecision.KIND:
         separator, depth = record.get("separator", str), record.get("depth", int)
         require(separator and 0 < depth <= MAX_RANKS, "the ranks are out of range")
         state |= {"separator": separator, "depth": depth}

@@ -3,7 +3,7 @@ that a command has Ctrl-C in hand before anything slow."""
 
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 Thing = TypeVar("Thing")
 

@@ -75,7 +75,7 @@ def in_use(indices: Array, width: int) -> tuple[Ints, Array]:
     return used, places.take(indices)
 
 
-def packed(X: Matrix) -> tuple[Ints | None, Matrix]:
+def without_empty_columns(X: Matrix) -> tuple[Ints | None, Matrix]:
     """The columns in use of a checked, wide, sparse matrix, and those alone. Else None, and X."""
     if X.shape[1] < WIDE or not issparse(X):
         return None, X
@@ -99,7 +99,7 @@ def take_columns(X: Matrix, features: Array) -> Matrix:
     """``X[:, features]`` of a checked matrix, for distinct features."""
     if X.shape[1] < WIDE or not issparse(X) or X.format == "csc":
         return X[:, features]
-    used, X = packed(X)
+    used, X = without_empty_columns(X)
     at = places_in(features, used)  # type: ignore[arg-type]
     places = np.full(X.shape[1], -1, np.int32)
     places[at[at >= 0]] = np.flatnonzero(at >= 0)

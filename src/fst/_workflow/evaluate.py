@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fst._data.subset import Subset
-from fst._fitting.training_data import Training, for_part
+from fst._fitting.training_data import TrainingData, for_part
 from fst._results.terms import describe
 from fst._search.plan import Features, Plan
 from fst._search.search import allowed_size
@@ -128,7 +128,7 @@ def evaluate(
     training, plan, _, kept = corpus.prepared(given := corpus.likeliest)
     splits, counts = all_splits(training, cv, class_weight), training.counts
     if scoring in (None, "micro_f1"):
-        scoring = "micro_f1" if training.tags else "accuracy"
+        scoring = "micro_f1" if training.multilabels else "accuracy"
     wanted = usual_sizes(plan) if k is None else k if isinstance(k, Iterable) else [k]
     if not (sizes := sorted({allowed_size(size, plan.subsets[2]) for size in wanted})):
         raise ValueError("there is nothing to evaluate: k is an empty list")
@@ -136,7 +136,7 @@ def evaluate(
     notes, kinds = dict[str, None](), set[str]()
 
     def outcomes(plan: Plan, sizes: list[int]) -> dict[int, Outcome]:
-        def fit(part: Training) -> Iterator[tuple[int, Fit]]:
+        def fit(part: TrainingData) -> Iterator[tuple[int, Fit]]:
             data, weights = Prepared(part, plan, plan), for_part(class_weight, part.counts)
             trainer = Trainer(lambda _: data, {}, given, weights, sizes, classes=counts.classes)
             for size in sizes:
@@ -166,7 +166,7 @@ def evaluate(
         report=ours[best].report(),
         terms=_votes(ours[best], training, kept),
         majority=ours[best].report().majority
-        if training.tags
+        if training.multilabels
         else float(counts.rows.max() / counts.rows.sum()),
         n_folds=len(splits),
         criterion=plan.kind or "function",
@@ -182,7 +182,7 @@ def _summary(size: int, outcome: Outcome) -> dict[str, Any]:
     return {"k": size} | outcome.summary() | ({"auc": auc(outcome)} if has_auc else {})
 
 
-def _votes(outcome: Outcome, training: Training, kept: Subset | None) -> dict[str, list[Any]]:
+def _votes(outcome: Outcome, training: TrainingData, kept: Subset | None) -> dict[str, list[Any]]:
     """The columns of `Evaluation.terms`. `kept` are the columns that `min_df` left, or None."""
     features, folds = np.unique(np.concatenate(outcome.subsets), return_counts=True)
     order = np.argsort(-folds, kind="stable")
@@ -198,8 +198,8 @@ def row_by_row(outcome: Outcome, splits: list[Split], names: Array | None) -> di
     """The columns of `Evaluation.predictions`."""
     lines: list[tuple[Any, ...]] = []
     for number, (fold, (_, test)) in enumerate(zip(outcome.folds, splits, strict=True), 1):
-        tags = fold.rows.tags
-        truth = tags.lists() if tags else outcome.classes[fold.rows.codes].tolist()
+        multilabels = fold.rows.multilabels
+        truth = multilabels.lists() if multilabels else outcome.classes[fold.rows.codes].tolist()
         for at, decision, verdict in outcome.verdicts(fold):
             shares = _share_of_truth(outcome, fold, at, verdict.shares).tolist()
             own = [None if np.isnan(share) else share for share in shares]
@@ -213,8 +213,8 @@ def row_by_row(outcome: Outcome, splits: list[Split], names: Array | None) -> di
 
 def _share_of_truth(outcome: Outcome, fold: HeldOut, at: slice, shares: Floats) -> Floats:
     """With several labels: that of the row's least likely one, or NaN if it has none."""
-    if tags := fold.rows.tags:
-        return np.fmin.reduce(np.where(tags.marks[at].toarray(), shares, np.nan), axis=1)
+    if multilabels := fold.rows.multilabels:
+        return np.fmin.reduce(np.where(multilabels.marks[at].toarray(), shares, np.nan), axis=1)
     truth = places_in(fold.rows.codes[at], outcome.classes.searchsorted(fold.fit.model.classes))
     return np.where(truth < 0, 0, shares[np.arange(len(truth)), truth])
 

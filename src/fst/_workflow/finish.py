@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fst._data.labels import Tags
+from fst._data.labels import MultiLabels
 from fst._models.bayes import Bayes
 from fst._models.calibration import Temperature, fit_temperature
-from fst._models.decision import Decision, Lineage, untuned
+from fst._models.decision import Decision, LineageDecision, untuned
 from fst._models.tagging import LEAST_CUT, REACH, SILENCE, best_cuts
 from fst._util.messages import option
 from fst._util.types import Array, Floats
@@ -23,12 +23,12 @@ class Finish(NamedTuple):
     """What is added to the intercepts, with several labels."""
 
     @classmethod
-    def plain(cls, recipe: Recipe, classes: Array, tags: Tags | None) -> "Finish":
+    def plain(cls, recipe: Recipe, classes: Array, multilabels: MultiLabels | None) -> "Finish":
         """Without any held-out row. One of several labels is given where its score is above 0."""
-        own = untuned(classes, tags, recipe.ranks)
-        if tags:
-            return cls(decision=own)._sloped(REACH, np.zeros(len(tags.classes)))
-        if not isinstance(own, Lineage):
+        own = untuned(classes, multilabels, recipe.ranks)
+        if multilabels:
+            return cls(decision=own)._sloped(REACH, np.zeros(len(multilabels.classes)))
+        if not isinstance(own, LineageDecision):
             return cls()
         if own.depth < 2:
             raise ValueError(f"{option('ranks')} is {recipe.ranks!r}, but no label has two ranks")

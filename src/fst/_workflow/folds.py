@@ -9,14 +9,14 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from fst._fitting.splits import check_groups, splits
-from fst._fitting.training_data import Rows, Training, class_factors
+from fst._fitting.training_data import Rows, TrainingData, class_factors
 from fst._models.bayes import Bayes
 from fst._models.calibration import Margins, Variety
-from fst._models.decision import Decision, Verdict
-from fst._models.linear import LinearModel
+from fst._models.decision import Decision, Prediction
+from fst._models.linear import Model
 from fst._models.report import Report
 from fst._models.selection import Interrupted
-from fst._models.tagging import TagScores
+from fst._models.tagging import LabelScores
 from fst._results.tally import Tally
 from fst._scoring.columnwise import require_two_classes
 from fst._util.sparse import places_in, take_columns
@@ -36,13 +36,13 @@ _MOST_SCORES = 2**23  # of those rows, for all classes
 class Fit(NamedTuple):
     """A model, perhaps with its counts, and its columns of the training data, or None for all."""
 
-    made: LinearModel | Bayes
+    made: Model | Bayes
     features: Ints | None = None
     decision: Decision | None = None
     """None for the likeliest class."""
 
     @property
-    def model(self) -> LinearModel:
+    def model(self) -> Model:
         return self.made.model if isinstance(self.made, Bayes) else self.made
 
 
@@ -69,7 +69,7 @@ class Outcome:
 
     @property
     def has_tags(self) -> bool:
-        return self.folds[0].rows.tags is not None
+        return self.folds[0].rows.multilabels is not None
 
     def joined(self, field: str) -> Array:
         """A field of all the held-out rows."""
@@ -88,19 +88,19 @@ class Outcome:
         return Margins.joined(parts)
 
     @cached_property
-    def tag_scores(self) -> TagScores:
+    def tag_scores(self) -> LabelScores:
         scores, truth = [], []
         for fold in self.folds:
-            assert fold.rows.tags
+            assert fold.rows.multilabels
             scores.append(fold.fit.model.uncalibrated(fold.X, linear.SCORES, self.n_jobs)[1])
-            truth.append(fold.rows.tags.marks.astype(bool).toarray())
-        return TagScores(np.concatenate(scores), np.concatenate(truth), self.joined("weights"))
+            truth.append(fold.rows.multilabels.marks.astype(bool).toarray())
+        return LabelScores(np.concatenate(scores), np.concatenate(truth), self.joined("weights"))
 
     def variety(self) -> Variety:
         parts = (fold.fit.model.variety(fold.X) for fold in self.folds)
         return Variety(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def verdicts(self, fold: HeldOut) -> Iterator[tuple[slice, Decision, Verdict]]:
+    def verdicts(self, fold: HeldOut) -> Iterator[tuple[slice, Decision, Prediction]]:
         """On some of a fold's rows at a time."""
         decision = fold.fit.decision or Decision(fold.fit.model.classes)
         for at, X in fold.fit.model.blocks(fold.X):
@@ -113,8 +113,8 @@ class Outcome:
         tallies = [Tally.of(decision) for _ in range(len(self.folds) + 1)]
         for tally, fold in zip(tallies, self.folds, strict=False):
             rows = fold.rows
-            truth = rows.tags.marks if rows.tags else rows.codes
-            known = None if rows.tags else self.classes.searchsorted(fold.fit.model.classes)
+            truth = rows.multilabels.marks if rows.multilabels else rows.codes
+            known = None if rows.multilabels else self.classes.searchsorted(fold.fit.model.classes)
             for at, own, verdict in self.verdicts(fold):
                 verdict = verdict if known is None else verdict._replace(best=known[verdict.best])
                 for each in (tally, tallies[-1]):
@@ -169,7 +169,7 @@ def cross_validate(
     return {key: Outcome(own, classes, n_jobs) for key, own in made.items() if len(own) == n_folds}
 
 
-def all_splits(training: Training, cv: Any, class_weight: Any) -> list[Split]:
+def all_splits(training: TrainingData, cv: Any, class_weight: Any) -> list[Split]:
     """Those of a whole cross-validation. Data that allows none is refused."""
     if training.rows is None:
         raise ValueError("cross-validation needs rows, which counts do not hold")
@@ -188,7 +188,7 @@ def all_splits(training: Training, cv: Any, class_weight: Any) -> list[Split]:
     return every
 
 
-def enough_splits(training: Training) -> list[Split]:
+def enough_splits(training: TrainingData) -> list[Split]:
     """As many of the folds as it takes to choose settings. None if the data allows none.
 
     Some held-out row must be of a class that is learned, unless pieces of sequences can stand in.
@@ -205,13 +205,13 @@ def enough_splits(training: Training) -> list[Split]:
     return some if n_known or rows.texts is not None else []
 
 
-def folds_of(training: Training, some: list[Split]) -> Iterator[tuple[Training, Rows]]:
+def folds_of(training: TrainingData, some: list[Split]) -> Iterator[tuple[TrainingData, Rows]]:
     """Each fold's training data, and its held-out rows."""
     rows = _labelled(training)
     return ((training.part(train), rows.take(test)) for train, test in some)
 
 
-def _labelled(training: Training) -> Rows:
+def _labelled(training: TrainingData) -> Rows:
     """The rows, or else the sample's, each weighted by the rows that it stands for."""
     if training.rows is not None:
         return training.rows

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fst._fitting.refinement import Refiner
-from fst._fitting.training_data import Training, for_part
+from fst._fitting.training_data import TrainingData, for_part
 from fst._models.bayes import Bayes, rule_for
-from fst._models.linear import LinearModel
+from fst._models.linear import Model
 from fst._models.rules import RULES
 from fst._models.scaling import Scaling
 from fst._models.selection import Selection
@@ -34,7 +34,7 @@ class Learner:
     """
 
     def __init__(
-        self, training: Training, class_weight: Any, plan: Plan, sizes: Sequence[int] = ()
+        self, training: TrainingData, class_weight: Any, plan: Plan, sizes: Sequence[int] = ()
     ) -> None:
         self._plain = training
         self._weighted = training.weighted(for_part(class_weight, training.counts))
@@ -59,7 +59,7 @@ class Learner:
             own = None if recipe.reads_presence else scaling
             return Fit(Bayes(rule, counts, float(recipe.smoothing), None, own), features)
 
-        def refining() -> tuple[Training, Refiner]:
+        def refining() -> tuple[TrainingData, Refiner]:
             data = self.damped(recipe) if features is None else self.damped(recipe).take(features)
             return data, Refiner(data)
 
@@ -67,14 +67,14 @@ class Learner:
         weights = refiner.weights(*map(float, (recipe.penalty, recipe.blend, recipe.alpha)))  # type: ignore[arg-type]
         scaling = replace(scaling, by_length=True)
         return Fit(
-            LinearModel(data.vocabulary, refiner.classes, weights, scaling, refiner.totals),
+            Model(data.vocabulary, refiner.classes, weights, scaling, refiner.totals),
             features,
         )
 
     def at_each_size(self, recipe: Recipe) -> Iterator[tuple[int, Fit]]:
         return ((size, fit) for size in self._sizes if (fit := self.fit(recipe.but(k=size))))
 
-    def damped(self, recipe: Recipe) -> Training:
+    def damped(self, recipe: Recipe) -> TrainingData:
         scaling = scaling_of(recipe)
         return self._stage("damping", scaling, lambda: scaling.applied(self._weighted))
 

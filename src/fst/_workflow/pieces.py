@@ -6,7 +6,7 @@ import numpy as np
 
 from fst._data.vocabulary import Vocabulary
 from fst._fitting.training_data import Rows
-from fst._models.decision import Lineage
+from fst._models.decision import LineageDecision
 from fst._models.gauge import Gauge, signs_of
 from fst._workflow.folds import HeldOut, Outcome
 from fstcore import linear
@@ -33,7 +33,7 @@ class Pieces:
             seen.append(HeldOut(fit, self._cut(own.take(at))))
         self.to_calibrate = replace(outcome, folds=unseen + seen)
 
-    def gauge(self, lineage: Lineage) -> Gauge:
+    def gauge(self, lineage: LineageDecision) -> Gauge:
         """`lineage` has all the classes."""
         parts, classes = [], self.unseen.classes
         junk = [HeldOut(fit, self._shuffled(rows)) for fit, rows in self.unseen.folds]

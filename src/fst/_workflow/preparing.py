@@ -8,13 +8,13 @@ import numpy as np
 
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
-from fst._data.inputs import are_texts, as_dataset, as_texts, check_terms, of_texts
+from fst._data.inputs import are_texts, as_dataset, as_texts, check_terms, counts_of_texts
 from fst._data.labels import has_several
 from fst._data.subset import Subset
 from fst._data.terms import ALL_OF_TEXT, BOTH_STRANDS, WORDS, are_sequences, as_terms
 from fst._data.vocabulary import Vocabulary
 from fst._fitting.splits import with_copies
-from fst._fitting.training_data import Training, as_training
+from fst._fitting.training_data import TrainingData, as_training_data
 from fst._search.plan import LISTS, Plan
 from fst._util.checks import as_labels, check_same_order
 from fst._workflow.recipe import Recipe
@@ -25,7 +25,7 @@ _SHORT_KMERS = "dna-canonical:4-8"
 
 
 class Prepared(NamedTuple):
-    training: Training
+    training: TrainingData
     plan: Plan
     """Resolved, for all rows."""
     fold_plan: Plan
@@ -38,7 +38,7 @@ def are_scarce(n_rows: float, n_classes: int) -> bool:
     return n_classes >= 50 and n_rows < 10 * n_classes
 
 
-def _wants_votes(plan: Plan, recipe: Recipe, training: Training) -> bool:
+def _wants_votes(plan: Plan, recipe: Recipe, training: TrainingData) -> bool:
     """Whether the search is left to us, and the data is a small and wide table."""
     if not (recipe.k and training.rows) or recipe.is_bayes or training.vocabulary.terms:
         return False
@@ -127,7 +127,7 @@ class Corpus:
         if self._is_cut_anew(recipe):
             # A rare term that the plan names must be there to be found.
             early = 1 if self._names_features else min_df
-            X = of_texts(self.texts, as_terms(recipe.terms), early, self._n_jobs)
+            X = counts_of_texts(self.texts, as_terms(recipe.terms), early, self._n_jobs)
             min_df = 1 if early == min_df else min_df
             if self._X is not None:  # it knows the columns of its file
                 own = X.vocabulary
@@ -135,7 +135,7 @@ class Corpus:
                 X = replace(X, vocabulary=replace(vocabulary, terms=own.terms))
         elif min_df == getattr(X, "min_df", 1):
             min_df = 1
-        training = as_training(X, self._y, n_jobs=self._n_jobs, several=True, **self._known)
+        training = as_training_data(X, self._y, n_jobs=self._n_jobs, several=True, **self._known)
         training = training.with_labels_read(self._separator, recipe.ranks)
         if recipe.ranks and training.rows and self.texts and as_terms(recipe.terms).is_dna:
             rows = replace(training.rows, texts=np.array(self.texts, object))

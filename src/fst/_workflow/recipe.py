@@ -58,7 +58,7 @@ class Recipe:
         for name in ("unit", "penalty", "blend"):
             if (value := getattr(self, name)) is not None and (name, value) != ("blend", 0):
                 moderate_number(value, option(name))
-        check_separator(self.ranks, "ranks")
+        check_separator(self.ranks, option("ranks"))
         if (share := self.precision) is not None:
             if not (isinstance(share, Real) and 0 < share < 1):
                 raise ValueError(f"{option('precision')} must lie between 0 and 1, not {share!r}")

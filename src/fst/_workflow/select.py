@@ -14,11 +14,11 @@ from fst._data.dataset import Dataset
 from fst._data.inputs import as_test_data
 from fst._data.subset import Subset
 from fst._fitting.refinement import Refiner
-from fst._fitting.training_data import Training, as_training
+from fst._fitting.training_data import TrainingData, as_training_data
 from fst._models.bayes import Bayes, rule_for
 from fst._models.calibration import Temperature
-from fst._models.decision import SeveralLabels, untuned
-from fst._models.linear import LinearModel
+from fst._models.decision import MultiLabelDecision, untuned
+from fst._models.linear import Model
 from fst._models.rules import Multinomial
 from fst._models.scaling import Scaling, as_whole, unit_of
 from fst._models.selection import Interrupted, Selection
@@ -149,13 +149,13 @@ def select(
         raise ValueError("weights have no use with a function or a criterion object")
     known: dict[str, Any] = {"sample_weight": sample_weight, "feature_names": feature_names}
     known["label_separator"] = label_separator
-    training = as_training(X, y, n_jobs=n_jobs, several=True, **known)
+    training = as_training_data(X, y, n_jobs=n_jobs, several=True, **known)
     training, rows = training.with_labels_read(label_separator), None
     if test is not None:
         evidence = partial(score, training.counts, "chi2", n_jobs=n_jobs)
         data = as_test_data(test, training.vocabulary, evidence)
         rows = TestRows(
-            untuned(training.counts.classes, training.tags, data.vocabulary.ranks), data
+            untuned(training.counts.classes, training.multilabels, data.vocabulary.ranks), data
         )
     weighted = training.weighted(class_weight)
     found = choose(plan, training, weighted, k, progress, since)
@@ -164,15 +164,15 @@ def select(
     if rows is None or not len(found.features):
         return found
     try:
-        return (_tested_for_tags if training.tags else _tested)(found, weighted, rows)
+        return (_tested_for_tags if training.multilabels else _tested)(found, weighted, rows)
     except KeyboardInterrupt:
         raise Interrupted(found) from None
 
 
 def choose(
     plan: Plan,
-    training: Training,
-    weighted: Training,
+    training: TrainingData,
+    weighted: TrainingData,
     k: int,
     progress: Progress | None,
     since: float | None = None,
@@ -184,7 +184,7 @@ def choose(
         raise Interrupted(_described(stop.selection, training.counts)) from None
 
 
-def for_readers(found: Selection, texts: list[str] | None, training: Training) -> Selection:
+def for_readers(found: Selection, texts: list[str] | None, training: TrainingData) -> Selection:
     """With the words behind its substrings, and a note if its last features gained nothing."""
     chosen, k = training.vocabulary.take(found.features), len(found.features)
     if texts and k:
@@ -208,7 +208,7 @@ def _described(found: Selection, counts: ClassCounts) -> Selection:
     return replace(found, names=names, details=details)
 
 
-def _tested(found: Selection, training: Training, rows: TestRows) -> Selection:
+def _tested(found: Selection, training: TrainingData, rows: TestRows) -> Selection:
     """With a report, and the accuracy at some sizes beside that of as many features by chi2."""
     k = len(found.features)
     most = max(found.subsets, default=k) if "backward" in found.search else k
@@ -221,7 +221,7 @@ def _tested(found: Selection, training: Training, rows: TestRows) -> Selection:
     counts = scaling.applied(replace(training, rows=None).take(needed)).counts
     X = take_columns(rows.X, needed)
 
-    def on(features: Ints) -> tuple[LinearModel, Matrix, int | None]:
+    def on(features: Ints) -> tuple[Model, Matrix, int | None]:
         at = np.sort(needed.searchsorted(features))
         return (
             Bayes(rule, counts.take(at, sample=False), 1.0, None, scaling).model,
@@ -236,16 +236,16 @@ def _tested(found: Selection, training: Training, rows: TestRows) -> Selection:
     return replace(found, report=rows.report(*on(found.features)), curves=curves)
 
 
-def _tested_for_tags(found: Selection, training: Training, rows: TestRows) -> Selection:
+def _tested_for_tags(found: Selection, training: TrainingData, rows: TestRows) -> Selection:
     """With a report. Naive Bayes gives one label, so it is that of a refined model."""
-    decision = untuned(training.counts.classes, training.tags, None)
-    assert isinstance(decision, SeveralLabels)
+    decision = untuned(training.counts.classes, training.multilabels, None)
+    assert isinstance(decision, MultiLabelDecision)
     scaling, training = Scaling("log", unit_of(training.counts)), training.take(found.features)
     weights = (refiner := Refiner(scaling.applied(training))).weights(_PENALTY, 0, 1)
     weights = replace(weights, intercepts=weights.intercepts - SILENCE / REACH)
     scaling = replace(scaling, by_length=True)
     parts = training.vocabulary, refiner.classes, weights, scaling, refiner.totals
-    model, seen = LinearModel(*parts, Temperature(REACH, 0.0)), training.sampled()
+    model, seen = Model(*parts, Temperature(REACH, 0.0)), training.sampled()
     seen = seen.take(np.arange(0, len(seen.codes), 1 + len(seen.codes) // _FOR_CUTS))
     cuts = best_cuts(decision.verdict(model, seen.X, training.n_jobs).shares, seen.importances)
     X = take_columns(rows.X, found.features)

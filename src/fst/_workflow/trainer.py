@@ -69,10 +69,10 @@ class Trainer:
         start = given.but(**{name: values[0] for name, values in cuts.items()})
         self._training, self._plan, *_ = data(start)
         require_something(self._training.counts)
-        if tags := self._training.tags:
+        if multilabels := self._training.multilabels:
             given, start = given.for_several_labels(), start.for_several_labels()
         classes = self._training.counts.classes if classes is None else classes
-        self._given, self._plain = given, Finish.plain(given, classes, tags)
+        self._given, self._plain = given, Finish.plain(given, classes, multilabels)
         self._tried_sizes = usual_sizes(self._plan) if given.k == "auto" else sizes
         self._trials = Trials(data, self._training, class_weight, self._tried_sizes)
         self._learners: dict[Any, Learner] = {}
@@ -96,7 +96,9 @@ class Trainer:
                 recipe = self._tuned(recipe, features)
         finish, validation = self._plain, None
         if trial := self._chosen(recipe):
-            is_scant = self._training.tags and not (self._can_compare or self._needs_calibration)
+            is_scant = self._training.multilabels and not (
+                self._can_compare or self._needs_calibration
+            )
             recipe = trial.recipe.but(calibrate=False) if is_scant else trial.recipe
             finish, validation = self._trials.finished(trial._replace(recipe=recipe), finish)
             del trial

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fst._fitting.training_data import Rows, Training, class_factors
+from fst._fitting.training_data import Rows, TrainingData, class_factors
 from fst._models.calibration import losses
-from fst._models.decision import Lineage
+from fst._models.decision import LineageDecision
 from fst._models.report import Report
 from fst._util.messages import counted
 from fst._util.types import Floats
@@ -62,7 +62,7 @@ class Trials:
     def __init__(
         self,
         data: Callable[[Recipe], Prepared],
-        training: Training,
+        training: TrainingData,
         class_weight: Any,
         sizes: Sequence[int],
     ) -> None:
@@ -100,7 +100,7 @@ class Trials:
         recipe, outcome, finish = trial.recipe, trial.outcome, plain
         training = self._data(recipe).training
         if recipe.calibrate and training.rows and training.rows.texts is not None:
-            assert isinstance(plain.decision, Lineage)
+            assert isinstance(plain.decision, LineageDecision)
             learned = [training.rows.take(train) for train, _ in self._splits]
             pieces = Pieces(outcome, learned, training.vocabulary)
             finish = plain.calibrated(pieces.to_calibrate).but(gauge=pieces.gauge(plain.decision))
