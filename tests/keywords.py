@@ -15,6 +15,7 @@ from fst._util.options import declaration_of
 DECLARED = {
     "SearchKeywords": "fst._search.options.SearchOptions",
     "ModelKeywords": "fst._workflow.options.ModelOptions",
+    "ReadKeywords": "fst._read.options.ReadOptions",
 }
 HEAD = "# Written by tests/keywords.py from the declarations of the options. Do not edit.\n"
 

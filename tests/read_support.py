@@ -9,7 +9,7 @@ from fst._read import counting, reading, source
 from fst._read.formats import delimited, folder, hdf5, jsonl, lines, sequences, trn
 from fst._read.formats import parquet as parquet_format
 from fst._read.job import Job
-from fst._read.options import Options
+from fst._read.options import ReadOptions
 
 
 def write(name, content):
@@ -72,7 +72,7 @@ def case(name):
 def read_batches(path, like=None, **options):
     """As `fst.predict` streams a file."""
     purpose = "read" if like is None else "predict"
-    for data in reading.read_batches(path, Job(Options(**options), like, purpose)):
+    for data in reading.read_batches(path, Job(ReadOptions(**options), like, purpose)):
         is_cut = not isinstance(data.X, list)
         yield data if is_cut else replace(data, X=data.vocabulary.count(data.X, None))
 

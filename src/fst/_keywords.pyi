@@ -1,10 +1,13 @@
 # Written by tests/keywords.py from the declarations of the options. Do not edit.
 
+from collections.abc import Collection
 from collections.abc import Mapping
 from fst._models.scaling import Damping
+from fst._read.options import FormatName
 from fst._search.options import CriterionLike
 from fst._search.options import Features
 from fst._search.search import SearchName
+from fst._util.files import PathLike
 from fst._workflow.options import ClassifierName
 from typing import Any
 from typing import Literal
@@ -95,3 +98,55 @@ class ModelKeywords(TypedDict, total=False):
     """Abstain where the model is unsure, so that this share of the labels is right."""
     ranks: str | None
     """The labels are lineages (hierarchical labels), whose ranks are joined by this, as by ";"."""
+
+class ReadKeywords(TypedDict, total=False):
+    label: str | None
+    """The column with the labels: of a table, of an AnnData's obs, or of the file of labels. For
+    FASTA and FASTQ, "header" takes each label from its sequence's header."""
+    label_separator: str | None
+    """What stands between the labels of a row that may have several. "none" says that each cell
+    is one label, even if it looks like several."""
+    label_columns: str | Collection[str]
+    """Columns of 0 and 1, one for each label: their names, as in "a,b,c", or "first:last" for a
+    run of them."""
+    ranks: str | None
+    """What stands between the ranks of hierarchical labels (lineages)."""
+    text: str | Collection[str] | None
+    """The column with the raw text, or several, whose texts are joined."""
+    ignore: str | Collection[str]
+    """Columns, or class folders, to leave out."""
+    groups: str | None
+    """The column with each row's group, such as its patient."""
+    id: str | None
+    """The column with each row's name. "none" says that there is no such column."""
+    terms: str | None
+    """How texts are tokenised: "words", "chars" (substrings), "dna" or "dna-canonical", perhaps
+    with lengths, as in "chars:3-6", or several, as in "chars+words"."""
+    labels: PathLike | None
+    """A file of labels: a table of row names and labels, which is joined to the rows by name, or
+    one label a line."""
+    feature_names: PathLike | None
+    """A file with one name a line, for numbered features."""
+    first_id: Literal[0, 1] | None
+    """The svmlight id, 0 or 1, to which the first feature name belongs."""
+    gene_names: str | None
+    """What names the genes: "symbols" or "ids" for 10x's files, or a column of an AnnData's var."""
+    layer: str | None
+    """The layer of an AnnData that holds the counts, or "raw", or "X"."""
+    transpose: bool
+    """The table or matrix has a feature in each row, and a sample in each column."""
+    no_header: bool
+    """The CSV or TSV file has no header. Its columns are then named "1", "2", "3" and so on."""
+    separator: str | None
+    """The character between the cells of a CSV or TSV file, or "tab" or "space"."""
+    quotes: bool | None
+    """Whether double quotes enclose the cells of a CSV or TSV file, or are plain text."""
+    format: FormatName | None
+    """The file's format: 10x, arff, csv, fasta, fastq, fasttext, folder, h5ad, jsonl, lines,
+    mtx, npz, parquet, svmlight, trn, tsv."""
+    encoding: str
+    """The encoding of text files."""
+    labels_encoding: str | None
+    """The encoding of the file of labels."""
+    feature_names_encoding: str | None
+    """The encoding of the file of feature names."""

@@ -10,7 +10,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,16 +25,23 @@ from fst._read import counting
 from fst._read.counting import note_look_alikes, to_count
 from fst._read.job import Job
 from fst._read.merge import with_names
+from fst._read.options import ReadOptions
 from fst._read.source import NoRows
 from fst._util import require
 from fst._util.files import PathLike
 from fst._util.messages import Notes, listening, note, noting
+from fst._util.options import with_options
 from fst._util.types import Array, Matrix
 
 require("dask", "dask")
 
 import dask.array as da  # noqa: E402
 from dask.delayed import Delayed, delayed  # noqa: E402
+
+if TYPE_CHECKING:
+    from typing import Unpack
+
+    from fst._keywords import ReadKeywords
 
 __all__ = ["count", "count_files", "predict", "predict_proba"]
 
@@ -84,12 +91,14 @@ def count(
     return counts.replaced(vocabulary, counts.sample)
 
 
+@with_options(ReadOptions)
 def count_files(
     sources: Iterable[PathLike] | PathLike,
     *,
     sample: int | None = None,
     notify: Callable[[str], object] | None = None,
-    **options: Any,
+    n_jobs: int | None = None,
+    **options: "Unpack[ReadKeywords]",
 ) -> ClassCounts:
     """`fst.count` on the cluster. Each file is streamed by one task.
 
@@ -97,8 +106,11 @@ def count_files(
     ----------
     sources : path or iterable of paths
         Files, which the workers must see under the same paths.
-    sample, notify, **options
+    sample, notify
         As for `fst.count`.
+    n_jobs : int, optional
+        The most threads that each task uses. The default is one.
+    **options
 
     Examples
     --------
@@ -108,7 +120,7 @@ def count_files(
     >>> fst.dask.count_files(["a.csv", "b.csv"])
     <ClassCounts of 2 rows: 2 classes x 3 features>
     """
-    paths, job = to_count(sources, sample, options)
+    paths, job = to_count(sources, sample, options, n_jobs)
     chosen = own = job.options
     # Which id has the first name shows only in all the files together.
     if name_later := own.feature_names is not None and job.is_shard:

@@ -1,7 +1,7 @@
 """The input options, and reading training data, test data and saved counts with them."""
 
 import os
-from dataclasses import dataclass, fields, replace
+from dataclasses import Field, dataclass, fields, replace
 from typing import Any
 
 import click
@@ -14,13 +14,14 @@ from fst._data.dataset import Dataset
 from fst._data.vocabulary import Vocabulary
 from fst._fitting.training_data import as_training_data
 from fst._read.job import Job
-from fst._read.options import Options
+from fst._read.options import ReadOptions
 from fst._read.reading import read_for
 from fst._read.source import FileError
 from fst._results.overview import check_test, described, has_names, sizes
 from fst._store.archive import is_saved
 from fst._util.files import identity
 from fst._util.messages import flag_of, note, option
+from fst._util.options import declaration_of
 
 _BESIDE = ("min_df", "test", "test_labels", "test_encoding", "allow_missing")
 _OF_COUNTS = ("terms", "label_separator", "ranks")
@@ -36,7 +37,7 @@ class Reading:
         if self.test is None:
             beside = {"test_labels": self.test_labels, "test_encoding": self.test_encoding}
             refuse(beside, "without --test")
-        self.options = Options(
+        self.options = ReadOptions(
             **{name: value for name, value in given.items() if value is not None}
         )
 
@@ -52,7 +53,7 @@ def _one_column(_context: Any, _option: Any, names: tuple[str, ...]) -> str | No
 
 
 def _option(name: str, value: str | None, help: str, default: Any = None, **more: Any) -> Decorator:
-    """As a field of `Options` describes it."""
+    """As a field of `ReadOptions` describes it."""
     flag = flag_of(name)
     if value is None:
         flag += f"/--no-{name}" * (default is None)
@@ -61,6 +62,16 @@ def _option(name: str, value: str | None, help: str, default: Any = None, **more
         more |= {"multiple": True, "callback": _one_column}
     more = {"type": _KINDS.get(value, str), "multiple": default == ()} | more
     return click.option(flag, name, metavar=value, help=help, **more)
+
+
+def _declared_option(declared: Field[Any]) -> Decorator:
+    declaration = declaration_of(declared)
+    help = declaration.help
+    if declaration.repeats:
+        help += " May be repeated."
+    if declaration.shown_default:
+        help += f" [default: {declaration.shown_default}]"
+    return _option(declared.name, declaration.metavar, help, declared.default)
 
 
 def input_options(*, test: bool = False, min_df: bool = True, missing: bool = False) -> Decorator:
@@ -74,9 +85,9 @@ def input_options(*, test: bool = False, min_df: bool = True, missing: bool = Fa
     options += [_option("allow_missing", None, help, False)] * (test or missing)
     help = "Keep only features in N rows or more. [default: chosen in train and evaluate, else 1]"
     options.append(_option("min_df", "N", help, type=click.IntRange(1), hidden=not min_df))
-    options += [_option(f.name, **f.metadata, default=f.default) for f in fields(Options)]
+    options += map(_declared_option, fields(ReadOptions))
     return bundle(
-        "reading", Reading, *options, names=[*_BESIDE, *(f.name for f in fields(Options))]
+        "reading", Reading, *options, names=[*_BESIDE, *(f.name for f in fields(ReadOptions))]
     )
 
 

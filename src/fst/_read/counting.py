@@ -1,10 +1,10 @@
 """`count`: class counts straight from files, in memory that follows the counts and not the rows."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from fst._read.batch import Batch, Ids, groups, stack
 from fst._read.job import Choices, Job
 from fst._read.labels import as_given, class_notes, look_alikes
 from fst._read.naming import Namer, vocabulary_of
-from fst._read.options import Options
+from fst._read.options import ReadOptions
 from fst._read.source import NoRows, opened
 from fst._read.stages import batches
 from fst._read.total import Total
@@ -24,14 +24,21 @@ from fst._util import public
 from fst._util.checks import whole_number
 from fst._util.files import PathLike, refuse_repeats
 from fst._util.messages import Notes, listening, note, noting, option
+from fst._util.options import with_options
 from fst._util.sparse import csr
 from fst._util.types import Array
+
+if TYPE_CHECKING:
+    from typing import Unpack
+
+    from fst._keywords import ReadKeywords
 
 ENTRIES = 2**20
 """Non-zeros and rows counted at a time."""
 
 
 @public
+@with_options(ReadOptions)
 def count(
     sources: Iterable[PathLike] | PathLike,
     *,
@@ -39,12 +46,15 @@ def count(
     progress: Callable[[int], object] | None = None,
     notify: Callable[[str], object] | None = None,
     n_jobs: int | None = None,
-    **options: Any,
+    **options: "Unpack[ReadKeywords]",
 ) -> ClassCounts:
     """Stream files into class counts, in memory that does not grow with the rows.
 
     This is what ``fst count`` saves. Counts of different files add up with `fst.merge`, and they
     stand for ``X, y`` in `fst.select`, `fst.score` and `fst.train`.
+
+    The options are those of `fst.read`, except `min_df` and `like`. A term that is rare here may be
+    common after a merge, so give `min_df` to `fst.merge` or `fst.train`.
 
     Parameters
     ----------
@@ -60,8 +70,6 @@ def count(
     n_jobs : int, optional
         The most threads to use. The default is every CPU.
     **options
-        Those of `fst.read`, such as `label` and `terms`, except `min_df` and `like`. A term that is
-        rare here may be common after a merge, so give `min_df` to `fst.merge` or `fst.train`.
 
     Returns
     -------
@@ -75,7 +83,7 @@ def count(
     >>> fst.count(["a.csv", "b.csv"], sample=1000)
     <ClassCounts of 3 rows: 2 classes x 4 features, with a sample of 3 rows>
     """
-    paths, job = to_count(sources, sample, options | {"n_jobs": n_jobs})
+    paths, job = to_count(sources, sample, options, n_jobs)
     with noting(notify):
         return count_for(paths, job, sample, progress)
 
@@ -111,9 +119,13 @@ def count_for(
 
 
 def to_count(
-    sources: Iterable[PathLike] | PathLike, sample: int | None, options: dict[str, Any]
+    sources: Iterable[PathLike] | PathLike,
+    sample: int | None,
+    keywords: Mapping[str, Any],
+    n_jobs: int | None,
 ) -> tuple[list[PathLike], Job]:
     """The sources as a list, and the options, if they can be counted so."""
+    options = dict(keywords)
     if options.pop("min_df", None) is not None:
         raise ValueError(
             f"{option('min_df')} has no use before the merge, as a term that is rare here may be "
@@ -123,12 +135,11 @@ def to_count(
         whole_number(sample, option("sample"), 2)
     if options.pop("like", None) is not None:
         raise ValueError("like has no use in counting: counts are aligned when they are merged")
-    n_jobs = options.pop("n_jobs", None)
     paths = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
     if not paths:
         raise ValueError("there are no files to count")
     refuse_repeats(paths)
-    return paths, Job(Options.of(options), n_jobs=n_jobs, is_shard=len(paths) > 1)
+    return paths, Job(ReadOptions.from_keywords(options), n_jobs=n_jobs, is_shard=len(paths) > 1)
 
 
 def first_choices(paths: list[str], job: Job) -> Choices | None:

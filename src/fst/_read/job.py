@@ -8,7 +8,7 @@ from fst._data.labels import WHOLE
 from fst._data.terms import Terms
 from fst._data.vocabulary import Vocabulary
 from fst._estimators.parts import parts_of
-from fst._read.options import Options
+from fst._read.options import ReadOptions
 
 _UNTRAINED = Vocabulary(0)
 
@@ -32,7 +32,7 @@ class Choices(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    options: Options
+    options: ReadOptions
     like: Any = None
     """What has the `vocabulary` that the rows are to have: see `as_like`."""
     purpose: Literal["read", "train", "test", "predict"] = "read"

@@ -10,7 +10,7 @@ from fst._read.batch import Ids
 from fst._read.counting import note_look_alikes, renamed
 from fst._read.job import Job
 from fst._read.naming import Namer
-from fst._read.options import Options
+from fst._read.options import ReadOptions
 from fst._read.total import Total
 from fst._store.store import load_as
 from fst._util import public
@@ -67,7 +67,7 @@ def merge(
     """
     given = [parts] if isinstance(parts, ClassCounts | str | os.PathLike) else list(parts)
     paths = [part for part in given if not isinstance(part, ClassCounts)]
-    options = Options(feature_names=feature_names, first_id=first_id, encoding=encoding)
+    options = ReadOptions(feature_names=feature_names, first_id=first_id, encoding=encoding)
     min_df = whole_number(min_df, option("min_df"), 1)
     if not given:
         raise ValueError("there are no counts to merge")
@@ -90,7 +90,7 @@ def merge(
 def with_names(
     counts: ClassCounts,
     path: PathLike,
-    options: Options,
+    options: ReadOptions,
     *,
     assume: bool,
 ) -> ClassCounts:

@@ -1,140 +1,304 @@
-"""The options of reading. Python and the commands both take theirs from here."""
+"""`ReadOptions`: the options of `read`, `count` and `predict`, and of the commands' input."""
 
 import os
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal, TypeAlias, get_args
 
 from fst._data.labels import WHOLE, check_separator
 from fst._data.terms import as_terms
 from fst._data.vocabulary import Vocabulary
+from fst._defaults import PLAIN_SEQUENCE_TERMS, PLAIN_TEXT_TERMS
 from fst._util.files import PathLike
 from fst._util.messages import option
+from fst._util.options import check_each, declare, one_of
 
-_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
+FormatName: TypeAlias = Literal[
+    "npz",
+    "parquet",
+    "h5ad",
+    "10x",
+    "mtx",
+    "arff",
+    "trn",
+    "fasta",
+    "fastq",
+    "fasttext",
+    "svmlight",
+    "jsonl",
+    "csv",
+    "tsv",
+    "lines",
+    "folder",
+]
+FORMAT_NAMES = get_args(FormatName)
+
+_SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
+_EXCLUSIVE_PAIRS = (
+    ("label", "label_columns"),
+    ("label_columns", "ranks"),
+    ("label_separator", "ranks"),
+)
 
 
-def _option(value: str | None, help: str, default: Any = None) -> Any:
-    """`value` stands for what it takes in the commands' help. A switch takes none."""
-    return field(default=default, metadata={"value": value, "help": help})
+def _check_name(value: Any, name: str) -> None:
+    if not isinstance(value, str):
+        raise ValueError(f"{name} must be a name, as a string, not {type(value).__name__}")
+
+
+def _check_columns(value: Any, name: str) -> None:
+    if not isinstance(value, Collection) or not all(isinstance(item, str) for item in value):
+        raise ValueError(f"{name} must be the name of a column, or a list of names")
+
+
+def _check_path(value: Any, name: str) -> None:
+    if not isinstance(value, str | os.PathLike):
+        raise ValueError(f"{name} must be the path of a file")
+
+
+def _check_first_id(value: Any, name: str) -> None:
+    if value not in (0, 1):
+        raise ValueError(f"{name} must be 0 or 1, not {value!r}")
+
+
+def _check_quotes(value: Any, _name: str) -> None:
+    if value not in (True, False):
+        raise ValueError(f"quotes must be True, False or None, not {value!r}")
+
+
+def _check_cell_separator(value: Any, name: str) -> None:
+    separator = _separator_character(str(value))
+    if len(separator) != 1 or separator in '"\r\n':
+        raise ValueError(f"{name} must be one character, tab or space, not {separator!r}")
+
+
+def _check_format(value: Any, name: str) -> None:
+    _check_name(value, name)
+    one_of(FORMAT_NAMES)(value.lower(), name)
+
+
+def _check_encoding(value: Any, name: str) -> None:
+    try:
+        "".encode(value)
+    except (LookupError, TypeError):
+        raise ValueError(f"{name} is unknown: {value!r}") from None
+
+
+def _separator_character(text: str) -> str:
+    """The character for which a word such as "tab" stands, or else the text itself."""
+    return _SEPARATOR_WORDS.get(text.lower(), text)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
-    """See `fst.read`. They say how a file is laid out, and not why it is read."""
+class ReadOptions:
+    """How a file is laid out. Why it is read is part of the `Job`."""
 
-    label: str | None = _option(
-        "COLUMN",
-        "The column of labels: in DATA, its obs, or --labels; header for FASTA. [default: found]",
+    label: str | None = declare(
+        "The column with the labels: of a table, of an AnnData's obs, or of the file of labels. "
+        'For FASTA and FASTQ, "header" takes each label from its sequence\'s header.',
+        details="Where the column is found, a note says which was used.",
+        shown_default="found where that is plain",
+        check=_check_name,
+        metavar="COLUMN",
+        everyday=True,
     )
-    label_separator: str | None = _option(
-        "MARK", "Between the labels of a row that has several; none if a cell is one label."
+    label_separator: str | None = declare(
+        "What stands between the labels of a row that may have several. "
+        '"none" says that each cell is one label, even if it looks like several.',
+        details="With a separator, an empty cell is a row without any label.",
+        check=check_separator,
+        metavar="MARK",
     )
-    label_columns: tuple[str, ...] = _option(
-        "COLUMNS", "Columns of 0 and 1, one for each label: A,B,C or FIRST:LAST.", ()
+    label_columns: tuple[str, ...] = declare(
+        'Columns of 0 and 1, one for each label: their names, as in "a,b,c", or "first:last" for '
+        "a run of them.",
+        default=(),
+        accepts=str | Collection[str],
+        check=_check_columns,
+        metavar="COLUMNS",
+        repeats=True,
     )
-    ranks: str | None = _option("MARK", "Between the ranks of labels that are lineages.")
-    text: tuple[str, ...] = _option(
-        "COLUMN", "The column of raw text. May be repeated. [default: found]", ()
+    ranks: str | None = declare(
+        "What stands between the ranks of hierarchical labels (lineages).",
+        details="`fst.train` then knows it. Without `labels`, sequences have their lineages in "
+        "their headers.",
+        check=check_separator,
+        metavar="MARK",
     )
-    ignore: tuple[str, ...] = _option(
-        "COLUMN", "A column or class folder to leave out. May be repeated.", ()
+    text: tuple[str, ...] = declare(
+        "The column with the raw text, or several, whose texts are joined.",
+        default=(),
+        shown_default="found",
+        accepts=str | Collection[str] | None,
+        check=_check_columns,
+        metavar="COLUMN",
+        repeats=True,
+        everyday=True,
     )
-    groups: str | None = _option("COLUMN", "The column of groups, such as patients.")
-    id: str | None = _option("COLUMN", "The column of row names, or none. [default: found]")
-    terms: str | None = _option(
-        "KIND",
-        "How text is cut: words, chars (substrings), dna or dna-canonical, perhaps with lengths as "
-        "in chars:3-6, or several as in chars+words. [default: chosen in train and evaluate, else "
-        "words; dna-canonical for sequences]",
+    ignore: tuple[str, ...] = declare(
+        "Columns, or class folders, to leave out.",
+        default=(),
+        accepts=str | Collection[str],
+        check=_check_columns,
+        metavar="COLUMN",
+        repeats=True,
     )
-    labels: PathLike | None = _option(
-        "FILE", "A table of row names and labels, or one label a line."
+    groups: str | None = declare(
+        "The column with each row's group, such as its patient.",
+        details="It is no feature.",
+        check=_check_name,
+        metavar="COLUMN",
+        everyday=True,
     )
-    feature_names: PathLike | None = _option("FILE", "One name a line, for numbered features.")
-    first_id: int | None = _option("0|1", "The svmlight id that has the first name.")
-    gene_names: str | None = _option("KIND", "symbols or ids for 10x; a column of var for .h5ad.")
-    layer: str | None = _option("NAME", "The layer of an .h5ad that has the counts. [default: X]")
-    transpose: bool = _option(None, "The samples are in columns.", False)
-    no_header: bool = _option(None, "Columns have no names; call them 1, 2, 3.", False)
-    separator: str | None = _option(
-        "MARK", "Between cells: a character, tab or space. [default: found]"
+    id: str | None = declare(
+        'The column with each row\'s name. "none" says that there is no such column.',
+        details="It is no feature, and no other column is then taken for an id.",
+        shown_default="found",
+        check=_check_name,
+        metavar="COLUMN",
     )
-    quotes: bool | None = _option(
-        None, "Double quotes enclose cells, or are plain text. [default: found]"
+    terms: str | None = declare(
+        'How texts are tokenised: "words", "chars" (substrings), "dna" or "dna-canonical", perhaps '
+        'with lengths, as in "chars:3-6", or several, as in "chars+words".',
+        shown_default=f'"{PLAIN_TEXT_TERMS}", and "{PLAIN_SEQUENCE_TERMS}" for sequences, but '
+        "train and evaluate choose for themselves",
+        check=lambda value, _name: as_terms(value),
+        metavar="KIND",
     )
-    format: str | None = _option("NAME", "Such as csv or fasta. [default: by suffix or content]")
-    encoding: str = _option("NAME", "Of text files. [default: utf-8]", "utf-8")
-    labels_encoding: str | None = _option("NAME", "That of --labels. [default: --encoding]")
-    feature_names_encoding: str | None = _option(
-        "NAME", "That of --feature-names. [default: --encoding]"
+    labels: PathLike | None = declare(
+        "A file of labels: a table of row names and labels, which is joined to the rows by name, "
+        "or one label a line.",
+        check=_check_path,
+        metavar="FILE",
+        everyday=True,
     )
-
-    @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "Options":
-        if unknown := given.keys() - {own.name for own in fields(cls)}:
-            raise TypeError(f"{min(unknown)!r} is not an option of reading")
-        return cls(**given)
-
-    def given(self) -> dict[str, Any]:
-        """Those that differ from their defaults."""
-        return {f.name: own for f in fields(self) if (own := getattr(self, f.name)) != f.default}
-
-    def filled(self, earlier: Vocabulary) -> "Options":
-        """With its terms, and its marks between ranks or labels, where these are silent."""
-        own = replace(self, terms=self.terms or (str(earlier.terms) if earlier.terms else None))
-        if self.label_separator or self.ranks or self.label_columns:
-            return own
-        separator = None if earlier.ranks else earlier.label_separator
-        return replace(own, label_separator=separator, ranks=earlier.ranks)
+    feature_names: PathLike | None = declare(
+        "A file with one name a line, for numbered features.",
+        check=_check_path,
+        metavar="FILE",
+    )
+    first_id: int | None = declare(
+        "The svmlight id, 0 or 1, to which the first feature name belongs.",
+        accepts=Literal[0, 1] | None,
+        check=_check_first_id,
+        metavar="0|1",
+        parse=int,
+    )
+    gene_names: str | None = declare(
+        'What names the genes: "symbols" or "ids" for 10x\'s files, or a column of an AnnData\'s '
+        "var.",
+        check=_check_name,
+        metavar="KIND",
+    )
+    layer: str | None = declare(
+        'The layer of an AnnData that holds the counts, or "raw", or "X".',
+        shown_default="X, which must then hold whole numbers",
+        check=_check_name,
+        metavar="NAME",
+    )
+    transpose: bool = declare(
+        "The table or matrix has a feature in each row, and a sample in each column.",
+        default=False,
+    )
+    no_header: bool = declare(
+        'The CSV or TSV file has no header. Its columns are then named "1", "2", "3" and so on.',
+        default=False,
+    )
+    separator: str | None = declare(
+        'The character between the cells of a CSV or TSV file, or "tab" or "space".',
+        shown_default="found",
+        check=_check_cell_separator,
+        metavar="MARK",
+    )
+    quotes: bool | None = declare(
+        "Whether double quotes enclose the cells of a CSV or TSV file, or are plain text.",
+        shown_default="they enclose cells where that makes sense",
+        check=_check_quotes,
+    )
+    format: FormatName | None = declare(
+        f"The file's format: {', '.join(sorted(FORMAT_NAMES))}.",
+        shown_default="by the file's suffix, or else by its content",
+        check=_check_format,
+        metavar="NAME",
+        parse=str.lower,
+    )
+    encoding: str = declare(
+        "The encoding of text files.",
+        default="utf-8",
+        shown_default="utf-8",
+        metavar="NAME",
+    )
+    labels_encoding: str | None = declare(
+        "The encoding of the file of labels.",
+        shown_default="that of the data",
+        metavar="NAME",
+    )
+    feature_names_encoding: str | None = declare(
+        "The encoding of the file of feature names.",
+        shown_default="that of the data",
+        metavar="NAME",
+    )
 
     def __post_init__(self) -> None:
-        for name in ("label", "groups", "id", "layer", "gene_names", "format"):
-            if not isinstance(value := getattr(self, name), str | None):
-                kind = type(value).__name__
-                raise ValueError(f"{option(name)} must be a name, as a string, not {kind}")
+        check_each(self)
+        self._normalise()
+        self._check_together()
+
+    @classmethod
+    def from_keywords(cls, keywords: Mapping[str, Any]) -> "ReadOptions":
+        """The options that a public function was given as ``**options``."""
+        unknown = keywords.keys() - {declared.name for declared in fields(cls)}
+        if unknown:
+            raise TypeError(f"{min(unknown)!r} is not an option of reading")
+        return cls(**keywords)
+
+    def given(self) -> dict[str, Any]:
+        """The options that differ from their defaults, by name."""
+        return {
+            declared.name: getattr(self, declared.name)
+            for declared in fields(self)
+            if getattr(self, declared.name) != declared.default
+        }
+
+    def filled(self, earlier: Vocabulary) -> "ReadOptions":
+        """These options, with an earlier model's terms and label separators where none is given."""
+        options = self
+        if not self.terms and earlier.terms:
+            options = replace(self, terms=str(earlier.terms))
+        if self.label_separator or self.ranks or self.label_columns:
+            return options
+        separator = None if earlier.ranks else earlier.label_separator
+        return replace(options, label_separator=separator, ranks=earlier.ranks)
+
+    def _normalise(self) -> None:
+        """Give each value its one spelling. The class is frozen, so this goes past `setattr`."""
+        normal: dict[str, Any] = {}
         for name in ("text", "ignore", "label_columns"):
-            names = [value] if isinstance(value := getattr(self, name), str) else value
-            names = () if names is None else names
-            if not isinstance(names, Collection) or not all(isinstance(n, str) for n in names):
-                raise ValueError(f"{option(name)} must be the name of a column, or a list of names")
-            object.__setattr__(self, name, tuple(dict.fromkeys(names)))
-        for name in ("labels", "feature_names"):
-            if not isinstance(getattr(self, name), str | os.PathLike | None):
-                raise ValueError(f"{option(name)} must be the path of a file")
-        self._check_labels()
-        if self.first_id not in (None, 0, 1):
-            raise ValueError(f"{option('first_id')} must be 0 or 1, not {self.first_id!r}")
+            columns = getattr(self, name)
+            if isinstance(columns, str):
+                columns = [columns]
+            normal[name] = () if columns is None else tuple(dict.fromkeys(columns))
+        for name in ("label_separator", "ranks"):
+            separator = getattr(self, name)
+            if separator is not None:
+                is_whole = separator.lower() == WHOLE
+                normal[name] = WHOLE if is_whole else _separator_character(separator)
+        if self.separator is not None:
+            normal["separator"] = _separator_character(str(self.separator))
+        if self.format is not None:
+            normal["format"] = self.format.lower()
+        for name, value in normal.items():
+            object.__setattr__(self, name, value)
+
+    def _check_together(self) -> None:
+        """Refuse what is wrong only in view of another option."""
+        given = set(self.given())
+        if self.label_separator == WHOLE:
+            given.remove("label_separator")
+        for first, second in _EXCLUSIVE_PAIRS:
+            if first in given and second in given:
+                raise ValueError(f"give {option(first)} or {option(second)}, not both")
         if self.first_id is not None and self.feature_names is None:
             raise ValueError(f"{option('first_id')} has no use without {option('feature_names')}")
-        if self.quotes not in (None, True, False):
-            raise ValueError(f"quotes must be True, False or None, not {self.quotes!r}")
-        if self.separator is not None:
-            mark = _SEPARATORS.get(str(self.separator).lower(), str(self.separator))
-            if len(mark) != 1 or mark in '"\r\n':
-                raise ValueError(
-                    f"{option('separator')} must be one character, tab or space, not {mark!r}"
-                )
-            object.__setattr__(self, "separator", mark)
-        if self.terms is not None:
-            as_terms(self.terms)
         for name in ("encoding", "labels_encoding", "feature_names_encoding"):
-            try:
-                "".encode((value := getattr(self, name)) or self.encoding)
-            except (LookupError, TypeError):
-                raise ValueError(f"{option(name)} is unknown: {value!r}") from None
-
-    def _check_labels(self) -> None:
-        for name in ("label_separator", "ranks"):
-            check_separator(mark := getattr(self, name), option(name))
-            if mark is not None:
-                words = _SEPARATORS | {WHOLE: WHOLE}
-                object.__setattr__(self, name, words.get(mark.lower(), mark))
-        given = self.given().keys() - ["label_separator"] * (self.label_separator == WHOLE)
-        for pair in (
-            ("label", "label_columns"),
-            ("label_columns", "ranks"),
-            ("label_separator", "ranks"),
-        ):
-            if given >= set(pair):
-                raise ValueError(f"give {option(pair[0])} or {option(pair[1])}, not both")
+            _check_encoding(getattr(self, name) or self.encoding, option(name))

@@ -9,16 +9,18 @@ from typing import Any
 from fst._data.dataset import Dataset, of_texts
 from fst._data.inputs import texts_of
 from fst._read.job import Job
-from fst._read.options import Options
+from fst._read.options import ReadOptions
 from fst._read.reading import read_batches
 from fst._results.predictions import Predictions, Wanted
 from fst._store.store import as_classifier
 from fst._util import public
 from fst._util.checks import whole_number
 from fst._util.messages import note, option
+from fst._util.options import with_options
 
 
 @public
+@with_options(ReadOptions)
 def predict(
     model: Any,
     data: Any,
@@ -36,7 +38,7 @@ def predict(
     """Label each row of a file of any size, with as much detail as you ask for.
 
     This is what ``fst predict`` writes. For just the labels of rows in memory, ``model.predict`` is
-    simpler.
+    simpler. The options of `fst.read`, such as `text` and `format`, are for a file.
 
     Parameters
     ----------
@@ -65,7 +67,6 @@ def predict(
     n_jobs : int, optional
         The most threads to use. The default is every CPU.
     **options
-        Those of `fst.read`, such as `text` and `format`, for a file.
 
     Returns
     -------
@@ -96,7 +97,8 @@ def predict(
         if isinstance(data, str) and " " in data and not os.path.exists(data):
             raise ValueError("data is one string, and names no file; write [text] for one text")
         batches = read_batches(
-            data, Job(Options.of(options), parts.model, "predict", n_jobs, allow_missing)
+            data,
+            Job(ReadOptions.from_keywords(options), parts.model, "predict", n_jobs, allow_missing),
         )
     elif options:
         raise ValueError(f"{option(next(iter(options)))} has no use but with a file")

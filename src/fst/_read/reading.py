@@ -1,8 +1,8 @@
 """`read` and `read_batches`."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import fields, replace
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,114 +14,49 @@ from fst._read.batch import Ids, stack
 from fst._read.job import Job, as_like
 from fst._read.labels import as_given, class_notes
 from fst._read.naming import Namer
-from fst._read.options import Options
+from fst._read.options import ReadOptions
 from fst._read.source import Source, opened
 from fst._read.stages import batches
 from fst._read.text import cut
 from fst._util import public
 from fst._util.checks import whole_number
-from fst._util.files import PathLike
 from fst._util.messages import Notes, listening, note, noting, option
+from fst._util.options import with_options
 from fst._util.sparse import without_empty_columns
 from fst._util.threads import shared_pool
 
+if TYPE_CHECKING:
+    from typing import Unpack
+
+    from fst._keywords import ReadKeywords
+
 
 @public
+@with_options(ReadOptions)
 def read(
     source: Any,
     *,
-    label: str | None = None,
-    label_separator: str | None = None,
-    label_columns: str | Collection[str] = (),
-    ranks: str | None = None,
-    text: str | Collection[str] | None = None,
-    ignore: Collection[str] = (),
-    groups: str | None = None,
-    id: str | None = None,
-    terms: str | None = None,
     min_df: int = 1,
-    labels: PathLike | None = None,
-    feature_names: PathLike | None = None,
-    first_id: int | None = None,
-    gene_names: str | None = None,
-    layer: str | None = None,
-    transpose: bool = False,
-    no_header: bool = False,
-    separator: str | None = None,
-    quotes: bool | None = None,
-    format: str | None = None,
-    encoding: str = "utf-8",
-    labels_encoding: str | None = None,
-    feature_names_encoding: str | None = None,
     like: Any = None,
     allow_missing: bool = False,
     n_jobs: int | None = None,
+    **options: "Unpack[ReadKeywords]",
 ) -> Dataset:
     """Read labelled counts, texts or sequences.
 
     Parameters
     ----------
     source : path or AnnData
-        A file, a folder, or "-" for standard input. A file may be packed by gzip, bzip2 or xz.
-    label : str, optional
-        The column with the labels: of a table, of ``obs``, or of the table `labels`. By default it
-        is found where that is plain, and the result's `notes` say which was used. For FASTA and
-        FASTQ, "header" takes each label from its sequence's header.
-    label_separator : str, optional
-        What stands between the labels of a row that may have several. An empty cell is then a row
-        with none. "none" says that each cell is one label, even if it looks like several.
-    label_columns : str or list of str, optional
-        Columns of 0 and 1, one for each label: their names, or "first:last" for a run of them.
-    ranks : str, optional
-        What stands between the ranks of labels that are lineages. `fst.train` then knows it.
-        Without `labels`, sequences have their lineages in their headers.
-    text : str or list of str, optional
-        The column with the raw text, or several, whose texts are joined. By default it is found.
-    ignore : list of str, optional
-        Columns, or class folders, to leave out.
-    groups : str, optional
-        The column with each row's group, such as its patient. It is no feature.
-    id : str, optional
-        The column with each row's name. It is no feature, and no other column is then taken for an
-        id. "none" says that there is no such column.
-    terms : str, optional
-        How text is cut: "words", "chars", "dna" or "dna-canonical", perhaps with lengths, as in
-        "chars:3-6", or several, as in "chars+words". The default is "dna-canonical" for sequences,
-        and otherwise "words". `fst.train` then chooses for itself.
+        A file, a folder, or "-" for standard input. A file may be compressed by gzip, bzip2 or xz.
     min_df : int, default 1
         Keep only the features that occur in at least this many rows.
-    labels : path, optional
-        A table of names and labels, which is joined to the rows by name, or one label a line.
-    feature_names : path, optional
-        A file with a name for each numbered feature.
-    first_id : {0, 1}, optional
-        The svmlight id to which the first of those names belongs.
-    gene_names : str, optional
-        What names the genes: "symbols" or "ids" for 10x's files, or a column of ``var``.
-    layer : str, optional
-        The layer of an AnnData that holds the counts, or "raw", or "X". By default it is X, which
-        must then hold whole numbers.
-    transpose : bool, default False
-        The table or matrix has a feature in each row, and a sample in each column.
-    no_header : bool, default False
-        A CSV or TSV file has no header. Its columns are then named "1", "2", "3" and so on.
-    separator : str, optional
-        The character between the cells of such a file, or "tab" or "space". By default it is found.
-    quotes : bool, optional
-        Whether double quotes enclose its cells. By default they do, where that makes sense.
-    format : str, optional
-        svmlight, arff, trn, mtx, npz, h5ad, 10x, csv, tsv, jsonl, parquet, lines, fasttext, fasta,
-        fastq or folder. By default the file's suffix or else its content tells.
-    encoding : str, default "utf-8"
-        That of text files.
-    labels_encoding, feature_names_encoding : str, optional
-        That of the file `labels` or `feature_names`, where it differs.
     like : Dataset, ClassCounts or fitted estimator, optional
         The training data. The result has its features, matched by name, and needs no labels.
     allow_missing : bool, default False
         With `like`, let a model label the rows even if they lack half of its evidence or more.
     n_jobs : int, optional
         The most threads to use. The default is every CPU.
+    **options
 
     Returns
     -------
@@ -143,9 +78,13 @@ def read(
     >>> reads.feature_names.tolist(), reads.y.tolist()
     (['ACG', 'CGT', 'TTT'], ['Bacillus', 'Vibrio'])
     """
-    given = locals()
-    options = Options(**{own.name: given[own.name] for own in fields(Options)})
-    return read_for(source, Job(options, as_like(like), "read", n_jobs, allow_missing), min_df)
+    job = Job(
+        ReadOptions.from_keywords(options),
+        like=as_like(like),
+        n_jobs=n_jobs,
+        allows_missing=allow_missing,
+    )
+    return read_for(source, job, min_df)
 
 
 def read_for(source: Any, job: Job, min_df: int = 1) -> Dataset:

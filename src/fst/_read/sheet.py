@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from fst._data.terms import Terms
 from fst._read.batch import Ids
-from fst._read.options import Options
+from fst._read.options import ReadOptions
 from fst._util.types import Array, Floats, Sparse
 
 ABSENT = float("nan")
@@ -26,7 +26,7 @@ def sample_size(header: Sequence[str]) -> int:
 class Request(NamedTuple):
     """What a format is given beside its source."""
 
-    options: Options
+    options: ReadOptions
     n_jobs: int | None = None
     headings: frozenset[str] = frozenset()
     """Likely ones, in lower case, by which a header is told from a title."""

@@ -6,13 +6,13 @@ from dataclasses import replace
 from fst._data.vocabulary import Vocabulary
 from fst._read.batch import Batch
 from fst._read.formats import delimited, folder, sequences
-from fst._read.formats.choice import FORMATS, format_asked, guessed_format, plain_format
+from fst._read.formats.choice import FORMATS, guessed_format, plain_format
 from fst._read.formats.splitting import find_separator
 from fst._read.job import Job
 from fst._read.labelling import Labeller
 from fst._read.labels import LABEL_NAMES
 from fst._read.naming import best_names
-from fst._read.options import Options
+from fst._read.options import ReadOptions
 from fst._read.partitions import parts_of, with_columns
 from fst._read.roles.batches import Batcher
 from fst._read.roles.column import TEXT_NAMES
@@ -41,7 +41,7 @@ def batches(source: Source, job: Job) -> Iterator[Batch]:
 
 
 def _of_source(source: Source, job: Job, labeller: Labeller) -> Iterator[Batch]:
-    asked, options = format_asked(job.options), job.options
+    asked, options = job.options.format, job.options
     if not (source.path and source.is_folder):
         yield from _of_file(source, asked, {}, job, labeller)
         return
@@ -132,7 +132,7 @@ def _without_total(sheet: Sheet) -> Sheet:
 
 def _check_options(kind: str, job: Job) -> None:
     given, trained = job.options.given(), job.trained
-    for name in Options().filled(job.previous).given() if job.previous else ():
+    for name in ReadOptions().filled(job.previous).given() if job.previous else ():
         given.pop(name, None)  # the earlier model's file may have had another format
     for name in given.keys() & {"labels"} if job.tests else given:
         if name != "format" and name not in FORMATS[kind].options:

@@ -19,7 +19,6 @@ from fst._read.formats import (
     tenx,
     trn,
 )
-from fst._read.options import Options
 from fst._read.sheet import Request, Sheet
 from fst._read.source import Source, plain_name
 from fst._util.files import SUFFIXES, UNREAD
@@ -86,14 +85,6 @@ FORMATS = {
     "lines": Format(lines.sheet, _TEXTS),
     "folder": Format(folder.sheet, (*_TEXTS, "ignore")),
 }
-
-
-def format_asked(options: Options) -> str | None:
-    if (asked := options.format and options.format.lower()) not in (None, *FORMATS):
-        raise ValueError(
-            f"{option('format')} must be one of {', '.join(FORMATS)}, not {options.format!r}"
-        )
-    return asked
 
 
 def by_suffix(name: str) -> str | None:

@@ -12,7 +12,7 @@ from fst._read.formats.numbers import Numbers
 from fst._read.formats.pairs import in_parallel
 from fst._read.formats.splitting import TOP, Row, find_separator, parsed, split
 from fst._read.labels import clean, unquote
-from fst._read.options import Options
+from fst._read.options import ReadOptions
 from fst._read.sheet import CELLS, CHARACTERS, Chunk, Counts, Declared, Request, Sheet, sample_size
 from fst._read.source import BLOCK, Block, Source, lines_of, note_gap
 from fst._util.messages import note, option, shown
@@ -110,8 +110,8 @@ def has_header(head: str, named: set[str], usual: frozenset[str]) -> bool:
     return is_even and header is rows[0] and all(re.fullmatch(r"[\w.-]*", cell) for cell in header)
 
 
-def _separator(lines: list[str], known: set[str], source: Source, options: Options) -> str:
-    if (options.format or "").lower() == "tsv":
+def _separator(lines: list[str], known: set[str], source: Source, options: ReadOptions) -> str:
+    if options.format == "tsv":
         return "\t"
     usual = "\t" if source.plain_name.endswith((".tsv", ".tab")) else ","
     if not lines or unquote(lines[0]).strip().lower() in known:  # a single column

@@ -6,10 +6,11 @@ from itertools import chain
 
 import numpy as np
 
-from fst._data.terms import BOTH_STRANDS, as_terms
+from fst._data.terms import as_terms
+from fst._defaults import PLAIN_SEQUENCE_TERMS
 from fst._read.batch import groups
 from fst._read.labels import cleaned
-from fst._read.options import Options
+from fst._read.options import ReadOptions
 from fst._read.sheet import CHARACTERS, Chunk, Declared, Request, Sheet
 from fst._read.source import Source
 from fst._util.messages import shown
@@ -31,7 +32,7 @@ def fastq(source: Source, request: Request) -> Sheet | None:
     return _sheet(_fastq_records(source), request.options)
 
 
-def _sheet(records: Iterator[Record], options: Options) -> Sheet | None:
+def _sheet(records: Iterator[Record], options: ReadOptions) -> Sheet | None:
     separator = None
     if options.labels is None and (options.ranks or str(options.label).lower() == "header"):
         separator = options.ranks or ";"
@@ -41,7 +42,7 @@ def _sheet(records: Iterator[Record], options: Options) -> Sheet | None:
         return None
     start = "".join(text[:200] for text in (first.texts or [])[:50])
     is_protein = 4 * len(_NO_BASE.findall(start)) > len(start)
-    terms = as_terms("chars") if is_protein else BOTH_STRANDS
+    terms = as_terms("chars" if is_protein else PLAIN_SEQUENCE_TERMS)
     lacks = None if separator else "a file of sequences"
     declared = Declared(texts=(COLUMN,), lacks_labels=lacks, terms=terms)
     return Sheet(lambda _: chain([first], chunks), declared)

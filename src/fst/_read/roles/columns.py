@@ -9,7 +9,7 @@ import numpy as np
 
 from fst._read.job import Choices, Job
 from fst._read.labels import LABEL_NAMES
-from fst._read.options import Options
+from fst._read.options import ReadOptions
 from fst._read.roles.column import ID_NAME, TEXT_NAMES, Column, find, matching
 from fst._read.roles.label import given_label, guessed_label, hint, label_columns
 from fst._read.roles.label_table import LabelTable
@@ -289,7 +289,7 @@ def _text(
 
 
 def _check_header(
-    label: Column | None, text: Column | None, counts: list[Column], options: Options
+    label: Column | None, text: Column | None, counts: list[Column], options: ReadOptions
 ) -> None:
     """Refuse a first row that is data. `text` is a column that was guessed to be the text."""
     words = text.name.lower().split() if text else []

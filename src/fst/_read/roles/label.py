@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from fst._read.job import Job
 from fst._read.labels import LABEL_NAMES
-from fst._read.options import Options
+from fst._read.options import ReadOptions
 from fst._read.roles.column import FEATURE_HEADING, Column, find, matching
 from fst._read.sheet import Declared
 from fst._util.messages import listed, option, shown, spelled
@@ -116,7 +116,7 @@ def _by_cells(
     ]
 
 
-def hint(header: Sequence[str], options: Options) -> str:
+def hint(header: Sequence[str], options: ReadOptions) -> str:
     """For a table whose columns make no sense as they are."""
     if FEATURE_HEADING.fullmatch(header[0]) or _TAXONOMY.fullmatch(header[-1]):
         return f"; {_IN_COLUMNS}"

@@ -11,7 +11,7 @@ from fst._read.formats.choice import FORMATS, plain_format
 from fst._read.formats.splitting import find_separator, parsed
 from fst._read.job import Job
 from fst._read.labels import LABEL_NAMES, clean, cleaned, marked, split_cells, unquote
-from fst._read.options import Options
+from fst._read.options import ReadOptions
 from fst._read.roles.column import TEXT_NAMES, Column, find, matching
 from fst._read.roles.label import given_label, guessed_label, label_columns
 from fst._read.sheet import Declared, Request
@@ -47,7 +47,7 @@ class LabelTable:
             self._name = file.name
             kind = plain_format(file, None) if file.head and not file.is_folder else None
             if kind in ("parquet", "jsonl"):
-                self._read(file, kind, Options(encoding=encoding))
+                self._read(file, kind, ReadOptions(encoding=encoding))
             else:
                 self._read_text(file)
 
@@ -61,7 +61,7 @@ class LabelTable:
             self.is_plainly_a_table = False
             return
         try:
-            self._read(file, "csv", Options(separator=mark))
+            self._read(file, "csv", ReadOptions(separator=mark))
         except FileError as fault:  # a list's labels may hold separators too
             self._fault, self._columns = (
                 fault,
@@ -74,7 +74,7 @@ class LabelTable:
             bool(options.label or options.label_columns) or mark == "\t" or is_keyed
         )
 
-    def _read(self, file: Source, kind: str, options: Options) -> None:
+    def _read(self, file: Source, kind: str, options: ReadOptions) -> None:
         label = self._job.options.label or ""
         headings = LABEL_NAMES.union([label.lower()] * (not label.isdecimal() and bool(label)))
         sheet = FORMATS[kind].sheet(file, Request(options, headings=headings, has_loose_rows=True))
