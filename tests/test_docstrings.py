@@ -8,7 +8,6 @@ import pytest
 
 import fst
 import fst.dask
-from fst._data.sums import Sums
 
 NAMES = {
     f"{module.__name__}.{name}": getattr(module, name)
@@ -22,13 +21,14 @@ def is_ours(thing):
     return getattr(getattr(thing, "fget", thing), "__module__", "").partition(".")[0] == "fst"
 
 
+INTERNAL = {"of_rows", "packed_features", "take", "replaced", "weighted", "frequent"}
 MEMBERS = {
     member.__qualname__ if callable(member) else f"{name}.{key}": member
     for name, kind in NAMES.items()
     if isinstance(kind, type)
     for key in dir(kind)
     if not key.startswith("_") and is_ours(member := inspect.unwrap(getattr(kind, key)))
-    if member is not vars(Sums).get(key) and key != "of_rows"  # the internal base of ClassCounts
+    if not (kind is fst.ClassCounts and key in INTERNAL)
 }
 
 

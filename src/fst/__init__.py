@@ -6,7 +6,9 @@ chooses terms alone, and `fst.evaluate` tells how many you need.
 
 import lazy_loader
 
-from fst import _migrations  # noqa: F401
+from fst._migrations import pickles as _pickles
+
+_pickles.install()
 
 # Each name is imported on first use: scikit-learn takes a second, and Ctrl-C must work meanwhile.
 _import_name, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -58,6 +58,9 @@ OTHER_VALUES = {
 }
 """Ascending. They are tried outwards from the usual value, for as long as that gains."""
 
+LOW_QUANTILE = 0.1
+"""Among a table's values, that of the one which counts as one occurrence. See `unit`."""
+
 UNTUNED_ALPHA = 1.0
 """Where nothing is tuned: for `select` with `test`, `FeatureSelector`, and several labels a row."""
 UNTUNED_MULTILABEL_PENALTY = 2.0

@@ -12,13 +12,12 @@ from typing import IO, Any
 import numpy as np
 
 from fst._data.terms import INVISIBLE, Kind, Terms, plain_class
-from fst._estimators.parts import Parts
-from fst._models.answers import blank_term
-from fst._models.calibration import LEAST_TRUST
-from fst._models.decision import LineageDecision, MultiLabelDecision
-from fst._models.tagging import REACH, SILENCE
+from fst._models.decision import REACH, SILENCE, LineageDecision, MultiLabelDecision
+from fst._models.model import Model
+from fst._models.scaling import LEAST_TRUST
+from fst._models.text_scoring import blank_term
 from fst._models.weights import Weights
-from fst._store.store import as_classifier
+from fst._store import as_model
 from fst._util import public
 from fst._util.files import PathLike, atomic_write, refuse_output, writing_to
 from fst._util.messages import cell, option, printable, shown, spelled
@@ -63,15 +62,15 @@ def export(model: Any, path: PathLike) -> None:
     if isinstance(model, str | os.PathLike):
         with writing_to([path]):
             refuse_output(model)
-    parts = as_classifier(model)
-    head = _head(parts)
+    model = as_model(model)
+    head = _head(model)
     with atomic_write(path, "w") as file:
-        (_write_json if kind == ".json" else _write_table)(head, _lines(parts.model.weights), file)
+        (_write_json if kind == ".json" else _write_table)(head, _lines(model.weights), file)
 
 
-def _head(parts: Parts) -> dict[str, Any]:
+def _head(model: Model) -> dict[str, Any]:
     """All but the lines."""
-    model, decision, source = parts.model, parts.decided, parts.source
+    decision = model.decision
     model.require_finite("an export")
     if isinstance(decision, LineageDecision) and decision.threshold is not None:
         raise ValueError(
@@ -79,8 +78,8 @@ def _head(parts: Parts) -> dict[str, Any]:
         )
     vocabulary, scaling, weights = model.vocabulary, model.scaling, model.weights
     terms, names = vocabulary.terms, vocabulary.spell(np.arange(vocabulary.size))
-    if vocabulary.keys is None and source is not None:
-        names = list(map(str, source[0].tolist()))
+    if vocabulary.keys is None and model.columns.kept is not None:
+        names = list(map(str, model.columns.kept.tolist()))
     blank = names[at] if (at := blank_term(vocabulary)) >= 0 else None
     trust = {"least": LEAST_TRUST, "blank": blank}
     is_several = isinstance(decision, MultiLabelDecision)
@@ -94,7 +93,7 @@ def _head(parts: Parts) -> dict[str, Any]:
             "log": scaling.damping == "log",
             "by_length": scaling.by_length,
         },
-        "calibration": model.temperature and model.temperature._asdict() | trust,
+        "calibration": model.calibration and model.calibration.values() | trust,
         "ramp": {"shift": SILENCE, "reach": REACH} if is_several else None,
         "classes": model.classes.tolist(),
         "thresholds": decision.thresholds.tolist(),
@@ -111,7 +110,7 @@ def _cutting(terms: Terms, kind: Kind) -> dict[str, Any]:
         "longest": kind.longest,
         "invisible": plain_class(INVISIBLE.pattern) if terms.normalizes else None,
         "normalize": "NFKC" if terms.normalizes else None,
-        "lowercase": terms.lowercase and not kind.is_dna,
+        "lowercase": not kind.is_dna,
         "pattern": terms.plain_pattern(kind),
         "prefix": terms.prefix(kind),
     }
@@ -124,7 +123,7 @@ def _is_dense(weights: Weights) -> bool:
 
 def _lines(weights: Weights) -> Iterator[list[Line]]:
     """Those of some terms at a time."""
-    indptr, n = weights.layout.indptr, len(weights.intercepts)
+    indptr, n = weights.index.indptr, len(weights.intercepts)
     if is_dense := _is_dense(weights):
         indptr = np.arange(len(indptr)) * n
     is_active = np.broadcast_to(is_dense or weights.active, len(indptr) - 1)
@@ -135,7 +134,7 @@ def _lines(weights: Weights) -> Iterator[list[Line]]:
             features, classes = np.divmod(np.arange(own.start, own.stop), n)
             values = weights.at(features, classes)
         else:
-            classes = weights.layout.classes[own]
+            classes = weights.index.classes[own]
             values = weights.cells[own] / np.broadcast_to(weights.divisors, n)[classes]
         both: list[int | float] = [0] * (2 * len(values))
         both[::2], both[1::2] = classes.tolist(), values.tolist()

@@ -16,17 +16,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from fst._data.counts import ClassCounts
+from fst._data.counts import ClassCounts, add
 from fst._data.dataset import Dataset
-from fst._data.merging import add
 from fst._data.vocabulary import Vocabulary
-from fst._estimators.parts import parts_of
 from fst._read import counting
 from fst._read.counting import note_look_alikes, to_count
 from fst._read.job import Job
 from fst._read.merge import with_names
 from fst._read.options import ReadOptions
 from fst._read.source import NoRows
+from fst._store.estimator import saved_form
 from fst._util import require
 from fst._util.files import PathLike
 from fst._util.messages import Notes, listening, note, noting
@@ -259,8 +258,9 @@ def _add(parts: Sequence[_Counted]) -> _Counted:
 
 def _by_block(model: Any, method: str, X: da.Array, empty: Array) -> da.Array:
     blocks = _row_blocks(X)
-    source = (parts := parts_of(model)) and parts.source
-    if X.shape[1] not in (model.n_features_in_, source and source[1]):
+    saved = saved_form(model)
+    training_width = saved.model.columns.width if saved and saved.model else None
+    if X.shape[1] not in (model.n_features_in_, training_width):
         raise ValueError(f"X has {X.shape[1]} features, but the model has {model.n_features_in_}")
     shared = delayed(
         copy.deepcopy(model), traverse=False

@@ -21,7 +21,7 @@ from cli_support import (
     write_svmlight,
     write_texts,
 )
-from fst._store.store import save
+from fst._store import save
 
 sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")
 

@@ -9,9 +9,9 @@ from sklearn import naive_bayes
 
 import fst
 from cli_support import TERMS, in_sample_folder, ok, refusal, report, run, table, write_csv
-from fst._models import linear
+from fst._models import model as linear
 from fst._read import source
-from fst._store.store import load
+from fst._store import load
 
 sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")
 
@@ -68,7 +68,7 @@ def test_batches_give_the_same_output_as_one_piece(monkeypatch, style):
     ok("train train.svm -o model")
     whole = ok(f"predict model test.svm {style}").out
     monkeypatch.setattr(source, "BLOCK", 500)
-    monkeypatch.setattr(linear, "_SCORES", 12)
+    monkeypatch.setattr(linear, "_SCORES_AT_A_TIME", 12)
     assert ok(f"predict model test.svm {style}").out == whole
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from cli_support import COMMAND, in_sample_folder, ok, report, start, strict_json
-from fst._store.store import load
+from fst._store import load
 
 sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, pipes or terminals")

@@ -21,7 +21,7 @@ from cli_support import (
     write_svmlight,
 )
 from fst._scoring.scores import SCORES
-from fst._store.store import load
+from fst._store import load
 
 sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")
 BY_DISTANCE = "select train.csv --criterion bhattacharyya"

@@ -17,7 +17,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 import fst
 from fst._data import tokenising as cutting
-from fst._data.terms import PLAIN_PATTERN, Terms, one_spelling
+from fst._data.terms import Terms, one_spelling
 
 pytestmark = pytest.mark.kernel
 
@@ -103,7 +103,7 @@ def test_marks_and_joiners_stay_in_their_word_but_under_earlier_rules(train):
     for terms, cut in (
         (Terms(), lambda text: words(one_spelling(text), joins)),
         (Terms(normalizes=False), lambda text: words(text.lower(), is_mark)),
-        (Terms(normalizes=False, pattern=PLAIN_PATTERN), lambda t: re.findall(r"\w\w+", t.lower())),
+        (Terms(normalizes=False, keeps_marks=False), lambda t: re.findall(r"\w\w+", t.lower())),
     ):
         X, names = cutting.learn_terms(train, terms, 1, None)
         expected = Counter(word for text in train for word in cut(text))

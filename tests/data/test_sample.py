@@ -10,10 +10,9 @@ from scipy import sparse
 
 import fst
 import twins
-from fst import ClassCounts
+from fst import ClassCounts, _defaults
 from fst._data import sample as samples
 from fst._fitting.training_data import _rows_of
-from fst._search import running
 from support import FORMS, corpus
 
 pytestmark = pytest.mark.kernel
@@ -90,7 +89,7 @@ def test_values_are_exact_for_the_rows_that_judge_with_the_counts_of_all():
 
 def test_many_rows_in_memory_are_judged_by_a_sample_unless_all_are_asked_for(monkeypatch):
     everything = fst.select(X, y, 6)
-    monkeypatch.setattr(running, "SAMPLE_SIZE", 90)
+    monkeypatch.setattr(_defaults, "EVALUATION_ROWS", 90)
     found = fst.select(X, y, 6)
     assert (
         found.values == fst.select(ClassCounts.from_data(X, y, sample=200), k=6, sample=90).values
@@ -106,7 +105,7 @@ def test_smoothing_is_tuned_on_a_sample():
     on_rows = np.median([fst.MultinomialNB(alpha="auto").fit(X[at], y[at]).alpha_ for at in orders])
     model = fst.train(ClassCounts.from_data(X, y, sample=600), classifier="multinomial")
     assert np.log(model.alpha_ / on_rows) == pytest.approx(0, abs=0.4)
-    assert model._made.counts.n_sampled == 0  # a model does not carry its users' rows
+    assert model._model.naive_bayes.counts.n_sampled == 0  # a model does not carry its users' rows
 
 
 def test_a_part_without_a_sample_costs_the_sum_its_own_with_a_warning():

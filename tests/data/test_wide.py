@@ -7,7 +7,8 @@ import pytest
 from scipy import sparse
 
 import fst
-from fst._data import cells, sums
+from fst._data import cells
+from fst._data import counts as sums
 from fst._scoring.scores import SCORES
 from fst._util import sparse as columns
 from support import corpus

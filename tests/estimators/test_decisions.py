@@ -9,12 +9,11 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.optimize import minimize
 from sklearn import metrics
-from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import fst
-from fst._models.logistic import fit_logistic
-from fst._models.tagging import REACH, LabelScores, ramp
+from fst._fitting.multilabel import LabelScores
+from fst._models.decision import REACH, ramp
 
 TOPICS = {
     "rain": "cloud storm drizzle wet",
@@ -181,12 +180,10 @@ def test_unsound_lists_are_refused(y, cause):
         fst.train(["aa", "bb", "cc"], y)
 
 
-def test_the_fits_agree_with_general_solvers():
+def test_the_fit_of_several_labels_agrees_with_a_general_solver():
     random = np.random.default_rng(0)
     X, weights = random.normal(size=(300, 4)), random.random(300)
     truth = X + random.normal(size=X.shape) > 1
-    plain = LogisticRegression(C=2, fit_intercept=False, tol=1e-10).fit(X, truth[:, 0], weights)
-    assert_allclose(fit_logistic(X, truth[:, 0], weights, 0.5), plain.coef_[0], atol=1e-4)
 
     def loss(point):
         shares, shifts = ramp(point[0] * X + point[1:]), point[1:]
@@ -345,9 +342,6 @@ def test_the_spellings_of_a_lineage_are_one_class():
     counts = fst.ClassCounts.from_data(fst.Vectorizer().fit_transform(texts), odd)
     with pytest.raises(ValueError, match="'Drink > Beer >' are one lineage"):
         fst.train(counts, ranks=">")
-    model = fst.train(texts, labels, ranks=">", classifier="multinomial", calibrate=False)
-    with pytest.raises(ValueError, match="are one lineage"):
-        model.partial_fit(texts, odd)
 
 
 def test_only_independent_rows_vouch_for_a_precision():

@@ -228,10 +228,8 @@ def test_it_is_saved_whole(options):
     assert loaded.explain(SENTENCES[0]) == model.explain(SENTENCES[0])
 
 
-def test_plain_naive_bayes_learns_more_texts_and_has_its_attributes():
-    model = fst.train(TEXTS[:300], y[:300], terms="words", **PLAIN).partial_fit(
-        TEXTS[300:], y[300:]
-    )
+def test_plain_naive_bayes_has_its_attributes():
+    model = fst.train(TEXTS, y, terms="words", **PLAIN)
     expected = fst.MultinomialNB().fit(X[:, [TERMS.index(t) for t in model.feature_names_in_]], y)
     for name in ("feature_log_prob_", "feature_count_", "class_log_prior_", "class_count_"):
         assert_allclose(getattr(model, name), getattr(expected, name))

@@ -17,7 +17,7 @@ import bayes_twins
 import fst
 from fst import evaluate
 from fst._search.search import SEARCHES
-from fst._workflow.folds import smallest_good
+from fst._workflow.folds import best_size
 from support import FORMS, corpus
 
 X, y = corpus()
@@ -135,10 +135,10 @@ def test_random_labels_score_near_chance():
 def test_the_smallest_size_within_one_standard_error():
     rows = [(10, 0.70, 0.2), (20, 0.78, 0.0), (50, 0.80, 0.02), (100, 0.79, 0.2)]
     outcomes = {
-        k: SimpleNamespace(summary=lambda a=a: {"accuracy": a}, standard_error=lambda _, e=e: e)
+        k: SimpleNamespace(score=lambda _, a=a: a, standard_error=lambda _, e=e: e)
         for k, a, e in rows
     }
-    assert smallest_good(outcomes, "accuracy") == 20
+    assert best_size(outcomes, "accuracy") == 20
 
 
 def test_auto():

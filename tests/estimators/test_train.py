@@ -114,8 +114,6 @@ def test_balanced_classes_have_one_say_half_way_counts_and_nearer_priors(kept):
     assert ranked.value == pytest.approx(
         fst.select(own, labels, 8, criterion="chi2", sample_weight=says).value
     )
-    with pytest.raises(ValueError, match="class weights"):
-        model.partial_fit(X, y)
     for data in ((own, labels), (counts,)):
         calibrated = fst.train(*data, k=8, class_weight="balanced", **PLAIN | {"calibrate": True})
         assert_array_equal(calibrated.predict(X), model.predict(X))
@@ -151,8 +149,6 @@ def test_calibration_mends_overconfidence_and_keeps_the_labels(kept):
     assert_allclose(model.predict_proba(X).sum(axis=1), 1)
     before, after = (own.report(X[3000:], y[3000:]).calibration_error for own in (plain, model))
     assert after < 0.03 < 0.08 < before
-    with pytest.raises(ValueError, match="calibrated"):
-        model.partial_fit(X, y)
 
 
 def test_calibration_does_not_trust_terms_that_were_chosen_on_the_same_rows():

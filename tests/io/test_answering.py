@@ -52,8 +52,7 @@ def test_texts_get_the_answers_of_their_matrix(model, texts):
     for method in (model.predict_proba, model.predict_log_proba, model.predict_joint_log_proba):
         np.testing.assert_allclose(method(texts), method(X), 1e-10, 1e-12)
     assert model.predict(texts).tolist() == model.predict(X).tolist()
-    if answer := model._model.answer(texts, 0, None):
-        assert answer[2] == model._model.scored(X, 0, None)[2]
+    assert model._model.predict(texts, None).n_blank == model._model.predict(X, None).n_blank
 
 
 @pytest.mark.kernel

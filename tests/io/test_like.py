@@ -7,7 +7,7 @@ import pytest
 
 import fst
 from fst import count
-from fst._data.terms import Terms
+from fst._data.terms import as_terms
 from fst._data.vocabulary import Vocabulary
 from fst._read.reading import read
 from read_support import empty_folder, read_batches, shrink_batches, table, write  # noqa: F401
@@ -94,12 +94,10 @@ def test_columns_are_matched_by_name(rows):
 
 def test_text_is_cut_by_the_training_tokeniser(rows):
     like = SimpleNamespace(
-        vocabulary=Vocabulary(
-            2, np.array(["b", "A"], object), Terms(pattern=r"\w", lowercase=False)
-        )
+        vocabulary=Vocabulary(2, np.array(["b", "a"], object), as_terms("chars:1"))
     )
     test = write("a.csv", 'query\nAAb\n""\n"a, b"\n')
-    assert rows(test, like=like) == [(None, {"A": 2, "b": 1}), (None, {}), (None, {"b": 1})]
+    assert rows(test, like=like) == [(None, {"a": 2, "b": 1}), (None, {}), (None, {"a": 1, "b": 1})]
     with pytest.raises(ValueError, match="must be a header"):
         rows(write("b.csv", "A b\nb A\n"), like=like)
 

@@ -5,7 +5,7 @@ import pytest
 
 import fst
 from cli_support import write_csv
-from fst._models import linear
+from fst._models import model as linear
 from support import SENTENCES
 
 TEXTS, LABELS = SENTENCES
@@ -15,7 +15,7 @@ ROWS = [*TEXTS, "", "nothing known"]
 
 @pytest.mark.parametrize("source", ["memory", "file"])
 def test_each_row_gets_what_the_model_s_methods_give(source, tmp_path, monkeypatch):
-    monkeypatch.setattr(linear, "_SCORES", 1)
+    monkeypatch.setattr(linear, "_SCORES_AT_A_TIME", 1)
     write_csv(tmp_path / "a.csv", [["text", "n"], *([text, "x"] for text in ROWS)])
     notes, shares = [], MODEL.predict_proba(ROWS)
     options = {"probabilities": True, "top": 2, "threshold": 0.7, "explain": True, "ids": True}

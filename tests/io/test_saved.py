@@ -22,8 +22,8 @@ import fst
 from fst import load, save
 from fst._data.terms import Terms
 from fst._data.vocabulary import Vocabulary
-from fst._estimators.parts import parts_of
 from fst._store.archive import is_saved
+from fst._store.estimator import saved_form
 from support import TOLERANCE, corpus
 
 pytestmark = pytest.mark.kernel
@@ -34,7 +34,7 @@ Y = ["ant", "ant", "bee", "bee", "cöw", "cöw"]
 NAMES = np.array(["=1+1", "two words", "naïve", "007"], object)
 FRAME = pd.DataFrame(X, columns=NAMES)
 OF_TEXT = Vocabulary(
-    4, NAMES, Terms(normalizes=False, pattern=r"\S+", lowercase=False), label="kind", text=("post",)
+    4, NAMES, Terms(normalizes=False, keeps_marks=False), label="kind", text=("post",)
 )
 OF_MATRIX = Vocabulary(4, NAMES, ids=np.arange(1, 5), width=7)
 
@@ -66,16 +66,16 @@ def facts(thing):
         exact = vars(thing) | {
             "subsets": dict(thing.subsets),
             "value": 0,
-            "_substitutes": None,
+            "find_substitutes": None,
             "values": list(thing.values),
         }
         return exact, [thing.value, *thing.values.values()]
-    vocabulary = (parts_of(thing) or thing).vocabulary
+    vocabulary = (saved_form(thing) or thing).vocabulary
     exact = [type(thing), vocabulary.is_numbered, vocabulary.state()]
     if isinstance(thing, fst.ClassCounts):
         return [*exact, thing.classes, thing.classes.dtype, thing.rows, *thing.cells], []
-    exact += [thing._from_frame, thing._numbered_columns]
-    data = FRAME if thing._from_frame else X
+    exact += thing._columns
+    data = FRAME if thing._columns.are_named else X
     if isinstance(thing, fst.FeatureSelector):
         selection, values = facts(thing.selection_)
         results = thing.cv_results_
@@ -170,7 +170,7 @@ def test_a_failed_write_leaves_the_earlier_file(path, monkeypatch):
 
 def test_counts_and_selections_load_without_scikit_learn():
     script = (
-        "import sys; from fst._store.store import load; [*map(load, sys.argv[1:])];"
+        "import sys; from fst._store import load; [*map(load, sys.argv[1:])];"
         "assert 'sklearn' not in sys.modules"
     )
     subprocess.run(

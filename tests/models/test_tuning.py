@@ -18,7 +18,7 @@ from fst._fitting import smoothing_folds as tuner
 from fst._fitting.golden_section import BOUNDS, minimise
 from fst._fitting.splits import splits
 from fst._fitting.training_data import Rows
-from fst._models.rules import Multinomial
+from fst._models.naive_bayes import Multinomial
 from support import corpus, tables
 
 pytestmark = pytest.mark.kernel
@@ -38,7 +38,7 @@ def validation(model, X, y, weights, cv):
     counts = fst.ClassCounts.from_data(X, y, sample_weight=weights)
     X, codes = sparse.csr_array(X), np.searchsorted(counts.classes, y).astype(np.int32)
     folds = splits(cv, Rows(X, codes, weights), counts.classes)
-    return tuner.CrossValidation(
+    return tuner.SmoothingFolds(
         model._rule(counts.classes), counts, Rows(X, codes, weights), folds, None
     )
 
@@ -201,7 +201,7 @@ def test_screening_many_classes_gives_the_quality_of_scoring_them_all(kind, monk
         folds[0] = np.tile(folds[0][0], 2), folds[0][1]
     rule = Multinomial(class_prior=np.arange(71.0) if kind == "no prior" else None)
     fast, plain = (
-        own(rule, counts, rows, folds, 2) for own in (screened.Screened, tuner.CrossValidation)
+        own(rule, counts, rows, folds, 2) for own in (screened.ScreenedFolds, tuner.SmoothingFolds)
     )
     for smoothing in (1e-4, 2, 0.03, 0.5):
         assert fast.quality(smoothing) == pytest.approx(

@@ -19,6 +19,7 @@ HERE = Path(__file__).parent
 PINNED = {
     name: json.loads((HERE / name / "pinned.json").read_text()) for name in ("v1", "v2", "v3")
 }
+REMOVED = ["fst.Classifier.partial_fit"]  # The changelog gives the step for each.
 
 
 @pytest.fixture(params=PINNED)
@@ -88,6 +89,12 @@ def test_calls_keep_their_meaning(release):
     for name, then in PINNED[release]["signatures"].items():
         # Newer Pythons know their own signatures, and no manual shows those two being called.
         if name in (*pythons, "fst.ClassCounts", "fst.Dataset"):
+            continue
+        if name in REMOVED:
+            assert name not in now
+            assert (
+                f"`{name.removeprefix('fst.')}`" in (HERE.parents[1] / "CHANGELOG.md").read_text()
+            )
             continue
         by_position = [p[0] for p in then if p[1]]
         assert [p[0] for p in now[name] if p[1]][: len(by_position)] == by_position, name

@@ -156,7 +156,11 @@ def _read_counts(path: str, reading: Reading) -> ClassCounts:
     if has_names(counts, options.terms) and reading.test is not None:
         own = ["min_df"]  # the file of names is then for the test data
     counts = fst.merge(counts, **{name: given[name] for name in own if name in given})
-    return as_training_data(counts).with_labels_read(options.label_separator, options.ranks).counts
+    return (
+        as_training_data(counts, None)
+        .with_labels_read(options.label_separator, options.ranks)
+        .counts
+    )
 
 
 def _read_test(reading: Reading, training: Dataset | ClassCounts, n_jobs: int | None) -> Dataset:

@@ -11,11 +11,12 @@ from fst._cli.messages import Update, progress
 from fst._cli.options import INPUT, Decorator, bundle, usage
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
+from fst._defaults import EVALUATION_ROWS
 from fst._models.scaling import DAMPINGS
 from fst._read.feature_lists import read_features
-from fst._search.plan import CRITERIA, LISTS, SAMPLE_SIZE, Plan
+from fst._search.options import CRITERIA, FEATURE_LISTS, SearchOptions, checked_search_options
 from fst._search.search import SEARCHES, Progress
-from fst._workflow.recipe import CLASSIFIERS
+from fst._workflow.options import CLASSIFIERS
 from fst.criteria import Step
 
 
@@ -24,14 +25,16 @@ class Searching:
 
     def __init__(self, **options: Any) -> None:
         self._given = {name: value for name, value in options.items() if value is not None}
-        self.names_features = bool(self._given.keys() & LISTS)
+        self.names_features = bool(self._given.keys() & FEATURE_LISTS)
         with usage():  # a slip is refused now, not after a long read
-            self.plan = Plan.of(self._given)
+            self.options = checked_search_options(SearchOptions(**self._given))
 
     def arguments(self, data: Dataset | ClassCounts) -> dict[str, Any]:
         """Those for the library."""
         return {
-            name: read_features(value, data, lenient=name == "barred") if name in LISTS else value
+            name: read_features(value, data, lenient=name == "barred")
+            if name in FEATURE_LISTS
+            else value
             for name, value in self._given.items()
         }
 
@@ -106,7 +109,7 @@ def search_options(*, start: bool = True) -> Decorator:
             "--sample",
             type=_number_or_word,
             metavar="N|all",
-            help=f"Judge subsets by at most N rows, or by all. [default: {SAMPLE_SIZE}]",
+            help=f"Judge subsets by at most N rows, or by all. [default: {EVALUATION_ROWS}]",
         ),
         click.option(
             "--stable/--no-stable",
@@ -114,7 +117,9 @@ def search_options(*, start: bool = True) -> Decorator:
             help="Choose the features that parts of the rows agree on. "
             "[default: in train and evaluate, for small tables]",
         ),
-        names=["class_weight", *(field.name for field in fields(Plan) if field.name != "previous")],
+        names=[
+            f.name for f in fields(SearchOptions) if f.name not in ("label_separator", "n_jobs")
+        ],
     )
 
 

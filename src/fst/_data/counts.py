@@ -1,24 +1,33 @@
 """`ClassCounts`: all that the models, scores and classifiers need to know of the data."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from fst._data.cells import Cells
-from fst._data.dataset import Dataset
-from fst._data.inputs import as_dataset
-from fst._data.merging import add, subtract
-from fst._data.sample import Sample
-from fst._data.sums import Sums
-from fst._data.vocabulary import Vocabulary
+from fst._data.cells import Cells, count_cells, gather_cells, less
+from fst._data.sample import Sample, draw, joined
+from fst._data.tokenising import NoTerms
+from fst._data.vocabulary import Vocabulary, merged
 from fst._util import public, sparse
-from fst._util.checks import as_labels, as_weights
-from fst._util.types import Array, Floats, Matrix, Sparse
+from fst._util.checks import (
+    MAX_CLASSES,
+    MAX_COUNT,
+    as_labels,
+    as_weights,
+    check_limit,
+    whole_number,
+)
+from fst._util.messages import option, warn
+from fst._util.sparse import WIDE, in_use, places_in, renumbered
+from fst._util.types import Array, Codes, Floats, Ints, Matrix, Sparse
 
 
 @public
-class ClassCounts(Sums):
+class ClassCounts:
     """For each class: its rows, each feature's total, and the rows that hold each feature.
 
     These sums are all that the scores and classifiers need, and their memory follows the
@@ -38,6 +47,28 @@ class ClassCounts(Sums):
     array([[0., 3., 1.],
            [2., 0., 1.]])
     """
+
+    omitted = 0
+    """Empty features that a search has set aside. Smoothing still counts them."""
+
+    def __init__(
+        self,
+        classes: Array,
+        rows: Floats,
+        cells: Cells,
+        vocabulary: Vocabulary,
+        held: Ints | None = None,
+        sample: Sample | None = None,
+        /,
+    ) -> None:
+        """The cells are those of the ascending features `held`, or else of all features."""
+        if not max(cells.tokens.max(initial=0), rows.max(initial=0)) <= MAX_COUNT:
+            raise ValueError(f"a class's summed counts are past the limit of {MAX_COUNT:g}")
+        self._classes, self._rows, self.vocabulary = classes, rows, vocabulary
+        self.held, self.packed = _packed(cells, held, vocabulary.size)
+        self.sample = sample
+        for array in (classes, rows, *self.packed):
+            array.flags.writeable = False
 
     @classmethod
     def from_data(
@@ -73,10 +104,92 @@ class ClassCounts(Sums):
         >>> fst.ClassCounts.from_data([[2, 0], [1, 1], [0, 3]], ["a", "a", "b"], sample=100)
         <ClassCounts of 3 rows: 2 classes x 2 features, with a sample of 3 rows>
         """
+        from fst._data.inputs import as_dataset  # Loading a model has no need of it.
+
         data = as_dataset(X, y, sample_weight=sample_weight, feature_names=feature_names)
         labels = as_labels(data.y, data.X.shape[0])
         weights = as_weights(data.sample_weight, data.X.shape[0])
         return cls.of_rows(data.X, *labels, weights, data.vocabulary, n_jobs, sample)
+
+    @classmethod
+    def of_rows(
+        cls,
+        X: Matrix,
+        classes: Array,
+        codes: Codes,
+        weights: Floats,
+        vocabulary: Vocabulary,
+        n_jobs: int | None,
+        sample: int | None = None,
+    ) -> Self:
+        """The sums of rows of which all but the entries of X have been checked."""
+        rows = np.bincount(codes, weights, len(classes)).astype(np.float64, copy=False)
+        held, cells = count_cells(X, codes, len(classes), weights, n_jobs)
+        drawn = None
+        if sample is not None:
+            limit = whole_number(sample, option("sample"), 2)
+            drawn = draw(X, classes, codes, weights, vocabulary, limit, n_jobs)
+        return cls(classes, rows, cells, vocabulary, held, drawn)
+
+    @property
+    def classes(self) -> Array:
+        """The labels, sorted."""
+        return self._classes
+
+    @property
+    def rows(self) -> Floats:
+        """The (weighted) number of rows in each class."""
+        return self._rows
+
+    @property
+    def n_features(self) -> int:
+        """The number of features, all-zero ones included."""
+        return self.vocabulary.size
+
+    @cached_property
+    def cells(self) -> Cells:
+        """Those of every feature. Where most are empty, `packed` costs far less."""
+        return self.packed if self.held is None else self.packed.spread(self.held, self.n_features)
+
+    @property
+    def packed_features(self) -> Ints:
+        return np.arange(self.n_features) if self.held is None else self.held
+
+    @cached_property
+    def lengths(self) -> Floats:
+        """The tokens of each class."""
+        return self.packed.by_class(self.packed.tokens, len(self._classes))
+
+    def take(self, features: Array, *, sample: bool = True) -> Self:
+        """The counts of some features, in the order given."""
+        if self.held is None:
+            cells = self.packed.take(features)
+        else:
+            cells = self.packed.and_empty().take(
+                places_in(features, self.held) % (len(self.held) + 1)
+            )
+        rows = self.sample.take(features) if sample and self.sample else None
+        return type(self)(
+            self._classes, self._rows, cells, self.vocabulary.take(features), None, rows
+        )
+
+    def replaced(self, vocabulary: Vocabulary, sample: Sample | None) -> Self:
+        """The same counts with other names, or another sample."""
+        return type(self)(self._classes, self._rows, self.packed, vocabulary, self.held, sample)
+
+    def weighted(self, factors: Floats) -> Self:
+        """As if the rows of each class weighed so many times more. The factors are above 0."""
+        cells, sample = self.packed, self.sample
+        own = factors[cells.classes]
+        cells = cells._replace(tokens=cells.tokens * own, presence=cells.presence * own)
+        sample = sample and replace(sample, weights=sample.weights * factors[sample.codes])
+        rows = self._rows * factors
+        return type(self)(self._classes, rows, cells, self.vocabulary, self.held, sample)
+
+    def frequent(self, min_df: int) -> Ints:
+        """The features that occur in at least `min_df` (weighted) rows."""
+        least = whole_number(min_df, option("min_df"), 1)
+        return self.packed_features[frequent(self.packed.by_feature(self.packed.presence), least)]
 
     @property
     def n_sampled(self) -> int:
@@ -125,19 +238,120 @@ class ClassCounts(Sums):
         )
 
 
-def as_counts(data: Any, taker: str, n_jobs: int | None) -> ClassCounts:
-    """Counts as they are, or those of a Dataset."""
-    if isinstance(data, Dataset):
-        return ClassCounts.from_data(data, n_jobs=n_jobs)
-    if not isinstance(data, ClassCounts):
-        raise ValueError(
-            f"{taker} takes ClassCounts or a Dataset; for X and y, pass ClassCounts.from_data(X, y)"
-        )
-    return data
-
-
 def require_something(counts: ClassCounts) -> None:
     if not counts.rows.any():
         raise ValueError("there is nothing to learn from: the weights of all rows are zero")
     if not counts.n_features:
         raise ValueError("there is nothing to learn from: the counts have no features")
+
+
+def _packed(cells: Cells, held: Ints | None, size: int) -> tuple[Ints | None, Cells]:
+    """The cells of just the features that have any, if those are few among many. Else of all."""
+    if size >= WIDE:
+        filled = np.flatnonzero(cells.indptr[1:] > cells.indptr[:-1])
+        if 2 * len(filled) < size:
+            indptr = np.append(cells.indptr[filled], cells.indptr[-1])
+            return filled if held is None else held[filled], cells._replace(indptr=indptr)
+    return None, cells if held is None else cells.spread(held, size)
+
+
+def frequent(rows: Array, min_df: int) -> Ints:
+    """The features to keep, given the (weighted) number of rows that hold each."""
+    kept = np.flatnonzero(rows >= min_df * (1 - 1e-12))  # a sum of weights may fall just short
+    if not len(kept):
+        raise NoTerms(f"no feature occurs in {min_df} rows; lower {option('min_df')}")
+    return kept
+
+
+def add(parts: Sequence[ClassCounts], within: Vocabulary | None = None) -> ClassCounts:
+    """The counts that one pass over all the parts' rows would give, `within` these features."""
+    vocabulary = within or merged([part.vocabulary for part in parts])
+    labelled = [part.classes for part in parts if len(part.classes)] or [parts[0].classes]
+    if len({classes.dtype.kind in "biuf" for classes in labelled}) > 1:
+        raise ValueError("cannot combine counts whose labels are numbers with ones that are text")
+    classes = np.unique(np.concatenate(labelled))
+    check_limit(len(classes), MAX_CLASSES, "classes")
+    rows, entries = np.zeros(len(classes)), []
+    for part in parts:
+        features, codes = _places(part, classes, vocabulary)
+        rows[codes] += part.rows
+        entries.append((features, codes[part.packed.classes], *part.packed[2:]))
+    features, codes, tokens, presence = map(np.concatenate, zip(*entries, strict=True))
+    held, cells = gather_cells(features, codes, tokens, presence, (len(classes), vocabulary.size))
+    sample = _sample(parts, classes, vocabulary)
+    return ClassCounts(classes, rows, cells, vocabulary, held, sample)
+
+
+def _places(part: ClassCounts, classes: Array, vocabulary: Vocabulary) -> tuple[Ints, Array]:
+    """Where the feature of each of a part's cells, and each of its classes, stand in a whole."""
+    features = part.vocabulary.places_in(vocabulary, part.packed_features)
+    codes = np.searchsorted(classes, part.classes).astype(np.int32)
+    return np.repeat(features, np.diff(part.packed.indptr)), codes
+
+
+def _sample(parts: Sequence[ClassCounts], classes: Array, vocabulary: Vocabulary) -> Sample | None:
+    samples = []
+    for part in parts:
+        if own := part.sample:
+            used, indices = in_use(own.X.indices, part.n_features)
+            places = part.vocabulary.places_in(vocabulary, used)
+            codes = np.searchsorted(classes, part.classes).astype(np.int32)[own.codes]
+            X = renumbered(own.X, places[indices], vocabulary.size)
+            samples.append(replace(own, X=X, codes=codes))
+    if samples and any(part.sample is None and part.rows.any() for part in parts):
+        warn(
+            "some of the counts have no sample of rows, so their sum has none; "
+            f"count every part with {option('sample')} to keep one"
+        )
+        return None
+    return joined(samples) if samples else None
+
+
+def subtract(whole: ClassCounts, part: ClassCounts) -> ClassCounts:
+    """`whole` less `part`. Its features stay; a class that loses all its rows goes."""
+    merged([whole.vocabulary, part.vocabulary])
+    if not set(part.classes.tolist()) <= set(whole.classes.tolist()):
+        raise ValueError("cannot subtract counts that have a class which these lack")
+    features, codes = _places(part, whole.classes, whole.vocabulary)
+    mine, theirs = whole.packed, part.packed
+    if ((at := _cells_in(whole, features, codes[theirs.classes])) < 0).any():
+        raise ValueError("cannot subtract counts of a feature that these lack in that class")
+    rows = _less(whole.rows, codes, part.rows)
+    tokens = _less(mine.tokens, at, theirs.tokens)
+    presence = _less(mine.presence, at, theirs.presence)
+    stays = (rows > 0) | (whole.rows == 0)
+    held = (tokens > 0) | (presence > 0)
+    if (held & ~stays[mine.classes]).any():
+        raise ValueError("cannot subtract all the rows of a class but not all of its counts")
+    cells = Cells(
+        np.append(0, held.cumsum())[mine.indptr],
+        (stays.cumsum() - 1).astype(np.int32)[mine.classes[held]],
+        tokens[held],
+        presence[held],
+    )
+    return ClassCounts(whole.classes[stays], rows[stays], cells, whole.vocabulary, whole.held)
+
+
+def is_part(part: ClassCounts, whole: ClassCounts) -> bool:
+    """Whether counts with the same classes and features could be of some of the whole's rows."""
+    cells = part.packed
+    at = _cells_in(whole, part.packed_features[cells.features()], cells.classes)
+    if (at < 0).any():
+        return False
+    pairs = (part.rows, whole.rows), (cells.tokens, whole.packed.tokens[at])
+    return all((own <= total * (1 + 1e-9)).all() for own, total in pairs)
+
+
+def _cells_in(counts: ClassCounts, features: Ints, codes: Array) -> Ints:
+    """The position of the cell of each pair of a feature and a class, or -1."""
+    cells, n_classes = counts.packed, len(counts.classes)
+    keys = counts.packed_features[cells.features()] * n_classes + cells.classes
+    return places_in(features * n_classes + codes, keys)
+
+
+def _less(totals: Floats, at: Ints, amounts: Floats) -> Floats:
+    """`totals` less `amounts` at the positions `at`."""
+    taken = np.bincount(at, amounts, len(totals))
+    if less(taken.astype(np.float64), totals).any():
+        raise ValueError("cannot subtract counts that are larger than these")
+    return less(totals, taken)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fst._data.annotated import from_annotated, is_annotated
-from fst._data.dataset import Absent, Dataset
+from fst._data.dataset import Absent, Dataset, of_texts, with_texts
 from fst._data.terms import Terms, as_terms
 from fst._data.tokenising import learn_terms, no_terms
 from fst._data.vocabulary import Vocabulary
@@ -19,10 +19,9 @@ from fst._util.checks import (
     check_same_order,
     column_names,
     is_missing,
-    whole_number,
 )
 from fst._util.messages import option, warn
-from fst._util.types import Floats, Sparse
+from fst._util.types import Floats, Matrix, Sparse
 
 
 def is_dataset(X: Any) -> bool:
@@ -43,38 +42,55 @@ def as_dataset(
     groups: Any = None,
     feature_names: Iterable[Any] | None = None,
     like: Vocabulary | None = None,
+    takes_texts: bool = False,
+    to_matrix: Callable[[Any], Matrix] = as_matrix,
+    lenient: bool = False,
 ) -> Dataset:
-    """A Dataset, an AnnData or a matrix, whose X is as from `as_matrix`.
+    """The one way in for a caller's rows. Nothing after it asks what kind of thing X was.
 
-    What the caller gives beside a Dataset takes the place of its own.
+    The result's X is as from `as_matrix`. Texts are refused unless the caller `takes_texts`, and
+    then come as from `of_texts`. What is given beside a Dataset takes the place of its own. `like`
+    picks the layer of an AnnData, `to_matrix` converts a matrix or a frame, and `lenient` is that
+    of `check_same_order`.
     """
-    check_same_order(X, y=y, sample_weight=sample_weight, groups=groups)
+    check_same_order(X, lenient=lenient, y=y, sample_weight=sample_weight, groups=groups)
     if is_annotated(X):
-        X, y, groups = from_annotated(X, y, groups, like=like), None, None
-    if isinstance(groups, str):
+        data = from_annotated(X, y, groups, like=like)
+        y = groups = None  # They may have named columns, and are in the Dataset now.
+    elif isinstance(groups, str):
         raise ValueError(
             f"groups must hold a group for each row; to name a column, give {groups!r} to fst.read"
         )
-    if not isinstance(X, Dataset):
-        if isinstance(y, str) and y in (column_names(X) or ()):
-            raise ValueError(
-                f"y must hold the labels, not name them: give the column {y!r} as y, and the texts "
-                "or counts without it as X"
-            )
-        if are_texts(X):
+    elif isinstance(X, Dataset):
+        data = replace(X, X=as_matrix(X.X))
+    elif isinstance(y, str) and y in (column_names(X) or ()):
+        raise ValueError(
+            f"y must hold the labels, not name them: give the column {y!r} as y, and the texts "
+            "or counts without it as X"
+        )
+    elif are_texts(X):
+        if not takes_texts:
             raise ValueError(
                 "X holds texts, but counts are needed here; give the texts to fst.train, or count "
                 "their terms with fst.Vectorizer"
             )
-        feature_names = column_names(X) if feature_names is None else feature_names
-        X = as_matrix(X)
-        X = Dataset(X, None, None, (), Vocabulary(X.shape[1]))
-    given = {"X": as_matrix(X.X), "y": y, "sample_weight": sample_weight, "groups": groups}
+        if feature_names is not None:
+            raise ValueError("feature_names has no use with texts, whose terms are their names")
+        data = of_texts(list(as_texts(X)))
+    else:
+        if feature_names is None:
+            feature_names = column_names(X)
+        matrix = to_matrix(X)
+        data = Dataset(matrix, None, None, (), Vocabulary(matrix.shape[1]))
+
     if feature_names is not None:
-        given["vocabulary"] = Vocabulary.named(feature_names, X.X.shape[1])
-    elif X.X.shape[1] != X.vocabulary.size:
+        # Under other names, the columns are no longer the terms of any texts.
+        vocabulary = Vocabulary.named(feature_names, data.X.shape[1])
+        data = replace(data, vocabulary=vocabulary, _raw=None)
+    elif data.X.shape[1] != data.vocabulary.size:
         raise ValueError("the Dataset's X has been replaced by one of another width")
-    return replace(X, **{name: value for name, value in given.items() if value is not None})
+    given = {"y": y, "sample_weight": sample_weight, "groups": groups}
+    return replace(data, **{name: value for name, value in given.items() if value is not None})
 
 
 def as_test_data(
@@ -121,12 +137,14 @@ def aligned(
     return X
 
 
-def counts_of_texts(texts: Any, terms: Terms, min_df: int, n_jobs: int | None) -> Dataset:
-    """The counts of texts, over their own terms."""
-    min_df = whole_number(min_df, option("min_df"), 1)
-    X, names = learn_terms(as_texts(texts), terms, min_df, n_jobs)
+def tokenised(data: Dataset, terms: Terms, min_df: int, n_jobs: int | None) -> Dataset:
+    """A Dataset that has texts, with the counts of these terms in place of any others."""
+    texts = data.texts
+    assert texts is not None
+    X, names = learn_terms(texts, terms, min_df, n_jobs)
     require_terms(X, terms, min_df)
-    return Dataset(X, None, None, (), Vocabulary(len(names), names, terms))
+    vocabulary = replace(data.vocabulary, size=len(names), keys=names, terms=terms)
+    return with_texts(replace(data, X=X, vocabulary=vocabulary, min_df=min_df), texts)
 
 
 def require_terms(X: Sparse, terms: Terms, min_df: int) -> None:

@@ -11,13 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from fst._util import data_frame, sparse
+from fst._util import sparse
 from fst._util.checks import COLLECTIONS, MAX_CLASSES, as_labels, check_limit, is_missing
 from fst._util.messages import option, shown, spelled
 from fst._util.sparse import csr, tidy
 from fst._util.types import Array, Codes, Sparse
 
-FORMS = "lists", "matrix", "sparse", "frame"
 NO_LABEL = "(no label)"
 """The class under which rows without a label are counted."""
 WHOLE = "none"
@@ -44,6 +43,7 @@ class MultiLabels:
     marks: Sparse
     """Rows x classes, with a stored 1 where a row has a label."""
     form: str
+    """How the caller gave them: "lists", "matrix", "sparse" or "frame"."""
 
     def __getitem__(self, rows: Any) -> "MultiLabels":
         return replace(self, marks=self.marks[rows])
@@ -69,16 +69,6 @@ class MultiLabels:
     def lists(self) -> list[list[Any]]:
         labels, ends = self.classes[self.marks.indices].tolist(), self.marks.indptr.tolist()
         return [labels[ends[i] : ends[i + 1]] for i in range(len(ends) - 1)]
-
-    def as_given(self, index: Any = None) -> Any:
-        """In its `form`. A frame gets this index."""
-        if self.form == "lists":
-            return self.lists()
-        marks = self.marks.astype(np.int64)
-        if self.form == "frame":
-            frame = data_frame(dict(zip(self.classes.tolist(), marks.toarray().T, strict=True)))
-            return frame if index is None else frame.set_axis(index)
-        return marks if self.form == "sparse" else marks.toarray()
 
 
 def is_multilabel(y: Any) -> bool:

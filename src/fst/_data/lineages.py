@@ -51,7 +51,7 @@ class Tree:
         paths = [self._path(ranks_of(label, self._separator)) for label in labels]
         return np.array(paths, np.int32).reshape(-1, self.depth)
 
-    def cut(self, code: int, depth: int) -> Any:
+    def truncated(self, code: int, depth: int) -> Any:
         """A class's label down to a depth, spelled as in the label. None at 0."""
         label = self._labels[code]
         if depth >= len(self.names[code]):

@@ -60,9 +60,8 @@ class Terms:
     kinds: tuple[Kind, ...] = (Kind(),)
     normalizes: bool = True
     """Whether text gets `one_spelling`, and a zero-width joiner stays in its word."""
-    pattern: str | None = None
-    """If set, words are its matches. Only stored objects have one."""
-    lowercase: bool = True
+    keeps_marks: bool = True
+    """Whether a combining mark stays in its word. Otherwise words are those of `PLAIN_PATTERN`."""
 
     @property
     def is_dna(self) -> bool:
@@ -75,7 +74,14 @@ class Terms:
 
     def word_pattern(self) -> str:
         """A regular expression of Python's whose matches, in lower-case text, are the words."""
-        return self.pattern or rf"(?u)\w[\w{_marks()}{_JOINERS * self.normalizes}]+"
+        if not self.keeps_marks:
+            return PLAIN_PATTERN
+        return rf"(?u)\w[\w{self._also_in_words()}]+"
+
+    def _also_in_words(self) -> str:
+        """What a word may hold after its first character, beside letters and digits."""
+        marks = _marks() if self.keeps_marks else ""
+        return marks + _JOINERS if self.normalizes else marks
 
     def plain_pattern(self, kind: Kind) -> str | None:
         """As `word_pattern`, or for substrings what lies between spaces, for any language."""
@@ -83,10 +89,7 @@ class Terms:
             return None
         if kind.name == "chars":
             return plain_class(r"\s").replace("[", "[^", 1) + "+"
-        if self.pattern not in (None, PLAIN_PATTERN):
-            return self.pattern
-        later = "" if self.pattern else _marks() + _JOINERS * self.normalizes
-        return plain_class(r"\w") + plain_class(rf"[\w{later}]") + "+"
+        return plain_class(r"\w") + plain_class(rf"[\w{self._also_in_words()}]") + "+"
 
     def prefix(self, kind: Kind) -> str:
         """What stands before the name of each term of a kind."""
@@ -148,9 +151,6 @@ def _as_kind(part: str, spec: object) -> Kind:
             f"{lengths.unit}, and the shorter must come first"
         )
     return Kind(match[1], shortest, longest)
-
-
-WORDS, ALL_OF_TEXT, BOTH_STRANDS = map(as_terms, ("words", "chars+words:1-2", "dna-canonical"))
 
 
 def are_sequences(texts: Sequence[str]) -> bool:

@@ -1,13 +1,12 @@
 """From texts to a matrix of counts, by the kernels of `fstcore.tokenising`, on threads."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fst._data.terms import PLAIN_PATTERN, Kind, Terms
+from fst._data.terms import Kind, Terms
 from fst._util.checks import MAX_FEATURES, MAX_ROWS, check_limit
 from fst._util.messages import option
 from fst._util.sparse import csr, side_by_side
@@ -85,13 +84,13 @@ def _learn(
     spans = _shared_out(copy, min(thread_count(n_jobs), _MAX_SURVEYS))
     limit = MAX_FEATURES if kind == Kind() else MAX_TERMS
     lexicons = [Lexicon(limit) for _ in spans]
-    cutters, parts = (
-        [_cutter(terms, kind, own, surveys=True) for own in lexicons],
+    tokenisers, parts = (
+        [_tokeniser(terms, kind, own, surveys=True) for own in lexicons],
         range(len(spans)),
     )
     with shared_pool():
         try:
-            held = run(lambda i: cutters[i].survey(copy, *spans[i]), parts, len(spans))
+            held = run(lambda i: tokenisers[i].survey(copy, *spans[i]), parts, len(spans))
             whole = lexicons[0]
             places: list[Any] = [slice(whole.size), *map(whole.absorb, lexicons[1:])]
         except Full:
@@ -114,8 +113,8 @@ def _learn(
 
         def write(i: int) -> None:
             (first, last), at = spans[i], slice(int(ends[i]), int(ends[i + 1]))
-            cutters[i].adopt(mine[i], len(kept))
-            cutters[i].count(copy, first, indptr[first + 1 : last + 1], indices[at], values[at])
+            tokenisers[i].adopt(mine[i], len(kept))
+            tokenisers[i].count(copy, first, indptr[first + 1 : last + 1], indices[at], values[at])
 
         # Naming holds the GIL, so it comes last, while other threads still write.
         jobs: list[Any] = [*(partial(write, i) for i in parts), partial(keep, whole, kept)]
@@ -128,29 +127,25 @@ class TermFinder:
 
     def __init__(self, terms: Terms, names: list[str]) -> None:
         self._terms, self._width = terms, len(names)
-        self.has_kernels = terms.pattern in (None, PLAIN_PATTERN) and terms.lowercase
         self._lexicons: list[Lexicon] = []
         self._columns: list[Array] = []
-        self._index = {} if self.has_kernels else {name: i for i, name in enumerate(names)}
-        for kind in terms.kinds * self.has_kernels:
+        for kind in terms.kinds:
             own, start = terms.columns(kind, names), len(terms.prefix(kind))
             self._lexicons.append(Lexicon(len(own)))
             self._lexicons[-1].extend([names[i][start:] for i in own], kind.is_dna)
             self._columns.append(np.array(own, np.int32))
 
     def count(self, texts: Iterable[str], n_jobs: int | None, dtype: type) -> Sparse:
-        if not self.has_kernels:
-            return _find_matches(self._terms, self._index, texts, dtype)
         places = np.concatenate(self._columns) if len(self._lexicons) > 1 else None
         return _find(self._terms, self._lexicons, places, self._width, texts, n_jobs, dtype)
 
-    def cutters(self) -> Iterator[tokenising.Tokeniser]:
+    def tokenisers(self) -> Iterator[tokenising.Tokeniser]:
         """For one thread: one for each kind, which gives the columns among all the names."""
         kinds = zip(self._terms.kinds, self._lexicons, self._columns, strict=True)
         for kind, lexicon, columns in kinds:
-            cutter = _cutter(self._terms, kind, lexicon, surveys=False)
-            cutter.adopt(columns, self._width)
-            yield cutter
+            tokeniser = _tokeniser(self._terms, kind, lexicon, surveys=False)
+            tokeniser.adopt(columns, self._width)
+            yield tokeniser
 
 
 def _find(
@@ -175,14 +170,14 @@ def _find_kind(
     indptr, offsets = np.zeros(copy.size + 1, np.int64), copy.offsets()
 
     def write(span: tuple[int, int]) -> list[tuple[Array, Array]]:
-        cutter, (first, last) = _cutter(terms, kind, lexicon, surveys=False), span
+        tokeniser, (first, last) = _tokeniser(terms, kind, lexicon, surveys=False), span
         pieces: list[tuple[Array, Array]] = []
         while first < last or not pieces:
             most = 2 * int(offsets[last] - offsets[first]) * (kind.longest - kind.shortest + 1)
             room = min(most, (last - first) * lexicon.size, _PIECE + lexicon.size)
             indices = np.empty(room, np.int32)
             values: Array = np.empty(room, dtype)
-            rows, size = cutter.count(copy, first, indptr[first + 1 : last + 1], indices, values)
+            rows, size = tokeniser.count(copy, first, indptr[first + 1 : last + 1], indices, values)
             pieces.append((values[:size], indices[:size]))
             first += rows
         return pieces
@@ -192,23 +187,12 @@ def _find_kind(
     return _matrix(values, indices, indptr, lexicon.size)
 
 
-def _find_matches(
-    terms: Terms, columns: dict[str, int], texts: Iterable[str], dtype: type
-) -> Sparse:
-    """For a pattern that the kernels do not know, which the first format of saved files allows."""
-    matches = re.compile(terms.pattern or PLAIN_PATTERN).findall
-    lines = (matches(text.lower() if terms.lowercase else text) for text in texts)
-    rows = [[columns[word] for word in words if word in columns] for words in lines]
-    indices = np.array([column for row in rows for column in row], np.int32)
-    X = csr(np.ones(len(indices), dtype), indices, np.cumsum([0, *map(len, rows)]), len(columns))
-    X.sum_duplicates()
-    return X
-
-
-def _cutter(terms: Terms, kind: Kind, lexicon: Lexicon, *, surveys: bool) -> tokenising.Tokeniser:
+def _tokeniser(
+    terms: Terms, kind: Kind, lexicon: Lexicon, *, surveys: bool
+) -> tokenising.Tokeniser:
     kernel = _KERNELS[kind.name]
     if kind.name == "words" and not terms.normalizes:
-        kernel = tokenising.SPLIT_WORDS if terms.pattern else tokenising.MARKED_WORDS
+        kernel = tokenising.MARKED_WORDS if terms.keeps_marks else tokenising.SPLIT_WORDS
     return tokenising.Tokeniser(kernel, kind.shortest, kind.longest, lexicon, surveys)
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from fst._data import names as lists
 from fst._data.names import Names
-from fst._data.terms import PLAIN_PATTERN, Terms, as_terms
+from fst._data.terms import Terms, as_terms
 from fst._data.tokenising import TermFinder
-from fst._migrations import terms_state
+from fst._migrations import MIXED_SPELLINGS, terms_state
 from fst._util.messages import option, shown, warn
 from fst._util.sparse import renumbered, without_empty_columns
 from fst._util.types import Array, Ints, Sparse
@@ -253,15 +253,11 @@ def _common_terms(parts: Sequence[Vocabulary]) -> Terms | None:
     if len(rules) < 2:
         return rules.pop() if rules else None
     names = sorted(set(map(str, rules)))
-    is_odd = any(r.pattern not in (None, PLAIN_PATTERN) or not r.lowercase for r in rules)
-    if len(names) > 1 or is_odd:
+    if len(names) > 1:
         raise ValueError(
             f"counts of different terms cannot be merged: {' and '.join(sorted(map(str, rules)))}; "
             f"count all the parts with the same {option('terms')}"
         )
     if not all("".join(part.spell(np.arange(part.size))).isascii() for part in parts):
-        warn(
-            "some of the counts are from an earlier release, which cut text beyond ASCII in "
-            "another way; count those parts again, so that each term has one spelling"
-        )
+        warn(MIXED_SPELLINGS)
     return as_terms(names[0])

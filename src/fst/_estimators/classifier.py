@@ -1,38 +1,109 @@
-"""`Classifier`."""
+"""`Classifier`, and `train`, which makes one and fits it. The work is in `fst._workflow.train`."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.metaestimators import available_if
 
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
-from fst._data.inputs import are_texts, is_dataset
-from fst._estimators.inputs import as_fitting_data, as_target, sklearn_wording
-from fst._estimators.naive_bayes import with_classes
-from fst._estimators.predictor import WithCounts
-from fst._estimators.retraining import Earlier
-from fst._fitting.training_data import as_training_data, for_part
-from fst._models.bayes import Bayes, read_only
+from fst._data.lineages import key_of
+from fst._estimators.base import columns_of
+from fst._estimators.base_classifier import BaseClassifier, WithCounts
+from fst._estimators.inputs import as_fitting_data, sklearn_wording
 from fst._models.decision import MultiLabelDecision
+from fst._models.naive_bayes import Linear, read_only
 from fst._models.report import Report
-from fst._search.plan import Features, Plan
 from fst._search.search import Progress
 from fst._util import public
-from fst._util.messages import option
+from fst._util.options import options_of, with_options
 from fst._util.types import Floats
-from fst._workflow.preparing import Corpus
-from fst._workflow.recipe import Recipe
-from fst._workflow.select import for_readers
-from fst._workflow.trainer import Trained, Trainer
+from fst._workflow.options import ModelOptions, check_size, checked_model_options
+from fst._workflow.prepare import texts_in
+from fst._workflow.retraining import changed_features, earlier_model, inherited
+from fst._workflow.train import train_model
 
-_BESIDE = "class_weight", "label_separator"  # settings of neither a recipe nor a plan
+if TYPE_CHECKING:
+    from fst._keywords import ModelKeywords
 
 
 @public
+@with_options(ModelOptions)
+def train(
+    X: Any,
+    y: Any = None,
+    k: int | Literal["auto"] | None = None,
+    *,
+    groups: ArrayLike | str | None = None,
+    previous: BaseClassifier | None = None,
+    progress: Progress | None = None,
+    notify: Callable[[str], object] | None = None,
+    sample_weight: ArrayLike | None = None,
+    feature_names: Iterable[Any] | None = None,
+    **options: "Unpack[ModelKeywords]",
+) -> "Classifier":
+    """Make the most accurate model that fst can, from all features or from the best `k`.
+
+    This is what ``fst train`` saves. It needs no option: whatever you leave open is chosen on
+    held-out training rows. The model predicts from what it was trained on: texts, a Dataset, or a
+    matrix as wide as X. It can be saved with `fst.save`.
+
+    Parameters
+    ----------
+    X : texts, matrix, Dataset, AnnData or ClassCounts
+        A list of strings, or counts as rows by features.
+    y : array-like, optional
+        A label for each row. For several, a list of labels for each row, or a matrix of 0 and 1
+        with a column for each label. A Dataset and ClassCounts have their own.
+    k : int or "auto", optional
+        How many features to choose. "auto" gives the smallest model that is about as good as any.
+        By default all stay.
+    groups : array-like, optional
+        The group of each row, such as a patient. Its rows are held out together.
+    previous : classifier, optional
+        An earlier model. Its settings hold where you give none, `k` too, and its features stay
+        unless others are clearly better. So few labels change, and ``changes_`` says what did.
+    progress : callable, optional
+        Called with each step of the last search, the one on all rows.
+    notify : callable, optional
+        Called with a few words on each stage of the work, as it begins.
+    sample_weight, feature_names
+        As for `fst.select`.
+    **options
+
+    Returns
+    -------
+    Classifier
+        Its ``settings_`` say what was chosen, and its ``validation_`` what accuracy to expect.
+
+    Examples
+    --------
+    >>> texts = ["cheap pills now", "cheap loans now", "lunch at noon", "lunch moved to one"]
+    >>> labels = ["spam", "spam", "ham", "ham"]
+    >>> fst.train(texts, labels).predict(["free lunch"]).tolist()
+    ['ham']
+    >>> fst.train(texts, labels, k=2, terms="words").feature_names_in_.tolist()
+    ['cheap', 'lunch']
+    """
+    if k is None and isinstance(y, int):
+        k, y = y, None  # Data that has its own labels may be followed by k at once.
+    return Classifier(k, **options).fit(
+        X,
+        y,
+        sample_weight,
+        groups=groups,
+        previous=previous,
+        feature_names=feature_names,
+        progress=progress,
+        notify=notify,
+    )
+
+
+@public
+@with_options(ModelOptions)
 class Classifier(WithCounts):
     """The most accurate linear model that fst can make, as a scikit-learn estimator.
 
@@ -44,51 +115,7 @@ class Classifier(WithCounts):
     k : int or "auto", optional
         How many features to choose; with a warning, all if there are fewer. "auto" gives the
         smallest model that is about as good as any. By default all stay, and there is no search.
-    terms : str, optional
-        How texts are cut, as for `fst.Vectorizer`. The usual choice is "chars+words:1-2", and for
-        sequences the k-mers of both strands.
-    min_df : int, optional
-        Use only features that occur in at least this many rows.
-    classifier : {"refined", "multinomial", "complement", "bernoulli", "linear"}, optional
-        "refined" is Naive Bayes with a correction that is fitted to the rows. It is the choice
-        wherever it can pay. The others are plain Naive Bayes: if you name one, counts are not
-        damped and no feature is dropped, unless you say so.
-    damping : {"log", "presence", "none"}, optional
-        What becomes of a count x: log2(1 + x), 1, or x.
-    unit : float, optional
-        The value that counts as one occurrence. Values are divided by it.
-    alpha : float or "auto", optional
-        The smoothing of all but "linear". A search chooses its terms for this smoothing.
-    sigma : float or "auto", optional
-        The smoothing of "linear".
-    penalty : float, optional
-        How strongly the correction of "refined" is held down.
-    blend : float, optional
-        The weight of Naive Bayes beside that correction.
-    class_weight : "balanced" or mapping of label to float, optional
-        For the search and the classifier. A mapping multiplies the weight of each class's rows.
-        "balanced" gives all classes the same say: rare ones are found more often, at some cost in
-        accuracy.
-    calibrate : bool, optional
-        Make the probabilities mean what they say. The labels do not change. By default this is done
-        wherever rows can be held out.
-    precision : float, optional
-        The share of the labels that must be right, such as 0.95. `predict` then gives None for the
-        rows that are too unsure. If held-out rows support no such threshold, fitting fails.
-    ranks : str, optional
-        The labels are lineages, whose ranks are joined by this, such as ";". Each rank then has its
-        own confidence, and a threshold cuts a label back to the last rank that passes.
-    label_separator : str, optional
-        Each text in y is any number of labels, joined by this. "none" says that it is one label,
-        even if it looks like several.
-    criterion, criterion_params, search, delta, start, keep, barred, time_limit, sample
-        As for `fst.select`. They need `k`. With `start`, `keep` or `barred`, texts are cut into
-        words unless you give `terms`.
-    stable : bool, optional
-        As for `fst.select`. By default it is on for a table of 20 to 1,000 rows that has more
-        features than rows, unless you name a search, a criterion or plain Naive Bayes.
-    n_jobs : int, optional
-        The most threads to use. The default is every CPU. The result does not depend on it.
+    **options
 
     Attributes
     ----------
@@ -120,57 +147,20 @@ class Classifier(WithCounts):
     (['spam'], 'chars:1-5+words:1-2')
     """
 
-    settings_: dict[str, Any]
-    validation_: Report | None
-
     def __init__(
-        self,
-        k: int | str | None = None,
-        *,
-        terms: str | None = None,
-        min_df: int | None = None,
-        classifier: str | None = None,
-        damping: str | None = None,
-        unit: float | None = None,
-        alpha: float | str | None = None,
-        sigma: float | str | None = None,
-        penalty: float | None = None,
-        blend: float | None = None,
-        class_weight: str | Mapping[Any, float] | None = None,
-        calibrate: bool | None = None,
-        precision: float | None = None,
-        ranks: str | None = None,
-        label_separator: str | None = None,
-        criterion: Any = None,
-        criterion_params: Mapping[str, Any] | None = None,
-        search: str = "forward",
-        delta: int | None = None,
-        start: Features = None,
-        keep: Features = None,
-        barred: Features = None,
-        time_limit: float | None = None,
-        sample: int | str | None = None,
-        stable: bool | None = None,
-        n_jobs: int | None = None,
+        self, k: int | Literal["auto"] | None = None, **options: "Unpack[ModelKeywords]"
     ) -> None:
-        self.k, self.terms, self.min_df, self.classifier = k, terms, min_df, classifier
-        self.damping, self.unit, self.alpha, self.sigma = damping, unit, alpha, sigma
-        self.penalty, self.blend = penalty, blend
-        self.class_weight, self.calibrate = class_weight, calibrate
-        self.precision, self.ranks, self.label_separator = precision, ranks, label_separator
-        self.criterion, self.criterion_params = criterion, criterion_params
-        self.search, self.delta, self.time_limit, self.sample = search, delta, time_limit, sample
-        self.stable = stable
-        self.start, self.keep, self.barred, self.n_jobs = start, keep, barred, n_jobs
+        self.k = k
+        self.__dict__.update(vars(ModelOptions(**options)))
 
     def fit(
         self,
         X: Any,
-        y: ArrayLike | None = None,
+        y: Any = None,
         sample_weight: ArrayLike | None = None,
         *,
-        groups: Any = None,
-        previous: Any = None,
+        groups: ArrayLike | str | None = None,
+        previous: BaseClassifier | None = None,
         feature_names: Iterable[Any] | None = None,
         progress: Progress | None = None,
         notify: Callable[[str], object] | None = None,
@@ -185,102 +175,47 @@ class Classifier(WithCounts):
             A label for each row. For several, a list of labels for each row, or a matrix of 0 and
             1 with a column for each label: `predict` answers in the same form. A Dataset and
             ClassCounts have their own.
-        sample_weight, feature_names
-            As for `fst.select`.
-        groups : array-like, optional
-            The group of each row, such as a patient. Its rows are held out together.
-        previous : classifier, optional
-            An earlier model. Its settings hold where you give none, `k` too, and its features stay
-            unless others are clearly better. So few labels change, and ``changes_`` says what did.
-        progress : callable, optional
-            Called with each step of the last search, the one on all rows.
-        notify : callable, optional
-            Called with a few words on each stage of the work, as it begins.
+        sample_weight, groups, previous, feature_names, progress, notify
+            As for `fst.train`.
 
         Examples
         --------
         >>> fst.Classifier().fit([[3, 0], [0, 3]], ["a", "b"]).predict([[1, 0]]).tolist()
         ['a']
         """
-        earlier = None if previous is None else Earlier(previous)
-        labels = X.y if y is None and isinstance(X, Dataset) else y
-        options = earlier.options(vars(self), labels) if earlier else vars(self)
-        plan, beside = Plan.of(options), {name: options[name] for name in _BESIDE}
-        given, data = Recipe.of(options, plan), X
-        known = {"sample_weight": sample_weight, "groups": groups, "feature_names": feature_names}
-        is_matrix = not (isinstance(X, ClassCounts) or are_texts(X) or is_dataset(X))
+        k: Any = self.k
+        options = options_of(ModelOptions, self)
+        to_stay_close_to = None
+        if previous is not None:
+            earlier = earlier_model(previous)
+            previous = copy(previous)  # It may be this very estimator, which is about to change.
+            labels = X.y if y is None and isinstance(X, Dataset) else y
+            k, options, to_stay_close_to = inherited(earlier, k, options, labels)
+        options = checked_model_options(options)
+        check_size(k, options)
+
         with sklearn_wording():
-            if is_matrix and not isinstance(y, str):
-                weights = known.pop("sample_weight"), known.pop("groups")
-                data, y = as_fitting_data(X, y, *weights), None
-            known["label_separator"] = beside["label_separator"]
-            own = (
-                replace(plan, previous=earlier.previous(vars(self)))
-                if earlier and given.k
-                else plan
+            source = as_fitting_data(
+                X,
+                y,
+                sample_weight=sample_weight,
+                groups=groups,
+                feature_names=feature_names,
+                takes_texts=True,
             )
-            corpus = Corpus(data, y, given, own, self.n_jobs, **known)
-            by_class = beside["class_weight"]
-            if earlier and self.class_weight is None:  # its mapping may name classes that are gone
-                by_class = for_part(by_class, corpus.prepared(corpus.likeliest).training.counts)
-            cuts: dict[str, Any] = {"terms": corpus.terms, "min_df": corpus.min_dfs}
-            trainer = Trainer(corpus.prepared, cuts, corpus.recipe, by_class, (), notify)
-        if (trained := trainer.train(given.k, progress)) is None:
-            raise ValueError(f"{option('time_limit')} ended the search before it had any subset")
-        self._take(trained, corpus)
-        self._note_columns(None if self._vocabulary.terms else X)
-        self._is_weighted = beside["class_weight"] is not None
-        if trained.recipe.k:
-            self.settings_ |= plan.given() | corpus.lists
-        self.settings_ |= {name: value for name, value in beside.items() if value is not None}
-        if earlier:
-            self.changes_ = earlier.changes(self, corpus.texts or X)
-        return self
+            model = train_model(
+                source, k, options, previous=to_stay_close_to, progress=progress, notify=notify
+            )
+        if not model.vocabulary.terms:
+            columns = columns_of(X)._replace(kept=model.columns.kept, width=model.columns.width)
+            model = replace(model, columns=columns)
+        self._hold(model)
 
-    def _take(self, trained: Trained, corpus: Corpus) -> None:
-        (made, columns, decision), recipe = trained.fit, trained.recipe
-        training, plan, _, kept = corpus.prepared(recipe)
-        as_target((training.multilabels or training.counts).classes)
-        self._adopt(made)
-        self._decision, width = decision, training.counts.n_features
-        if kept is not None:
-            columns, width = np.asarray(kept)[... if columns is None else columns], kept.n_features
-        if columns is not None and len(columns) < width:
-            self._source = columns, width
-        self.settings_, self.validation_ = recipe.options(), trained.validation
-        if trained.selection:
-            self.selection_ = for_readers(trained.selection, corpus.texts, training)
-            self.settings_ |= {"stable": True} if plan.stable else {}
-
-    @available_if(lambda self: self.__sklearn_is_fitted__() and bool(self._fitted()))
-    def partial_fit(
-        self,
-        X: Any,
-        y: ArrayLike | None = None,
-        classes: ArrayLike | None = None,
-        sample_weight: ArrayLike | None = None,
-    ) -> Self:
-        """Add a batch of rows to a fitted model of plain Naive Bayes that is not calibrated.
-
-        Parameters
-        ----------
-        X, y, classes, sample_weight
-            As for `MultinomialNB.partial_fit`.
-
-        Examples
-        --------
-        >>> model = fst.train([[3, 0], [0, 3]], ["a", "b"], classifier="multinomial", alpha=1)
-        >>> model.partial_fit([[9, 9]], ["c"]).predict([[4, 4]]).tolist()
-        ['c']
-        """
-        batch, bayes = self._batch(X, y, sample_weight), self._fitted()
-        with sklearn_wording():
-            more = as_training_data(batch, n_jobs=self.n_jobs)
-        more = bayes.scaling.applied(more) if bayes.scaling else more
-        counts = bayes.counts + with_classes(more.counts, classes)
-        if ranks := self._vocabulary.ranks:
-            counts = as_training_data(counts).with_labels_read(None, ranks).counts
-        self._adopt(replace(bayes, counts=counts), is_more=True)
+        if previous is not None:
+            changed = _share_changed(previous, self, texts_in(source) or X)
+            self._hold(
+                replace(model, changes=changed_features(earlier, model) | {"changed": changed})
+            )
         return self
 
     def __sklearn_tags__(self) -> Any:
@@ -289,19 +224,68 @@ class Classifier(WithCounts):
         return tags
 
     @property
-    def threshold_(self) -> Any:
+    def settings_(self) -> dict[str, Any]:
+        """The options, given or chosen, that make this model again."""
+        self._check_fitted()
+        return self._model.settings
+
+    @property
+    def validation_(self) -> Report | None:
+        """How these settings did on held-out training rows. None if no row was held out."""
+        self._check_fitted()
+        return self._model.validation
+
+    @property
+    def changes_(self) -> dict[str, Any]:
+        """What has changed since the `previous` model."""
+        self._check_fitted()
+        if self._model.changes is None:
+            raise AttributeError("this model was trained without previous, and so has no changes_")
+        return self._model.changes
+
+    @property
+    def threshold_(self) -> float | Floats | None:
         """The probability that a label needs, or None. With several labels, one for each."""
-        own = self._decided
-        return own.thresholds.copy() if isinstance(own, MultiLabelDecision) else own.threshold
+        self._check_fitted()
+        decision = self._model.decision
+        if isinstance(decision, MultiLabelDecision):
+            return decision.thresholds.copy()
+        return decision.threshold
 
     @property
     def coef_(self) -> Floats:
         """The weights, classes x features, computed on request. Read-only."""
-        model = self._model
-        is_linear = isinstance(self._made, Bayes) and hasattr(self, "sigma_")
-        return self._fitted().dense_weights if is_linear else read_only(model.weights.dense())
+        self._check_fitted()
+        bayes = self._model.naive_bayes
+        if bayes and isinstance(bayes.rule, Linear):
+            return bayes.dense_weights
+        return read_only(self._model.weights.dense())
 
     @property
     def intercept_(self) -> Floats:
         """The score of each class for a row without terms. Read-only."""
+        self._check_fitted()
         return read_only(self._model.weights.intercepts.real.copy())
+
+
+def _share_changed(earlier: BaseClassifier, later: BaseClassifier, X: Any) -> float | None:
+    """The share of the rows that two classifiers label differently, if both can label them."""
+    if isinstance(X, ClassCounts):
+        return None
+    try:
+        before = _label_sets(earlier, X)
+    except ValueError:  # The rows lack most of its features.
+        return None
+    return float(np.mean([a != b for a, b in zip(before, _label_sets(later, X), strict=True)]))
+
+
+def _label_sets(classifier: BaseClassifier, X: Any) -> list[set[str]]:
+    """Each row's labels, in a form that is the same for any model."""
+    model = classifier._model
+    rows = X if classifier._takes_as_texts(X) else classifier._matching(X)
+    sets = []
+    for _, block in model.blocks(rows):
+        for answer in model.decision.labels(model.predict(block, classifier.n_jobs)):
+            labels = answer if isinstance(answer, list) else [answer]
+            sets.append({key_of(label, model.vocabulary.ranks) for label in labels})
+    return sets

@@ -6,27 +6,23 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils.validation import check_array, column_or_1d
 
+from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
-from fst._data.inputs import are_texts, as_dataset, is_dataset
 from fst._data.labels import is_multilabel
-from fst._util.checks import as_matrix, check_same_order, column_names
+from fst._fitting.training_data import as_source
+from fst._util.checks import as_matrix
 from fst._util.types import Matrix
 
 
-def as_fitting_data(
-    X: Any, y: Any, sample_weight: ArrayLike | None, groups: Any, *, lenient: bool = False
-) -> Dataset:
-    """`as_dataset`, with scikit-learn's conversions and messages. See `check_same_order`."""
-    if is_dataset(X) or are_texts(X):
-        data = as_dataset(X, y, sample_weight=sample_weight, groups=groups)
-        return replace(data, y=as_target(data.y))  # type: ignore[arg-type]
-    check_same_order(X, lenient=lenient, y=y, sample_weight=sample_weight, groups=groups)
-    known = {"sample_weight": sample_weight, "groups": groups, "feature_names": column_names(X)}
-    return as_dataset(as_input(X), as_target(y), **known)
+def as_fitting_data(X: Any, y: Any, **arguments: Any) -> Dataset | ClassCounts:
+    """`as_source`, with scikit-learn's conversions and messages."""
+    source = as_source(X, y, to_matrix=as_input, **arguments)
+    if isinstance(source, ClassCounts):
+        return source
+    return replace(source, y=as_target(source.y))
 
 
 def as_input(X: Matrix) -> Matrix:
@@ -39,13 +35,16 @@ def as_input(X: Matrix) -> Matrix:
     return as_matrix(X)
 
 
-def as_target(y: ArrayLike | None) -> ArrayLike:
+def as_target(y: Any) -> Any:
     """The labels, of which a column is taken with scikit-learn's warning."""
     if y is None:
-        raise ValueError("fitting requires y to be passed, but the target y is None")
+        raise ValueError("y is missing: fitting requires y to be passed, but the target y is None")
     if is_multilabel(y):
         return y
-    labels = np.asarray(y)
+    try:
+        labels = np.asarray(y)
+    except ValueError:  # Labels and lists are mixed, which `as_labels` says better.
+        return y
     if labels.dtype.kind == "f":
         known = labels[~np.isnan(labels)]  # a missing label has its own message
         if np.isinf(known).any():

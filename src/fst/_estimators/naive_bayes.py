@@ -1,179 +1,256 @@
-"""Fitting and tuning, as all four classifiers do them."""
+"""The four Naive Bayes estimators. Three have the interfaces of scikit-learn's own."""
 
-from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.metaestimators import available_if
 
-from fst._data.cells import Cells
 from fst._data.counts import ClassCounts
-from fst._estimators.inputs import as_fitting_data, as_target, sklearn_wording
-from fst._estimators.predictor import Predictor
-from fst._fitting.golden_section import BOUNDS
-from fst._fitting.smoothing import best_smoothing
-from fst._fitting.splits import check_groups
-from fst._fitting.training_data import TrainingData, as_training_data
-from fst._models.bayes import Bayes
-from fst._models.checks import check_counts, checked_rule, checked_smoothing
-from fst._models.rules import Rule, Smoothing
-from fst._util.checks import as_labels
+from fst._estimators.base_classifier import WithCounts
+from fst._estimators.base_nb import BaseNB
+from fst._models.naive_bayes import (
+    Bernoulli,
+    Complement,
+    Linear,
+    Multinomial,
+    Rule,
+    Smoothing,
+    checked_smoothing,
+)
+from fst._util import public
+from fst._util.checks import flag
 from fst._util.messages import warn
-from fst._util.types import Array
+from fst._util.types import Floats
+
+_LEAST_UNFORCED_ALPHA = 1e-10
 
 
-def _learns_in_batches(estimator: "NaiveBayes") -> bool:
-    if estimator._tunes():
-        raise AttributeError(f"partial_fit needs a number for {estimator._SMOOTHING}")
-    return True
+class _StandardNB(WithCounts, BaseNB):
+    _SMOOTHING = "alpha"
+    alpha_: Smoothing
 
-
-class NaiveBayes(Predictor):
-    """A classifier that is fitted from counts by a `Rule`."""
-
-    _IS_DROP_IN = True
-    _RULE: ClassVar[type[Rule]]
-    _SMOOTHING: ClassVar[str]
-    """The name of the parameter."""
-    cv: Any
-    scoring: str
-
-    def _rule(self, classes: Array | None = None) -> Rule:
-        return checked_rule(self._RULE, vars(self), classes)
+    def __init__(
+        self,
+        *,
+        alpha: ArrayLike = 1.0,
+        force_alpha: bool = True,
+        fit_prior: bool = True,
+        class_prior: ArrayLike | None = None,
+        cv: Any = 10,
+        scoring: str = "neg_log_loss",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.alpha, self.force_alpha = alpha, force_alpha
+        self.fit_prior, self.class_prior = fit_prior, class_prior
+        self.cv, self.scoring, self.n_jobs = cv, scoring, n_jobs
 
     def _checked_smoothing(self, rule: Rule, n_features: int) -> Smoothing:
-        """The smoothing to use where the parameter is not "auto"."""
-        return checked_smoothing(rule, getattr(self, self._SMOOTHING), n_features)
+        alpha = super()._checked_smoothing(rule, n_features)
+        if not flag(self.force_alpha, "force_alpha") and np.min(alpha) < _LEAST_UNFORCED_ALPHA:
+            warn(f"alpha too small: with force_alpha=False it is {_LEAST_UNFORCED_ALPHA:g}")
+            return checked_smoothing(rule, np.maximum(alpha, _LEAST_UNFORCED_ALPHA), n_features)
+        return alpha
+
+
+@public
+class MultinomialNB(_StandardNB):
+    """Multinomial Naive Bayes, for counts. It gives the results of scikit-learn's, faster.
+
+    Parameters
+    ----------
+    alpha : float, array of one float a feature, or "auto", default 1.0
+        The smoothing, which is added to every count. 0 gives the limit, and "auto" chooses it by
+        cross-validation.
+    force_alpha : bool, default True
+        If False, an alpha below 1e-10 is raised to that.
+    fit_prior : bool, default True
+        Take the class priors from the rows. If False, they are equal.
+    class_prior : array-like or mapping of label to float, optional
+        The class priors, whatever `fit_prior` is. A list goes by the sorted classes, and a mapping
+        or Series by its labels.
+    cv : int, splitter or iterable of (train, test) rows, default 10
+        The folds for tuning.
+    scoring : {"neg_log_loss", "accuracy"}, default "neg_log_loss"
+        What tuning maximises.
+    n_jobs : int, optional
+        The most threads to use. The default is every CPU.
+
+    Attributes
+    ----------
+    alpha_ : float or array
+        The smoothing in use.
+    classes_, class_count_, class_log_prior_ : arrays
+        The sorted labels, the rows of each, and the logarithm of its prior.
+    feature_count_, feature_log_prob_ : arrays
+        Classes x features, dense, so they are computed only when you read them.
+    n_features_in_, feature_names_in_
+        How many features it has, and their names if the training data had names.
+
+    Examples
+    --------
+    >>> model = fst.MultinomialNB(alpha=0.5).fit([[3, 0, 1], [0, 2, 1]], ["spam", "ham"])
+    >>> model.predict([[1, 0, 2]]).tolist()
+    ['spam']
+    """
+
+    _RULE = Multinomial
+
+
+@public
+class ComplementNB(_StandardNB):
+    """Complement Naive Bayes, for counts whose classes differ much in size. As scikit-learn's.
+
+    Each class is described by the rows of all the others. As in scikit-learn, the priors take no
+    part, so `class_prior` is ignored, and a class whose rows all have weight 0 can still be
+    predicted. It has the attributes of `MultinomialNB`, and ``feature_all_``.
+
+    Parameters
+    ----------
+    alpha, force_alpha, fit_prior, class_prior
+        As for `MultinomialNB`.
+    norm : bool, default False
+        Divide each class's weights by their sum.
+    cv, scoring, n_jobs
+        As for `MultinomialNB`.
+
+    Examples
+    --------
+    >>> model = fst.ComplementNB().fit([[3, 0, 1], [0, 2, 1]], ["spam", "ham"])
+    >>> model.predict([[1, 0, 2]]).tolist()
+    ['spam']
+    """
+
+    _RULE = Complement
+
+    def __init__(
+        self,
+        *,
+        alpha: ArrayLike = 1.0,
+        force_alpha: bool = True,
+        fit_prior: bool = True,
+        class_prior: ArrayLike | None = None,
+        norm: bool = False,
+        cv: Any = 10,
+        scoring: str = "neg_log_loss",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.alpha, self.force_alpha, self.norm = alpha, force_alpha, norm
+        self.fit_prior, self.class_prior = fit_prior, class_prior
+        self.cv, self.scoring, self.n_jobs = cv, scoring, n_jobs
+
+    @property
+    def feature_all_(self) -> Floats:
+        """The sum of each feature over all rows."""
+        return self._naive_bayes().table.totals.copy()
 
     def _check_counts(self, rule: Rule, counts: ClassCounts) -> None:
-        check_counts(rule, counts)
+        super()._check_counts(rule, counts)
+        if self.class_prior is not None and len(counts.classes) > 1:
+            warn(
+                "ComplementNB ignores class_prior, as scikit-learn's does; weight the rows instead"
+            )
 
-    def fit(
+
+@public
+class BernoulliNB(_StandardNB):
+    """Bernoulli Naive Bayes, for presence and absence. As scikit-learn's.
+
+    It has the attributes of `MultinomialNB`.
+
+    Parameters
+    ----------
+    alpha : float or "auto", default 1.0
+        The smoothing, the same for all features. "auto" chooses it by cross-validation.
+    force_alpha
+        As for `MultinomialNB`.
+    binarize : float or None, default 0.0
+        A feature is present where its value is above this, so values may be negative. With None
+        they are taken as they are, and must lie between 0 and 1.
+    fit_prior, class_prior, cv, scoring, n_jobs
+        As for `MultinomialNB`.
+
+    Examples
+    --------
+    >>> fst.BernoulliNB().fit([[3, 0, 1], [0, 2, 1]], ["spam", "ham"]).predict([[1, 0, 2]]).tolist()
+    ['spam']
+    """
+
+    _RULE = Bernoulli
+
+    def __init__(
         self,
-        X: Any,
-        y: ArrayLike | None = None,
-        sample_weight: ArrayLike | None = None,
         *,
-        groups: Any = None,
-    ) -> Self:
-        """Learn from labelled rows, or from their counts.
+        alpha: float | str = 1.0,
+        force_alpha: bool = True,
+        binarize: float | None = 0.0,
+        fit_prior: bool = True,
+        class_prior: ArrayLike | None = None,
+        cv: Any = 10,
+        scoring: str = "neg_log_loss",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.alpha, self.force_alpha, self.binarize = alpha, force_alpha, binarize
+        self.fit_prior, self.class_prior = fit_prior, class_prior
+        self.cv, self.scoring, self.n_jobs = cv, scoring, n_jobs
 
-        Parameters
-        ----------
-        X : matrix, Dataset, AnnData or ClassCounts
-            Counts, rows by features. For texts, use `fst.train`.
-        y : array-like, optional
-            A label for each row. A Dataset and ClassCounts have their own.
-        sample_weight : array-like, optional
-            A weight for each row.
-        groups : array-like, optional
-            The group of each row. Tuning keeps a group's rows in one fold.
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = self.binarize is None
+        return tags
 
-        Examples
-        --------
-        >>> fst.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"]).classes_.tolist()
-        ['a', 'b']
-        """
-        self._learn(self._training(X, y, sample_weight, groups))
-        self._note_columns(X)
-        return self
 
-    @available_if(_learns_in_batches)
-    def partial_fit(
+@public
+class LinearNB(BaseNB):
+    """Linear Naive Bayes, after Stanford CoreNLP's. It tunes its own smoothing.
+
+    Parameters
+    ----------
+    sigma : float or "auto", default "auto"
+        The smoothing, above 0. "auto" chooses it by cross-validation.
+    always_on_as_prior : bool, default False
+        Give a feature that is in every training row the log class priors as its weights.
+    binarize : bool, default True
+        Use the presence of features, not their counts.
+    cv : int, splitter or iterable of (train, test) rows, default 10
+        The folds for tuning.
+    scoring : {"neg_log_loss", "accuracy"}, default "neg_log_loss"
+        What tuning maximises.
+    n_jobs : int, optional
+        The most threads to use. The default is every CPU.
+
+    Attributes
+    ----------
+    sigma_ : float
+        The smoothing in use.
+    coef_ : array
+        The weights, classes x features, computed only when you read them.
+    classes_, class_count_, n_features_in_, feature_names_in_
+        As for `MultinomialNB`.
+
+    Examples
+    --------
+    >>> model = fst.LinearNB(sigma=0.5).fit([[3, 0, 1], [0, 2, 1]], ["spam", "ham"])
+    >>> model.predict([[1, 0, 2]]).tolist()
+    ['spam']
+    """
+
+    _RULE, _SMOOTHING = Linear, "sigma"
+    sigma_: float
+
+    def __init__(
         self,
-        X: Any,
-        y: ArrayLike | None = None,
-        classes: ArrayLike | None = None,
-        sample_weight: ArrayLike | None = None,
-    ) -> Self:
-        """Add a batch of rows to what has been learned. The smoothing must be a number.
+        *,
+        sigma: float | str = "auto",
+        always_on_as_prior: bool = False,
+        binarize: bool = True,
+        cv: Any = 10,
+        scoring: str = "neg_log_loss",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.sigma, self.always_on_as_prior, self.binarize = sigma, always_on_as_prior, binarize
+        self.cv, self.scoring, self.n_jobs = cv, scoring, n_jobs
 
-        Parameters
-        ----------
-        X : matrix, Dataset, AnnData or ClassCounts
-            The batch. Named counts may bring new features. A model of texts also takes texts.
-        y : array-like, optional
-            A label for each row. Any batch may bring new classes.
-        classes : array-like, optional
-            Classes to declare ahead of their rows.
-        sample_weight : array-like, optional
-            A weight for each row.
-
-        Examples
-        --------
-        >>> model = fst.MultinomialNB().partial_fit([[3, 0]], ["a"]).partial_fit([[0, 3]], ["b"])
-        >>> model.predict([[0, 1]]).tolist()
-        ['b']
-        """
-        if not self.__sklearn_is_fitted__():
-            counts = self._training(X, y, sample_weight, None).counts
-            self._learn(TrainingData(with_classes(counts, classes), None, self.n_jobs))
-            self._note_columns(X)
-            return self
-        batch = self._batch(X, y, sample_weight)
-        more = with_classes(self._training(batch, None, None, None).counts, classes)
-        self._learn(TrainingData(self._fitted().counts + more, None, self.n_jobs), is_more=True)
-        return self
-
-    def _training(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> TrainingData:
-        scaling = self._rule().scaling
-        with sklearn_wording():
-            if isinstance(X, ClassCounts):
-                if scaling.threshold:
-                    raise ValueError("a threshold above 0 needs rows, which counts do not hold")
-                return as_training_data(
-                    X, y, sample_weight=sample_weight, groups=groups, n_jobs=self.n_jobs
-                )
-            data = as_fitting_data(X, y, sample_weight, groups, lenient=True)
-            return as_training_data(
-                replace(data, X=scaling.for_kernels(data.X)), n_jobs=self.n_jobs
-            )
-
-    def _learn(self, training: TrainingData, *, is_more: bool = False) -> None:
-        """Become the classifier of this data, or raise and stay as before."""
-        counts = training.counts
-        counts = counts.replaced(training.vocabulary, None) if counts.n_sampled else counts
-        rule = self._rule(counts.classes)
-        self._check_counts(rule, counts)
-        smoothing: Smoothing
-        if self._tunes():
-            smoothing = self._tuned(rule, training)
-        else:
-            smoothing = self._checked_smoothing(rule, counts.n_features)
-        self._adopt(Bayes(rule, counts, smoothing), is_more=is_more)
-
-    def _tuned(self, rule: Rule, training: TrainingData) -> float:
-        """The best smoothing, with a warning if that is at a bound or unknown."""
-        if self.scoring not in ("neg_log_loss", "accuracy"):
-            raise ValueError(f"scoring must be 'neg_log_loss' or 'accuracy', not {self.scoring!r}")
-        check_groups(training)
-        name, best = self._SMOOTHING, best_smoothing(rule, training, self.cv, self.scoring)
-        if best is None:
-            message = f"{name} cannot be tuned, as no held-out row tells its values apart; it is 1"
-            warn(message, ConvergenceWarning)
-        elif best in BOUNDS:
-            message = (
-                f"the tuned {name}, {best:g}, is at a bound of the search "
-                f"({BOUNDS[0]:g} to {BOUNDS[1]:g}); a number beyond it may do better"
-            )
-            warn(message, ConvergenceWarning)
-        return best or 1.0
-
-    def _tunes(self) -> bool:
-        smoothing = getattr(self, self._SMOOTHING)
-        return isinstance(smoothing, str) and smoothing == "auto"
-
-
-def with_classes(counts: ClassCounts, classes: ArrayLike | None) -> ClassCounts:
-    """The counts without a sample, and with those of the classes that they lack, as yet empty."""
-    counts = counts.replaced(counts.vocabulary, None)
-    if classes is None:
-        return counts
-    declared = as_labels(as_target(classes), np.size(classes))[0]
-    if set(declared.tolist()) <= set(counts.classes.tolist()):
-        return counts
-    cells = Cells(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0), np.empty(0))
-    held = np.empty(0, np.int64)
-    return counts + ClassCounts(declared, np.zeros(len(declared)), cells, counts.vocabulary, held)
+    @property
+    def coef_(self) -> Floats:
+        """The weights, classes x features, computed on request. Read-only."""
+        return self._naive_bayes().dense_weights

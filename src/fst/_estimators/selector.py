@@ -1,42 +1,52 @@
 """`FeatureSelector`."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.feature_selection import SelectorMixin
 
-from fst._data.counts import ClassCounts
-from fst._data.dataset import Dataset
+from fst import _defaults
 from fst._data.vocabulary import Vocabulary
-from fst._estimators.fitted import CountEstimator
+from fst._estimators.base import CountEstimator, columns_of
 from fst._estimators.inputs import as_fitting_data, sklearn_wording
-from fst._estimators.parts import Parts
+from fst._fitting.damping import whole_scaling
 from fst._fitting.splits import with_copies
 from fst._fitting.training_data import TrainingData, as_training_data
-from fst._models.scaling import as_whole
+from fst._models.model import InputColumns, Model
 from fst._models.selection import Selection
-from fst._search.plan import Features, Plan
-from fst._search.search import Progress, allowed_size
+from fst._search.constraints import Constraints
+from fst._search.options import SearchOptions, checked_search_options, refuse_leak
+from fst._search.running import for_readers, run_search
+from fst._search.search import Progress
+from fst._store.estimator import SavedEstimator
 from fst._util import public
 from fst._util.checks import check_entries, whole_number
+from fst._util.options import options_of, with_options
 from fst._util.sparse import take_columns
 from fst._util.types import Array, Matrix
-from fst._workflow.folds import all_splits, cross_validate, folds_of, smallest_good
-from fst._workflow.learner import Learner, usual_sizes
-from fst._workflow.recipe import Recipe
-from fst._workflow.select import choose, for_readers
+from fst._workflow.fit import Fitter
+from fst._workflow.folds import all_splits, best_size, cross_validate, folds_of
+from fst._workflow.options import ModelOptions
+from fst._workflow.prepare import texts_in
+
+if TYPE_CHECKING:
+    from fst._keywords import SearchKeywords
 
 
 @public
+@with_options(SearchOptions)
 class FeatureSelector(SelectorMixin, CountEstimator):
     """`fst.select` as a scikit-learn transformer, for pipelines and grid searches.
 
     It takes the place of ``SelectKBest(chi2)``. That ranks each feature alone, while this searches
     for the best set, which classifies new rows better at the same size.
+
+    A criterion object is refused, since it holds rows that a cross-validation could not hold out.
+    With ``k="auto"``, so is a Selection as `start` or `keep`, as it may have seen held-out rows.
+    `class_weight` holds for the search alone; to weight the classifier too, use `fst.train`.
 
     Parameters
     ----------
@@ -44,37 +54,11 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         How many features to keep; with a warning, all of them if there are fewer. "auto" takes the
         smallest of 10, 20, 50 ... 2,000 whose cross-validated accuracy is within one standard
         error of the best, selecting anew inside each fold.
-    criterion : str, classifier or function, optional
-        What makes a set good. "likelihood", the default, is how well Naive Bayes on the set
-        predicts each row from the others. See `fst.select` for the rest. A criterion object is
-        refused, since it holds rows of its own, which a cross-validation could not hold out.
-    criterion_params : mapping, optional
-        Settings of the criterion, such as ``{"alpha": 0.1, "beta": 3}``. To tune them, give
-        ``GridSearchCV`` a list of such mappings.
-    search : str, default "forward"
-        How sets are tried: "rank", "forward", "backward", "floating", "floating-backward",
-        "retreating", "oscillating", "dynamic" or "exhaustive".
-    delta : int, optional
-        How far past k a floating or retreating search goes (default 5), or how deep an oscillating
-        or dynamic one swings (default 2).
-    start, keep, barred : iterable of int or str, or Selection, optional
-        The set to start from, features that must stay, and features that may not be chosen. With
-        ``k="auto"``, a Selection is refused as `start` or `keep`, as it may have seen held-out
-        rows.
-    time_limit : float, optional
-        Seconds for each search, after which the best set so far is taken.
-    stable : bool, optional
-        Choose the features on which searches of parts of the rows agree, as for `fst.select`.
-    sample : int or "all", optional
-        By how many rows the likelihood judges a set. The default is at most 50,000 distinct rows.
-    class_weight : "balanced" or mapping of label to float, optional
-        As for `fst.select`. To weight the classifier too, use `fst.train`.
     progress : callable, optional
         Called with each step of the last search, the one on all rows.
     cv : int, splitter or iterable of (train, test) rows, default 5
         The folds for ``k="auto"``.
-    n_jobs : int, optional
-        The most threads to use. The default is every CPU. The result does not depend on it.
+    **options
 
     Attributes
     ----------
@@ -102,30 +86,20 @@ class FeatureSelector(SelectorMixin, CountEstimator):
     ['cheap', 'lunch']
     """
 
+    selection_: Selection
+
     def __init__(
         self,
-        k: int | str = "auto",
+        k: int | Literal["auto", "all"] = "auto",
         *,
-        criterion: Any = None,
-        criterion_params: Mapping[str, Any] | None = None,
-        search: str = "forward",
-        delta: int | None = None,
-        start: Features = None,
-        keep: Features = None,
-        barred: Features = None,
-        time_limit: float | None = None,
-        sample: int | str | None = None,
-        stable: bool | None = None,
-        class_weight: Any = None,
         progress: Progress | None = None,
-        cv: Any = 5,
-        n_jobs: int | None = None,
+        cv: Any = _defaults.FOLDS,
+        **options: "Unpack[SearchKeywords]",
     ) -> None:
-        self.k, self.criterion, self.criterion_params = k, criterion, criterion_params
-        self.search, self.delta, self.time_limit, self.sample = search, delta, time_limit, sample
-        self.stable = stable
-        self.start, self.keep, self.barred, self.class_weight = start, keep, barred, class_weight
-        self.progress, self.cv, self.n_jobs = progress, cv, n_jobs
+        self.k = k
+        self.progress = progress
+        self.cv = cv
+        self.__dict__.update(vars(SearchOptions(**options)))
 
     def fit(
         self,
@@ -154,34 +128,34 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         >>> fst.FeatureSelector(2).fit([[3, 1, 0], [0, 1, 2]], ["a", "b"]).get_support().tolist()
         [True, False, True]
         """
-        plan = Plan.of(vars(self))
-        size = self.k if isinstance(self.k, str) and self.k in ("auto", "all") else None
-        plan.refuse_leak(folds=size == "auto")
+        options = checked_search_options(options_of(SearchOptions, self))
+        word = self.k if isinstance(self.k, str) else None
+        refuse_leak(options, cross_validates=word == "auto")
+        separator = options.label_separator
         with sklearn_wording():
-            if isinstance(X, ClassCounts):
-                training = as_training_data(
-                    X, y, sample_weight=row_weight, groups=groups, n_jobs=self.n_jobs
-                )
-            else:
-                training = as_training_data(
-                    as_fitting_data(X, y, row_weight, groups), n_jobs=self.n_jobs, several=True
-                )
-        if not training.counts.rows.any():
+            source = as_fitting_data(X, y, sample_weight=row_weight, groups=groups)
+            data = as_training_data(source, self.n_jobs, multilabel=True, label_separator=separator)
+        if separator is not None:
+            data = data.with_labels_read(separator)
+        if not data.counts.rows.any():
             raise ValueError("there is nothing to select on: the weights of all rows are zero")
-        plan, results = plan.resolved(training), None
-        free = plan.n_free
-        if size == "auto" and training.multilabels:
-            raise ValueError('k="auto" needs one label a row here; fst.train has it for several')
-        if size == "auto":
-            k, results = self._best_size(training, plan)
+        constraints = Constraints.of(options, data.vocabulary)
+
+        cv_results = None
+        if word == "auto":
+            k, cv_results = self._best_size(data, options, constraints)
+        elif word == "all":
+            k = max(constraints.n_free, 1)
+            options = replace(options, search="rank", delta=None)
         else:
-            k = max(free, 1) if size else whole_number(self.k, 'k, unless "auto" or "all",', 1)
-        if (k := allowed_size(k, plan.subsets[2])) == free:
-            plan = (replace(plan, search="rank", delta=None) if size == "all" else plan).of_all()
-        found = choose(plan, training, training.weighted(self.class_weight), k, self.progress)
-        found = for_readers(found, X.texts if isinstance(X, Dataset) else None, training)
-        self._adopt(found, training.vocabulary, results)
-        self._note_columns(X)
+            k = whole_number(self.k, 'k, unless "auto" or "all",', 1)
+        constraints = constraints.for_size(k, options.search)
+        weighted = data.weighted(options.class_weight)
+        found = run_search(
+            weighted, k, options, constraints, plain_counts=data.counts, progress=self.progress
+        )
+        found = for_readers(found, texts_in(source), data)
+        self._hold(found, data.vocabulary, columns_of(X), cv_results)
         return self
 
     def transform(self, X: Matrix) -> Matrix:
@@ -218,33 +192,58 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         mask[self.selection_.features] = True
         return mask
 
-    def _best_size(self, training: TrainingData, plan: Plan) -> tuple[int, dict[str, Array]]:
-        if training.rows is None:
-            raise ValueError('k="auto" needs rows, which counts do not hold: give k a number')
-        training, sizes, weights = with_copies(training), usual_sizes(plan), self.class_weight
-        recipe = Recipe(classifier="multinomial", alpha=1.0, unit=as_whole(training.counts).unit)
-        outcomes = cross_validate(
-            folds_of(training, all_splits(training, self.cv, weights)),
-            lambda part: Learner(part, weights, plan, sizes).at_each_size(recipe),
-            training.counts.classes,
-            self.n_jobs,
+    def __fst_save__(self) -> SavedEstimator:
+        saved = super().__fst_save__()
+        cv_results = getattr(self, "cv_results_", None)
+        return saved._replace(
+            columns=self._columns, selection=self.selection_, cv_results=cv_results
         )
-        if not outcomes:
+
+    def __fst_load__(self, saved: SavedEstimator) -> None:
+        assert saved.selection
+        self._hold(saved.selection, saved.vocabulary, saved.columns, saved.cv_results)
+
+    def _best_size(
+        self, data: TrainingData, options: SearchOptions, constraints: Constraints
+    ) -> tuple[int, dict[str, Array]]:
+        """The best k for untuned multinomial Naive Bayes, and the figures of each size."""
+        if data.multilabels:
+            raise ValueError('k="auto" needs one label a row here; fst.train has it for several')
+        if data.rows is None:
+            raise ValueError('k="auto" needs rows, which counts do not hold: give k a number')
+        data = with_copies(data)
+        sizes = constraints.usual_sizes(options.search)
+        settings = ModelOptions(
+            classifier="multinomial",
+            alpha=_defaults.UNTUNED_ALPHA,
+            unit=whole_scaling(data.counts).unit,
+            **vars(options),
+        )
+
+        def fit_each_size(part: TrainingData) -> dict[int, Model | None]:
+            fitter = Fitter(part, options.class_weight, constraints, sizes)
+            return {size: fitter.fit(settings, size) for size in sizes}
+
+        folds = folds_of(data, all_splits(data, self.cv, options.class_weight))
+        results = cross_validate(folds, fit_each_size, data.counts.classes, self.n_jobs)
+        if not results:
             raise ValueError("time_limit ended the searches before every fold had reached a size")
-        results = [{"k": size} | outcome.summary() for size, outcome in outcomes.items()]
-        columns = {key: np.array([result[key] for result in results]) for key in results[0]}
-        return smallest_good(outcomes, "accuracy"), columns
+        summaries = [{"k": size} | result.summary() for size, result in results.items()]
+        columns = {key: np.array([summary[key] for summary in summaries]) for key in summaries[0]}
+        return best_size(results, "accuracy"), columns
 
-    def _assemble(self, parts: Parts) -> None:
-        self._adopt(parts.attributes["selection_"], parts.vocabulary, None)
-        super()._assemble(parts)
-
-    def _adopt(
-        self, found: Selection, vocabulary: Vocabulary, results: dict[str, Array] | None
+    def _hold(
+        self,
+        selection: Selection,
+        vocabulary: Vocabulary,
+        columns: InputColumns,
+        cv_results: dict[str, Array] | None,
     ) -> None:
-        self.selection_, self.k_, self.n_features_in_ = found, len(found.features), found.n_features
+        self.selection_ = selection
+        self.k_ = len(selection.features)
+        self.n_features_in_ = selection.n_features
         self._vocabulary = vocabulary
-        if results is not None:
-            self.cv_results_ = results
-        elif hasattr(self, "cv_results_"):
-            del self.cv_results_
+        self._columns = columns
+        self.__dict__.pop("cv_results_", None)
+        if cv_results is not None:
+            self.cv_results_ = cv_results

@@ -16,33 +16,31 @@ from sklearn.preprocessing import Binarizer, FunctionTransformer, Normalizer
 from sklearn.utils import check_array
 
 from fst._data.terms import INVISIBLE, Kind, Terms, reverse_complement
-from fst._models.calibration import LEAST_TRUST, Temperature
-from fst._models.linear import Model
-from fst._models.scaling import PADDING, Scaling
-from fst._util.types import Ints
+from fst._models.model import Model
+from fst._models.scaling import LEAST_TRUST, PADDING, Calibration, Scaling
 
 _AS_DNA = str.maketrans("acgtuU", "ACGTTT")
 _HUGE = 2.0**340  # above any count
 _NUMBERS = partial(check_array, accept_sparse="csr", dtype=np.float64)
 
 
-def as_pipeline(model: Model, source: tuple[Ints, int] | None, from_frame: bool) -> Any:
-    """`source` and `from_frame` are those of the estimator."""
+def as_pipeline(model: Model) -> Any:
+    kept, width, are_named, _ = model.columns
     model.require_finite("scikit-learn's classifier")
     vocabulary, steps = model.vocabulary, []
     names = vocabulary.spell(np.arange(vocabulary.size))
     if vocabulary.terms:
         steps = _counting(vocabulary.terms, names)
-    elif from_frame:
+    elif are_named:
         steps = _functions(itemgetter(names), check_array)
-    elif source:
+    elif kept is not None and width is not None:
         steps = [chooser := SelectKBest(k=len(names))]
-        chooser.scores_, chooser.pvalues_ = np.bincount(source[0], minlength=source[1]), None
-        chooser.n_features_in_ = source[1]
-    temperature, dense = model.temperature or Temperature(1.0, 0.0), model.weights.dense()
-    weights, intercepts = temperature.scale * dense, temperature.scale * model.weights.intercepts
-    if model.temperature or model.scaling.by_length:
-        steps += _divided(model, temperature)
+        chooser.scores_, chooser.pvalues_ = np.bincount(kept, minlength=width), None
+        chooser.n_features_in_ = width
+    calibration, dense = model.calibration or Calibration(), model.weights.dense()
+    weights, intercepts = calibration.scale * dense, calibration.scale * model.weights.intercepts
+    if model.calibration or model.scaling.by_length:
+        steps += _divided(model, calibration)
         is_possible, none = np.isfinite(intercepts), np.zeros(len(intercepts))
         weights = np.column_stack([weights, np.where(is_possible, intercepts, 0), none]) * _HUGE
         intercepts = np.where(is_possible, 0, intercepts)
@@ -87,7 +85,7 @@ def _vectorizer(terms: Terms, kind: Kind, names: list[str]) -> Any:
         settings = {"analyzer": "char", "preprocessor": methodcaller("translate", _AS_DNA)}
     elif kind.name == "words":
         settings = {"token_pattern": terms.word_pattern()}
-    lengths, lowercase = (kind.shortest, kind.longest), terms.lowercase and not kind.is_dna
+    lengths, lowercase = (kind.shortest, kind.longest), not kind.is_dna
     settings |= {"vocabulary": names, "ngram_range": lengths, "lowercase": lowercase}
     return CountVectorizer(**settings).fit([""])
 
@@ -101,7 +99,7 @@ def _damping(scaling: Scaling) -> list[Any]:
     return _functions(_NUMBERS, partial(mul, 1 / scaling.unit), *log2)
 
 
-def _divided(model: Model, temperature: Temperature) -> list[Any]:
+def _divided(model: Model, calibration: Calibration) -> list[Any]:
     """The steps to each row's values and a 1, times the row's share of its factor over `_HUGE`.
 
     scikit-learn can divide a row only by a norm. So the divisor is made the row's largest value.
@@ -114,14 +112,14 @@ def _divided(model: Model, temperature: Temperature) -> list[Any]:
     def at_least(least: float) -> Any:
         return partial(np.maximum, least)
 
-    damping, telling = _damping(model.scaling), model.telling
-    _, power, usual, growth, fewest = temperature
+    damping, informative = _damping(model.scaling), model.informative
+    _, power, usual, growth, fewest = calibration.values().values()
     # These four give logarithms.
-    length = column(damping, np.ones(len(telling)), partial(add, PADDING), np.log)
+    length = column(damping, np.ones(len(informative)), partial(add, PADDING), np.log)
     presence = Binarizer(threshold=model.scaling.threshold or 0.0)
-    types = column([presence], telling, at_least(fewest or 1 / _HUGE), np.log)
+    types = column([presence], informative, at_least(fewest or 1 / _HUGE), np.log)
     grown = np.log, partial(mul, growth), partial(np.minimum, math.log(usual))
-    expected = column([], telling, at_least(1), *grown)
+    expected = column([], informative, at_least(1), *grown)
     bounds = at_least(math.log(LEAST_TRUST)), partial(np.minimum, 0)
     trust = column([make_union(types, expected)], [2, -2], *bounds)
     root = 0.5 * model.scaling.by_length

@@ -11,7 +11,7 @@ from fst._data.inputs import as_texts, require_terms
 from fst._data.terms import as_terms
 from fst._data.tokenising import Learned, learn_terms, learn_unnamed
 from fst._data.vocabulary import Vocabulary
-from fst._estimators.fitted import Fitted
+from fst._estimators.base import Fitted
 from fst._util import public
 from fst._util.checks import whole_number
 from fst._util.messages import option
@@ -148,9 +148,9 @@ class Vectorizer(TransformerMixin, Fitted, auto_wrap_output_keys=None):  # type:
         return self._learned is not None or super().__sklearn_is_fitted__()
 
     def __getstate__(self) -> dict[str, Any]:
-        named = {"_vocabulary": self._vocabulary.state()} if self._learned else {}
-        state = super().__getstate__() | named
-        state.pop("_learned", None)
+        state = super().__getstate__()
+        if state.pop("_learned", None):
+            state["_vocabulary"] = self._vocabulary.state()
         return state
 
     def __sklearn_tags__(self) -> Any:

@@ -11,9 +11,9 @@ import numpy as np
 
 from fst._data.terms import PREFIX
 from fst._fitting.training_data import TrainingData
-from fst._models.scaling import PADDING, per_length
-from fst._models.table import Layout, Table
-from fst._models.weights import Weights
+from fst._models.model import Model
+from fst._models.naive_bayes import CountTable
+from fst._models.scaling import PADDING, Scaling, per_length
 from fst._util import sparse
 from fst._util.sparse import tidy
 from fst._util.threads import run, thread_count
@@ -34,18 +34,15 @@ class Correction(NamedTuple):
 
 
 class Refiner:
-    """Makes the refined weights of damped training data, for any settings."""
+    """Makes refined models, for any settings, of training data that `scaling` has damped."""
 
-    def __init__(self, training: TrainingData) -> None:
-        self._training, self._table = training, Table.of(training.counts, binary=False)
+    def __init__(self, training: TrainingData, scaling: Scaling) -> None:
+        self._scaling = scaling
+        self._training, self._table = training, CountTable.of(training.counts, binary=False)
         self.classes = (training.multilabels or training.counts).classes
         self._corrections: dict[float, Correction] = {}
 
-    @property
-    def totals(self) -> Floats:
-        return self._table.totals
-
-    def weights(self, penalty: float, blend: float, alpha: float) -> Weights:
+    def model(self, penalty: float, blend: float, alpha: float) -> Model:
         table, (cells, intercepts) = self._table, self.correction(penalty)
         seen, lengths = table.totals > 0, table.lengths[: len(self.classes)]
         lacking = -blend * np.log(lengths / alpha + np.count_nonzero(seen) + 1e-300)
@@ -53,8 +50,15 @@ class Refiner:
             bayes = blend * np.log1p(table.counts / alpha), table.classes, table.indptr
             cells = cells + sparse.csc_array(bayes, cells.shape)
             intercepts = intercepts + blend * self._priors
-        layout = Layout(cells.indptr.astype(np.int64), cells.indices.astype(np.int32))
-        return Weights(layout, cells.data, np.zeros(()), lacking - lacking.mean(), intercepts, seen)
+        arrays = {
+            "indptr": cells.indptr.astype(np.int64),
+            "indices": cells.indices.astype(np.int32),
+            "cells": cells.data,
+            "class_terms": lacking - lacking.mean(),
+            "totals": table.totals,
+            "intercepts": intercepts,
+        }
+        return Model.of_weights(self._training.vocabulary, self.classes, self._scaling, arrays)
 
     @cached_property
     def _priors(self) -> Floats:

@@ -9,10 +9,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from fst._data.counts import ClassCounts
-from fst._fitting.smoothing_folds import CrossValidation, Fold
+from fst._fitting.smoothing_folds import CountFold, SmoothingFolds
 from fst._fitting.training_data import Rows
-from fst._models.rules import Multinomial, Rule
-from fst._models.table import Table
+from fst._models.naive_bayes import CountTable, Multinomial, Rule
 from fst._models.weights import Weights
 from fst._util import sparse
 from fst._util.threads import run
@@ -25,21 +24,21 @@ _MARGIN = 40.0
 _MOST_SHARE = 1 / 8  # of the pairs of a row and a class; past it, scoring them all is faster
 
 
-def cross_validation(
+def smoothing_folds(
     rule: Rule,
     counts: ClassCounts,
     rows: Rows,
     splits: Iterable[tuple[Ints, Ints]],
     n_jobs: int | None,
-) -> CrossValidation:
+) -> SmoothingFolds:
     """The faster of the two kinds for this data."""
     n_rows, n_classes = len(rows.codes), len(counts.classes)
     pays = n_classes >= MANY_CLASSES and LONG_ROW * n_rows <= rows.X.nnz
     fits = isinstance(rule, Multinomial) and n_rows * n_classes <= _MOST_BOUNDS
-    return (Screened if pays and fits else CrossValidation)(rule, counts, rows, splits, n_jobs)
+    return (ScreenedFolds if pays and fits else SmoothingFolds)(rule, counts, rows, splits, n_jobs)
 
 
-class Screened(CrossValidation):
+class ScreenedFolds(SmoothingFolds):
     def __init__(
         self,
         rule: Rule,
@@ -82,7 +81,7 @@ class Screened(CrossValidation):
 class _Screen:
     """One fold. The pairs of a row and a class that no bound has ruled out pile up over trials."""
 
-    def __init__(self, rule: Rule, fold: Fold, bounds: Array) -> None:
+    def __init__(self, rule: Rule, fold: CountFold, bounds: Array) -> None:
         table, X = fold.table, fold.X
         self._rule, self._bounds, self._codes, self._importances = (
             rule,
@@ -108,7 +107,7 @@ class _Screen:
         self._pairs: list[tuple[Array, ...]] = []
 
     def predicted(self, smoothing: float) -> tuple[Array, Floats, Floats] | None:
-        """As `CrossValidation._predicted`, or None if screening does not pay."""
+        """As `SmoothingFolds._predicted`, or None if screening does not pay."""
         one, rows = self._weights(np.ones(1), smoothing), np.arange(len(self._codes))
         plain = np.outer(self._lengths, one.class_terms) + one.intercepts
         most = plain + (
@@ -152,4 +151,4 @@ class _Screen:
     def _weights(self, counts: Floats, smoothing: float) -> Weights:
         """Those of a table that has the fold's classes, and these counts in its cells."""
         cells = np.array([0, len(counts)]), np.zeros(len(counts), np.int32), counts, None
-        return self._rule.weights(Table(*cells, *self._sizes), smoothing)
+        return self._rule.weights(CountTable(*cells, *self._sizes), smoothing)

@@ -8,12 +8,11 @@ import numpy as np
 
 from fst._data.counts import ClassCounts
 from fst._fitting.golden_section import minimise
-from fst._fitting.screened import cross_validation
+from fst._fitting.screened import smoothing_folds
 from fst._fitting.smoothing_folds import tune
 from fst._fitting.splits import splits
 from fst._fitting.training_data import TrainingData
-from fst._models.rules import Linear, Rule
-from fst._models.table import Table
+from fst._models.naive_bayes import CountTable, Linear, Rule
 from fst._util import sparse
 
 _MOST_SCORES, _LEAST_ROWS = 2**27, 10_000  # rows x classes past which a sample of rows is held out
@@ -31,7 +30,7 @@ def best_smoothing(
     rows = training.sampled(most)
     rows = replace(rows, X=sparse.csr_array(rows.X))
     folds = splits(cv, rows, counts.classes)
-    return tune(cross_validation(rule, counts, rows, folds, training.n_jobs), scoring)
+    return tune(smoothing_folds(rule, counts, rows, folds, training.n_jobs), scoring)
 
 
 def estimated(rule: Rule, counts: ClassCounts) -> float | None:
@@ -39,7 +38,7 @@ def estimated(rule: Rule, counts: ClassCounts) -> float | None:
 
     They predict the feature from the class, or for the linear rule the class from the feature.
     """
-    table, rows = Table.of(counts, rule.binary), counts.cells.presence
+    table, rows = CountTable.of(counts, rule.binary), counts.cells.presence
     own = table.counts / rows.clip(min=1)
     wholes, size = table.lengths[table.classes], table.n_features
     if isinstance(rule, Linear):

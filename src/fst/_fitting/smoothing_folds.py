@@ -11,8 +11,7 @@ from fst._data.cells import less
 from fst._data.counts import ClassCounts
 from fst._fitting.golden_section import minimise
 from fst._fitting.training_data import Rows
-from fst._models.rules import Rule
-from fst._models.table import Table
+from fst._models.naive_bayes import CountTable, Rule
 from fst._util import sparse
 from fst._util.threads import run, shared_pool, thread_count
 from fst._util.types import Array, Codes, Floats, Ints, Sparse
@@ -30,8 +29,8 @@ class Quality(NamedTuple):
 
 
 @dataclass
-class Fold:
-    table: Table
+class CountFold:
+    table: CountTable
     """The training counts."""
     X: Sparse
     """The rows that are scored, with a column for each feature of the table."""
@@ -40,7 +39,7 @@ class Fold:
     weights: Floats
 
 
-class CrossValidation:
+class SmoothingFolds:
     """The held-out quality of a rule at any smoothing. The rows' X is checked CSR."""
 
     def __init__(
@@ -51,7 +50,7 @@ class CrossValidation:
         splits: Iterable[tuple[Ints, Ints]],
         n_jobs: int | None,
     ) -> None:
-        self._rule, self._table = rule, Table.of(counts, rule.binary)
+        self._rule, self._table = rule, CountTable.of(counts, rule.binary)
         X, self._importances = rows.X, rows.importances
         self._X, self._codes, self._weights = X, rows.codes, rows.weights
         self._splits = [(*self._left_out(train), test) for train, test in splits if len(test)]
@@ -61,7 +60,7 @@ class CrossValidation:
         self._by_size = np.argsort(np.diff(self._table.indptr).astype(np.uint16), kind="stable")
         cells, starts = counting.group_rows(self._table.classes, len(counts.classes))
         self._by_class = starts, counts.cells.features()[cells], cells
-        self._kept: dict[int, Fold] = {}
+        self._kept: dict[int, CountFold] = {}
 
     def quality(self, smoothing: float) -> Quality:
         """The error rate and the log loss; both are 0 if no row can be scored."""
@@ -89,7 +88,7 @@ class CrossValidation:
         rows = rows[np.argsort(self._codes[rows], kind="stable")]
         return rows, lost[rows]
 
-    def _fold(self, i: int) -> Fold:
+    def _fold(self, i: int) -> CountFold:
         if i in self._kept:
             return self._kept[i]
         fold = self._make_fold(*self._splits[i])
@@ -99,7 +98,7 @@ class CrossValidation:
             self._kept[i] = fold
         return fold
 
-    def _make_fold(self, left_out: Ints, lost: Floats, test: Ints) -> Fold:
+    def _make_fold(self, left_out: Ints, lost: Floats, test: Ints) -> CountFold:
         whole, X, rule, codes = self._table, self._X, self._rule, self._codes
         rows = less(whole.rows, np.bincount(codes[left_out], lost, len(whole.rows)))
         test = test[rows[codes[test]] > 0]
@@ -122,18 +121,18 @@ class CrossValidation:
             assert whole.presence is not None
             presence = counts if rule.binary else training(whole.presence, True)[2]
         lengths = less(whole.lengths, lost_lengths)
-        table = Table(indptr, classes, counts, presence, rows, lengths, whole.n_features)
+        table = CountTable(indptr, classes, counts, presence, rows, lengths, whole.n_features)
         places = np.empty(whole.n_features, held_out.indptr.dtype)
         places[features] = np.arange(len(features))
         values = (held_out.data > 0).astype(np.int32) if rule.binary else held_out.data
         local = values, places.take(held_out.indices), held_out.indptr
         shape = len(test), len(features)
-        return Fold(
+        return CountFold(
             table, sparse.csr_array(local, shape), test, codes[test], self._importances[test]
         )
 
 
-def tune(validation: CrossValidation, scoring: str) -> float | None:
+def tune(validation: SmoothingFolds, scoring: str) -> float | None:
     """The smoothing with the best held-out `scoring`, or None if all do alike.
 
     Equal accuracies are told apart by their log loss.

@@ -7,24 +7,29 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fst._data.counts import ClassCounts
+from fst._data.counts import ClassCounts, subtract
+from fst._data.dataset import Dataset
 from fst._data.inputs import as_dataset
 from fst._data.labels import (
     WHOLE,
     MultiLabels,
     as_multilabels,
-    check_separator,
     is_multilabel,
     refuse_joined,
     separated,
     unused_separator,
 )
 from fst._data.lineages import commonest_spellings
-from fst._data.merging import subtract
 from fst._data.sample import Sample, draw
 from fst._data.vocabulary import Vocabulary
+from fst._models.naive_bayes import Bernoulli, Multinomial, Rule
 from fst._util import sparse
-from fst._util.checks import as_labels, as_rows, as_weights, by_label
+from fst._util.checks import (
+    as_labels,
+    as_rows,
+    as_weights,
+    by_label,
+)
 from fst._util.messages import option, spelled
 from fst._util.sparse import take_columns
 from fst._util.types import Array, Codes, Floats, Ints, Matrix
@@ -211,6 +216,12 @@ class TrainingData:
         priors = rows * factors ** (1 / max(int(np.count_nonzero(rows)) - 1, 1))
         return replace(self._scaled(half), balance=Balance(priors / priors.sum(), factors / half))
 
+    def with_priors(self, rule: Rule) -> Rule:
+        """The rule, with the priors that balanced classes ask for if it goes by priors."""
+        if self.balance and isinstance(rule, Multinomial | Bernoulli):
+            return replace(rule, class_prior=self.balance.priors)
+        return rule
+
     def evened(self) -> "TrainingData":
         """With all of a `balance` in the weights, for a criterion that knows only those."""
         return self if self.balance is None else self._scaled(self.balance.rest)
@@ -270,40 +281,32 @@ def for_part(class_weight: Any, part: ClassCounts) -> Any:
 
 
 def as_training_data(
-    X: Any,
-    y: Any = None,
+    source: Dataset | ClassCounts,
+    n_jobs: int | None,
     *,
-    sample_weight: ArrayLike | None = None,
-    groups: Any = None,
-    feature_names: Iterable[Any] | None = None,
-    n_jobs: int | None = None,
-    several: bool = False,
+    multilabel: bool = False,
     label_separator: str | None = None,
 ) -> TrainingData:
-    """From a matrix and labels, a Dataset, an AnnData or counts. `several` allows multilabels."""
-    check_separator(label_separator, option("label_separator"))
-    if isinstance(X, TrainingData):
-        return X
-    if isinstance(X, ClassCounts):
-        if y is not None or sample_weight is not None:
-            raise ValueError("counts already hold their labels and weights; pass them alone")
-        if groups is not None:
-            raise ValueError(f"{option('groups')} needs rows, which counts do not hold")
-        if feature_names is not None:
-            X = X.replaced(Vocabulary.named(feature_names, X.n_features), X.sample)
-        return TrainingData(X, None, n_jobs)
-    data = as_dataset(X, y, sample_weight=sample_weight, groups=groups, feature_names=feature_names)
-    X, y, n, multilabels = data.X, separated(data.y, label_separator), data.X.shape[0], None
-    if several and is_multilabel(y):
-        X, multilabels = as_rows(X), as_multilabels(y, n)
+    """Count what `as_source` gives. With `multilabel`, a row may have several labels."""
+    if isinstance(source, ClassCounts):
+        return TrainingData(source, None, n_jobs)
+    X = source.X
+    n_rows = X.shape[0]
+    y = separated(source.y, label_separator)
+    multilabels = None
+    if multilabel and is_multilabel(y):
+        X = as_rows(X)
+        multilabels = as_multilabels(y, n_rows)
         if not multilabels.marks.nnz:
             raise ValueError("no row has a label")
-    classes, codes = (
-        (multilabels.counted_classes(), multilabels.rarest()) if multilabels else as_labels(y, n)
-    )
-    weights, groups = as_weights(data.sample_weight, n), _group_codes(data.groups, n)
+        classes = multilabels.counted_classes()
+        codes = multilabels.rarest()
+    else:
+        classes, codes = as_labels(y, n_rows)
+    weights = as_weights(source.sample_weight, n_rows)
+    groups = _group_codes(source.groups, n_rows)
     rows = Rows(X, codes, weights, groups=groups, multilabels=multilabels)
-    return TrainingData(_counted(rows, classes, data.vocabulary, n_jobs), rows, n_jobs)
+    return TrainingData(_counted(rows, classes, source.vocabulary, n_jobs), rows, n_jobs)
 
 
 def _group_codes(groups: Any, n_rows: int) -> Codes | None:
@@ -317,3 +320,31 @@ def _group_codes(groups: Any, n_rows: int) -> Codes | None:
         raise ValueError(
             "each row needs a group, and groups must be all text or all numbers"
         ) from None
+
+
+def as_source(
+    X: Any,
+    y: Any = None,
+    *,
+    sample_weight: ArrayLike | None = None,
+    groups: Any = None,
+    feature_names: Iterable[Any] | None = None,
+    **conversion: Any,
+) -> Dataset | ClassCounts:
+    """What training starts from: counts as they are, and anything else by `as_dataset`."""
+    if not isinstance(X, ClassCounts):
+        return as_dataset(
+            X,
+            y,
+            sample_weight=sample_weight,
+            groups=groups,
+            feature_names=feature_names,
+            **conversion,
+        )
+    if y is not None or sample_weight is not None:
+        raise ValueError("counts already hold their labels and weights; pass them alone")
+    if groups is not None:
+        raise ValueError(f"{option('groups')} needs rows, which counts do not hold")
+    if feature_names is None:
+        return X
+    return X.replaced(Vocabulary.named(feature_names, X.n_features), X.sample)

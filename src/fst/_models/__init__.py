@@ -1,1 +1,1 @@
-"""Naive Bayes from counts: its formulas, prediction and tuning. It needs no scikit-learn."""
+"""`Model` and its parts, and the results that are saved with it. All this needs only NumPy."""

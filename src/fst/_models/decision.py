@@ -1,185 +1,243 @@
-"""How a model's scores become answers: one label or none, a lineage cut back, or several labels."""
+"""How probabilities become answers: one label or none, a truncated lineage, or several labels."""
 
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fst._data.labels import MultiLabels
 from fst._data.lineages import Tree
-from fst._models.gauge import Gauge, signs_of
-from fst._models.linear import Model
-from fst._models.tagging import SILENCE, ramp
-from fst._models.weights import log_softmax
-from fst._util import sparse
-from fst._util.types import Array, Floats
+from fst._util import data_frame, sparse
+from fst._util.types import Array, Codes, Floats
 from fstcore import linear
+
+LABEL_FORMS = "lists", "matrix", "sparse", "frame"
+"""The forms in which several labels a row may be given, and are given back."""
+
+REACH = 10.0
+"""From minus this to plus this, the `ramp` is nearly a straight line from 0 to 1."""
+SILENCE = -REACH - 4
+"""Added to each calibrated score, so that a row without trust, with scores of 0, gets no label."""
+
+N_RANK_FEATURES = 4
+_PAIRS = np.triu_indices(N_RANK_FEATURES + 1)
+N_RANK_COEFFICIENTS = len(_PAIRS[0])
 
 
 class Prediction(NamedTuple):
     """What a model makes of some rows, before any threshold."""
 
-    best: Array
-    shares: Floats
-    """The probability of each class."""
-    sure: Floats
-    """Rows x ranks: the confidence in the best class, at each rank of its label."""
-    n_blind: int
+    best: Codes
+    """The likeliest class of each row."""
+    probabilities: Floats
+    """Rows x classes."""
+    confidences: Floats
+    """Rows x ranks: the confidence in the best class. A label that is no lineage has one rank."""
+    n_blank: int
+    """The rows without any term of the model."""
 
 
 @dataclass(frozen=True, eq=False)
 class Decision:
-    """The likeliest class, or None where it is less sure than the threshold."""
+    """The likeliest class, or None (abstention) where that is less sure than the threshold."""
 
-    KIND: ClassVar[str] = "one"
     classes: Array
     threshold: float | None = None
 
+    @cached_property
+    def is_argmax(self) -> bool:
+        """Whether each row simply gets its likeliest class, so that no probability is needed."""
+        return type(self) is Decision and self.threshold is None
+
     @property
     def thresholds(self) -> Floats:
-        """That of each class."""
+        """The threshold of each class."""
         return np.full(len(self.classes), self.threshold or 0.0)
 
-    def verdict(self, model: Model, X: Any, n_jobs: int | None) -> Prediction:
-        """X is a block of the model's rows or texts."""
-        best, shares, n_blind = model.scored(X, linear.PROBA, n_jobs)
-        return Prediction(best, shares, shares.max(axis=1)[:, None], n_blind)
+    def confidences(self, best: Codes, probabilities: Floats) -> Floats:
+        """`Prediction.confidences`, as far as the probabilities tell."""
+        return probabilities.max(axis=1)[:, None]
 
-    def depths(self, verdict: Prediction) -> Array:
+    def depths(self, prediction: Prediction) -> Array:
         """How many ranks of each row pass the threshold."""
-        return (verdict.sure >= (self.threshold or 0)).sum(axis=1)
+        return (prediction.confidences >= (self.threshold or 0)).sum(axis=1)
 
-    def is_answered(self, verdict: Prediction) -> Array:
+    def is_answered(self, prediction: Prediction) -> Array:
         """Whether each row gets a whole label."""
-        return verdict.sure[:, -1] >= (self.threshold or 0)
+        return prediction.confidences[:, -1] >= (self.threshold or 0)
 
-    def confidences(self, verdict: Prediction) -> Floats:
-        """In each row's last rank that passes, or else in its first."""
-        return verdict.sure[np.arange(len(verdict.best)), (self.depths(verdict) - 1).clip(min=0)]
+    def label_confidences(self, prediction: Prediction) -> Floats:
+        """The confidence in each row's last rank that passes, or else in its first."""
+        ranks = (self.depths(prediction) - 1).clip(min=0)
+        return prediction.confidences[np.arange(len(ranks)), ranks]
 
-    def labels(self, verdict: Prediction) -> list[Any]:
-        labels, depths = self.classes[verdict.best].tolist(), self.depths(verdict).tolist()
+    def labels(self, prediction: Prediction) -> list[Any]:
+        labels = self.classes[prediction.best].tolist()
+        depths = self.depths(prediction).tolist()
         return [label if depth else None for label, depth in zip(labels, depths, strict=True)]
 
-    def predict(self, model: Model, X: Any, n_jobs: int | None, index: Any = None) -> Any:
-        """What a classifier's `predict` gives, for any number of rows."""
-        verdicts = (self.verdict(model, block, n_jobs) for _, block in model.blocks(X))
+    def joined_labels(self, predictions: Iterable[Prediction], index: Any = None) -> Any:
+        """What a classifier's `predict` gives for some blocks of rows. A frame gets the `index`."""
         if self.threshold is None:
-            return self.classes[np.concatenate([verdict.best for verdict in verdicts])]
-        return np.array([label for verdict in verdicts for label in self.labels(verdict)], object)
+            return self.classes[np.concatenate([prediction.best for prediction in predictions])]
+        return np.array([label for block in predictions for label in self.labels(block)], object)
 
     def for_classes(self, classes: Array) -> Self:
-        """That of a model which has learned only some of the classes."""
+        """The decision of a model that has learned only some of the classes."""
         return replace(self, classes=classes)
 
     def state(self) -> dict[str, Any]:
-        """As plain values, for pickles and saved files."""
-        return {"kind": self.KIND} | {f.name: getattr(self, f.name) for f in fields(self)[1:]}
+        """The fields as plain values, under the keys that pickles and saved files have."""
+        return {"kind": "one", "threshold": self.threshold}
+
+
+class RankConfidence(NamedTuple):
+    """How sure each rank of a read's lineage is. Each field has a row for each rank.
+
+    A softmax only compares the classes with each other, so it cannot tell that a read is of none of
+    them. This is a logistic regression for each rank, on `Model.rank_features`, which also say how
+    well the best class fits.
+    """
+
+    low: Floats
+    high: Floats
+    """The range of each feature in fitting. Beyond it, the nearest value is taken."""
+    coefficients: Floats
+
+    def of(self, features: Floats) -> Floats:
+        """Rows x ranks. No rank is surer than the one above it."""
+        probabilities = sigmoid((self.products(features) * self.coefficients).sum(axis=2))
+        log_lengths = features[:, :, -1]
+        shortness = np.exp(log_lengths - self.low[:, -1]).clip(max=1)
+        return np.minimum.accumulate(probabilities * shortness, axis=1)
+
+    def products(self, features: Floats) -> Floats:
+        """The regressors: 1, the features scaled to lie from -1 to 1, and the products of two."""
+        middle = (self.high + self.low) / 2
+        half_range = (self.high - self.low) / 2
+        scaled = (features.clip(self.low, self.high) - middle) / half_range.clip(min=1e-6)
+        factors = np.concatenate([np.ones((*features.shape[:2], 1)), scaled], axis=2)
+        return factors[:, :, _PAIRS[0]] * factors[:, :, _PAIRS[1]]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LineageDecision(Decision):
-    """The likeliest class's lineage, down to the last rank that is as sure as the threshold.
+    """The likeliest class's lineage, down to the last rank that is as sure as the threshold."""
 
-    Without a gauge, a rank's confidence is the probability of all the classes below it.
-    """
-
-    KIND = "lineage"
     separator: str
     depth: int
-    gauge: Gauge | None = None
+    rank_confidence: RankConfidence | None = None
+    """For sequences. Without it, a rank is as sure as all the classes below it together."""
 
     @cached_property
     def tree(self) -> Tree:
         return Tree(self.classes.tolist(), self.separator, self.depth)
 
-    def verdict(self, model: Model, X: Any, n_jobs: int | None) -> Prediction:
-        if self.gauge is None:
-            best, shares, _, n_blind = super().verdict(model, X, n_jobs)
-            sums = [shares.sum(axis=1, where=own == own[best, None]) for own in self.tree.nodes.T]
-            return Prediction(best, shares, np.column_stack(sums).clip(max=1), n_blind)
-        assert model.temperature
-        X = model.counted(X, n_jobs)
-        (best, scores), variety = model.uncalibrated(X, linear.SCORES, n_jobs), model.variety(X)
-        sure = self.gauge.confidences(signs_of(model, X, best, scores, self.tree))
-        shares = np.exp(log_softmax(scores * model.factors(X)[:, None]))
-        trust = model.temperature.trust(variety)[:, None]
-        return Prediction(best, shares, sure * trust, int((variety.types == 0).sum()))
+    def confidences(self, best: Codes, probabilities: Floats) -> Floats:
+        sums = [
+            probabilities.sum(axis=1, where=ancestors == ancestors[best, None])
+            for ancestors in self.tree.nodes.T
+        ]
+        return np.column_stack(sums).clip(max=1)
 
-    def labels(self, verdict: Prediction) -> list[Any]:
-        return list(map(self.tree.cut, verdict.best.tolist(), self.depths(verdict).tolist()))
+    def labels(self, prediction: Prediction) -> list[Any]:
+        depths = self.depths(prediction).tolist()
+        return list(map(self.tree.truncated, prediction.best.tolist(), depths))
 
     def state(self) -> dict[str, Any]:
-        return super().state() | {"gauge": self.gauge and self.gauge._asdict()}
+        return super().state() | {
+            "kind": "lineage",
+            "separator": self.separator,
+            "depth": self.depth,
+            "gauge": self.rank_confidence and self.rank_confidence._asdict(),
+        }
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MultiLabelDecision(Decision):
-    """Each label that is as likely as its own cut, or as the threshold if there is one."""
+    """Each label that is as likely as its own threshold, or as the common one if there is one."""
 
-    KIND = "several"
-    cuts: Floats
+    label_thresholds: Floats
     form: str
+    """One of `LABEL_FORMS`."""
 
     @property
     def thresholds(self) -> Floats:
-        return self.cuts if self.threshold is None else super().thresholds
+        return self.label_thresholds if self.threshold is None else super().thresholds
 
-    @staticmethod
-    def output(scores: Floats, output: int) -> Floats:
-        """An `output` of `fstcore.linear`, from a model's scores. Its scores are the log odds."""
-        shares = ramp(scores + SILENCE)
-        if output == linear.PROBA:
-            return shares
-        return np.log(shares) - (np.log(ramp(-scores - SILENCE)) if output == linear.SCORES else 0)
-
-    def verdict(self, model: Model, X: Any, n_jobs: int | None) -> Prediction:
-        best, scores, n_blind = model.scored(X, linear.SCORES, n_jobs)
-        shares = self.output(scores, linear.PROBA)
-        return Prediction(best, shares, shares.max(axis=1)[:, None], n_blind)
-
-    def chosen(self, verdict: Prediction) -> Array:
+    def chosen(self, prediction: Prediction) -> Array:
         """Rows x classes: whether the row gets the label."""
-        return verdict.shares >= self.thresholds
+        return prediction.probabilities >= self.thresholds
 
-    def is_answered(self, verdict: Prediction) -> Array:
-        return self.chosen(verdict).sum(axis=1) > 0
+    def is_answered(self, prediction: Prediction) -> Array:
+        return self.chosen(prediction).sum(axis=1) > 0
 
-    def labels(self, verdict: Prediction) -> list[Any]:
-        labels: list[list[Any]] = [[] for _ in verdict.best]
-        rows, codes = np.nonzero(self.chosen(verdict))
+    def labels(self, prediction: Prediction) -> list[Any]:
+        labels: list[list[Any]] = [[] for _ in prediction.best]
+        rows, codes = np.nonzero(self.chosen(prediction))
         for row, label in zip(rows.tolist(), self.classes[codes].tolist(), strict=True):
             labels[row].append(label)
         return labels
 
-    def predict(self, model: Model, X: Any, n_jobs: int | None, index: Any = None) -> Any:
-        verdicts = (self.verdict(model, block, n_jobs) for _, block in model.blocks(X))
+    def joined_labels(self, predictions: Iterable[Prediction], index: Any = None) -> Any:
         if self.form == "lists":
-            return [labels for verdict in verdicts for labels in self.labels(verdict)]
-        marks = sparse.vstack([sparse.csr_array(self.chosen(verdict)) for verdict in verdicts])
-        return MultiLabels(self.classes, marks, self.form).as_given(index)
+            return [labels for block in predictions for labels in self.labels(block)]
+        blocks = [sparse.csr_array(self.chosen(block)) for block in predictions]
+        indicators = sparse.vstack(blocks).astype(np.int64)
+        if self.form == "sparse":
+            return indicators
+        if self.form == "matrix":
+            return indicators.toarray()
+        frame = data_frame(dict(zip(self.classes.tolist(), indicators.toarray().T, strict=True)))
+        return frame if index is None else frame.set_axis(index)
 
     def for_classes(self, classes: Array) -> Self:
-        return self  # every fold has all the labels
+        return self  # Every fold has all the labels.
+
+    def state(self) -> dict[str, Any]:
+        fields = {"kind": "several", "cuts": self.label_thresholds, "form": self.form}
+        return super().state() | fields
 
 
-KINDS = {kind.KIND: kind for kind in (Decision, LineageDecision, MultiLabelDecision)}
-
-
-def untuned(classes: Array, multilabels: MultiLabels | None, ranks: str | None) -> Decision:
-    """Without a threshold. Each of several labels is cut in the middle of the ramp."""
-    if multilabels:
-        return MultiLabelDecision(
-            multilabels.classes, cuts=np.full(len(multilabels.classes), 0.5), form=multilabels.form
+def restored_decision(classes: Array, state: dict[str, Any] | None) -> Decision:
+    """The decision of a `Decision.state`. None stands for the likeliest class."""
+    if state is None:
+        return Decision(classes)
+    threshold = state["threshold"]
+    if state["kind"] == "lineage":
+        return LineageDecision(
+            classes,
+            threshold,
+            separator=state["separator"],
+            depth=state["depth"],
+            rank_confidence=state["gauge"] and RankConfidence(**state["gauge"]),
         )
-    if ranks:
-        return LineageDecision(classes, separator=ranks, depth=Tree(classes.tolist(), ranks).depth)
-    return Decision(classes)
+    if state["kind"] == "several":
+        return MultiLabelDecision(
+            classes, threshold, label_thresholds=state["cuts"], form=state["form"]
+        )
+    return Decision(classes, threshold)
 
 
-def restored_decision(classes: Array, state: dict[str, Any]) -> Decision:
-    own = {key: value for key, value in state.items() if key != "kind"}
-    if own.get("gauge"):
-        own["gauge"] = Gauge(**own["gauge"])
-    return KINDS[state["kind"]](classes, **own)
+def sigmoid(log_odds: Floats) -> Floats:
+    return 1 / (1 + np.exp(-log_odds.clip(min=-700)))
+
+
+def ramp(x: Floats) -> Floats:
+    """The probability of one of several labels, which rises with its score in a straight line.
+
+    That suits the squared hinge loss. A logistic curve would be far too low in the middle, just
+    where the thresholds lie.
+    """
+    return np.log1p(np.expm1(2 * REACH) * sigmoid(x - REACH)) / (2 * REACH)
+
+
+def multilabel_output(scores: Floats, output: int) -> Floats:
+    """Each label's own probability, its logarithm, or for `linear.SCORES` its log odds."""
+    probabilities = ramp(scores + SILENCE)
+    if output == linear.PROBA:
+        return probabilities
+    if output == linear.LOG_PROBA:
+        return np.log(probabilities)
+    return np.log(probabilities) - np.log(ramp(-scores - SILENCE))

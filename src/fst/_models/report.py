@@ -5,7 +5,6 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from fst._migrations import report_state
-from fst._plots import quality
 from fst._util import data_frame, public
 from fst._util.files import PathLike
 from fst._util.messages import counted
@@ -103,6 +102,8 @@ class Report:
         >>> model = fst.train(["cheap pills", "lunch at noon"], ["spam", "ham"])
         >>> figure = model.report(["cheap loans", "lunch"], ["spam", "ham"]).plot("classes.png")
         """
+        from fst._plots import quality
+
         return quality.classes_figure(self.per_class, self._figures(), path=path)
 
     def plot_calibration(self, path: PathLike | None = None) -> Any:
@@ -118,6 +119,8 @@ class Report:
         >>> model = fst.train(["cheap pills", "lunch at noon"], ["spam", "ham"])
         >>> figure = model.report(["cheap loans", "lunch"], ["spam", "ham"]).plot_calibration()
         """
+        from fst._plots import quality
+
         return quality.calibration_figure(self.bins, self.calibration_error, path=path)
 
     def plot_coverage(self, path: PathLike | None = None) -> Any:
@@ -133,8 +136,10 @@ class Report:
         >>> model = fst.train(["cheap pills", "lunch at noon"], ["spam", "ham"])
         >>> figure = model.report(["cheap loans", "lunch"], ["spam", "ham"]).plot_coverage()
         """
+        from fst._plots import quality
+
         if not self.curve:
-            raise ValueError("this report is from a release that kept no curve; make it again")
+            raise ValueError("this report has no curve; make it again")
         own = self.threshold, self.coverage, self.precision
         is_marked = self.threshold is not None or self.several_labels
         return quality.coverage_figure(self.curve, own if is_marked else None, path=path)

@@ -1,15 +1,12 @@
-"""`Scaling`: how a model turns a row's counts into the values that its weights multiply."""
+"""How a model scales a row's counts on their way in, and its scores on their way out."""
 
-from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias, get_args
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from fst._data.cells import DUST
-from fst._data.counts import ClassCounts
-from fst._fitting.training_data import TrainingData
 from fst._util import sparse
-from fst._util.checks import MAX_COUNT, check_entries
+from fst._util.checks import check_entries
 from fst._util.sparse import csr, tidy
 from fst._util.types import Floats, Matrix, Sparse
 from fstcore.cells import damp
@@ -19,14 +16,18 @@ DAMPINGS = get_args(Damping)
 PADDING = 2
 """Added to a row's length, so that a row with few terms is not blown up."""
 
-_LOW = 0.1  # the quantile that `unit_of` takes
+
+LEAST_TRUST = 1e-3
 
 
 @dataclass(frozen=True)
 class Scaling:
-    """Its fields are a part of the saved format."""
+    """What turns a row's counts into the values that the weights multiply.
 
-    damping: str = "none"
+    Its fields are a part of the saved format.
+    """
+
+    damping: Damping = "none"
     unit: float = 1.0
     """What counts as one occurrence. Values are divided by it before they are damped."""
     by_length: bool = False
@@ -67,49 +68,53 @@ class Scaling:
         damp(counts, self.unit, damped := np.empty(len(counts)))
         return damped
 
-    def applied(self, training: TrainingData) -> TrainingData:
-        """The training data with its rows damped.
 
-        Counts do not say how a cell's tokens are spread over its rows, so each gets the mean.
-        """
-        if self.damping == "none" and self.unit == 1:
-            return training
-        training = replace(training, is_damped=self.damping != "none")
-        counts, rows = training.counts, training.rows
-        if rows is not None:
-            rows = replace(rows, X=self.damped(rows.X))
-            return replace(training, counts=training.counted(rows), rows=rows)
-        cells, sample = counts.packed, counts.sample
-        cells = cells._replace(tokens=cells.presence * self.damp(_means(counts)))
-        sample = sample and replace(sample, X=self.damped(sample.X))
-        parts = counts.classes, counts.rows, cells, counts.vocabulary, counts.held, sample
-        return replace(training, counts=ClassCounts(*parts))
+class Variety(NamedTuple):
+    """How many different known terms each row has, and how many with their repeats."""
+
+    types: Floats
+    tokens: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Temperature scaling, which makes probabilities mean what they say and changes no label.
+
+    A row's scores are multiplied by ``trust * scale / (2 + length) ** power``. The power is for
+    Naive Bayes, which is the more overconfident the longer the row. The trust is 1, unless the row
+    has no known term or repeats a few: held-out rows have too few of that kind for a fit to
+    notice. The defaults change no score.
+    """
+
+    scale: float = 1.0
+    power: float = 0.0
+    usual: float = 1.0
+    """So many different terms are always enough for full trust."""
+    growth: float = 0.0
+    """A row with n tokens is expected to have at least ``n ** growth`` different terms."""
+    fewest: float = 1.0
+    """The different terms that a row without any is credited with."""
+    offsets: Floats | None = None
+    """With several labels a row, what `Model.calibrated` moves into each one's intercept."""
+
+    def values(self) -> dict[str, float]:
+        """The five numbers that files hold, in their order."""
+        return {
+            name: getattr(self, name) for name in ("scale", "power", "usual", "growth", "fewest")
+        }
+
+    def factors(self, lengths: Floats) -> Floats:
+        return self.scale / (PADDING + lengths) ** self.power
+
+    def trust(self, variety: Variety) -> Floats:
+        expected = (variety.tokens.clip(min=1) ** self.growth).clip(max=self.usual)
+        return ((variety.types.clip(min=self.fewest) / expected) ** 2).clip(LEAST_TRUST, 1)
 
 
 def per_length(X: Sparse) -> Sparse:
     """Damped rows, each divided by the square root of its padded sum."""
     factors = np.repeat((PADDING + X.sum(axis=1)) ** -0.5, np.diff(X.indptr))
     return csr(np.multiply(X.data, factors, out=factors), X.indices, X.indptr, X.shape[1])
-
-
-def unit_of(counts: ClassCounts) -> float:
-    """A value that is low among those that are not 0. For words and k-mers it is 1."""
-    means = _means(counts)
-    if counts.vocabulary.terms or not means.any():
-        return 1.0
-    return float(np.quantile(means[means > 0], _LOW, method="lower").clip(1 / MAX_COUNT))
-
-
-def as_whole(counts: ClassCounts) -> Scaling:
-    """For plain Naive Bayes: counts stay as they are, and fractions are raised to their size."""
-    unit = unit_of(counts)
-    return Scaling(unit=unit if unit < 1 - DUST else 1.0)
-
-
-def _means(counts: ClassCounts) -> Floats:
-    """Each cell's mean value, over the rows that hold its feature."""
-    cells = counts.packed
-    return cells.tokens / np.where(cells.presence, cells.presence, 1)
 
 
 def _above(X: Matrix, threshold: float) -> Matrix:

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from fst._data.subset import Subset
-from fst._migrations import selection_state
+from fst._migrations import selection_state, subsets_state
 from fst._models.report import Report
-from fst._plots.terms import Curves, terms_figure
 from fst._util import data_frame, public
 from fst._util.checks import whole_number
 from fst._util.files import PathLike
@@ -27,6 +26,9 @@ class SubsetsBySize(Mapping[int, Subset]):
 
     def __init__(self, n_features: int, log: Ints, ends: dict[int, int]) -> None:
         self._n_features, self.log, self.ends = n_features, log, ends
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(subsets_state(state))
 
     def __getitem__(self, size: int) -> Subset:
         features, times = np.unique(self.log[: self.ends[size]], return_counts=True)
@@ -69,7 +71,7 @@ class Selection:
     values : dict of int to float
         The values of those subsets, by size.
     details : dict of lists, or None
-        The columns of `to_frame` after the first two. None for a selection that release 1.0 made.
+        The columns of `to_frame` after the first two.
     report : Report or None
         How a classifier on the chosen features did on `test`, if that was given.
     words : dict or None
@@ -103,7 +105,7 @@ class Selection:
     curves: tuple[dict[int, float], dict[int, float]] | None = field(default=None)
     """The accuracy on `test` by size: of the search's subsets, and of as many features by chi2."""
     words: dict[str, list[str]] | None = None
-    _substitutes: Callable[[int, int], list[dict[str, Any]]] | None = None
+    find_substitutes: Callable[[int, int], list[dict[str, Any]]] | None = None
 
     def substitutes(self, feature: int | str, n: int = 10) -> list[dict[str, Any]]:
         """The features that could stand in for a chosen one, the best first.
@@ -130,12 +132,15 @@ class Selection:
         >>> found.names, [(own["name"], round(own["cost"], 2)) for own in found.substitutes("a")]
         (['a', 'b'], [('d', 0.0), ('c', 0.25)])
         """
-        if self._substitutes is None:
+        if self.find_substitutes is None:
             raise ValueError("substitutes needs the data, which only a fresh fst.select has")
-        known = (self.names or []) if isinstance(feature, str) else self.features.tolist()
+        known: list[Any] = (
+            (self.names or []) if isinstance(feature, str) else self.features.tolist()
+        )
         if feature not in known:
             raise ValueError(f"{feature!r} is not among the chosen features")
-        return self._substitutes(int(self.features[known.index(feature)]), whole_number(n, "n", 1))  # type: ignore[arg-type]
+        column = int(self.features[known.index(feature)])
+        return self.find_substitutes(column, whole_number(n, "n", 1))
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each chosen feature.
@@ -180,6 +185,8 @@ class Selection:
         >>> found = fst.select([[3, 0, 1], [0, 2, 1]], ["spam", "ham"], k=2)
         >>> figure = found.plot("terms.svg")
         """
+        from fst._plots.terms import Curves, terms_figure
+
         name = f"{self.criterion}, {self.search}{'' if self.finished else ' (unfinished)'}"
         k, columns, curves = len(self.features), self._columns(), None
         if self.curves:
@@ -202,7 +209,7 @@ class Selection:
 
     def __getstate__(self) -> dict[str, Any]:
         state = {
-            key: own for key, own in vars(self).items() if key not in ("words", "_substitutes")
+            key: own for key, own in vars(self).items() if key not in ("words", "find_substitutes")
         }
         return state | {"subsets": (self.subsets.log, self.subsets.ends)}
 

@@ -11,12 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from fst._models.table import Layout
 from fst._util import sparse
 from fst._util.checks import MAX_COUNT, check_entries
 from fst._util.sparse import places_in
 from fst._util.threads import ranges, run, thread_count
-from fst._util.types import Array, Codes, Floats, Matrix
+from fst._util.types import Array, Codes, Floats, Ints, Matrix
 from fstcore import linear
 
 _NO_CODES = np.empty(0, np.int32)
@@ -33,10 +32,28 @@ def smoothed_log(counts: Array | float, smoothing: Array | float, times: float =
 
 
 @dataclass
+class CellIndex:
+    """Which cells of a classes x features table there are, as in `Cells`."""
+
+    indptr: Ints
+    classes: Codes
+
+    def for_cells(self, values: Array | float) -> Array | float:
+        """A value of each feature, repeated for each of its cells. One for all stays as it is."""
+        return np.repeat(values, np.diff(self.indptr)) if np.ndim(values) else values
+
+    def dense(self, values: Array, n_classes: int) -> Array:
+        """A value of each cell, as classes x features."""
+        dense = np.zeros((n_classes, len(self.indptr) - 1), values.dtype)
+        dense[self.classes, self.for_cells(np.arange(dense.shape[1]))] = values  # type: ignore[index]
+        return dense
+
+
+@dataclass
 class Weights:
     """``(cell + feature term + class term if the feature is active) / divisor``, and intercepts."""
 
-    layout: Layout
+    index: CellIndex
     cells: Array
     feature_terms: Array
     class_terms: Array
@@ -46,7 +63,7 @@ class Weights:
 
     def spreads(self) -> Floats:
         """For each feature, how far its cells set the classes apart."""
-        indptr, cells = self.layout.indptr, np.real(self.cells) - np.imag(self.cells)
+        indptr, cells = self.index.indptr, np.real(self.cells) - np.imag(self.cells)
         sizes, spreads = np.diff(indptr), np.zeros(len(indptr) - 1)
         starts, is_full = indptr[:-1][sizes > 0], sizes[sizes > 0] == len(self.intercepts)
         high, low = np.maximum.reduceat(cells, starts), np.minimum.reduceat(cells, starts)
@@ -60,8 +77,8 @@ class Weights:
 
     def dense(self) -> Floats:
         """The weights as classes x features."""
-        features, classes = np.ogrid[: len(self.layout.indptr) - 1, : len(self.intercepts)]
-        cells = self.layout.dense(self.cells, len(self.intercepts)).T
+        features, classes = np.ogrid[: len(self.index.indptr) - 1, : len(self.intercepts)]
+        cells = self.index.dense(self.cells, len(self.intercepts)).T
         return _value(self._divided(self._sums(cells, features, classes))).T
 
     def at(self, features: Array, classes: Array) -> Floats:
@@ -72,7 +89,7 @@ class Weights:
         return self._sums(cells, features, classes) / divisors[classes]
 
     def _sums(self, cells: Array, features: Array, classes: Array) -> Array:
-        n_features = len(self.layout.indptr) - 1
+        n_features = len(self.index.indptr) - 1
         active, terms = (
             np.broadcast_to(v, n_features)[features] for v in (self.active, self.feature_terms)
         )
@@ -80,8 +97,8 @@ class Weights:
 
     @cached_property
     def _keys(self) -> Array:
-        features = self.layout.for_cells(np.arange(len(self.layout.indptr) - 1))
-        return features * len(self.intercepts) + self.layout.classes
+        features = self.index.for_cells(np.arange(len(self.index.indptr) - 1))
+        return features * len(self.intercepts) + self.index.classes
 
     @cached_property
     def _padded_cells(self) -> Array:
@@ -119,10 +136,10 @@ class Weights:
 
     @cached_property
     def kernel(self) -> linear.WeightTable:
-        n_features, n_classes = len(self.layout.indptr) - 1, len(self.intercepts)
+        n_features, n_classes = len(self.index.indptr) - 1, len(self.intercepts)
         return linear.WeightTable(
-            self.layout.indptr,
-            self.layout.classes,
+            self.index.indptr,
+            self.index.classes,
             np.ascontiguousarray(self.cells),
             np.full(n_features, self.feature_terms),
             np.full(n_features, self.active),

@@ -3,13 +3,12 @@
 import ast
 import sysconfig
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from fst._data.dataset import Dataset
-from fst._data.inputs import as_test_data, of_texts
+from fst._data.dataset import Dataset, of_texts
+from fst._data.inputs import as_test_data, tokenised
 from fst._data.terms import as_terms
 
 _PACKAGES = ("asyncio", "email", "http", "importlib", "logging", "unittest", "urllib", "xml")
@@ -30,7 +29,7 @@ def corpus(terms: str, n_jobs: int | None) -> tuple[Dataset, Dataset]:
         raise ValueError(f"the demo needs the standard library's .py files, which {library} lacks")
     texts, y = np.array(list(labels), object), np.array(list(labels.values()), object)
     held = np.arange(len(y)) % _HELD_OUT == 0
-    train = replace(of_texts(texts[~held], as_terms(terms), 2, n_jobs), y=y[~held])
+    train = tokenised(of_texts(texts[~held].tolist(), y[~held]), as_terms(terms), 2, n_jobs)
     return train, as_test_data((texts[held], y[held]), train.vocabulary)
 
 

@@ -13,8 +13,9 @@ import numpy as np
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.subset import Subset, as_subset
+from fst._models.selection import Selection
+from fst._store import load
 from fst._store.archive import is_saved
-from fst._store.store import load_as
 from fst._util.messages import cell, listed, note, option, printable, shown, visible
 
 _UNFINISHED = "# unfinished"
@@ -32,7 +33,7 @@ def read_features(path: str, data: Dataset | ClassCounts, *, lenient: bool) -> S
     vocabulary, spellings = data.vocabulary, [str]
     if not is_saved(path):
         names, spellings = _names(path)  # type: ignore[assignment]
-    elif (found := load_as(path, "a selection")).names is None:
+    elif (found := load(path, Selection)).names is None:
         return as_subset(Subset(found.n_features, found.features), vocabulary.size)
     else:
         names = found.names

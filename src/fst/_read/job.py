@@ -7,8 +7,8 @@ from fst._data.inputs import check_terms
 from fst._data.labels import WHOLE
 from fst._data.terms import Terms
 from fst._data.vocabulary import Vocabulary
-from fst._estimators.parts import parts_of
 from fst._read.options import ReadOptions
+from fst._store.estimator import saved_form
 
 _UNTRAINED = Vocabulary(0)
 
@@ -86,6 +86,8 @@ class Job:
 
 
 def as_like(given: Any) -> Any:
-    """A Dataset or counts as they are, and for an estimator its model or its parts."""
-    parts = parts_of(given)
-    return parts.model if parts and parts.made else parts or given
+    """A Dataset or counts as they are, and for an estimator its model, or else its saved form."""
+    saved = saved_form(given)
+    if saved is None:
+        return given
+    return saved.model or saved

@@ -12,7 +12,7 @@ from fst._read.job import Job
 from fst._read.naming import Namer
 from fst._read.options import ReadOptions
 from fst._read.total import Total
-from fst._store.store import load_as
+from fst._store import load
 from fst._util import public
 from fst._util.checks import whole_number
 from fst._util.files import PathLike, refuse_repeats
@@ -76,7 +76,7 @@ def merge(
     for done, part in enumerate(given):
         if progress:
             progress(done, len(given))
-        counts = part if isinstance(part, ClassCounts) else load_as(part, "counts")
+        counts = part if isinstance(part, ClassCounts) else load(part, ClassCounts)
         if len(given) > 1:
             total.add(counts)
     counts = total.sum() if len(given) > 1 else counts

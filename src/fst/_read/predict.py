@@ -4,25 +4,31 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from fst._data.dataset import Dataset, of_texts
 from fst._data.inputs import texts_of
+from fst._models.model import Model
 from fst._read.job import Job
 from fst._read.options import ReadOptions
 from fst._read.reading import read_batches
 from fst._results.predictions import Predictions, Wanted
-from fst._store.store import as_classifier
+from fst._store import as_model, load
 from fst._util import public
 from fst._util.checks import whole_number
+from fst._util.files import PathLike
 from fst._util.messages import note, option
 from fst._util.options import with_options
+
+if TYPE_CHECKING:
+    from fst._estimators.base_classifier import BaseClassifier
+    from fst._keywords import ReadKeywords
 
 
 @public
 @with_options(ReadOptions)
 def predict(
-    model: Any,
+    model: "BaseClassifier | PathLike",
     data: Any,
     *,
     probabilities: bool = False,
@@ -33,7 +39,7 @@ def predict(
     allow_missing: bool = False,
     notify: Callable[[str], object] | None = None,
     n_jobs: int | None = None,
-    **options: Any,
+    **options: "Unpack[ReadKeywords]",
 ) -> Predictions:
     """Label each row of a file of any size, with as much detail as you ask for.
 
@@ -89,29 +95,38 @@ def predict(
         top = whole_number(top, option("top"), 1)
     if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
         raise ValueError(f"{option('threshold')} must lie between 0 and 1, not {threshold!r}")
-    if options.pop("min_df", None) is not None:
+    if "min_df" in options:
         raise ValueError(f"{option('min_df')} has no use where the model sets the features")
-    parts = as_classifier(model)
+    trained = as_model(model)
+    if threshold is not None:
+        trained = replace(trained, decision=replace(trained.decision, threshold=float(threshold)))
     batches: Iterator[Dataset]
     if isinstance(data, str | os.PathLike):
         if isinstance(data, str) and " " in data and not os.path.exists(data):
             raise ValueError("data is one string, and names no file; write [text] for one text")
-        batches = read_batches(
-            data,
-            Job(ReadOptions.from_keywords(options), parts.model, "predict", n_jobs, allow_missing),
-        )
+        job = Job(ReadOptions.from_keywords(options), trained, "predict", n_jobs, allow_missing)
+        batches = read_batches(data, job)
     elif options:
         raise ValueError(f"{option(next(iter(options)))} has no use but with a file")
-    elif parts.vocabulary.terms and (texts := texts_of(data)):
-        batches = iter(
-            [replace(data, absent=None) if isinstance(data, Dataset) else of_texts(texts)]
-        )
     else:
-        from fst._estimators.assembly import matched
+        batches = iter([_in_memory(model, trained, data)])
+    wanted = Wanted(
+        probabilities=probabilities,
+        top=top,
+        probability=threshold is not None,
+        reasons=explain,
+        ids=ids or options.get("id") is not None,
+    )
+    return Predictions(trained, batches, wanted, notify or note, n_jobs)
 
-        batches = iter([matched(parts if isinstance(model, str | os.PathLike) else model, data)])
-    ids, decision = ids or options.get("id") is not None, parts.decided
-    if threshold is not None:
-        decision = replace(decision, threshold=float(threshold))
-    wanted = Wanted(probabilities, top, threshold is not None, explain, ids)
-    return Predictions(parts.model, decision, batches, wanted, notify or note, n_jobs)
+
+def _in_memory(classifier: Any, model: Model, data: Any) -> Dataset:
+    """Rows that are no file, as one batch."""
+    texts = texts_of(data) if model.vocabulary.terms else None
+    if texts:
+        return replace(data, absent=None) if isinstance(data, Dataset) else of_texts(texts)
+    from fst._estimators.base_classifier import matched  # This imports scikit-learn.
+
+    if isinstance(classifier, str | os.PathLike):
+        classifier = load(classifier)
+    return matched(classifier, data)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fst._data.counts import frequent
 from fst._data.dataset import Dataset, of_texts, with_features, with_texts
 from fst._data.labels import WHOLE, as_multilabels, is_multilabel, unused_separator
-from fst._data.sums import frequent
 from fst._data.tokenising import no_terms
 from fst._read.batch import Ids, stack
 from fst._read.job import Job, as_like

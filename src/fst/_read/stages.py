@@ -22,7 +22,7 @@ from fst._read.roles.transposed import transposed
 from fst._read.sheet import Request, Sheet
 from fst._read.source import FileError, NoRows, Source, opened
 from fst._read.text import terms_for, with_terms
-from fst._store.store import require_rows
+from fst._store import require_rows
 from fst._util.messages import counted, listed, note, option, shown
 
 _SPACED = f"put a tab after each label and set {option('no_header')}, or put __label__ before it"

@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from fst._data.names import as_array, as_names
-from fst._data.terms import ALL_OF_TEXT, Terms, are_sequences, as_terms
+from fst._data.terms import Terms, are_sequences, as_terms
 from fst._data.tokenising import learn_terms
-from fst._defaults import PLAIN_SEQUENCE_TERMS, PLAIN_TEXT_TERMS
+from fst._defaults import PLAIN_SEQUENCE_TERMS, PLAIN_TEXT_TERMS, text_terms
 from fst._read.batch import Batch
 from fst._read.job import Job
 from fst._read.sheet import Declared
@@ -32,7 +32,7 @@ def terms_for(texts: list[str] | None, declared: Declared, job: Job) -> Terms:
     if declared.terms or (texts and are_sequences(texts)):
         return declared.terms or as_terms(PLAIN_SEQUENCE_TERMS)
     if texts and job.purpose == "train":  # which spares cutting them twice
-        return ALL_OF_TEXT
+        return as_terms(text_terms(selects=False, lists_features=False)[0])
     joined = "".join(text.strip()[:500] for text in (texts or [])[:100])
     if job.learns and 2 * len(_LONG_WORD.sub("", _UNSPACED.sub("", joined))) < len(joined):
         note("The texts have few spaces, so a word is a whole clause; try --terms chars.")

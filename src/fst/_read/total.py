@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fst._data.counts import ClassCounts
-from fst._data.merging import add
+from fst._data.counts import ClassCounts, add
 from fst._data.vocabulary import Vocabulary, merged
 from fst._util.checks import MAX_FEATURES
 from fst._util.messages import option

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fst._models.decision import Decision, MultiLabelDecision
-from fst._models.linear import Model
+from fst._models.decision import MultiLabelDecision, multilabel_output
+from fst._models.model import Model
 from fst._results.words import Words
 from fst._util.types import Array, Floats, Sparse
 from fstcore import linear
@@ -14,8 +14,9 @@ from fstcore import linear
 Entry = dict[str, Any]
 
 
-def explanations(model: Model, decision: Decision, X: Any, n_jobs: int | None) -> Iterator[Entry]:
+def explanations(model: Model, X: Any, n_jobs: int | None) -> Iterator[Entry]:
     """One for each row of a matrix or a list of texts, as `explain` of the estimators describes."""
+    decision = model.decision
     model.require_finite("an explanation")
     if len(model.classes) < 2 and not isinstance(decision, MultiLabelDecision):
         raise ValueError("an explanation needs a runner-up, but the model has only one class")
@@ -32,7 +33,7 @@ class _Reasons:
 
     def __init__(self, model: Model, block: Any, n_jobs: int | None) -> None:
         X, terms = model.counted(block, n_jobs), model.vocabulary.terms
-        self._best, self._scores = model.predict(X, linear.SCORES, n_jobs)
+        self._best, self._scores = model.scores(X, linear.SCORES, n_jobs)
         self._model, self._labels = model, model.classes.tolist()
         self._values, self._factors = model.scaling.values(X), model.factors(X)
         has_words = isinstance(block, list) and terms and not terms.is_dna
@@ -51,12 +52,12 @@ class _Reasons:
             yield {"label": self._labels[best[i]], "runner_up": self._labels[second[i]]} | entry
 
     def for_each_label(self, decision: MultiLabelDecision) -> Iterator[Entry]:
-        chosen = decision.output(self._scores, linear.PROBA) >= decision.thresholds
+        chosen = multilabel_output(self._scores, linear.PROBA) >= decision.thresholds
         shown = chosen.copy()
         shown[np.arange(len(shown)), self._best] |= ~chosen.any(axis=1)
         rows, codes = np.nonzero(shown)
         priors = self._model.weights.intercepts[codes] * self._factors[rows]
-        odds, priors = (decision.output(x, linear.SCORES) for x in (self._scores[shown], priors))
+        odds, priors = (multilabel_output(x, linear.SCORES) for x in (self._scores[shown], priors))
         parts = self._parts(rows, codes)  # they add up to a score, which the log odds only follow
         sums = parts.sum(axis=1)
         rates = np.divide(odds - priors, sums, out=np.ones(len(sums)), where=abs(sums) > 1e-9)

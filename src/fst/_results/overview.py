@@ -6,8 +6,7 @@ from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.inputs import check_terms
 from fst._data.labels import MultiLabels, as_multilabels, is_multilabel
-from fst._models.decision import untuned
-from fst._results.tally import TestRows, plain_number
+from fst._results.tally import plain_decision, plain_number, start_test
 from fst._util.checks import as_labels, as_weights
 from fst._util.messages import counted
 from fst._util.types import Array
@@ -33,7 +32,7 @@ def described(sizes: dict[str, Any]) -> str:
 
 def check_test(training: Dataset | ClassCounts, test: Dataset) -> None:
     """Refuse test data that could not be scored, ahead of any long work."""
-    TestRows(untuned(*_labels(training), training.vocabulary.ranks), test)
+    start_test(plain_decision(*_labels(training), training.vocabulary.ranks), test)
 
 
 def has_names(counts: ClassCounts, terms: str | None) -> bool:

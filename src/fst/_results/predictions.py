@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fst._data.dataset import Dataset
-from fst._models.decision import Decision, LineageDecision, MultiLabelDecision, Prediction
-from fst._models.linear import Model
+from fst._models.decision import LineageDecision, MultiLabelDecision, Prediction
+from fst._models.model import Model
 from fst._models.report import Report
 from fst._results.explanation import Entry, explanations
 from fst._results.tally import Tally
 from fst._util.checks import as_weights
 from fst._util.messages import counted, option
-from fstcore import linear
 
 
 class Wanted(NamedTuple):
@@ -29,24 +28,23 @@ class Wanted(NamedTuple):
 
 
 class Predictions:
-    """What `fst.predict` gives. The X of a batch may be a list of texts."""
+    """What `fst.predict` gives."""
 
     def __init__(
         self,
         model: Model,
-        decision: Decision,
         batches: Iterator[Dataset],
         wanted: Wanted,
         notify: Callable[[str], object],
         n_jobs: int | None,
     ) -> None:
-        self._model, self._decision, self._wanted = model, decision, wanted
+        self._model, self._decision, self._wanted = model, model.decision, wanted
         self._batches, self._notify, self._n_jobs = batches, notify, n_jobs
         self.classes: list[Any] = model.classes.tolist()
         self.label_separator = model.vocabulary.label_separator
-        self.n_rows, self._n_blind, self._n_unsure = 0, 0, 0
+        self.n_rows, self._n_blank, self._n_unsure = 0, 0, 0
         self.report: Report | None = None
-        self._tally: Tally | None = Tally.of(decision)
+        self._tally: Tally | None = Tally.of(model.decision)
 
     @property
     def is_labelled(self) -> bool:
@@ -63,7 +61,7 @@ class Predictions:
     def blocks(self) -> Iterator[list[Entry]]:
         """The same entries, some at a time, each block as soon as its rows have been read."""
         decision = self._decision
-        if decision.threshold is not None and self._model.temperature is None:
+        if decision.threshold is not None and self._model.calibration is None:
             self._notify(
                 "The model is not calibrated, so its probabilities may be far too high for a "
                 f"threshold; train it with {option('calibrate')}."
@@ -74,9 +72,9 @@ class Predictions:
             if batch.absent:
                 batch.absent.check(self._model.evidence)
             yield from self._of_batch(batch)
-        if self._n_blind:
+        if self._n_blank:
             is_guess = decision.threshold is None and not isinstance(decision, MultiLabelDecision)
-            rows, so = counted(self._n_blind, "row"), ", so the label is a blind guess" * is_guess
+            rows, so = counted(self._n_blank, "row"), ", so the label is a blind guess" * is_guess
             self._notify(f"In {rows} there is no term of the model{so}.")
         if self._n_unsure and decision.threshold is not None:
             what = "its last rank" if isinstance(decision, LineageDecision) else "a label"
@@ -98,39 +96,31 @@ class Predictions:
         numbers = range(self.n_rows + 1, self.n_rows + n + 1)
         names = numbers if batch.row_names is None else batch.row_names.tolist()
         for rows, block in self._model.blocks(batch.X if texts is None else texts):
-            verdict = self._verdict(block)
-            entries = self._entries(verdict)
+            labels_only = not (tally or self._wanted.probabilities or self._wanted.top)
+            prediction = self._model.predict(block, self._n_jobs, labels_only=labels_only)
+            entries = self._entries(prediction)
             if self._wanted.ids:
                 entries = [{"id": id} | own for id, own in zip(names[rows], entries, strict=True)]
             if tally:
-                tally.add(truth[rows], verdict, weights[rows], self._decision)
+                tally.add(truth[rows], prediction, weights[rows], self._decision)
             if self._wanted.reasons:
-                reasons = explanations(self._model, self._decision, block, self._n_jobs)
+                reasons = explanations(self._model, block, self._n_jobs)
                 for entry, why in zip(entries, reasons, strict=True):
                     entry |= why | {"label": entry["label"]}
-            self._n_blind += verdict.n_blind
-            self._n_unsure += int((~self._decision.is_answered(verdict)).sum())
+            self._n_blank += prediction.n_blank
+            self._n_unsure += int((~self._decision.is_answered(prediction)).sum())
             yield entries
         self.n_rows += n
 
-    def _verdict(self, block: Any) -> Prediction:
-        """Without the probabilities, where nothing needs them."""
-        decision, wanted = self._decision, self._wanted
-        is_plain = type(decision) is Decision and decision.threshold is None
-        if not is_plain or self._tally or wanted.probabilities or wanted.top:
-            return decision.verdict(self._model, block, self._n_jobs)
-        best, none, n_blind = self._model.scored(block, linear.LABELS, self._n_jobs)
-        return Prediction(best, none, np.ones((len(best), 1)), n_blind)
-
-    def _entries(self, verdict: Prediction) -> list[Entry]:
-        decision, wanted, shares = self._decision, self._wanted, verdict.shares
-        entries: list[Entry] = [{"label": label} for label in decision.labels(verdict)]
+    def _entries(self, prediction: Prediction) -> list[Entry]:
+        decision, wanted, shares = self._decision, self._wanted, prediction.probabilities
+        entries: list[Entry] = [{"label": label} for label in decision.labels(prediction)]
         columns: dict[str, list[Any]] = {}
         if wanted.probability and not isinstance(decision, MultiLabelDecision):
-            columns["probability"] = decision.confidences(verdict).tolist()
+            columns["probability"] = decision.label_confidences(prediction).tolist()
         if isinstance(decision, LineageDecision):
-            names = (decision.tree.names[code] for code in verdict.best.tolist())
-            columns["ranks"] = list(map(_pairs, names, verdict.sure.tolist()))
+            names = (decision.tree.names[code] for code in prediction.best.tolist())
+            columns["ranks"] = list(map(_pairs, names, prediction.confidences.tolist()))
         if wanted.top:
             order = np.argsort(-shares, axis=1, kind="stable")[:, : wanted.top]
             top = decision.classes[order].tolist(), np.take_along_axis(shares, order, 1).tolist()

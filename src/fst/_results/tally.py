@@ -6,18 +6,17 @@ from typing import Any
 import numpy as np
 
 from fst._data.dataset import Dataset
-from fst._data.labels import as_multilabels, is_multilabel, separated
-from fst._data.lineages import key_of
+from fst._data.labels import MultiLabels, as_multilabels, is_multilabel, separated
+from fst._data.lineages import Tree, key_of
 from fst._models.decision import Decision, LineageDecision, MultiLabelDecision, Prediction
-from fst._models.linear import Model
+from fst._models.model import Model
 from fst._models.report import Report
 from fst._results.thresholds import Thresholds
 from fst._util import sparse
 from fst._util.checks import as_labels, as_weights
 from fst._util.messages import counted, listed, option, spelled
 from fst._util.sparse import csr
-from fst._util.types import Array, Floats, Ints, Matrix, Sparse
-from fstcore import linear
+from fst._util.types import Array, Floats, Ints, Sparse
 
 _BINS = 10
 
@@ -61,18 +60,18 @@ class Tally:
         self._strange_rows += int(has_strange.sum())
         self._familiar += int(has_known.sum())
 
-    def add(self, truth: Any, verdict: Prediction, weights: Floats, decision: Decision) -> None:
+    def add(self, truth: Any, prediction: Prediction, weights: Floats, decision: Decision) -> None:
         """`decision` may have another threshold than ours."""
-        best, is_right = verdict.best, (truth == verdict.best)[:, None]
+        best, is_right = prediction.best, (truth == prediction.best)[:, None]
         self._add_pairs(truth, best, weights)
-        self._add_bins(verdict.sure[:, -1], is_right[:, 0], weights)
+        self._add_bins(prediction.confidences[:, -1], is_right[:, 0], weights)
         if self._tree:
             codes, which = np.unique(truth, return_inverse=True)
             nodes = self._tree.nodes_of(self._labels[code] for code in codes.tolist())
             is_right = nodes[which] == self._tree.nodes[best]
-        passes = np.arange(self.thresholds.depth) < decision.depths(verdict)[:, None]
+        passes = np.arange(self.thresholds.depth) < decision.depths(prediction)[:, None]
         self._kept += [weights @ own for own in (passes, passes & is_right, is_right)]
-        self.thresholds.add(verdict.sure, is_right, weights)
+        self.thresholds.add(prediction.confidences, is_right, weights)
 
     def _add_pairs(self, truth: Array, predicted: Array, weights: Floats) -> None:
         pairs, which = np.unique(truth.astype(np.int64) << 32 | predicted, return_inverse=True)
@@ -194,9 +193,9 @@ class MultiLabelTally(Tally):
         self._count(strange > 0, np.diff(ends) > strange)
         return marks
 
-    def add(self, truth: Any, verdict: Prediction, weights: Floats, decision: Decision) -> None:
+    def add(self, truth: Any, prediction: Prediction, weights: Floats, decision: Decision) -> None:
         assert isinstance(decision, MultiLabelDecision)
-        chosen, is_true = decision.chosen(verdict), truth[:, : self._n_known].toarray() > 0
+        chosen, is_true = decision.chosen(prediction), truth[:, : self._n_known].toarray() > 0
         hits, sizes = chosen & is_true, np.diff(truth.indptr)
         self._sums = np.pad(self._sums, ((0, 0), (0, max(truth.shape[1] - self._sums.shape[1], 0))))
         self._sums[[0, 2], : self._n_known] += [weights @ hits, weights @ chosen]
@@ -209,8 +208,10 @@ class MultiLabelTally(Tally):
         missed = sparse.csr_array((is_true & ~chosen) * weights[:, None])
         swaps = (missed.T @ sparse.csr_array(chosen & ~is_true)).tocoo()
         self._add_pairs(swaps.row, swaps.col, swaps.data)
-        self._add_bins(verdict.sure[:, 0], is_true[np.arange(len(sizes)), verdict.best], weights)
-        self.thresholds.add_labels(verdict.shares, is_true, weights)
+        self._add_bins(
+            prediction.confidences[:, 0], is_true[np.arange(len(sizes)), prediction.best], weights
+        )
+        self.thresholds.add_labels(prediction.probabilities, is_true, weights)
 
     def report(self) -> Report:
         hits, _, claims = self._sums.sum(axis=1).tolist()
@@ -225,37 +226,41 @@ class MultiLabelTally(Tally):
         )
 
 
-class TestRows:
-    """Labelled rows with the training features. It is checked when made, ahead of any long work."""
+def plain_decision(classes: Array, multilabels: MultiLabels | None, ranks: str | None) -> Decision:
+    """The decision for such labels before any tuning. One of several needs a probability of 0.5."""
+    if multilabels:
+        thresholds = np.full(len(multilabels.classes), 0.5)
+        return MultiLabelDecision(
+            multilabels.classes, label_thresholds=thresholds, form=multilabels.form
+        )
+    if ranks:
+        return LineageDecision(classes, separator=ranks, depth=Tree(classes.tolist(), ranks).depth)
+    return Decision(classes)
 
-    def __init__(self, decision: Decision, data: Dataset) -> None:
-        if data.y is None:
-            raise ValueError(
-                f"test data needs a label in every row; see {option('label')}, or "
-                f"{option('labels')} and --test-labels for a file of labels"
-            )
-        self.X, self._decision, self._data = data.X, decision, data
-        self.weights = as_weights(data.sample_weight, data.X.shape[0])
-        if not self.weights.any():
-            raise ValueError("the weights of all test rows are zero")
-        tally = Tally.of(decision)
-        self.truth = tally.truth(data, len(self.weights))
-        if tally.strangers and not tally.knows_a_label:
-            raise ValueError(f"no label of the test data is a training class: {tally.strangers}")
 
-    def report(
-        self, model: Model, X: Matrix, n_jobs: int | None, decision: Decision | None = None
-    ) -> Report:
-        """On `X`, which is the rows' own with the model's features, and perhaps with other cuts."""
-        tally = Tally.of(decision := decision or self._decision)
-        truth = tally.truth(self._data, len(self.weights))
-        for at, block in model.blocks(X):
-            tally.add(truth[at], decision.verdict(model, block, n_jobs), self.weights[at], decision)
-        return tally.report()
+def start_test(decision: Decision, test: Dataset) -> tuple[Tally, Any, Floats]:
+    """An empty tally, and the rows' truth and weights. It refuses rows that cannot be scored."""
+    if test.y is None:
+        raise ValueError(
+            f"test data needs a label in every row; see {option('label')}, or "
+            f"{option('labels')} and --test-labels for a file of labels"
+        )
+    weights = as_weights(test.sample_weight, test.X.shape[0])
+    if not weights.any():
+        raise ValueError("the weights of all test rows are zero")
+    tally = Tally.of(decision)
+    truth = tally.truth(test, len(weights))
+    if tally.strangers and not tally.knows_a_label:
+        raise ValueError(f"no label of the test data is a training class: {tally.strangers}")
+    return tally, truth, weights
 
-    def accuracy(self, model: Model, X: Matrix, n_jobs: int | None) -> float:
-        predicted = model.predict(X, linear.LABELS, n_jobs)[0]
-        return float(np.average(predicted == self.truth, weights=self.weights))
+
+def report_on(model: Model, test: Dataset, n_jobs: int | None) -> Report:
+    """How a model does on labelled rows that have its features."""
+    tally, truth, weights = start_test(model.decision, test)
+    for block, X in model.blocks(test.X):
+        tally.add(truth[block], model.predict(X, n_jobs), weights[block], model.decision)
+    return tally.report()
 
 
 def plain_number(value: float) -> int | float:

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from fst._data.counts import ClassCounts, as_counts
+from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._plots.terms import Columns
+from fst._scoring.columnwise import as_counts
 from fst._scoring.multinomial import token_shares
 from fst._scoring.scores import points_to, score
 from fst._util.ties import best_first

@@ -10,6 +10,10 @@ _CAUTION = 1.0  # standard errors by which a precision is marked down before it 
 _POINTS = 50  # of a curve, by coverage, beside one for each 0.05 of the threshold
 
 
+class PrecisionNotReached(ValueError):
+    """No threshold gives the precision that was asked for."""
+
+
 class Thresholds:
     """Weights by rank, and by the highest threshold of the `GRID` that a prediction passes."""
 
@@ -53,7 +57,7 @@ class Thresholds:
         wilson = (n * share + z * z / 2 - spread) / (n + z * z)
         supported = wilson.min(axis=0) * (least <= GRID)
         if supported.max() < precision:
-            raise ValueError(
+            raise PrecisionNotReached(
                 f"no threshold reaches a {option('precision')} of {precision:g}: the most that "
                 f"{counted(n_rows, 'independent held-out row')} can vouch for is "
                 f"{np.floor(supported.max() * 1000) / 1000:.3f}"

@@ -1,10 +1,12 @@
 """Runs a compiled score over every feature of some counts."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from fst._data.counts import ClassCounts
+from fst._data.dataset import Dataset
 from fst._util.threads import ranges, run, thread_count
 from fst._util.types import Floats
 from fstcore.counting import Table
@@ -43,3 +45,14 @@ def score_columns(
     whole = np.full(counts.n_features, values[-1]) if values[-1] else np.zeros(counts.n_features)
     whole[held] = values[:-1]
     return whole
+
+
+def as_counts(data: Any, taker: str, n_jobs: int | None) -> ClassCounts:
+    """Counts as they are, or those of a Dataset."""
+    if isinstance(data, Dataset):
+        return ClassCounts.from_data(data, n_jobs=n_jobs)
+    if not isinstance(data, ClassCounts):
+        raise ValueError(
+            f"{taker} takes ClassCounts or a Dataset; for X and y, pass ClassCounts.from_data(X, y)"
+        )
+    return data

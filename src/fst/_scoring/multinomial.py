@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fst._data.counts import ClassCounts, as_counts
+from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.subset import Subset, as_subset, of_members
-from fst._scoring.columnwise import require_two_classes, score_columns
+from fst._scoring.columnwise import as_counts, require_two_classes, score_columns
 from fst._util import public
 from fst._util.checks import as_floats, by_label, check_limit, moderate_number
 from fst._util.types import Array, Floats, Matrix

@@ -6,9 +6,9 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from fst._data.counts import ClassCounts, as_counts
+from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
-from fst._scoring.columnwise import score_columns
+from fst._scoring.columnwise import as_counts, score_columns
 from fst._scoring.multinomial import MultinomialModel
 from fst._util import public
 from fst._util.ties import best_first
@@ -89,7 +89,7 @@ def check_name(name: object) -> str:
     return name
 
 
-def top_features(counts: ClassCounts, name: str, k: int | None, n_jobs: int | None) -> Ints:
+def top_features(counts: ClassCounts, name: ScoreName, k: int | None, n_jobs: int | None) -> Ints:
     """The best `k` features by a score, or all of them, the best first."""
     return best_first(score(counts, name, n_jobs=n_jobs), k)
 

@@ -49,11 +49,11 @@ def _check_sample(value: Any, name: str) -> None:
         whole_number(value, f'{name}, unless "all",', 2)
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class SearchOptions:
     """None leaves an option to `fst._defaults`.
 
-    It has only fields, as the estimators inherit it and scikit-learn checks nothing before `fit`.
+    Making one checks nothing, as scikit-learn's estimators must take any value until `fit`.
     """
 
     class_weight: Literal["balanced"] | Mapping[Any, float] | None = declare(

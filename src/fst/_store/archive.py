@@ -56,6 +56,10 @@ class Record:
         require(type(self.values.get(key)) is kind, f"{key} is missing or of the wrong type")
         return self.values[key]
 
+    def optional(self, key: str, kind: type) -> Any:
+        """As `get`, but None if the value is missing or null."""
+        return self.get(key, kind) if self.has(key) else None
+
     def record(self, key: str) -> "Record":
         return Record(self.get(key, dict), self._archive)
 
@@ -140,8 +144,9 @@ def reading(path: str | os.PathLike[str]) -> Iterator[tuple[str, Record]]:
                 version = document.get("version", int)
                 require(document.get("format", str) == "fst" and version > 0, "its header is wrong")
                 if version <= VERSION:
-                    content = document_content(document.get("content", dict), version)
-                    yield document.get("kind", str), Record(content, archive)
+                    kind = document.get("kind", str)
+                    content = document_content(document.get("content", dict), kind, version)
+                    yield kind, Record(content, archive)
                     return
         except _DAMAGE as error:
             cause = "its end is missing" if "not a zip file" in str(error) else error

@@ -1,129 +1,287 @@
-"""The parts of a fitted estimator in a saved file."""
+"""A fitted estimator in a saved file.
+
+Naive Bayes is stored as the counts that it was made from, and a refined model as its weights.
+"""
 
 import math
 from dataclasses import asdict, fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fst._data.lineages import MAX_RANKS
 from fst._data.subset import Subset
-from fst._estimators.parts import NOT_SAVED, Parts
-from fst._models.bayes import Bayes
-from fst._models.checks import check_counts, checked_rule, checked_smoothing
-from fst._models.linear import Model
-from fst._models.rules import RULES, Rule
-from fst._store.archive import Content, Record, require
-from fst._store.counts import unpack_counts
-from fst._store.model import (
-    pack_decision,
-    pack_model,
-    unpack_decision,
-    unpack_refined,
-    unpack_scaling,
-    unpack_temperature,
+from fst._data.vocabulary import Vocabulary
+from fst._migrations import calibration_values
+from fst._models.decision import (
+    LABEL_FORMS,
+    N_RANK_COEFFICIENTS,
+    N_RANK_FEATURES,
+    Decision,
+    restored_decision,
 )
-from fst._store.selection import pack_selection, unpack_report, unpack_selection
-from fst._store.vocabulary import pack_vocabulary, unpack_vocabulary
+from fst._models.model import InputColumns, Model
+from fst._models.naive_bayes import RULES, Rule, check_counts, checked_rule, checked_smoothing
+from fst._models.scaling import DAMPINGS, Calibration, Scaling
+from fst._models.selection import Selection
+from fst._store.archive import Content, Record, require
+from fst._store.data import (
+    pack_classes,
+    pack_counts,
+    pack_vocabulary,
+    unpack_classes,
+    unpack_counts,
+    unpack_indices,
+    unpack_vocabulary,
+)
+from fst._store.results import pack_selection, unpack_report, unpack_selection
 from fst._util.messages import spelled
+from fst._util.types import Array
 
-_DROP_INS = {f"{rule.__name__}NB": name for name, rule in RULES.items()}
-KINDS = {*_DROP_INS, "Classifier", "FeatureSelector", "Vectorizer"}
+NOT_SAVED = "<not saved:"
+"""How the note begins that stands in a saved file for a parameter which it cannot hold."""
 
-
-def pack_estimator(parts: Parts, *, words: bool) -> Content:
-    parameters = {key: _plain(value) for key, value in parts.parameters.items()}
-    content: Content = {"type": parts.kind, "parameters": parameters}
-    if parts.kind == "Vectorizer":
-        return content | pack_vocabulary(parts.vocabulary)
-    found = parts.attributes.get("selection_")
-    content |= {
-        "from_frame": parts.from_frame,
-        "numbered_columns": parts.numbered_columns,
-        "selection": found and pack_selection(found, words=words),
-    }
-    if parts.made:
-        return content | _pack_classifier(parts, parts.made)
-    results = {"cv_results": parts.attributes.get("cv_results_")}
-    return content | results | pack_vocabulary(parts.vocabulary)
+_RULE_OF_KIND = {f"{rule.__name__}NB": name for name, rule in RULES.items()}
+_KINDS = {*_RULE_OF_KIND, "Classifier", "FeatureSelector", "Vectorizer"}
 
 
-def unpack_estimator(record: Record) -> Parts:
-    kind, parameters = record.get("type", str), record.get("parameters", dict)
-    require(kind in KINDS, f"it holds an unknown estimator, {kind!r}")
-    if kind == "Vectorizer":
-        vocabulary = unpack_vocabulary(record, len(record.get("names", list)))
-        require(vocabulary.terms, "terms is missing")
-        return Parts(kind, parameters, vocabulary)
-    unpack = _unpack_selector if kind == "FeatureSelector" else _unpack_classifier
-    parts = unpack(kind, parameters, record)
-    numbers = record.array("numbered_columns", np.int64) if record.has("numbered_columns") else None
-    return replace(parts, from_frame=record.get("from_frame", bool), numbered_columns=numbers)
+class SavedEstimator(NamedTuple):
+    """What an estimator hands to the store in `__fst_save__`, and takes back in `__fst_load__`."""
+
+    kind: str
+    """The name of its class."""
+    parameters: dict[str, Any]
+    vocabulary: Vocabulary
+    model: Model | None = None
+    """Only a classifier has one."""
+    columns: InputColumns = InputColumns()
+    selection: Selection | None = None
+    cv_results: dict[str, Array] | None = None
+    """Only a `FeatureSelector` has these three."""
 
 
-def _pack_classifier(parts: Parts, made: Bayes | Model) -> Content:
-    source, own = parts.source, parts.attributes
-    content = pack_model(made) | {
-        "class_weighted": parts.is_weighted,
-        "decision": parts.decision and pack_decision(parts.decision),
-        "source": source and {"columns": source[0], "width": source[1]},
-    }
-    if isinstance(made, Bayes):
-        content["settings"] = {name: _plain(value) for name, value in vars(made.rule).items()}
-    if parts.kind == "Classifier":
-        content["chosen"] = {name: _plain(value) for name, value in own["settings_"].items()}
-        content["changes"] = own.get("changes_")
-        content["validation"] = own["validation_"] and asdict(own["validation_"])
+def saved_form(thing: Any) -> SavedEstimator | None:
+    """What one of our estimators holds. It must be fitted. None for anything else."""
+    return thing.__fst_save__() if hasattr(type(thing), "__fst_save__") else None
+
+
+def pack_estimator(saved: SavedEstimator, *, words: bool) -> Content:
+    content: Content = {"type": saved.kind, "parameters": _plain_values(saved.parameters)}
+    if saved.kind == "Vectorizer":
+        return content | pack_vocabulary(saved.vocabulary)
+    holder = saved.model or saved
+    content["from_frame"] = holder.columns.are_named
+    content["numbered_columns"] = holder.columns.numbers
+    content["selection"] = holder.selection and pack_selection(holder.selection, words=words)
+    if saved.model is None:
+        return content | {"cv_results": saved.cv_results} | pack_vocabulary(saved.vocabulary)
+    content |= _pack_model(saved.model)
+    if saved.kind == "Classifier":
+        content["chosen"] = _plain_values(saved.model.settings)
+        content["changes"] = saved.model.changes
+        content["validation"] = saved.model.validation and asdict(saved.model.validation)
     return content
 
 
-def _unpack_classifier(kind: str, parameters: dict[str, Any], record: Record) -> Parts:
-    own: dict[str, Any] = {}
-    if not (rule := _DROP_INS.get(kind)):
-        report = unpack_report(record.record("validation")) if record.has("validation") else None
-        own = {"settings_": record.get("chosen", dict), "validation_": report}
-        rule = record.record("chosen").get("classifier", str)
-    made = _unpack_bayes(RULES[rule], record) if rule in RULES else unpack_refined(record)
-    known = made.counts if isinstance(made, Bayes) else made
-    vocabulary, source, decision = known.vocabulary, None, None
-    if record.has("decision"):
-        decision = unpack_decision(record.record("decision"), known.classes)
+def unpack_estimator(record: Record) -> SavedEstimator:
+    kind = record.get("type", str)
+    parameters = record.get("parameters", dict)
+    require(kind in _KINDS, f"it holds an unknown estimator, {kind!r}")
+    if kind == "Vectorizer":
+        vocabulary = unpack_vocabulary(record, len(record.get("names", list)))
+        require(vocabulary.terms, "terms is missing")
+        return SavedEstimator(kind, parameters, vocabulary)
+    if kind == "FeatureSelector":
+        selection = unpack_selection(record.record("selection"))
+        return SavedEstimator(
+            kind,
+            parameters,
+            unpack_vocabulary(record, selection.n_features),
+            columns=_unpack_columns(record),
+            selection=selection,
+            cv_results=_unpack_cv_results(record),
+        )
+    model = _unpack_model(kind, record)
+    return SavedEstimator(kind, parameters, model.vocabulary, model)
+
+
+def _pack_model(model: Model) -> Content:
+    bayes = model.naive_bayes
+    content: Content = {}
+    if bayes:
+        content["smoothing"] = np.atleast_1d(bayes.smoothing)
+        content["counts"] = pack_counts(bayes.counts)
+        content["settings"] = _plain_values(vars(bayes.rule))
+    else:
+        features = {"classes": pack_classes(model.classes), **pack_vocabulary(model.vocabulary)}
+        content["weights"] = model.weight_arrays() | features
+    if model.calibration:
+        content["temperature"] = np.array(list(model.calibration.values().values()))
+    if not bayes or model.scaling != bayes.rule.scaling:
+        content["scaling"] = {"damping": model.scaling.damping, "unit": model.scaling.unit}
+    if not model.decision.is_argmax:
+        content["decision"] = _pack_decision(model.decision)
+    if model.columns.kept is not None:
+        content["source"] = {"columns": model.columns.kept, "width": model.columns.width}
+    content["class_weighted"] = model.has_class_weights
+    return content
+
+
+def _unpack_model(kind: str, record: Record) -> Model:
+    if kind == "Classifier":
+        settings = record.get("chosen", dict)
+        classifier = record.record("chosen").get("classifier", str)
+    else:
+        settings = {}
+        classifier = _RULE_OF_KIND[kind]
+    if classifier in RULES:
+        model = _unpack_naive_bayes(RULES[classifier], record)
+    else:
+        model = _unpack_refined(record)
+
+    columns = _unpack_columns(record)
     if record.has("source"):
-        kept = record.record("source")
-        source = kept.array("columns", np.int64, vocabulary.size), kept.get("width", int)
-        require(np.array_equal(Subset(source[1], source[0]), source[0]), "columns are out of order")
-    if record.has("changes"):
-        changes = record.record("changes")
-        changed = changes.get("changed", float) if changes.has("changed") else None
-        own["changes_"] = {key: changes.strings(key) for key in ("came", "went")} | {
-            "changed": changed
-        }
+        source = record.record("source")
+        kept = source.array("columns", np.int64, model.vocabulary.size)
+        width = source.get("width", int)
+        require(np.array_equal(Subset(width, kept), kept), "columns are out of order")
+        columns = columns._replace(kept=kept, width=width)
+    if record.has("decision"):
+        model = replace(model, decision=_unpack_decision(record.record("decision"), model.classes))
     if record.has("selection"):
-        own["selection_"] = unpack_selection(record.record("selection"))
-    is_weighted = record.has("class_weighted") and record.get("class_weighted", bool)
-    return Parts(
-        kind, parameters, vocabulary, False, None, made, decision, source, is_weighted, own
+        model = replace(model, selection=unpack_selection(record.record("selection")))
+    if record.has("validation"):
+        model = replace(model, validation=unpack_report(record.record("validation")))
+    return replace(
+        model,
+        calibration=_unpack_calibration(record),
+        columns=columns,
+        settings=settings,
+        has_class_weights=bool(record.optional("class_weighted", bool)),
+        changes=_unpack_changes(record),
     )
 
 
-def _unpack_bayes(kind: type[Rule], record: Record) -> Bayes:
+def _unpack_naive_bayes(kind: type[Rule], record: Record) -> Model:
     settings = record.get("settings", dict)
     unknown = settings.keys() - {field.name for field in fields(kind)}
     require(not unknown, f"{kind.__name__}NB has no parameters {sorted(unknown)}")
-    counts, given = unpack_counts(record.record("counts")), record.array("smoothing", np.float64)
+    counts = unpack_counts(record.record("counts"))
     rule = checked_rule(kind, settings, counts.classes)
-    smoothing = checked_smoothing(rule, given[0] if len(given) == 1 else given, counts.n_features)
+    values = record.array("smoothing", np.float64)
+    smoothing = checked_smoothing(
+        rule, values[0] if len(values) == 1 else values, counts.n_features
+    )
     check_counts(rule, counts)
-    return Bayes(rule, counts, smoothing, unpack_temperature(record), unpack_scaling(record))
+    return Model.of_counts(rule, counts, smoothing, _unpack_scaling(record))
 
 
-def _unpack_selector(kind: str, parameters: dict[str, Any], record: Record) -> Parts:
-    selection = unpack_selection(record.record("selection"))
-    own: dict[str, Any] = {"selection_": selection}
-    if record.has("cv_results"):
-        columns = record.record("cv_results")
-        size = len(columns.array("k", np.int64))
-        own["cv_results_"] = {key: columns.array(key, size=size).copy() for key in columns.values}
-    return Parts(kind, parameters, unpack_vocabulary(record, selection.n_features), attributes=own)
+def _unpack_refined(record: Record) -> Model:
+    weights = record.record("weights")
+    scaling = _unpack_scaling(record)
+    # Several labels keep the order of the frame that they came from.
+    classes = unpack_classes(weights, in_order=not record.has("decision"))
+    indptr, indices = unpack_indices(weights, len(classes), "cells' classes")
+    n_features = len(indptr) - 1
+    require(len(classes) and n_features and scaling, "the model is empty")
+    assert scaling
+    arrays = {
+        "indptr": indptr,
+        "indices": indices,
+        "cells": _finite(weights, "cells", len(indices)),
+        "class_terms": _finite(weights, "class_terms", len(classes)),
+        "totals": _finite(weights, "totals", n_features),
+        "intercepts": _finite(weights, "intercepts", len(classes)),
+    }
+    return Model.of_weights(unpack_vocabulary(weights, n_features), classes, scaling, arrays)
+
+
+def _unpack_calibration(record: Record) -> Calibration | None:
+    if not record.has("temperature"):
+        return None
+    values = calibration_values(record.array("temperature", np.float64).tolist())
+    require(len(values) == 5, "temperature has the wrong length")
+    scale, power, usual, growth, fewest = values
+    fractions_fit = all(0 <= value <= 1 for value in (power, growth, fewest))
+    sizes_fit = 0 < scale < math.inf and 1 <= usual < math.inf
+    require(fractions_fit and sizes_fit, "temperature is out of range")
+    return Calibration(scale, power, usual, growth, fewest)
+
+
+def _unpack_scaling(record: Record) -> Scaling | None:
+    if not record.has("scaling"):
+        return None
+    damping = record.record("scaling").get("damping", str)
+    unit = record.record("scaling").get("unit", float)
+    require(damping in DAMPINGS and 0 < unit < math.inf, "scaling is out of range")
+    return Scaling(damping, unit)
+
+
+def _pack_decision(decision: Decision) -> Content:
+    state = decision.state()
+    if state.get("gauge"):
+        state["gauge"] = {key: table.ravel() for key, table in state["gauge"].items()}
+    return state
+
+
+def _unpack_decision(record: Record, classes: Array) -> Decision:
+    kind = record.get("kind", str)
+    threshold = record.optional("threshold", float)
+    is_known = kind in ("one", "lineage", "several")
+    require(is_known and 0 <= (threshold or 0) <= 1, "decision is out of range")
+    state: Content = {"kind": kind, "threshold": threshold}
+    if kind == "several":
+        state["cuts"] = _finite(record, "cuts", len(classes))
+        state["form"] = record.get("form", str)
+        require(state["form"] in LABEL_FORMS, "the form of the labels is unknown")
+    if kind == "lineage":
+        state["separator"] = record.get("separator", str)
+        state["depth"] = depth = record.get("depth", int)
+        require(state["separator"] and 0 < depth <= MAX_RANKS, "the ranks are out of range")
+        state["gauge"] = _unpack_rank_confidence(record, depth)
+    return restored_decision(classes, state)
+
+
+def _unpack_rank_confidence(decision: Record, depth: int) -> dict[str, Array] | None:
+    if not decision.has("gauge"):
+        return None
+    record = decision.record("gauge")
+    widths = {"low": N_RANK_FEATURES, "high": N_RANK_FEATURES, "coefficients": N_RANK_COEFFICIENTS}
+    return {key: _finite(record, key, depth * n).reshape(depth, n) for key, n in widths.items()}
+
+
+def _unpack_columns(record: Record) -> InputColumns:
+    numbers = record.array("numbered_columns", np.int64) if record.has("numbered_columns") else None
+    return InputColumns(are_named=record.get("from_frame", bool), numbers=numbers)
+
+
+def _unpack_changes(record: Record) -> dict[str, Any] | None:
+    if not record.has("changes"):
+        return None
+    changes = record.record("changes")
+    return {
+        "came": changes.strings("came"),
+        "went": changes.strings("went"),
+        "changed": changes.optional("changed", float),
+    }
+
+
+def _unpack_cv_results(record: Record) -> dict[str, Array] | None:
+    if not record.has("cv_results"):
+        return None
+    columns = record.record("cv_results")
+    size = len(columns.array("k", np.int64))
+    return {key: columns.array(key, size=size).copy() for key in columns.values}
+
+
+def _finite(record: Record, key: str, size: int) -> Array:
+    values = record.array(key, np.float64, size)
+    require(np.isfinite(values).all(), f"{key} are not all finite")
+    return values
+
+
+def _plain_values(parameters: dict[str, Any]) -> dict[str, Any]:
+    return {name: _plain(value) for name, value in parameters.items()}
 
 
 def _plain(value: Any, *, nested: bool = True) -> Any:

@@ -1,7 +1,7 @@
 """How an option is declared: once, as a field of a dataclass, with its help and its check.
 
 Signatures and docstrings come from the declaration through `with_options`, and so do the flags of
-the commands. An estimator inherits the dataclass itself.
+the commands.
 """
 
 import inspect
@@ -103,15 +103,15 @@ def number_or_word(text: str) -> int | float | str:
 def with_options(kind: type) -> Callable[[Documented], Documented]:
     """Spell out the options of a dataclass where a function or an estimator has `**options`.
 
-    That is in the docstring, on a line of its own, and for a function in the signature too. Type
-    checkers and editors get the same from `fst/_keywords.pyi`.
+    That is in the docstring, on a line of its own, and in the signature, from which scikit-learn
+    takes an estimator's parameters. Type checkers and editors get them from `fst/_keywords.pyi`.
     """
 
     def decorate(thing: Documented) -> Documented:
         if thing.__doc__:
             thing.__doc__ = _PLACEHOLDER.sub(lambda line: _described(kind, line[1]), thing.__doc__)
-        if not isinstance(thing, type):
-            thing.__signature__ = _signature(thing, kind)  # type: ignore[attr-defined]
+        function: Any = vars(thing)["__init__"] if isinstance(thing, type) else thing
+        function.__signature__ = _signature(function, kind)
         return thing
 
     return decorate

@@ -1,79 +1,70 @@
-"""`evaluate`: cross-validation of a selection at several sizes, beside chi2."""
+"""`evaluate`: cross-validation of `train` at several sizes, beside chi2."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fst import _defaults
+from fst._data.dataset import Dataset
 from fst._data.subset import Subset
-from fst._fitting.training_data import TrainingData, for_part
+from fst._fitting.training_data import TrainingData, as_source, for_part
+from fst._models.model import Model
 from fst._results.terms import describe
-from fst._search.plan import Features, Plan
+from fst._results.thresholds import PrecisionNotReached
+from fst._search.options import given_for_search, kind_of, refuse_leak
+from fst._search.running import criterion_for
 from fst._search.search import allowed_size
 from fst._util import public
 from fst._util.messages import option
-from fst._util.sparse import places_in
+from fst._util.options import with_options
 from fst._util.types import Array, Floats
+from fst._workflow.choose import Chooser
 from fst._workflow.evaluation import MEASURES, Evaluation
 from fst._workflow.folds import (
-    Fit,
-    HeldOut,
-    Outcome,
+    CrossValidation,
+    Fold,
     Split,
     all_splits,
+    best_size,
     cross_validate,
     folds_of,
-    smallest_good,
 )
-from fst._workflow.learner import usual_sizes
-from fst._workflow.preparing import Corpus, Prepared
-from fst._workflow.recipe import Recipe
-from fst._workflow.trainer import Trainer
+from fst._workflow.options import ModelOptions, checked_model_options
+from fst._workflow.prepare import Prepared, prepare
+from fst._workflow.train import best_model
+
+if TYPE_CHECKING:
+    from fst._keywords import ModelKeywords
 
 
 @public
+@with_options(ModelOptions)
 def evaluate(
     X: Any,
-    y: ArrayLike | None = None,
+    y: Any = None,
     k: int | Iterable[int] | None = None,
     *,
-    cv: Any = 5,
-    groups: Any = None,
-    scoring: str | None = None,
-    classifier: str | None = None,
-    damping: str | None = None,
-    unit: float | None = None,
-    alpha: float | str | None = None,
-    sigma: float | str | None = None,
-    penalty: float | None = None,
-    blend: float | None = None,
-    class_weight: str | Mapping[Any, float] | None = None,
-    calibrate: bool | None = None,
-    ranks: str | None = None,
-    label_separator: str | None = None,
-    terms: str | None = None,
-    min_df: int | None = None,
-    criterion: Any = None,
-    criterion_params: Mapping[str, Any] | None = None,
-    search: str = "forward",
-    delta: int | None = None,
-    keep: Features = None,
-    barred: Features = None,
-    time_limit: float | None = None,
-    sample: int | str | None = None,
-    stable: bool | None = None,
+    cv: Any = _defaults.FOLDS,
+    groups: ArrayLike | str | None = None,
+    scoring: Literal["accuracy", "macro_f1", "micro_f1"] | None = None,
     progress: Callable[[int, int], object] | None = None,
     sample_weight: ArrayLike | None = None,
     feature_names: Iterable[Any] | None = None,
-    n_jobs: int | None = None,
+    **options: "Unpack[ModelKeywords]",
 ) -> Evaluation:
     """Find out how well a selection does on new rows, and how many features it needs.
 
     This is what ``fst evaluate`` prints. In each fold, the model that `fst.train` would make of the
     training rows alone, at each size, labels the held-out rows. The top features by chi2 get the
-    same folds and the same training.
+    same folds and the same training, but never abstain.
+
+    The options are those of `fst.train`. What they leave open is chosen inside each fold. `min_df`
+    uses no labels, and applies once, to all rows. A time limit holds for each search. A size is
+    left out if some fold does not reach it in time, or does not reach the `precision` with it.
 
     Parameters
     ----------
@@ -92,18 +83,11 @@ def evaluate(
     scoring : {"accuracy", "macro_f1", "micro_f1"}, optional
         The measure by which `best_k` is chosen. The default is micro F1 with several labels a row.
         With one, that equals the accuracy.
-    classifier, damping, unit, alpha, sigma, penalty, blend, class_weight, calibrate, terms, min_df
-        As for `fst.train`. What is left open is chosen inside each fold. `min_df` uses no labels,
-        and applies once, to all rows.
-    ranks, label_separator, stable
-        As for `fst.train`.
-    criterion, criterion_params, search, delta, keep, barred, time_limit, sample
-        As for `fst.select`. A time limit holds for each search, and a size that some fold does not
-        reach in time is left out.
     progress : callable, optional
         Called with the number of steps done, and their total.
-    sample_weight, feature_names, n_jobs
+    sample_weight, feature_names
         As for `fst.select`.
+    **options
 
     Returns
     -------
@@ -119,111 +103,196 @@ def evaluate(
           3     1.000     1.000      1.000          1.000
     The AUC at best_k is 1.000.
     """
-    plan, given = Plan.of(locals()), Recipe.of(locals() | {"k": 1})
-    plan.refuse_leak(folds=True)
+    given = checked_model_options(ModelOptions(**options))
+    refuse_leak(given, cross_validates=True)
     if scoring is not None and str(scoring) not in MEASURES:
         raise ValueError(f"{option('scoring')} must be {' or '.join(MEASURES)}, not {scoring!r}")
-    known = {"sample_weight": sample_weight, "groups": groups, "feature_names": feature_names}
-    corpus = Corpus(X, y, given, plan, n_jobs, label_separator=label_separator, **known)
-    training, plan, _, kept = corpus.prepared(given := corpus.likeliest)
-    splits, counts = all_splits(training, cv, class_weight), training.counts
+    source = as_source(
+        X,
+        y,
+        sample_weight=sample_weight,
+        groups=groups,
+        feature_names=feature_names,
+        takes_texts=True,
+    )
+    prepared = prepare(source, given, selects=True)
+    data = prepared.data
+    splits = all_splits(data, cv, given.class_weight)
     if scoring in (None, "micro_f1"):
-        scoring = "micro_f1" if training.multilabels else "accuracy"
-    wanted = usual_sizes(plan) if k is None else k if isinstance(k, Iterable) else [k]
-    if not (sizes := sorted({allowed_size(size, plan.subsets[2]) for size in wanted})):
-        raise ValueError("there is nothing to evaluate: k is an empty list")
-    steps, total = count(1), 2 * len(sizes) * len(splits)
-    notes, kinds = dict[str, None](), set[str]()
+        scoring = "micro_f1" if data.multilabels else "accuracy"
+    sizes = _sizes(k, prepared)
 
-    def outcomes(plan: Plan, sizes: list[int]) -> dict[int, Outcome]:
-        def fit(part: TrainingData) -> Iterator[tuple[int, Fit]]:
-            data, weights = Prepared(part, plan, plan), for_part(class_weight, part.counts)
-            trainer = Trainer(lambda _: data, {}, given, weights, sizes, classes=counts.classes)
-            for size in sizes:
-                if trained := trainer.train(size):
-                    assert trained.selection
-                    notes.update(dict.fromkeys(trained.selection.notes[: not notes]))
-                    kinds.add(str(trained.recipe.classifier))
-                    yield size, trained.fit
-                if progress:
-                    progress(next(steps), total)
+    steps_done = count(1)
+    n_steps = 2 * len(sizes) * len(splits)
 
-        return cross_validate(folds_of(training, splits), fit, counts.classes, n_jobs)
+    def step_done() -> None:
+        if progress:
+            progress(next(steps_done), n_steps)
 
-    if not (ours := outcomes(plan, sizes)):
+    results, unreached = _cross_validated(prepared, sizes, splits, step_done)
+    if not results and unreached:
+        raise unreached[max(unreached)]
+    if not results:
         raise ValueError(
             f"{option('time_limit')} ended the searches before every fold had reached a size"
         )
-    by_chi2 = Plan(criterion="chi2", search="rank", keep=plan.keep, barred=plan.barred)
-    baseline, best = outcomes(by_chi2.resolved(training), list(ours)), smallest_good(ours, scoring)
-    if len(ours) < len(sizes):
-        notes[f"Sizes that {option('time_limit')} kept a fold from reaching are left out."] = None
+    baseline, _ = _cross_validated(_for_chi2(prepared), list(results), splits, step_done)
+
+    best_k = best_size(results, scoring)
+    best = results[best_k]
+    report = best.report()
+    class_sizes = data.counts.rows
+    models = [fold.model for result in results.values() for fold in result.folds]
     return Evaluation(
-        results=[_summary(*own) for own in ours.items()],
-        baseline=[_summary(*own) for own in baseline.items()],
-        predictions=row_by_row(ours[best], splits, corpus.row_names),
-        best_k=best,
-        report=ours[best].report(),
-        terms=_votes(ours[best], training, kept),
-        majority=ours[best].report().majority
-        if training.multilabels
-        else float(counts.rows.max() / counts.rows.sum()),
+        results=[_summary(size, result) for size, result in results.items()],
+        baseline=[_summary(size, result) for size, result in baseline.items()],
+        predictions=_row_by_row(
+            best, splits, source.row_names if isinstance(source, Dataset) else None
+        ),
+        best_k=best_k,
+        report=report,
+        terms=_chosen_terms(best, prepared),
+        majority=report.majority
+        if data.multilabels
+        else float(class_sizes.max() / class_sizes.sum()),
         n_folds=len(splits),
-        criterion=plan.kind or "function",
-        search=search,
-        classifier=max(kinds),
+        criterion=kind_of(criterion_for(data, given)) or "function",
+        search=given.search,
+        classifier=max(model.settings["classifier"] for model in models),
         scoring=scoring,
-        notes=tuple(notes),
+        notes=_notes(models, left_out=set(sizes) - set(results), imprecise=set(unreached)),
     )
 
 
-def _summary(size: int, outcome: Outcome) -> dict[str, Any]:
-    has_auc = len(outcome.classes) == 2 and not outcome.has_tags
-    return {"k": size} | outcome.summary() | ({"auc": auc(outcome)} if has_auc else {})
+def _sizes(k: int | Iterable[int] | None, prepared: Prepared) -> list[int]:
+    constraints = prepared.constraints
+    if k is None:
+        k = constraints.usual_sizes(prepared.options.search)
+    wanted = k if isinstance(k, Iterable) else [k]
+    sizes = sorted({allowed_size(size, constraints.barred) for size in wanted})
+    if not sizes:
+        raise ValueError("there is nothing to evaluate: k is an empty list")
+    return sizes
 
 
-def _votes(outcome: Outcome, training: TrainingData, kept: Subset | None) -> dict[str, list[Any]]:
-    """The columns of `Evaluation.terms`. `kept` are the columns that `min_df` left, or None."""
-    features, folds = np.unique(np.concatenate(outcome.subsets), return_counts=True)
-    order = np.argsort(-folds, kind="stable")
-    features, folds = features[order], folds[order]
-    columns = (features if kept is None else np.asarray(kept)[features]).tolist()
-    is_named = training.vocabulary.keys is not None
-    names = training.vocabulary.spell(features) if is_named else list(map(str, columns))
-    votes = {"feature": columns, "name": names, "folds": folds.tolist()}
-    return votes | describe(training.counts, features)
+def _cross_validated(
+    prepared: Prepared, sizes: list[int], splits: list[Split], step_done: Callable[[], None]
+) -> tuple[dict[int, CrossValidation], dict[int, PrecisionNotReached]]:
+    """The result of each size that every fold reached, and the sizes that lacked the precision."""
+    classes = prepared.data.counts.classes
+    unreached: dict[int, PrecisionNotReached] = {}
+
+    def train_each_size(part: TrainingData) -> dict[int, Model | None]:
+        class_weight = for_part(prepared.options.class_weight, part.counts)
+        options = replace(prepared.options, class_weight=class_weight)
+        fold = replace(prepared, data=part, options=options, kept=None)
+        chooser = Chooser(fold, sizes[0], sizes)
+        models = {}
+        for size in sizes:
+            try:
+                models[size] = best_model(chooser, fold, size, classes=classes)
+            except PrecisionNotReached as error:
+                unreached[size] = error
+            step_done()
+        return models
+
+    folds = folds_of(prepared.data, splits)
+    return cross_validate(folds, train_each_size, classes, prepared.data.n_jobs), unreached
 
 
-def row_by_row(outcome: Outcome, splits: list[Split], names: Array | None) -> dict[str, list[Any]]:
+def _for_chi2(prepared: Prepared) -> Prepared:
+    """The same data and model, with the top features by chi2 in place of the search."""
+    ranking: dict[str, Any] = dict.fromkeys(given_for_search(prepared.options))
+    ranking.update(criterion="chi2", search="rank", precision=None)
+    constraints = replace(prepared.constraints, start=Subset(prepared.data.counts.n_features))
+    return replace(
+        prepared,
+        options=replace(prepared.options, **ranking),
+        constraints=constraints,
+        fold_constraints=constraints,
+    )
+
+
+def _notes(models: list[Model], *, left_out: set[int], imprecise: set[int]) -> tuple[str, ...]:
+    # The searches of the folds all say much the same, so the first note stands for them.
+    notes = [note for model in models if model.selection for note in model.selection.notes][:1]
+    if left_out - imprecise:
+        notes.append(f"Sizes that {option('time_limit')} kept a fold from reaching are left out.")
+    if imprecise:
+        notes.append(f"Sizes at which a fold did not reach the {option('precision')} are left out.")
+    return tuple(notes)
+
+
+def _summary(size: int, result: CrossValidation) -> dict[str, Any]:
+    summary = {"k": size} | result.summary()
+    if len(result.classes) == 2 and not result.is_multilabel:
+        summary["auc"] = _auc(result)
+    return summary
+
+
+def _auc(result: CrossValidation) -> float:
+    """The area under the ROC curve of two classes, over all the folds' predictions together."""
+    from sklearn.metrics import roc_auc_score
+
+    codes = result.joined("codes")
+    if codes.min() == codes.max():
+        return np.nan
+    probabilities = [
+        prediction.probabilities[:, 1]
+        for fold in result.folds
+        for _, prediction in result.predictions(fold)
+    ]
+    weights = result.joined("weights")
+    return float(roc_auc_score(codes, np.concatenate(probabilities), sample_weight=weights))
+
+
+def _chosen_terms(result: CrossValidation, prepared: Prepared) -> dict[str, list[Any]]:
+    """The columns of `Evaluation.terms`."""
+    features, n_folds = np.unique(np.concatenate(result.subsets()), return_counts=True)
+    order = np.argsort(-n_folds, kind="stable")
+    features = features[order]
+    columns = features if prepared.kept is None else np.asarray(prepared.kept)[features]
+    vocabulary = prepared.data.vocabulary
+    if vocabulary.keys is None:
+        names = [str(column) for column in columns.tolist()]
+    else:
+        names = vocabulary.spell(features)
+    votes = {"feature": columns.tolist(), "name": names, "folds": n_folds[order].tolist()}
+    return votes | describe(prepared.data.counts, features)
+
+
+def _row_by_row(
+    result: CrossValidation, splits: list[Split], row_names: Array | None
+) -> dict[str, list[Any]]:
     """The columns of `Evaluation.predictions`."""
-    lines: list[tuple[Any, ...]] = []
-    for number, (fold, (_, test)) in enumerate(zip(outcome.folds, splits, strict=True), 1):
-        multilabels = fold.rows.multilabels
-        truth = multilabels.lists() if multilabels else outcome.classes[fold.rows.codes].tolist()
-        for at, decision, verdict in outcome.verdicts(fold):
-            shares = _share_of_truth(outcome, fold, at, verdict.shares).tolist()
-            own = [None if np.isnan(share) else share for share in shares]
-            found = decision.labels(verdict), verdict.shares.max(axis=1).tolist(), own
-            lines += zip(test[at].tolist(), [number] * len(own), truth[at], *found, strict=True)
     keys = "row", "fold", "label", "prediction", "probability", "label_probability"
-    lines.sort(key=lambda line: line[:2])
-    columns = dict(zip(keys, map(list, zip(*lines, strict=True)), strict=True))
-    return columns | ({} if names is None else {"id": names[columns["row"]].tolist()})
+    columns: dict[str, list[Any]] = {key: [] for key in keys}
+    for number, (fold, (_, held_out)) in enumerate(zip(result.folds, splits, strict=True), 1):
+        multilabels = fold.rows.multilabels
+        columns["row"] += held_out.tolist()
+        columns["fold"] += [number] * len(held_out)
+        columns["label"] += (
+            multilabels.lists() if multilabels else result.classes[fold.rows.codes].tolist()
+        )
+        for block, prediction in result.predictions(fold):
+            of_truth = _probability_of_truth(result, fold, block, prediction.probabilities)
+            columns["prediction"] += fold.model.decision.labels(prediction)
+            columns["probability"] += prediction.probabilities.max(axis=1).tolist()
+            columns["label_probability"] += [None if np.isnan(p) else p for p in of_truth.tolist()]
+    order = np.argsort(columns["row"], kind="stable").tolist()
+    columns = {key: [values[i] for i in order] for key, values in columns.items()}
+    if row_names is not None:
+        columns["id"] = row_names[columns["row"]].tolist()
+    return columns
 
 
-def _share_of_truth(outcome: Outcome, fold: HeldOut, at: slice, shares: Floats) -> Floats:
-    """With several labels: that of the row's least likely one, or NaN if it has none."""
-    if multilabels := fold.rows.multilabels:
-        return np.fmin.reduce(np.where(multilabels.marks[at].toarray(), shares, np.nan), axis=1)
-    truth = places_in(fold.rows.codes[at], outcome.classes.searchsorted(fold.fit.model.classes))
-    return np.where(truth < 0, 0, shares[np.arange(len(truth)), truth])
-
-
-def auc(outcome: Outcome) -> float:
-    """Of two classes, over all folds: how often a row of the second is likelier to be of it."""
-    verdicts = (verdict for fold in outcome.folds for *_, verdict in outcome.verdicts(fold))
-    levels = np.unique(np.concatenate([v.shares[:, 1] for v in verdicts]), return_inverse=True)[1]
-    codes, weights = outcome.joined("codes"), outcome.joined("weights")
-    no, yes = (np.bincount(levels, weights * (codes == code)) for code in (0, 1))
-    pairs = no.sum() * yes.sum()
-    return float(yes @ (no.cumsum() - no / 2) / pairs) if pairs else np.nan
+def _probability_of_truth(
+    result: CrossValidation, fold: Fold, block: slice, probabilities: Floats
+) -> Floats:
+    """With several labels it is that of the row's least likely one, or NaN if the row has none."""
+    multilabels = fold.rows.multilabels
+    if multilabels:
+        is_true = multilabels.marks[block].toarray()
+        return np.fmin.reduce(np.where(is_true, probabilities, np.nan), axis=1)
+    truth = result.truth(fold)[block]
+    return np.where(truth < 0, 0, probabilities[np.arange(len(truth)), truth])

@@ -21,7 +21,8 @@ class Evaluation:
     ----------
     results : list of dict
         For each size, ascending: "k"; "accuracy", the mean over the folds, and its
-        "standard_error"; "macro_f1", of all the folds' predictions together; and "stability", the
+        "standard_error", which is at least that of a proportion of as many rows;
+        "macro_f1", of all the folds' predictions together; and "stability", the
         mean overlap (Jaccard index) of two folds' subsets, which is 1 if they are the same. With
         several labels a row there is also "micro_f1", the mean over the folds, and the standard
         error is that of this. With two classes there is "auc", of all the predictions together.

@@ -1,186 +1,252 @@
 """The fold loop. Whatever is learned is learned anew in each fold, so held-out rows stay unseen."""
 
-from collections.abc import Callable, Iterable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
+from fst import _defaults
+from fst._fitting.calibration import Margins
+from fst._fitting.multilabel import LabelScores
 from fst._fitting.splits import check_groups, splits
 from fst._fitting.training_data import Rows, TrainingData, class_factors
-from fst._models.bayes import Bayes
-from fst._models.calibration import Margins, Variety
 from fst._models.decision import Decision, Prediction
-from fst._models.linear import Model
+from fst._models.model import Model
 from fst._models.report import Report
+from fst._models.scaling import Calibration, Variety
 from fst._models.selection import Interrupted
-from fst._models.tagging import LabelScores
 from fst._results.tally import Tally
 from fst._scoring.columnwise import require_two_classes
 from fst._util.sparse import places_in, take_columns
 from fst._util.ties import is_better
-from fst._util.types import Array, Ints, Matrix
+from fst._util.types import Array, Floats, Ints, Matrix
 from fstcore import linear
 
-Key = TypeVar("Key")
-Learning = TypeVar("Learning")
+Size = TypeVar("Size", int, int | None)
+Learned = TypeVar("Learned")
+
 Split = tuple[Ints, Ints]
-
-FOLDS = 5
-_ENOUGH_ROWS, _MOST_ROWS = 1000, 10_000  # held out to choose settings
-_MOST_SCORES = 2**23  # of those rows, for all classes
+"""The training rows and the held-out rows of one fold."""
 
 
-class Fit(NamedTuple):
-    """A model, perhaps with its counts, and its columns of the training data, or None for all."""
-
-    made: Model | Bayes
-    features: Ints | None = None
-    decision: Decision | None = None
-    """None for the likeliest class."""
-
-    @property
-    def model(self) -> Model:
-        return self.made.model if isinstance(self.made, Bayes) else self.made
-
-
-class HeldOut(NamedTuple):
+class Fold(NamedTuple):
     """A fold's model, and the rows that it has not seen."""
 
-    fit: Fit
+    model: Model
     rows: Rows
 
     @property
     def X(self) -> Matrix:
-        """With the model's features."""
-        features = self.fit.features
-        return self.rows.X if features is None else take_columns(self.rows.X, features)
+        """The rows with the model's features."""
+        kept = self.model.columns.kept
+        return self.rows.X if kept is None else take_columns(self.rows.X, kept)
 
 
 @dataclass
-class Outcome:
+class CrossValidation:
     """What the folds' models make of their held-out rows, whose codes count in `classes`."""
 
-    folds: list[HeldOut]
+    folds: list[Fold]
     classes: Array
     n_jobs: int | None
 
     @property
-    def has_tags(self) -> bool:
+    def is_multilabel(self) -> bool:
         return self.folds[0].rows.multilabels is not None
 
     def joined(self, field: str) -> Array:
-        """A field of all the held-out rows."""
+        """A field of `Rows`, for all the held-out rows."""
         return np.concatenate([getattr(fold.rows, field) for fold in self.folds])
+
+    def calibrated(self, calibration: Calibration | None, decision: Decision) -> Self:
+        """The same folds, with each model calibrated."""
+        folds = [Fold(model.calibrated(calibration, decision), rows) for model, rows in self.folds]
+        return replace(self, folds=folds)
+
+    def weighted(self, class_factors: Floats) -> Self:
+        """The same folds, in which each held-out row weighs more by the factor of its class."""
+        if self.is_multilabel or (class_factors == 1).all():
+            return self
+        folds = [
+            Fold(model, replace(rows, weights=rows.weights * class_factors[rows.codes]))
+            for model, rows in self.folds
+        ]
+        return replace(self, folds=folds)
+
+    def truth(self, fold: Fold) -> Ints:
+        """The true class of each row among those of the fold's model, or -1 if that lacks it."""
+        return places_in(fold.rows.codes, self.classes.searchsorted(fold.model.classes))
+
+    def predictions(self, fold: Fold) -> Iterator[tuple[slice, Prediction]]:
+        """Those for some of a fold's rows at a time."""
+        for block, X in fold.model.blocks(fold.X):
+            yield block, fold.model.predict(X, self.n_jobs)
+
+    # What a calibration is fitted to
 
     @cached_property
     def margins(self) -> Margins:
         parts = []
         for fold in self.folds:
-            model, weights = fold.fit.model, fold.rows.weights
-            truth = places_in(fold.rows.codes, self.classes.searchsorted(model.classes))
-            for at, X in model.blocks(fold.X):
-                logs = model.predict(X, linear.LOG_PROBA, self.n_jobs)[1]
-                lengths = model.lengths(X) if isinstance(fold.fit.made, Bayes) else 0 * weights[at]
-                parts.append(Margins.of(logs, truth[at], lengths, weights[at]))
+            model = fold.model
+            truth = self.truth(fold)
+            for block, X in model.blocks(fold.X):
+                _, log_proba = model.scores(X, linear.LOG_PROBA, self.n_jobs)
+                lengths = model.lengths(X) if model.naive_bayes else np.zeros(X.shape[0])
+                parts.append(Margins.of(log_proba, truth[block], lengths, fold.rows.weights[block]))
         return Margins.joined(parts)
 
     @cached_property
-    def tag_scores(self) -> LabelScores:
-        scores, truth = [], []
+    def label_scores(self) -> LabelScores:
+        scores = []
+        truth = []
         for fold in self.folds:
             assert fold.rows.multilabels
-            scores.append(fold.fit.model.uncalibrated(fold.X, linear.SCORES, self.n_jobs)[1])
+            scores.append(fold.model.uncalibrated_scores(fold.X, linear.SCORES, self.n_jobs)[1])
             truth.append(fold.rows.multilabels.marks.astype(bool).toarray())
         return LabelScores(np.concatenate(scores), np.concatenate(truth), self.joined("weights"))
 
     def variety(self) -> Variety:
-        parts = (fold.fit.model.variety(fold.X) for fold in self.folds)
-        return Variety(*map(np.concatenate, zip(*parts, strict=True)))
+        types, tokens = zip(*(fold.model.variety(fold.X) for fold in self.folds), strict=True)
+        return Variety(np.concatenate(types), np.concatenate(tokens))
 
-    def verdicts(self, fold: HeldOut) -> Iterator[tuple[slice, Decision, Prediction]]:
-        """On some of a fold's rows at a time."""
-        decision = fold.fit.decision or Decision(fold.fit.model.classes)
-        for at, X in fold.fit.model.blocks(fold.X):
-            yield at, decision, decision.verdict(fold.fit.model, X, self.n_jobs)
-
-    @cached_property
-    def tallies(self) -> list[Tally]:
-        """That of each fold, and then that of all together."""
-        decision = (self.folds[0].fit.decision or Decision(self.classes)).for_classes(self.classes)
-        tallies = [Tally.of(decision) for _ in range(len(self.folds) + 1)]
-        for tally, fold in zip(tallies, self.folds, strict=False):
-            rows = fold.rows
-            truth = rows.multilabels.marks if rows.multilabels else rows.codes
-            known = None if rows.multilabels else self.classes.searchsorted(fold.fit.model.classes)
-            for at, own, verdict in self.verdicts(fold):
-                verdict = verdict if known is None else verdict._replace(best=known[verdict.best])
-                for each in (tally, tallies[-1]):
-                    each.add(truth[at], verdict, rows.weights[at], own)
-        return tallies
-
-    def report(self) -> Report:
-        """On all the folds together."""
-        return self.tallies[-1].report()
-
-    def scores(self, measure: str) -> list[float]:
-        return [getattr(tally.report(), measure) for tally in self.tallies[:-1]]
-
-    def standard_error(self, measure: str) -> float:
-        """Of the mean over the folds. NaN for one fold."""
-        n = len(self.folds)
-        return float(np.std(self.scores(measure), ddof=1) / np.sqrt(n)) if n > 1 else np.nan
+    # Measures
 
     @property
+    def tally(self) -> Tally:
+        """The tally of all the folds together."""
+        return self._tallies[0]
+
+    def report(self) -> Report:
+        return self.tally.report()
+
+    def score(self, measure: str) -> float:
+        """The mean of a `Report`'s measure over the folds.
+
+        Macro F1 is that of all the folds together, as a single one may lack the rare classes.
+        """
+        if measure == "macro_f1":
+            return self.report().macro_f1
+        return float(np.mean(self._fold_scores(measure)))
+
+    def standard_error(self, measure: str) -> float:
+        """That of the mean over the folds, but at least that of a proportion of as many rows.
+
+        A few folds may agree by chance, and a single one has no spread at all.
+        """
+        scores = self._fold_scores(measure)
+        of_folds = np.std(scores, ddof=1) / math.sqrt(len(scores)) if len(scores) > 1 else 0.0
+        n_rows = sum(len(fold.rows.codes) for fold in self.folds)
+        return max(float(of_folds), proportion_error(self.score(measure), n_rows))
+
     def subsets(self) -> list[Any]:
-        return [fold.fit.features for fold in self.folds]
+        """The features that each fold's model has chosen."""
+        return [fold.model.columns.kept for fold in self.folds]
 
     def summary(self) -> dict[str, Any]:
-        """For models of some of the features."""
-        pairs = list(combinations([set(own.tolist()) for own in self.subsets], 2))
-        overlaps = [len(a & b) / len(a | b) for a, b in pairs]
-        report = self.report()
-        return {
-            "accuracy": float(np.mean(self.scores("accuracy"))),
+        """The figures of one size in `Evaluation.results`."""
+        subsets = [set(features.tolist()) for features in self.subsets()]
+        overlaps = [len(a & b) / len(a | b) for a, b in combinations(subsets, 2)]
+        figures = {
+            "accuracy": self.score("accuracy"),
             "standard_error": self.standard_error("micro_f1"),
-            "macro_f1": report.macro_f1,
-            "stability": float(np.mean(overlaps)) if pairs else np.nan,
-        } | ({"micro_f1": float(np.mean(self.scores("micro_f1")))} if self.has_tags else {})
+            "macro_f1": self.score("macro_f1"),
+            "stability": float(np.mean(overlaps)) if overlaps else np.nan,
+        }
+        if self.is_multilabel:
+            figures["micro_f1"] = self.score("micro_f1")
+        return figures
+
+    def _fold_scores(self, measure: str) -> list[float]:
+        return [getattr(report, measure) for report in self._fold_reports]
+
+    @cached_property
+    def _fold_reports(self) -> list[Report]:
+        return [tally.report() for tally in self._tallies[1]]
+
+    @cached_property
+    def _tallies(self) -> tuple[Tally, list[Tally]]:
+        """The tally of all the folds, and that of each. One pass fills them all."""
+        decision = self.folds[0].model.decision.for_classes(self.classes)
+        if decision.threshold is not None:  # Each fold may have its own, and a report names one.
+            thresholds = sorted(fold.model.decision.threshold or 0.0 for fold in self.folds)
+            decision = replace(decision, threshold=thresholds[len(thresholds) // 2])
+        total = Tally.of(decision)
+        tallies = [Tally.of(decision) for _ in self.folds]
+        for tally, fold in zip(tallies, self.folds, strict=True):
+            model, rows = fold
+            truth = rows.multilabels.marks if rows.multilabels else rows.codes
+            for block, prediction in self.predictions(fold):
+                if not rows.multilabels:
+                    codes = self.classes.searchsorted(model.classes).astype(np.int32)
+                    prediction = prediction._replace(best=codes[prediction.best])
+                tally.add(truth[block], prediction, rows.weights[block], model.decision)
+                total.add(truth[block], prediction, rows.weights[block], model.decision)
+        return total, tallies
 
 
 def cross_validate(
-    folds: Iterable[tuple[Learning, Rows]],
-    fit: Callable[[Learning], Iterable[tuple[Key, Fit]]],
+    folds: Iterable[tuple[Learned, Rows]],
+    fit: Callable[[Learned], Mapping[Size, Model | None]],
     classes: Array,
     n_jobs: int | None,
-) -> dict[Key, Outcome]:
-    """The outcome of each model that `fit` makes in every fold, by the key that it gives it."""
-    made: dict[Key, list[HeldOut]] = {}
+) -> dict[Size, CrossValidation]:
+    """For each size that `fit` gives a model of in every fold, those models and their rows.
+
+    A fold is what `fit` learns from, and the held-out rows.
+    """
+    by_size: dict[Size, list[Fold]] = {}
     n_folds = 0
     try:
-        for learning, rows in folds:
+        for learned, held_out in folds:
             n_folds += 1
-            for key, own in fit(learning):
-                made.setdefault(key, []).append(HeldOut(own, rows))
+            for size, model in fit(learned).items():
+                if model is not None:
+                    by_size.setdefault(size, []).append(Fold(model, held_out))
     except Interrupted:
-        raise KeyboardInterrupt from None  # a fold's subset is no answer for the whole
-    return {key: Outcome(own, classes, n_jobs) for key, own in made.items() if len(own) == n_folds}
+        raise KeyboardInterrupt from None  # A fold's subset is no answer for the whole.
+    return {
+        size: CrossValidation(fitted, classes, n_jobs)
+        for size, fitted in by_size.items()
+        if len(fitted) == n_folds
+    }
 
 
-def all_splits(training: TrainingData, cv: Any, class_weight: Any) -> list[Split]:
-    """Those of a whole cross-validation. Data that allows none is refused."""
-    if training.rows is None:
+def best_size(results: Mapping[Size, CrossValidation], measure: str) -> Size:
+    """The one rule for k: the smallest size that is within one standard error of the best.
+
+    None stands for all the features.
+    """
+    scores = {size: result.score(measure) for size, result in results.items()}
+    best = max(scores, key=scores.__getitem__)
+    enough = scores[best] - results[best].standard_error(measure)
+    good = [size for size, score in scores.items() if not is_better(enough, score)]
+    return min(good, key=lambda size: math.inf if size is None else size)
+
+
+def proportion_error(proportion: float, n_rows: int) -> float:
+    """The standard error of a proportion, such as an accuracy."""
+    return math.sqrt(max(proportion * (1 - proportion), 0) / n_rows)
+
+
+def all_splits(data: TrainingData, cv: Any, class_weight: Any) -> list[Split]:
+    """The splits of a whole cross-validation. Data that allows none is refused."""
+    if data.rows is None:
         raise ValueError("cross-validation needs rows, which counts do not hold")
-    require_two_classes(training.counts)
-    check_groups(training, cv)
+    require_two_classes(data.counts)
+    check_groups(data, cv)
     if class_weight is not None:
-        class_factors(class_weight, training.counts)  # a fold cannot see that a label is wrong
-    every = [split for split in splits(cv, training.rows, training.counts.classes) if len(split[1])]
+        class_factors(class_weight, data.counts)  # A fold could not see that a label is wrong.
+    every = [
+        (train, test) for train, test in splits(cv, data.rows, data.counts.classes) if len(test)
+    ]
     if not every:
         raise ValueError("there is nothing to evaluate: no row is held out")
-    if not all(_teaches(training.rows, train) for train, _ in every):
+    if not all(_has_two_classes(data.rows, train) for train, _ in every):
         raise ValueError(
             "a fold leaves only one class to learn from; two classes need at least two "
             "rows each, and in different groups if there are groups"
@@ -188,44 +254,39 @@ def all_splits(training: TrainingData, cv: Any, class_weight: Any) -> list[Split
     return every
 
 
-def enough_splits(training: TrainingData) -> list[Split]:
-    """As many of the folds as it takes to choose settings. None if the data allows none.
+def enough_splits(data: TrainingData) -> list[Split]:
+    """As many splits as it takes to choose settings. The list is empty if the data allows none.
 
-    Some held-out row must be of a class that is learned, unless pieces of sequences can stand in.
+    Some held-out row must be of a class that is learned, unless reads can be simulated.
     """
-    if not training.has_rows:
+    if not data.has_rows:
         return []
-    rows, some, n_held, n_known = _labelled(training), [], 0, 0
-    most = min(max(_MOST_SCORES // len(training.counts.classes), _ENOUGH_ROWS), _MOST_ROWS)
-    for train, test in splits(FOLDS, rows, training.counts.classes):
-        if n_held < _ENOUGH_ROWS and _teaches(rows, train):
-            some.append((train, test := test[:: -(-len(test) // most)]))
-            n_held += len(test)
-            n_known += int(np.isin(rows.codes[test], rows.codes[train]).sum())
-    return some if n_known or rows.texts is not None else []
+    rows = _rows_to_hold_out(data)
+    most_rows = _defaults.most_rows_of_a_fold(len(data.counts.classes))
+    chosen = []
+    n_held_out = n_of_learned_classes = 0
+    for train, test in splits(_defaults.FOLDS, rows, data.counts.classes):
+        if n_held_out < _defaults.ENOUGH_HELD_OUT_ROWS and _has_two_classes(rows, train):
+            test = test[:: math.ceil(len(test) / most_rows)]
+            chosen.append((train, test))
+            n_held_out += len(test)
+            n_of_learned_classes += int(np.isin(rows.codes[test], rows.codes[train]).sum())
+    return chosen if n_of_learned_classes or rows.texts is not None else []
 
 
-def folds_of(training: TrainingData, some: list[Split]) -> Iterator[tuple[TrainingData, Rows]]:
+def folds_of(data: TrainingData, chosen: list[Split]) -> Iterator[tuple[TrainingData, Rows]]:
     """Each fold's training data, and its held-out rows."""
-    rows = _labelled(training)
-    return ((training.part(train), rows.take(test)) for train, test in some)
+    rows = _rows_to_hold_out(data)
+    return ((data.part(train), rows.take(test)) for train, test in chosen)
 
 
-def _labelled(training: TrainingData) -> Rows:
+def _rows_to_hold_out(data: TrainingData) -> Rows:
     """The rows, or else the sample's, each weighted by the rows that it stands for."""
-    if training.rows is not None:
-        return training.rows
-    rows = replace(training, balance=None).sampled()
+    if data.rows is not None:
+        return data.rows
+    rows = replace(data, balance=None).sampled()
     return Rows(rows.X, rows.codes, rows.importances)
 
 
-def _teaches(rows: Rows, train: Ints) -> bool:
-    return len(train) > 0 and bool(np.ptp(rows.codes[train]))
-
-
-def smallest_good(outcomes: dict[int, Outcome], measure: str) -> int:
-    """The smallest size whose measure is within one standard error of the best."""
-    scores = {size: outcome.summary()[measure] for size, outcome in outcomes.items()}
-    best = max(scores, key=scores.__getitem__)
-    enough = scores[best] - np.nan_to_num(outcomes[best].standard_error(measure))
-    return min(size for size, score in scores.items() if not is_better(enough, score))
+def _has_two_classes(rows: Rows, chosen: Ints) -> bool:
+    return len(chosen) > 0 and bool(np.ptp(rows.codes[chosen]))

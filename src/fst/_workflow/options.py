@@ -32,7 +32,7 @@ def _parse_smoothing(text: str) -> float | str:
     return value if isinstance(value, str) else float(value)
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class ModelOptions(SearchOptions):
     """The settings of a model, and those of the search with which it may begin."""
 

@@ -1,68 +1,65 @@
 """`select`: from data to a selection in one call."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fst import _defaults
 from fst._data.counts import ClassCounts
-from fst._data.dataset import Dataset
-from fst._data.inputs import as_test_data
-from fst._data.subset import Subset
+from fst._data.dataset import Dataset, is_untokenised
+from fst._data.inputs import as_test_data, check_terms, tokenised
+from fst._data.terms import are_sequences, as_terms
+from fst._fitting.damping import damped, log_scaling, whole_scaling
+from fst._fitting.multilabel import best_thresholds
 from fst._fitting.refinement import Refiner
-from fst._fitting.training_data import TrainingData, as_training_data
-from fst._models.bayes import Bayes, rule_for
-from fst._models.calibration import Temperature
-from fst._models.decision import MultiLabelDecision, untuned
-from fst._models.linear import Model
-from fst._models.rules import Multinomial
-from fst._models.scaling import Scaling, as_whole, unit_of
+from fst._fitting.training_data import TrainingData, as_source, as_training_data
+from fst._models.decision import REACH, MultiLabelDecision
+from fst._models.model import Model
+from fst._models.naive_bayes import Multinomial
 from fst._models.selection import Interrupted, Selection
-from fst._models.tagging import REACH, SILENCE, best_cuts
-from fst._results.tally import TestRows
-from fst._results.terms import describe
-from fst._results.words import commonest_words
+from fst._results.tally import plain_decision, report_on, start_test
 from fst._scoring.scores import score, top_features
-from fst._search.plan import Features, Plan
-from fst._search.running import run, substitutes
+from fst._search.constraints import Constraints
+from fst._search.options import SearchOptions, checked_search_options, is_ready_made
+from fst._search.running import for_readers, run_search, substitutes
 from fst._search.search import Progress
 from fst._util import public
+from fst._util.checks import whole_number
+from fst._util.messages import option
+from fst._util.options import with_options
 from fst._util.sparse import take_columns
-from fst._util.types import Ints, Matrix
-from fst.criteria import Criterion
+from fst._util.types import Ints
+from fst._workflow.calibrate import multilabel_calibration
+from fst._workflow.prepare import texts_in
+from fstcore import linear
 
-_PLATEAU = 0.01  # of all that the features after the first add to the value
-_PENALTY, _FOR_CUTS = 2.0, 10_000  # with several labels; the second counts training rows
-_FLAT = 5, 0.2  # a plateau worth a note has so many features, and this share of them
+if TYPE_CHECKING:
+    from fst._keywords import SearchKeywords
+
+_SIZES_ON_A_CURVE = 20
+_ROWS_FOR_THRESHOLDS = 10_000
 
 
 @public
+@with_options(SearchOptions)
 def select(
-    X: Matrix,
-    y: ArrayLike | None = None,
+    X: Any,
+    y: Any = None,
     k: int | None = None,
     *,
-    criterion: str | Criterion | Callable[[Subset], float] | Any = None,
-    criterion_params: Mapping[str, Any] | None = None,
-    search: str = "forward",
-    delta: int | None = None,
-    start: Features = None,
-    keep: Features = None,
-    barred: Features = None,
-    time_limit: float | None = None,
-    sample: int | str | None = None,
-    stable: bool | None = None,
-    class_weight: str | Mapping[Any, float] | None = None,
-    label_separator: str | None = None,
+    terms: str | None = None,
+    min_df: int | None = None,
+    groups: ArrayLike | str | None = None,
     test: Any = None,
     progress: Progress | None = None,
     sample_weight: ArrayLike | None = None,
     feature_names: Iterable[Any] | None = None,
-    n_jobs: int | None = None,
+    **options: "Unpack[SearchKeywords]",
 ) -> Selection:
     """Choose the set of `k` features that best tells the classes apart.
 
@@ -71,45 +68,22 @@ def select(
 
     Parameters
     ----------
-    X : matrix, Dataset, AnnData or ClassCounts
-        Counts, rows by features: a SciPy sparse array, a NumPy array or a data frame. A Dataset and
-        ClassCounts bring their own labels and names.
+    X : texts, matrix, Dataset, AnnData or ClassCounts
+        A list of strings, or counts as rows by features: a SciPy sparse array, a NumPy array or a
+        data frame. A Dataset and ClassCounts bring their own labels and names.
     y : array-like, optional
         A label for each row. For an AnnData it may be the name of a column of ``obs``. Rows may
         have several labels, as for `fst.train`.
     k : int
         How many features to choose.
-    criterion : str, classifier, function or Criterion, optional
-        What makes a set good. "likelihood", the default, is how well Naive Bayes on the set
-        predicts each row from the others. "bhattacharyya" needs only counts, and is the default for
-        counts without a sample. The name of a score, as in `fst.score`, gives a plain ranking. It
-        may also be a scikit-learn classifier, a function from a `Subset` to a number, or one of
-        `fst.criteria`.
-    criterion_params : mapping, optional
-        Settings of the criterion: "alpha", "beta" and "epsilon" of the likelihood, "alpha" and
-        "priors" of bhattacharyya, or "cv" and "scoring" for a classifier. See `fst.criteria`.
-    search : str, default "forward"
-        How sets are tried: "rank", "forward", "backward", "floating", "floating-backward",
-        "retreating", "oscillating", "dynamic" or "exhaustive".
-    delta : int, optional
-        How far past k a floating or retreating search goes (default 5), or how deep an oscillating
-        or dynamic one swings (default 2).
-    start, keep, barred : iterable of int or str, or Selection, optional
-        The set to start from, features that must stay, and features that may not be chosen. A
-        number is a column and a string is a name. Barred names may be absent, as in a stop list.
-    time_limit : float, optional
-        Seconds, counted from the call, after which the best set so far is returned as unfinished.
-    sample : int or "all", optional
-        By how many rows the likelihood judges a set. The default is at most 50,000 distinct rows,
-        so that the cost stops growing there. The classifier's counts always come from all rows.
-    stable : bool, optional
-        Choose the features on which ten searches agree, each on 60% of the rows. Other samples then
-        give much the same set. Each feature's share of the "votes" is in the result's details.
-    class_weight : "balanced" or mapping of label to float, optional
-        A mapping multiplies the weight of each class's rows. "balanced" gives all classes the same
-        say, so that rare ones get features too.
-    label_separator : str, optional
-        As for `Classifier`.
+    terms : str, optional
+        How texts are tokenised, as for `fst.Vectorizer`. The default is words, or for sequences the
+        8-mers of both strands.
+    min_df : int, optional
+        Of the terms of texts, use only those that occur in at least this many.
+    groups : array-like, optional
+        The group of each row, such as a patient. Stability selection, and a classifier as the
+        criterion, keep a group's rows together.
     test : Dataset, AnnData or (X, y), optional
         Held-out rows. The result's `report` then says how ``MultinomialNB(alpha=1)`` on the chosen
         features does on them; with several labels a row, a refined model that is not tuned.
@@ -119,8 +93,7 @@ def select(
         A weight for each row.
     feature_names : iterable of str, optional
         A name for each column. The default is those of a Dataset or a data frame.
-    n_jobs : int, optional
-        The most threads to use. The default is every CPU. The result does not depend on it.
+    **options
 
     Returns
     -------
@@ -134,121 +107,127 @@ def select(
     Examples
     --------
     >>> texts = ["cheap pills now", "cheap loans now", "lunch at noon", "lunch moved to one"]
-    >>> words = fst.Vectorizer()
-    >>> X = words.fit_transform(texts)
-    >>> labels = ["spam", "spam", "ham", "ham"]
-    >>> fst.select(X, labels, k=2, feature_names=words.get_feature_names_out()).names
+    >>> fst.select(texts, ["spam", "spam", "ham", "ham"], k=2).names
     ['cheap', 'lunch']
     """
     since = time.monotonic()
-    plan = Plan.of(locals())
-    if k is None and not isinstance(y, int):
-        raise ValueError("k is missing: say how many features to choose, as in k=100")
-    y, k = (None, y) if k is None else (y, k)
-    if plan.is_ready_made and not (sample_weight is None and class_weight is None):
+    search = checked_search_options(SearchOptions(**options))
+    if k is None:
+        if not isinstance(y, int):
+            raise ValueError("k is missing: say how many features to choose, as in k=100")
+        k, y = y, None  # Data that has its own labels may be followed by k at once.
+    has_weights = sample_weight is not None or search.class_weight is not None
+    if has_weights and is_ready_made(search.criterion):
         raise ValueError("weights have no use with a function or a criterion object")
-    known: dict[str, Any] = {"sample_weight": sample_weight, "feature_names": feature_names}
-    known["label_separator"] = label_separator
-    training = as_training_data(X, y, n_jobs=n_jobs, several=True, **known)
-    training, rows = training.with_labels_read(label_separator), None
+
+    source = as_source(
+        X,
+        y,
+        sample_weight=sample_weight,
+        groups=groups,
+        feature_names=feature_names,
+        takes_texts=True,
+    )
+    source = _counted(source, terms, min_df, search.n_jobs)
+    separator = search.label_separator
+    data = as_training_data(source, search.n_jobs, multilabel=True, label_separator=separator)
+    data = data.with_labels_read(separator)
     if test is not None:
-        evidence = partial(score, training.counts, "chi2", n_jobs=n_jobs)
-        data = as_test_data(test, training.vocabulary, evidence)
-        rows = TestRows(
-            untuned(training.counts.classes, training.multilabels, data.vocabulary.ranks), data
-        )
-    weighted = training.weighted(class_weight)
-    found = choose(plan, training, weighted, k, progress, since)
-    found = for_readers(found, X.texts if isinstance(X, Dataset) else None, training)
-    found = replace(found, _substitutes=partial(substitutes, plan, weighted, found.features))
-    if rows is None or not len(found.features):
+        evidence = partial(score, data.counts, "chi2", n_jobs=search.n_jobs)
+        test = as_test_data(test, data.vocabulary, evidence)
+        decision = plain_decision(data.counts.classes, data.multilabels, data.vocabulary.ranks)
+        start_test(decision, test)  # Bad test data is refused now, not after the search.
+
+    weighted = data.weighted(search.class_weight)
+    constraints = Constraints.of(search, data.vocabulary)
+    found = run_search(
+        weighted, k, search, constraints, plain_counts=data.counts, progress=progress, since=since
+    )
+    found = for_readers(found, texts_in(source), data)
+    find_substitutes = partial(substitutes, weighted, search, constraints, found.features)
+    found = replace(found, find_substitutes=find_substitutes)
+    if test is None or not len(found.features):
         return found
     try:
-        return (_tested_for_tags if training.multilabels else _tested)(found, weighted, rows)
+        if data.multilabels:
+            return _tested_by_refined_model(found, weighted, test)
+        return _tested_by_naive_bayes(found, weighted, test)
     except KeyboardInterrupt:
         raise Interrupted(found) from None
 
 
-def choose(
-    plan: Plan,
-    training: TrainingData,
-    weighted: TrainingData,
-    k: int,
-    progress: Progress | None,
-    since: float | None = None,
-) -> Selection:
-    """Search the `weighted` data, and describe the result by the data as it is."""
-    try:
-        return _described(run(plan, weighted, k, progress, since), training.counts)
-    except Interrupted as stop:
-        raise Interrupted(_described(stop.selection, training.counts)) from None
+def _counted(
+    source: Dataset | ClassCounts, terms: str | None, min_df: int | None, n_jobs: int | None
+) -> Dataset | ClassCounts:
+    """Texts are tokenised. Anything else keeps its columns, to which the selection refers."""
+    if not isinstance(source, Dataset) or not is_untokenised(source):
+        check_terms(terms, source.vocabulary)
+        if min_df is not None:
+            raise ValueError(
+                f"{option('min_df')} has no use here but with texts; "
+                "give it to fst.read or fst.merge"
+            )
+        return source
+    if terms is None:
+        is_dna = are_sequences(source.texts or [])
+        terms = _defaults.PLAIN_SEQUENCE_TERMS if is_dna else _defaults.PLAIN_TEXT_TERMS
+    min_df = 1 if min_df is None else whole_number(min_df, option("min_df"), 1)
+    return tokenised(source, as_terms(terms), min_df, n_jobs)
 
 
-def for_readers(found: Selection, texts: list[str] | None, training: TrainingData) -> Selection:
-    """With the words behind its substrings, and a note if its last features gained nothing."""
-    chosen, k = training.vocabulary.take(found.features), len(found.features)
-    if texts and k:
-        found = replace(found, words=commonest_words(texts, chosen, training.n_jobs))
-    values = {size: value for size, value in found.values.items() if size <= k}
-    if 1 not in values or k not in values:
-        return found
-    enough = values[k] - _PLATEAU * (values[k] - values[1])
-    size = min(size for size, value in values.items() if value >= enough or size == k)
-    if k - size < max(_FLAT[0], _FLAT[1] * k):
-        return found
-    rest = f"the other {k - size:,} add less than {_PLATEAU:.0%} to the value"
-    note = f"Features stopped gaining after the first {size:,}: {rest}."
-    return replace(found, notes=(*found.notes, note))
-
-
-def _described(found: Selection, counts: ClassCounts) -> Selection:
-    vocabulary = counts.vocabulary
-    names = None if vocabulary.keys is None else vocabulary.spell(found.features)
-    details = (found.details or {}) | describe(counts, found.features)
-    return replace(found, names=names, details=details)
-
-
-def _tested(found: Selection, training: TrainingData, rows: TestRows) -> Selection:
-    """With a report, and the accuracy at some sizes beside that of as many features by chi2."""
+def _tested_by_naive_bayes(found: Selection, data: TrainingData, test: Dataset) -> Selection:
+    """The selection with a report, and with the accuracy at some sizes beside that of chi2."""
     k = len(found.features)
-    most = max(found.subsets, default=k) if "backward" in found.search else k
-    sizes = sorted({k, *np.geomspace(min(2, most), most, 20).round().astype(int).tolist()})
-    ours = {size: np.asarray(found.subsets[size]) for size in sizes if size in found.subsets}
-    ours = dict(sorted((ours | {k: found.features}).items()))
-    by_chi2 = top_features(training.evened().counts, "chi2", most, training.n_jobs)
-    needed = np.unique(np.concatenate([by_chi2, *ours.values()]))
-    rule, scaling = rule_for(Multinomial(), training), as_whole(training.counts)
-    counts = scaling.applied(replace(training, rows=None).take(needed)).counts
-    X = take_columns(rows.X, needed)
+    largest = max(found.subsets, default=k) if "backward" in found.search else k
+    spaced = np.geomspace(min(2, largest), largest, _SIZES_ON_A_CURVE).round().astype(int)
+    sizes = sorted({k, *spaced.tolist()})
+    subsets = {size: np.asarray(found.subsets[size]) for size in sizes if size in found.subsets}
+    subsets[k] = found.features
+    by_chi2 = top_features(data.evened().counts, "chi2", largest, data.n_jobs)
 
-    def on(features: Ints) -> tuple[Model, Matrix, int | None]:
-        at = np.sort(needed.searchsorted(features))
-        return (
-            Bayes(rule, counts.take(at, sample=False), 1.0, None, scaling).model,
-            X[:, at],
-            training.n_jobs,
+    # All the models need few of the columns, so those are taken out once.
+    needed = np.unique(np.concatenate([by_chi2, *subsets.values()]))
+    scaling = whole_scaling(data.counts)
+    counts = damped(replace(data, rows=None).take(needed), scaling).counts
+    X = take_columns(test.X, needed)
+    rule = data.with_priors(Multinomial())
+    decision = plain_decision(counts.classes, None, data.vocabulary.ranks)
+    _, truth, weights = start_test(decision, test)
+
+    def fitted(features: Ints) -> tuple[Model, Dataset]:
+        """The model of some features, and the test rows with just those."""
+        columns = np.sort(needed.searchsorted(features))
+        model = Model.of_counts(
+            rule, counts.take(columns, sample=False), _defaults.UNTUNED_ALPHA, scaling
         )
+        return replace(model, decision=decision), replace(test, X=X[:, columns])
 
-    curves = (
-        {size: rows.accuracy(*on(features)) for size, features in ours.items()},
-        {size: rows.accuracy(*on(by_chi2[:size])) for size in sizes},
-    )
-    return replace(found, report=rows.report(*on(found.features)), curves=curves)
+    def accuracy(features: Ints) -> float:
+        model, rows = fitted(features)
+        best, _ = model.scores(rows.X, linear.LABELS, data.n_jobs)
+        return float(np.average(best == truth, weights=weights))
+
+    of_search = {size: accuracy(subsets[size]) for size in sorted(subsets)}
+    of_chi2 = {size: accuracy(by_chi2[:size]) for size in sizes}
+    report = report_on(*fitted(found.features), data.n_jobs)
+    return replace(found, report=report, curves=(of_search, of_chi2))
 
 
-def _tested_for_tags(found: Selection, training: TrainingData, rows: TestRows) -> Selection:
-    """With a report. Naive Bayes gives one label, so it is that of a refined model."""
-    decision = untuned(training.counts.classes, training.multilabels, None)
+def _tested_by_refined_model(found: Selection, data: TrainingData, test: Dataset) -> Selection:
+    """The selection with a report on several labels a row, which Naive Bayes cannot give."""
+    decision = plain_decision(data.counts.classes, data.multilabels, None)
     assert isinstance(decision, MultiLabelDecision)
-    scaling, training = Scaling("log", unit_of(training.counts)), training.take(found.features)
-    weights = (refiner := Refiner(scaling.applied(training))).weights(_PENALTY, 0, 1)
-    weights = replace(weights, intercepts=weights.intercepts - SILENCE / REACH)
-    scaling = replace(scaling, by_length=True)
-    parts = training.vocabulary, refiner.classes, weights, scaling, refiner.totals
-    model, seen = Model(*parts, Temperature(REACH, 0.0)), training.sampled()
-    seen = seen.take(np.arange(0, len(seen.codes), 1 + len(seen.codes) // _FOR_CUTS))
-    cuts = best_cuts(decision.verdict(model, seen.X, training.n_jobs).shares, seen.importances)
-    X = take_columns(rows.X, found.features)
-    return replace(
-        found, report=rows.report(model, X, training.n_jobs, replace(decision, cuts=cuts))
+    scaling = log_scaling(data.counts)
+    data = data.take(found.features)
+    model = Refiner(damped(data, scaling), scaling).model(
+        penalty=_defaults.UNTUNED_MULTILABEL_PENALTY, blend=0, alpha=_defaults.UNTUNED_ALPHA
     )
+    model = model.calibrated(multilabel_calibration(REACH, np.zeros(len(model.classes))), decision)
+
+    rows = data.sampled()
+    n_rows = len(rows.codes)
+    rows = rows.take(np.arange(0, n_rows, 1 + n_rows // _ROWS_FOR_THRESHOLDS))
+    thresholds = best_thresholds(model.predict(rows.X, data.n_jobs).probabilities, rows.importances)
+    model = replace(model, decision=replace(decision, label_thresholds=thresholds))
+    test = replace(test, X=take_columns(test.X, found.features))
+    return replace(found, report=report_on(model, test, data.n_jobs))

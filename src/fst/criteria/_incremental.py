@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from fst._data.subset import Subset, as_mask, as_subset, changes
 
 
-class Sums(Protocol):
+class RunningSums(Protocol):
     def toggle(self, features: Iterable[int], /) -> None: ...
 
 
-S = TypeVar("S", bound=Sums)
+S = TypeVar("S", bound=RunningSums)
 
 
 class Follower(Generic[S]):

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from fst._data.counts import ClassCounts
 from fst._data.subset import Subset, as_subset, toggled
-from fst._fitting.training_data import as_training_data
+from fst._fitting.training_data import TrainingData, as_source, as_training_data
 from fst._scoring.scores import score
 from fst._util import public
 from fst._util.checks import moderate_number, whole_number
@@ -92,7 +92,10 @@ class Likelihood(Criterion):
     ) -> None:
         settings = tuple(map(moderate_number, (alpha, beta, epsilon), ("alpha", "beta", "epsilon")))
         most = None if sample == "all" else whole_number(sample, 'sample, unless "all",', 2)
-        training = as_training_data(X, y, sample_weight=sample_weight, n_jobs=n_jobs)
+        if isinstance(X, TrainingData):  # A search has counted the rows already.
+            training = X
+        else:
+            training = as_training_data(as_source(X, y, sample_weight=sample_weight), n_jobs)
         if not training.has_rows:
             raise ValueError(
                 "the likelihood needs rows, and these counts hold none; use 'bhattacharyya', "

@@ -5,7 +5,7 @@ import numpy as np
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.subset import Subset, toggled
-from fst._scoring.scores import Kernel, score
+from fst._scoring.scores import Kernel, ScoreName, score
 from fst._util import public
 from fst._util.ties import ranked
 from fst._util.types import Ints
@@ -31,7 +31,7 @@ class ScoreSum(Criterion):
     grows_with_size = True
 
     def __init__(
-        self, counts: ClassCounts | Dataset, name: str | Kernel, *, n_jobs: int | None = None
+        self, counts: ClassCounts | Dataset, name: ScoreName | Kernel, *, n_jobs: int | None = None
     ) -> None:
         self._scores = score(counts, name, n_jobs=n_jobs)
         super().__init__(len(self._scores))

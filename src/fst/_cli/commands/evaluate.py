@@ -13,7 +13,7 @@ from fst._cli.scoring import Scoring, draw, plot_option, report_fields, scoring_
 from fst._cli.searching import Searching, classifier_options, search_options
 from fst._cli.terms import term_table
 from fst._workflow.evaluation import MEASURES, main_measure, side_by_side
-from fst._workflow.recipe import Recipe
+from fst._workflow.options import ModelOptions, checked_model_options
 
 _HEADINGS = {
     "{}": "{}",
@@ -71,7 +71,7 @@ def command(
     data: str,
     k: list[int],
     cv: int,
-    measure: str | None,
+    measure: Any,
     searching: Searching,
     reading: Reading,
     details: bool,
@@ -88,7 +88,7 @@ def command(
     folder, or - for standard input.
     """
     with options.usage():
-        Recipe(**classifier)
+        checked_model_options(ModelOptions(**classifier))
     if predictions and suffix(predictions) not in STYLES:
         raise click.UsageError("--predictions writes a .csv, .tsv or .json file")
     read = read_data(data, reading, n_jobs, counts=False, to_train=not searching.names_features)

@@ -1,6 +1,7 @@
 """`fst score`."""
 
 import sys
+from typing import Any
 
 import click
 
@@ -35,7 +36,7 @@ _SCREENFUL = 20
 @as_table_or_file
 @options.threads
 def command(
-    data: str, name: str, k: int | None, reading: Reading, output: Output, n_jobs: int | None
+    data: str, name: Any, k: int | None, reading: Reading, output: Output, n_jobs: int | None
 ) -> None:
     """Score each feature alone, and list the best first.
 

@@ -20,9 +20,16 @@ from fst._cli.searching import (
     step_reporter,
 )
 from fst._cli.terms import require_features, shown_selection, summary, word_table
-from fst._store.store import as_classifier
+from fst._store import as_model
 from fst._util.messages import counted, flag_of, spelled, visible
-from fst._workflow.recipe import Recipe
+from fst._workflow.options import (
+    ModelOptions,
+    check_size,
+    checked_model_options,
+    given_for_model,
+    smoothing_name,
+    smoothing_of,
+)
 
 _LISTED = 50  # of the features that came or went; JSON has them all
 
@@ -79,9 +86,12 @@ def command(
     """
     scoring.require(reading.test is not None, "without --test")
     with options.usage():
-        Recipe.of(settings, None if previous else searching.plan)
-    earlier = previous and fst.load(previous)
-    before = as_classifier(earlier).vocabulary if previous else None
+        given = {name: value for name, value in settings.items() if name != "k"}
+        checked = checked_model_options(ModelOptions(**given, **vars(searching.options)))
+        if not previous:
+            check_size(settings["k"], checked)
+    earlier = fst.load(previous) if previous else None
+    before = as_model(earlier).vocabulary if previous else None
     read = read_data(data, reading, n_jobs, to_train=not searching.names_features, previous=before)
     arguments = searching.arguments(read.training) | settings
     try:
@@ -114,17 +124,23 @@ def _described(
     model: "fst.Classifier", sizes: dict[str, Any], target: str
 ) -> tuple[list[str], dict[str, Any]]:
     """The lines of text, and the fields of JSON."""
-    recipe, validation, text = Recipe.of(model.settings_), model.validation_, []
-    fields = {"classifier": recipe.classifier, recipe.parameter: recipe.smoothing, **sizes}
+    chosen = dict(model.settings_)
+    k = chosen.pop("k", None)
+    recipe, validation, text = ModelOptions(**chosen), model.validation_, []
+    fields = {
+        "classifier": recipe.classifier,
+        smoothing_name(recipe): smoothing_of(recipe),
+        **sizes,
+    }
     fields["n_features"] = model.n_features_in_
-    if recipe.k:
+    if k:
         require_features(found := model.selection_)
         fields |= shown_selection(found, sizes | {"n_features": found.n_features}).json
         text += [*([*word_table(found.words), ""] if found.words else []), summary(found)]
     if changes := getattr(model, "changes_", None):
         fields["changes"], text = changes, [*text, *_changes(changes)]
     stable = {"stable": True} if model.settings_.get("stable") else {}
-    fields["settings"] = settings = recipe.options() | stable
+    fields["settings"] = settings = ({"k": k} if k else {}) | given_for_model(recipe) | stable
     fields["validation"] = validation and report_fields(validation) | {"notes": validation.notes}
     size = counted(model.n_features_in_, "feature")
     text += [

@@ -5,37 +5,32 @@ from typing import Any
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
-from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.inputs import is_dataset, texts_of
-from fst._data.lineages import key_of
 from fst._data.tokenising import is_list_of_strings
-from fst._estimators.fitted import CountEstimator
+from fst._data.vocabulary import Vocabulary
+from fst._estimators.base import CountEstimator
 from fst._estimators.inputs import sklearn_wording
-from fst._estimators.parts import Parts
 from fst._estimators.to_sklearn import as_pipeline
-from fst._fitting.training_data import as_training_data
-from fst._models.bayes import Bayes
-from fst._models.decision import Decision, MultiLabelDecision, restored_decision
-from fst._models.linear import Model
+from fst._models.decision import MultiLabelDecision
+from fst._models.model import InputColumns, Model
+from fst._models.naive_bayes import Linear, NaiveBayes, WithPrior
 from fst._models.report import Report
-from fst._models.rules import Linear, WithPrior
+from fst._models.selection import Selection
 from fst._results.explanation import explanations
-from fst._results.tally import TestRows
-from fst._util.types import Array, Codes, Floats
+from fst._results.tally import report_on
+from fst._store.estimator import SavedEstimator
+from fst._util.types import Array, Floats
 from fstcore import linear
 
 
-class Predictor(ClassifierMixin, CountEstimator):
+class BaseClassifier(ClassifierMixin, CountEstimator):
     """A scikit-learn classifier over a `Model`."""
 
-    _made: Bayes | Model
-    _decision: Decision | None = None
-    _is_weighted = False
-    """Whether it was trained with class weights, which later batches would lack."""
+    _model: Model
     classes_: Array
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: Any) -> Array | Any:
         """The most probable class of each row. A tie goes to the first.
 
         A model that was trained with `precision` gives None where it is unsure, or with `ranks` the
@@ -54,12 +49,12 @@ class Predictor(ClassifierMixin, CountEstimator):
         >>> model.predict(["cheap loans", "free lunch"]).tolist()
         ['spam', 'ham']
         """
-        if self._decision is None:
-            codes = self._predict(X, linear.LABELS)[0]
-            return self.classes_[codes]
+        if self._takes_as_texts(X):
+            return self._model.labels(X, self.n_jobs)
         index = X.index if hasattr(X, "iloc") else None
         with sklearn_wording():
-            return self._decision.predict(self._model, self._scorable(X), self.n_jobs, index)
+            rows = self._matching(X)
+            return self._model.labels(rows, self.n_jobs, index)
 
     def predict_proba(self, X: Any) -> Floats:
         """Rows x classes: the probability of each class, in the order of ``classes_``.
@@ -77,7 +72,7 @@ class Predictor(ClassifierMixin, CountEstimator):
         >>> fst.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"]).predict_proba([[1, 0]])
         array([[0.8, 0.2]])
         """
-        return self._predict(X, linear.PROBA)[1]
+        return self._by_class(X, linear.PROBA)
 
     def predict_log_proba(self, X: Any) -> Floats:
         """The logarithm of `predict_proba`, exact also where that rounds to 0.
@@ -93,7 +88,7 @@ class Predictor(ClassifierMixin, CountEstimator):
         >>> model.predict_log_proba([[900, 0]]).round()
         array([[    0., -1248.]])
         """
-        return self._predict(X, linear.LOG_PROBA)[1]
+        return self._by_class(X, linear.LOG_PROBA)
 
     def predict_joint_log_proba(self, X: Any) -> Floats:
         """Rows x classes: the scores of which `predict_proba` is the softmax.
@@ -111,7 +106,30 @@ class Predictor(ClassifierMixin, CountEstimator):
         >>> model.predict_joint_log_proba([[1, 0]]).round(2)
         array([[-0.92, -2.3 ]])
         """
-        return self._predict(X, linear.SCORES)[1]
+        return self._by_class(X, linear.SCORES)
+
+    def decision_function(self, X: Any) -> Floats:
+        """A score for each row and class that rises with its probability, as in scikit-learn.
+
+        With two classes it is one value for each row: the log odds of the second class. With more
+        it is `predict_log_proba`, and with several labels a row it is each label's log odds.
+
+        Parameters
+        ----------
+        X : texts, matrix, Dataset or AnnData
+            As for `predict`.
+
+        Examples
+        --------
+        >>> model = fst.MultinomialNB().fit([[3, 0], [0, 3]], ["a", "b"])
+        >>> model.decision_function([[1, 0], [0, 2]]).round(2)
+        array([-1.39,  2.77])
+        """
+        self._check_fitted()
+        if isinstance(self._model.decision, MultiLabelDecision):
+            return self._by_class(X, linear.SCORES)
+        log_proba = self._by_class(X, linear.LOG_PROBA)
+        return log_proba[:, 1] - log_proba[:, 0] if len(self.classes_) == 2 else log_proba
 
     def score(
         self, X: Any, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None
@@ -129,7 +147,8 @@ class Predictor(ClassifierMixin, CountEstimator):
         >>> model.score([[1, 0], [2, 1]], ["a", "b"])
         0.5
         """
-        if self._decision or is_dataset(X):
+        self._check_fitted()
+        if is_dataset(X) or not self._model.decision.is_argmax:
             return self.report(X, y, sample_weight).accuracy
         return super().score(X, y, sample_weight)
 
@@ -159,7 +178,7 @@ class Predictor(ClassifierMixin, CountEstimator):
         """
         data = self._labelled(X, y, sample_weight)
         with sklearn_wording():
-            return TestRows(self._decided, data).report(self._model, data.X, self.n_jobs)
+            return report_on(self._model, data, self.n_jobs)
 
     def explain(self, X: Any) -> list[dict[str, Any]]:
         """Say why each row gets its label, and not that of the runner-up.
@@ -193,9 +212,11 @@ class Predictor(ClassifierMixin, CountEstimator):
         >>> list(model.explain(["Cheap lunch today?"])[0]["words"])
         ['Cheap', 'lunch', 'today?']
         """
-        X = (self._model.vocabulary.terms and texts_of(X)) or self._matching(X)
+        self._check_fitted()
+        texts = texts_of(X) if self._vocabulary.terms else None
+        rows = texts or self._matching(X)
         with sklearn_wording():
-            return list(explanations(self._model, self._decided, X, self.n_jobs))
+            return list(explanations(self._model, rows, self.n_jobs))
 
     def to_sklearn(self) -> Any:
         """A pipeline of scikit-learn's own classes that predicts the same, and needs no fst.
@@ -215,129 +236,101 @@ class Predictor(ClassifierMixin, CountEstimator):
         >>> pipeline.predict(["cheap loans"]).tolist()
         ['spam']
         """
-        if self._decided.threshold is not None or isinstance(self._decision, MultiLabelDecision):
+        self._check_fitted()
+        decision = self._model.decision
+        if decision.threshold is not None or isinstance(decision, MultiLabelDecision):
             raise ValueError(
                 "scikit-learn's classifier gives exactly one label a row, and this model does not; "
                 "use fst.export"
             )
-        return as_pipeline(self._model, self._source, self._from_frame)
+        return as_pipeline(self._model)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.poor_score = True  # on data that are not counts
         return tags
 
-    def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()
-        if (made := state.pop("_made", None)) is not None:
-            state["_bayes" if isinstance(made, Bayes) else "_refined"] = made.state()
-        return state | ({"_decision": self._decision.state()} if self._decision else {})
+    @property
+    def selection_(self) -> Selection:
+        """The search that chose the features, if there was one."""
+        self._check_fitted()
+        if self._model.selection is None:
+            raise AttributeError("this model has all its features, and so no selection_")
+        return self._model.selection
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if bayes := self.__dict__.pop("_bayes", None):
-            self._made = Bayes.restored(bayes)
-        if refined := self.__dict__.pop("_refined", None):
-            self._made = Model.restored(self._vocabulary, self.classes_, refined)
-        if decision := state.get("_decision"):
-            self._decision = restored_decision(self.classes_, decision)
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_model" in vars(self)
+
+    def __fst_save__(self) -> SavedEstimator:
+        return super().__fst_save__()._replace(model=self._model)
+
+    def __fst_load__(self, saved: SavedEstimator) -> None:
+        assert saved.model
+        self._hold(saved.model)
 
     @property
-    def _model(self) -> Model:
-        self._check_fitted()
-        return self._made.model if isinstance(self._made, Bayes) else self._made
+    def _vocabulary(self) -> Vocabulary:  # type: ignore[override]
+        return self._model.vocabulary
 
     @property
-    def _decided(self) -> Decision:
+    def _columns(self) -> InputColumns:  # type: ignore[override]
+        return self._model.columns
+
+    def _hold(self, model: Model) -> None:
+        """Take a model in place of any other, and show the attributes that scikit-learn expects."""
+        for name in ("alpha_", "sigma_", "class_count_"):
+            self.__dict__.pop(name, None)
+        self._model = model
+        self.classes_ = model.classes.copy()
+        self.n_features_in_ = model.vocabulary.size
+        bayes = model.naive_bayes
+        if bayes:
+            self.class_count_ = bayes.counts.rows.copy()
+            setattr(self, "sigma_" if isinstance(bayes.rule, Linear) else "alpha_", bayes.smoothing)
+
+    def _naive_bayes(self) -> NaiveBayes:
         self._check_fitted()
-        return self._decision or Decision(self.classes_)
-
-    def _scorable(self, X: Any) -> Any:
-        """Texts that the model can cut as they are, and anything else with its features."""
-        return X if self._vocabulary.terms and is_list_of_strings(X) else self._matching(X)
-
-    def _label_sets(self, X: Any) -> list[set[str]]:
-        """Each row's labels, in one form for any model."""
-        decision, model = self._decided, self._model
-        blocks = model.blocks(self._scorable(X))
-        rows = (decision.labels(decision.verdict(model, own, self.n_jobs)) for _, own in blocks)
-        lists = (x if isinstance(x, list) else [x] for own in rows for x in own)
-        return [{key_of(label, self._vocabulary.ranks) for label in own} for own in lists]
+        if self._model.naive_bayes is None:
+            raise AttributeError('a refined model keeps no counts; use classifier="multinomial"')
+        return self._model.naive_bayes
 
     def _evidence(self) -> Floats:
         return self._model.evidence
 
-    def _fitted(self) -> Bayes:
-        """What only Naive Bayes has."""
+    def _takes_as_texts(self, X: Any) -> bool:
+        """Whether X is texts that the model can take as they are, without a matrix."""
         self._check_fitted()
-        if not isinstance(self._made, Bayes):
-            raise AttributeError('a refined model keeps no counts; use classifier="multinomial"')
-        return self._made
+        return is_list_of_strings(X) and self._model.vocabulary.terms is not None
 
-    def _adopt(self, made: Bayes | Model, *, is_more: bool = False) -> None:
-        """Take a model in place of any other. `is_more` if it only has further rows."""
-        known = made.counts if isinstance(made, Bayes) else made
-        vocabulary = known.vocabulary
-        stale = ["alpha_", "sigma_", "class_count_"]
-        if not (is_more and vocabulary.size == self.n_features_in_):
-            stale += ["selection_", "changes_", "_source", "_is_weighted"]
-        if self._decision and is_more:
-            self._decision = self._decision.for_classes(known.classes)
-        for name in stale:
-            self.__dict__.pop(name, None)
-        self._made, self._vocabulary = made, vocabulary
-        self.classes_, self.n_features_in_ = known.classes.copy(), vocabulary.size
-        if isinstance(made, Bayes):
-            self.class_count_ = made.counts.rows.copy()
-            setattr(self, "sigma_" if isinstance(made.rule, Linear) else "alpha_", made.smoothing)
-
-    def _assemble(self, parts: Parts) -> None:
-        assert parts.made
-        self._adopt(parts.made)
-        super()._assemble(parts)
-
-    def _batch(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Dataset | ClassCounts:
-        """Further rows to learn from, with our features."""
-        if self._made.temperature or self._is_weighted:
-            raise ValueError(
-                "a model that is calibrated or has class weights cannot learn more rows; "
-                "train it again, or without class weights and with calibrate=False"
-            )
-        if not isinstance(X, ClassCounts):
-            return self._labelled(X, y, sample_weight)
-        return as_training_data(X, y, sample_weight=sample_weight).counts
-
-    def _predict(self, X: Any, output: int) -> tuple[Codes, Floats]:
-        if isinstance(self._decision, MultiLabelDecision):
-            best, scores = self._scores(X, linear.SCORES)
-            return best, self._decision.output(scores, output)
-        return self._scores(X, output)
-
-    def _scores(self, X: Any, output: int) -> tuple[Codes, Floats]:
-        if answer := self._model.answer(X, output, self.n_jobs):
-            return answer[:2]
+    def _by_class(self, X: Any, output: int) -> Floats:
+        if self._takes_as_texts(X):
+            return self._model.by_class(X, output, self.n_jobs)
         with sklearn_wording():
-            X = self._matching(X)
-            return self._model.predict(X, output, self.n_jobs)
+            return self._model.by_class(self._matching(X), output, self.n_jobs)
 
 
-class WithCounts(Predictor):
+def matched(classifier: BaseClassifier, X: Any) -> Dataset:
+    """Rows in memory, with the features of a classifier."""
+    return classifier._labelled(X, None, None)
+
+
+class WithCounts(BaseClassifier):
     """The attributes of scikit-learn's Naive Bayes."""
 
     @property
     def class_log_prior_(self) -> Floats:
         """The logarithm of each class's prior."""
-        rule = self._fitted().rule
+        rule = self._naive_bayes().rule
         if not isinstance(rule, WithPrior):
             raise AttributeError("the linear classifier has no priors")
-        return rule.log_prior(self._fitted().counts.rows)
+        return rule.log_prior(self._naive_bayes().counts.rows)
 
     @property
     def feature_count_(self) -> Floats:
         """The counts, classes x features, computed on request. Read-only."""
-        return self._fitted().dense_counts
+        return self._naive_bayes().dense_counts
 
     @property
     def feature_log_prob_(self) -> Floats:
         """As scikit-learn's, classes x features, computed on request. Read-only."""
-        return self._fitted().dense_weights
+        return self._naive_bayes().dense_weights

@@ -1,16 +1,104 @@
-"""Counts and their sample in a saved file."""
+"""A vocabulary, and counts with their sample, in a saved file."""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from fst._data.cells import Cells
-from fst._data.counts import ClassCounts
-from fst._data.merging import is_part
+from fst._data.counts import ClassCounts, is_part
+from fst._data.names import Names, are_numbers
 from fst._data.sample import Sample
+from fst._data.terms import PLAIN_PATTERN, Terms, as_terms
+from fst._data.vocabulary import Vocabulary
 from fst._store.archive import Content, Record, require
-from fst._store.vocabulary import pack_vocabulary, unpack_vocabulary
 from fst._util.checks import MAX_CLASSES, MAX_FEATURES, check_limit
 from fst._util.sparse import csr
 from fst._util.types import Array
+
+_PLAIN_TOKENISER = {"token_pattern": PLAIN_PATTERN, "lowercase": True}
+"""What stands in place of `terms` for words that end at a combining mark."""
+
+
+def pack_vocabulary(vocabulary: Vocabulary) -> Content:
+    terms = vocabulary.terms
+    return {
+        "names": _pack_names(vocabulary.keys),
+        "terms": str(terms) if terms and terms.keeps_marks else None,
+        "normalizes": bool(terms and terms.normalizes),
+        "tokeniser": _PLAIN_TOKENISER if terms and not terms.keeps_marks else None,
+        "label_column": vocabulary.label,
+        "text_columns": list(vocabulary.text),
+        "layer": vocabulary.layer,
+        "left_out": list(vocabulary.left_out),
+        "label_separator": vocabulary.label_separator,
+        "label_columns": list(vocabulary.label_columns),
+        "ranks": vocabulary.ranks,
+        "ids": vocabulary.ids,
+        "width": vocabulary.width,
+    }
+
+
+def _pack_names(keys: Names | None) -> Any:
+    if isinstance(keys, range):
+        return keys.start
+    return keys if keys is None or are_numbers(keys) else keys.tolist()
+
+
+def unpack_vocabulary(record: Record, size: int) -> Vocabulary:
+    def headings(key: str) -> tuple[str, ...]:
+        return tuple(record.strings(key)) if record.has(key) else ()
+
+    keys = _unpack_names(record, size)
+    terms = _unpack_terms(record)
+    require(keys is not None or terms is None, "terms has no names")
+    return Vocabulary(
+        size,
+        keys,
+        terms,
+        ids=_unpack_ids(record, "ids", size) if record.has("ids") else None,
+        width=record.optional("width", int),
+        label=record.optional("label_column", str),
+        text=headings("text_columns"),
+        layer=record.optional("layer", str),
+        left_out=headings("left_out"),
+        label_separator=record.optional("label_separator", str),
+        label_columns=headings("label_columns"),
+        ranks=record.optional("ranks", str),
+    )
+
+
+def _unpack_terms(record: Record) -> Terms | None:
+    if record.has("tokeniser"):
+        tokeniser = record.record("tokeniser")
+        settings = {key: tokeniser.values.get(key) for key in _PLAIN_TOKENISER}
+        require(settings == _PLAIN_TOKENISER, "tokeniser has a token_pattern that fst never writes")
+        return Terms(normalizes=False, keeps_marks=False)
+    if not record.has("terms"):
+        return None
+    terms = as_terms(record.get("terms", str))
+    return replace(terms, normalizes=bool(record.optional("normalizes", bool)))
+
+
+def _unpack_names(record: Record, size: int) -> Names | None:
+    if record.has("names", list):
+        names = np.array(record.strings("names"), object)
+        require(len(names) == size, "names has the wrong size")
+        return names
+    if record.has("names", int):
+        require((first := record.get("names", int)) in (0, 1), "names must start at 0 or 1")
+        return range(first, first + size)
+    return _unpack_ids(record, "names", size) if record.has("names") else None
+
+
+def _unpack_ids(record: Record, key: str, size: int) -> Array:
+    """A distinct number of at least 0 for each feature."""
+    ids = record.array(key, np.int64, size)
+    require(
+        (np.diff(np.sort(ids), prepend=-1) > 0).all() and ids.min(initial=0) >= 0,
+        f"{key} are repeated or negative",
+    )
+    return ids
 
 
 def pack_counts(counts: ClassCounts) -> Content:
@@ -32,7 +120,7 @@ def pack_counts(counts: ClassCounts) -> Content:
 def unpack_counts(record: Record) -> ClassCounts:
     """The counts, checked for all that the kernels take on trust."""
     classes = unpack_classes(record)
-    indptr, indices = lines(record, len(classes), "cells' classes")
+    indptr, indices = unpack_indices(record, len(classes), "cells' classes")
     size, held = len(indptr) - 1, None
     if record.has("features"):
         size, held = record.get("n_features", int), record.array("features", np.int64, size)
@@ -61,7 +149,7 @@ def _pack_sample(sample: Sample) -> Content:
 
 
 def _unpack_sample(record: Record, counts: ClassCounts) -> Sample:
-    indptr, indices = lines(record, counts.n_features, "sample's features")
+    indptr, indices = unpack_indices(record, counts.n_features, "sample's features")
     n, limit = len(indptr) - 1, record.get("limit", int)
     X = csr(_amounts(record, "values", len(indices)), indices, indptr, counts.n_features)
     codes, hashes = record.array("classes", np.int32, n), record.array("hashes", np.uint64, n)
@@ -75,7 +163,7 @@ def _unpack_sample(record: Record, counts: ClassCounts) -> Sample:
     return Sample(limit, X, codes, weights, copies, hashes)
 
 
-def lines(record: Record, width: int, what: str) -> tuple[Array, Array]:
+def unpack_indices(record: Record, width: int, what: str) -> tuple[Array, Array]:
     """The `indptr` and `indices` of a compressed matrix, whose indices ascend in each line."""
     indptr, indices = record.array("indptr", np.int64), record.array("indices", np.int32)
     require(

@@ -25,8 +25,8 @@ class Previous(NamedTuple):
     classes: list[Any]
     features: list[str] | Subset | None
     """None in a fold, whose held-out rows they may have seen."""
-    gave_barred: bool
-    """Whether the barred features are its own, all of which the new data may lack."""
+    inherited: frozenset[str]
+    """The options that come from it. The new data may lack the features or classes they name."""
 
     def among(self, vocabulary: Vocabulary) -> Subset:
         """Those of its features that new data has."""

@@ -1,32 +1,19 @@
-"""The probability of each of several labels, and the cut at which it is given.
+"""For several labels a row: fitting the probability of each label, and its threshold."""
 
-docs/answers.md has the formulas.
-"""
-
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from fst._models.logistic import descend, sigmoid
+from fst._models.decision import REACH, ramp, sigmoid
 from fst._util.types import Array, Floats
 
-REACH = 10.0
-"""From minus this to plus this, the `ramp` is nearly a straight line from 0 to 1."""
-SILENCE = -REACH - 4
-"""Added to each calibrated score, so that a row without trust, with scores of 0, gets no label."""
-LEAST_CUT = 0.1
+LEAST_THRESHOLD = 0.1
 _LEAST_SLOPE = 0.1
 _PULL = 0.1  # of the slope towards `REACH` and of the mean shift towards 0, for data without errors
 _TINY = 1e-9  # under a probability in fitting, so that no single row decides
-_ROUNDS = 8  # of the cuts, which settle in fewer
-
-
-def ramp(x: Floats) -> Floats:
-    """A probability. Under the squared hinge loss it rises with the score in a straight line.
-
-    A logistic curve would be far too low in the middle, just where the cuts lie.
-    """
-    return np.log1p(np.expm1(2 * REACH) * sigmoid(x - REACH)) / (2 * REACH)
+_MOST_STEPS, _TOLERANCE = 50, 1e-6
+_ROUNDS = 8  # of the thresholds, which settle in fewer
 
 
 class LabelScores(NamedTuple):
@@ -69,7 +56,7 @@ class LabelScores(NamedTuple):
             return np.append(step, (gradient[1:] - step * shared) / own)
 
         start = np.append(REACH, np.zeros(scores.shape[1]))
-        found = descend(loss, step_at, start)
+        found = _newton(loss, step_at, start)
         slope = max(float(found[0]), _LEAST_SLOPE)
         return slope, found[1:] + (found[0] - slope) * scores.mean(axis=0)
 
@@ -82,16 +69,33 @@ class LabelScores(NamedTuple):
         return -np.log(ramp(np.where(self.truth, x, -x)) + _TINY).sum(axis=1)
 
 
-def best_cuts(shares: Floats, weights: Floats) -> Floats:
-    """The cuts with the highest sum of micro and macro F1, if these probabilities are true.
+def best_thresholds(shares: Floats, weights: Floats) -> Floats:
+    """The thresholds with the highest sum of micro and macro F1, if these probabilities are true.
 
     One more label gains in an F1 if its probability is above half of that F1. So each cut is a mean
     of half the micro F1 and half the label's own, weighted by how much one more label moves each.
     """
-    n, cuts = shares.shape[1], np.full(shares.shape[1], 0.3)
+    n, thresholds = shares.shape[1], np.full(shares.shape[1], 0.3)
     for _ in range(_ROUNDS):
-        chosen = shares >= cuts
+        chosen = shares >= thresholds
         hits, sizes = weights @ (shares * chosen), weights @ (shares + chosen) + 1e-300
         own = sizes.sum() / (sizes.sum() + n * sizes)
-        cuts = (own * hits / sizes + (1 - own) * hits.sum() / sizes.sum()).clip(min=LEAST_CUT)
-    return cuts
+        thresholds = (own * hits / sizes + (1 - own) * hits.sum() / sizes.sum()).clip(
+            min=LEAST_THRESHOLD
+        )
+    return thresholds
+
+
+def _newton(
+    loss: Callable[[Floats], float], step_at: Callable[[Floats], Floats], point: Floats
+) -> Floats:
+    """The point of least loss. A step is subtracted, and halved for as long as it does harm."""
+    least = loss(point)
+    for _ in range(_MOST_STEPS):
+        step = step_at(point)
+        while (new := loss(point - step)) > least and abs(step).max() > _TOLERANCE:
+            step /= 2
+        point, least, gain = point - step, new, least - new
+        if gain <= _TOLERANCE * least:
+            break
+    return point

@@ -1,5 +1,6 @@
 """The base classes of the estimators: what they hold once fitted, and how new rows are matched."""
 
+import inspect
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -15,15 +16,13 @@ from fst._data.inputs import aligned, are_texts, as_dataset, as_texts, is_datase
 from fst._data.names import as_array
 from fst._data.vocabulary import Vocabulary
 from fst._estimators.inputs import as_input, sklearn_wording
-from fst._estimators.parts import Parts
 from fst._migrations import estimator_state
+from fst._models.model import InputColumns, Model
+from fst._store.estimator import SavedEstimator
 from fst._util.checks import check_entries, check_same_order, column_names
 from fst._util.messages import listed
 from fst._util.sparse import take_columns
 from fst._util.types import Array, Floats, Ints, Matrix
-
-_HELD = "from_frame", "numbered_columns", "made", "decision", "source", "is_weighted"
-_ATTRIBUTES = "selection_", "settings_", "validation_", "changes_", "cv_results_"
 
 
 class Fitted(BaseEstimator):
@@ -38,44 +37,43 @@ class Fitted(BaseEstimator):
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet; call fit first")
 
-    def _parts(self) -> Parts:
+    def __fst_save__(self) -> SavedEstimator:
         self._check_fitted()
-        own = vars(self)
-        return Parts(
-            type(self).__name__,
-            self.get_params(deep=False),
-            self._vocabulary,
-            attributes={name: own[name] for name in _ATTRIBUTES if name in own},
-            **{name: own[f"_{name}"] for name in _HELD if f"_{name}" in own},
-        )
+        return SavedEstimator(type(self).__name__, self.get_params(deep=False), self._vocabulary)
 
-    def _assemble(self, parts: Parts) -> None:
-        self._vocabulary = parts.vocabulary
-        held = {f"_{name}": value for name in _HELD if (value := getattr(parts, name)) is not None}
-        self.__dict__.update(held | parts.attributes)
+    def __fst_load__(self, saved: SavedEstimator) -> None:
+        self._vocabulary = saved.vocabulary
 
     def __getstate__(self) -> dict[str, Any]:
+        """Private objects go as plain values, so that a pickle names no private module."""
         state = dict(vars(self))
-        return (
-            state | {"_vocabulary": self._vocabulary.state()} if "_vocabulary" in state else state
-        )
+        for name in ("_vocabulary", "_model"):
+            if name in state:
+                state[name] = state[name].state()
+        if "_columns" in state:
+            state["_columns"] = tuple(state["_columns"])
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(estimator_state(state, type(self).__name__))
-        if self.__sklearn_is_fitted__():
-            self._vocabulary = Vocabulary.restored(vars(self)["_vocabulary"])
+        state = estimator_state(state)
+        if "_vocabulary" in state:
+            state["_vocabulary"] = Vocabulary.restored(state["_vocabulary"])
+        if "_model" in state:
+            state["_model"] = Model.restored(state["_model"])
+        if "_columns" in state:
+            state["_columns"] = InputColumns(*state["_columns"])
+        # A parameter that is newer than the pickle has its default.
+        for name, parameter in inspect.signature(type(self)).parameters.items():
+            if parameter.default is not parameter.empty:
+                state.setdefault(name, parameter.default)
+        self.__dict__.update(state)
 
 
 class CountEstimator(Fitted):
     """An estimator on counts that knows what its features are."""
 
     _IS_DROP_IN: ClassVar[bool] = False
-    _from_frame: bool = False
-    """Whether the names came from a data frame, so that later input should have them too."""
-    _numbered_columns: Ints | None = None
-    """A training frame's columns, where they are whole numbers."""
-    _source: tuple[Ints, int] | None = None
-    """Where `train` kept some of the data's features: their columns, and how many there were."""
+    _columns: InputColumns = InputColumns()
     n_features_in_: int
     n_jobs: int | None
 
@@ -97,11 +95,6 @@ class CountEstimator(Fitted):
         """How much each feature counts for in what this estimator gives."""
         return np.zeros(self._vocabulary.size)
 
-    def _note_columns(self, X: Matrix) -> None:
-        """Remember how the training input labelled its columns."""
-        self._from_frame = column_names(X) is not None
-        self._numbered_columns = _column_numbers(X)
-
     def _labelled(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Dataset:
         """Rows as `_matching` gives them, with labels and weights: those given, or a Dataset's."""
         self._check_fitted()
@@ -114,43 +107,52 @@ class CountEstimator(Fitted):
     def _matching(self, X: Any) -> Matrix:
         """Texts, a Dataset or a matrix, as from `as_matrix`, with our features in our order."""
         self._check_fitted()
-        vocabulary, is_plain = self._vocabulary, sparse.issparse(X)
-        if not is_plain and is_dataset(X):
+        if sparse.issparse(X):  # This commonest case is spared the other questions.
+            return self._matching_matrix(X)
+        vocabulary = self._vocabulary
+        if is_dataset(X):
             data = as_dataset(X, like=vocabulary)
-            if vocabulary.keys is not None:
-                return aligned(data, vocabulary, self._evidence)
-            X = data.X
-        elif not is_plain and (are_texts(X) or (vocabulary.terms and np.shape(X) == (0,))):
-            if vocabulary.terms is None:
-                raise ValueError(
-                    f"X holds texts, but this {type(self).__name__} was fitted on counts; count "
-                    "the texts as the training texts were, or give the texts to fst.train"
-                )
+            if vocabulary.keys is None:
+                return self._matching_matrix(data.X)
+            return aligned(data, vocabulary, self._evidence)
+        if vocabulary.terms and (are_texts(X) or np.shape(X) == (0,)):
             return vocabulary.count(as_texts(X), self.n_jobs)
-        if self._source and np.shape(X)[1:] == (self._source[1],):
-            return self._narrowed(X, self._source[0])
-        if is_frame := hasattr(X, "columns"):
+        if are_texts(X):
+            raise ValueError(
+                f"X holds texts, but this {type(self).__name__} was fitted on counts; count "
+                "the texts as the training texts were, or give the texts to fst.train"
+            )
+        return self._matching_matrix(X)
+
+    def _matching_matrix(self, X: Matrix) -> Matrix:
+        """A matrix or a frame, which has either our features or all the training data's columns."""
+        kept, width, are_named, _ = self._columns
+        if kept is not None and np.shape(X)[1:] == (width,):
+            return self._narrowed(X, kept)
+        is_frame = hasattr(X, "columns")
+        if is_frame:
             self._check_numbers(_column_numbers(X))
             validate_data(self, X, reset=False, skip_check_array=True)
         matrix = as_input(X)
-        if self._from_frame and not is_frame:
-            validate_data(self, matrix, reset=False, skip_check_array=True)  # it warns
+        if are_named and not is_frame:
+            validate_data(self, matrix, reset=False, skip_check_array=True)  # It warns.
         if matrix.shape[1] != self.n_features_in_:
-            whole = f", or the {self._source[1]} of its training data" if self._source else ""
+            or_all = "" if kept is None else f", or the {width} of its training data"
             raise ValueError(
                 f"X has {matrix.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input{whole}"
+                f"{self.n_features_in_} features as input{or_all}"
             )
         return matrix
 
     def _narrowed(self, X: Matrix, columns: Ints) -> Matrix:
         """Our features of a matrix of the training data's width: by name if both have names."""
-        names, numbers = column_names(X), _column_numbers(X)
-        if names is not None and (ours := self._vocabulary.names) is not None:
-            columns = Vocabulary.named(names, len(names)).find(ours)
+        names = column_names(X)
+        our_names = self._vocabulary.names
+        if names is not None and our_names is not None:
+            columns = Vocabulary.named(names, len(names)).find(our_names)
             if (columns < 0).any():
-                raise ValueError(f"X lacks features of the model: {listed(ours[columns < 0])}")
-        self._check_numbers(numbers)
+                raise ValueError(f"X lacks features of the model: {listed(our_names[columns < 0])}")
+        self._check_numbers(_column_numbers(X))
         matrix = as_input(X)
         with sklearn_wording():
             check_entries(matrix)
@@ -161,9 +163,14 @@ class CountEstimator(Fitted):
         keys = self._vocabulary.keys
         if columns is None or not self._vocabulary.is_numbered:
             return
-        known = self._numbered_columns if keys is None else as_array(keys)
+        known = self._columns.numbers if keys is None else as_array(keys)
         if known is not None and not np.array_equal(columns, known) and set(columns) == set(known):
             raise ValueError("X has the columns of the training data in another order")
+
+
+def columns_of(X: Any) -> InputColumns:
+    """How a training input labels its columns."""
+    return InputColumns(are_named=column_names(X) is not None, numbers=_column_numbers(X))
 
 
 def _column_numbers(X: Matrix) -> Ints | None:

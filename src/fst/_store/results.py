@@ -1,4 +1,4 @@
-"""A `Selection` in a saved file."""
+"""A `Selection` and a `Report` in a saved file."""
 
 from dataclasses import asdict
 from typing import Any
@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from fst._data.subset import Subset
-from fst._migrations import report_state
 from fst._models.report import Report
 from fst._models.selection import Selection, SubsetsBySize
 from fst._store.archive import Content, Record, require
@@ -95,7 +94,6 @@ def _unpack_words(record: Record) -> dict[str, list[str]]:
 
 
 def unpack_report(record: Record) -> Report:
-    record.values.update(report_state(record.values))
     numbers = "accuracy", "macro_f1", "micro_f1", "majority", "calibration_error"
     own: dict[str, Any] = {k: record.get(k, float) for k in (*numbers, "coverage", "precision")}
     lists = {key: record.get(key, list) for key in ("per_class", "bins", "curve", "ranks")}

@@ -1,63 +1,23 @@
-"""A temperature that makes a classifier's probabilities mean what they say.
-
-A row's scores are multiplied by ``trust * scale / (2 + length) ** power``, which never changes its
-label. The power is for Naive Bayes, which is the more overconfident the longer the row. The trust
-is 1, unless the row has no known term or repeats a few: held-out rows have too few of that kind for
-a fit to notice. docs/training.md has its formula.
-"""
+"""Fitting a `Calibration` to the scores of held-out rows, and comparing models by those rows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from fst._models.scaling import PADDING
+from fst._models.decision import N_RANK_COEFFICIENTS, RankConfidence
+from fst._models.scaling import PADDING, Calibration, Variety
 from fst._util.types import Array, Floats
 
 LOG_SCALES, POWERS = (-12.0, 6.0), (0.0, 1.0)
-LEAST_TRUST = 1e-3
 _REPETITIVE = 0.01  # the share of held-out texts that repeat their terms enough to lose trust
 _OFTEN_BLANK = 0.05  # the share of rows without a term from which such a row is an ordinary one
 _STRANGERS = 0.05  # the weight of rows whose class the model lacks, beside 1 for the others
 _RIVALS = 15  # classes of a row that keep their own score in fitting; the others go in bands
 _BANDS = 16
+_RIDGE = 0.1  # The penalty on the coefficients of a rank's confidence.
 _FLOOR = 0.1  # under a probability in `losses`, so that hopeless rows decide nothing
-
-
-class Variety(NamedTuple):
-    """How many different known terms each row has, and how many with their repeats."""
-
-    types: Floats
-    tokens: Floats
-
-
-class Temperature(NamedTuple):
-    """The defaults trust every row."""
-
-    scale: float
-    power: float
-    usual: float = 1.0
-    """So many different terms are always enough."""
-    growth: float = 0.0
-    """A row with n tokens is expected to have at least ``n ** growth`` different terms."""
-    fewest: float = 1.0
-    """The different terms that a row without any is credited with."""
-
-    def factors(self, lengths: Floats) -> Floats:
-        return self.scale / (PADDING + lengths) ** self.power
-
-    def trust(self, variety: Variety) -> Floats:
-        expected = (variety.tokens.clip(min=1) ** self.growth).clip(max=self.usual)
-        return ((variety.types.clip(min=self.fewest) / expected) ** 2).clip(LEAST_TRUST, 1)
-
-    def wary(self, variety: Variety, *, of_repeats: bool) -> "Temperature":
-        """With less trust in rows that have far less variety than these."""
-        types, tokens = variety
-        wary = self._replace(fewest=float(np.mean(types == 0) >= _OFTEN_BLANK))
-        if not (of_repeats and (is_long := tokens >= 2).any()):
-            return wary
-        growth = np.quantile(np.log(types[is_long]) / np.log(tokens[is_long]), _REPETITIVE)
-        return wary._replace(usual=float(np.median(types[is_long])), growth=min(float(growth), 1.0))
 
 
 class Margins(NamedTuple):
@@ -101,7 +61,7 @@ class Margins(NamedTuple):
         return self._replace(gaps=self.gaps[:, 1:] - self.gaps[:, :1], sizes=self.sizes[:, 1:])
 
 
-def fit_temperature(margins: Margins, *, by_length: bool) -> Temperature:
+def fit_temperature(margins: Margins, *, by_length: bool) -> Calibration:
     """The one under which the top probability best predicts whether the label is right.
 
     Some new rows will be of no class. They are imitated by taking rows' own classes away.
@@ -114,9 +74,9 @@ def fit_temperature(margins: Margins, *, by_length: bool) -> Temperature:
     centre = float(np.average(np.log(PADDING + margins.lengths), weights=margins.importances))
     strangers = margins.without_best()
 
-    def temperature(point: Floats) -> Temperature:
+    def temperature(point: Floats) -> Calibration:
         power = float(point[1]) if by_length else 0.0
-        return Temperature(float(np.exp(point[0] + power * centre)), power)
+        return Calibration(float(np.exp(point[0] + power * centre)), power)
 
     def brier_score(point: Floats) -> float:
         factors = temperature(point).factors(margins.lengths)
@@ -130,11 +90,43 @@ def fit_temperature(margins: Margins, *, by_length: bool) -> Temperature:
     return temperature(minimize(brier_score, start, method="L-BFGS-B", bounds=bounds, tol=1e-9).x)
 
 
+def with_trust(calibration: Calibration, variety: Variety, *, are_texts: bool) -> Calibration:
+    """The calibration, with less trust in rows that have far less variety than these."""
+    types, tokens = variety
+    is_often_blank = np.mean(types == 0) >= _OFTEN_BLANK
+    calibration = replace(calibration, fewest=float(is_often_blank))
+    is_long = tokens >= 2
+    if not are_texts or not is_long.any():
+        return calibration
+    growth = np.quantile(np.log(types[is_long]) / np.log(tokens[is_long]), _REPETITIVE)
+    usual = np.median(types[is_long])
+    return replace(calibration, usual=float(usual), growth=min(float(growth), 1.0))
+
+
+def fit_rank_confidence(features: Floats, is_right: Array, weights: Floats) -> RankConfidence:
+    """`features` is from `Model.rank_features`, and `is_right` is rows x ranks."""
+    from sklearn.linear_model import LogisticRegression
+
+    n_ranks = features.shape[1]
+    coefficients = np.zeros((n_ranks, N_RANK_COEFFICIENTS))
+    confidence = RankConfidence(features.min(axis=0), features.max(axis=0), coefficients)
+    # Two rows without weight give the regression both outcomes, even at a rank that has only one.
+    regressors = np.pad(confidence.products(features), ((0, 2), (0, 0), (0, 0)))
+    weights = np.append(weights / weights.mean(), [0, 0])
+    regression = LogisticRegression(
+        C=1 / _RIDGE, fit_intercept=False, solver="newton-cholesky", tol=1e-8
+    )
+    for rank in range(n_ranks):
+        regression.fit(regressors[:, rank], np.append(is_right[:, rank], [False, True]), weights)
+        coefficients[rank] = regression.coef_[0]
+    return confidence
+
+
 def losses(margins: Margins, *, by_length: bool) -> Floats:
     """Each row's floored log loss, at the scale that gives the least. It compares models."""
     from scipy.optimize import minimize_scalar
 
-    shape = Temperature(1, by_length / 2).factors(margins.lengths)
+    shape = Calibration(1, by_length / 2).factors(margins.lengths)
     rough = margins._replace(gaps=margins.gaps.astype(np.float32))  # which is several times faster
 
     def at(log_scale: float) -> Floats:

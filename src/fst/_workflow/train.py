@@ -1,0 +1,123 @@
+"""From a `Dataset` to a `Model`: prepare the data, choose the settings, and fit all the rows."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fst._data.counts import ClassCounts, require_something
+from fst._data.dataset import Dataset
+from fst._models.model import InputColumns, Model
+from fst._search.options import given_for_search
+from fst._search.previous import Previous
+from fst._search.running import for_readers
+from fst._search.search import Progress, allowed_size
+from fst._util.messages import Notify, option
+from fst._util.types import Array
+from fst._workflow.calibrate import calibrate, uncalibrated
+from fst._workflow.choose import Chooser
+from fst._workflow.options import ModelOptions, given_for_model
+from fst._workflow.prepare import Prepared, prepare, texts_in
+
+
+def train_model(
+    source: Dataset | ClassCounts,
+    k: Any,
+    options: ModelOptions,
+    *,
+    previous: Previous | None = None,
+    progress: Progress | None = None,
+    notify: Notify | None = None,
+) -> Model:
+    """What `fst.train` does, once its arguments are checked. `k` is a size, "auto" or None."""
+    prepared = prepare(source, options, selects=k is not None, previous=previous)
+    require_something(prepared.data.counts)
+    chooser = Chooser(prepared, k, notify=notify)
+    if k == "auto":
+        k = chooser.best_size()
+    if k is not None:
+        k = allowed_size(k, prepared.constraints.barred)
+
+    model = best_model(chooser, prepared, k, progress=progress)
+    if model is None:
+        raise ValueError(f"{option('time_limit')} ended the search before it had any subset")
+    if model.selection:
+        selection = for_readers(model.selection, texts_in(source), prepared.data)
+        model = replace(model, selection=selection)
+    if model.vocabulary.size == model.columns.width:  # No column was dropped.
+        model = replace(model, columns=InputColumns())
+    return model
+
+
+def best_model(
+    chooser: Chooser,
+    prepared: Prepared,
+    k: int | None,
+    *,
+    progress: Progress | None = None,
+    classes: Array | None = None,
+) -> Model | None:
+    """The calibrated model of the best settings. None if the time limit kept the search from `k`.
+
+    `classes` are those of `uncalibrated`.
+    """
+    plain = uncalibrated(prepared.data, prepared.options, classes)
+    settings = chooser.usual_settings(k)
+
+    # The search of all rows comes first, so that Ctrl-C finds a subset that is worth keeping.
+    if k is not None:
+        chooser.notify("selecting")
+        _, features = chooser.fitter(settings).select(settings, k, progress)
+        if features is None:
+            return None
+        if chooser.tuned_after_search:
+            settings = chooser.with_best_smoothing(settings, features)
+
+    # The held-out rows choose the settings, and then calibrate.
+    calibration, decision = plain
+    validation = None
+    trial = chooser.best_trial(settings, k)
+    if trial is None:
+        settings = replace(settings, calibrate=False)
+    else:
+        calibrates = bool(trial.settings.calibrate) and chooser.may_calibrate()
+        settings = replace(trial.settings, calibrate=calibrates)
+        prepared = chooser.prepared(settings)
+        calibration, decision, validation = calibrate(
+            trial._replace(settings=settings), chooser.trials, prepared.data, plain
+        )
+    del trial
+    chooser.forget_folds()
+
+    chooser.notify("fitting all rows")
+    model = chooser.fitter(settings).fit(settings, k)
+    assert model
+    if model.refined_weights:
+        model = replace(model, refined_weights=model.refined_weights.rounded())
+    return replace(
+        model.calibrated(calibration, decision),
+        columns=_columns_of_source(model.columns, prepared),
+        settings=_listed(settings, k),
+        has_class_weights=settings.class_weight is not None,
+        validation=validation,
+    )
+
+
+def _columns_of_source(columns: InputColumns, prepared: Prepared) -> InputColumns:
+    """The model's columns, counted among the caller's and not among those that `min_df` left."""
+    if prepared.kept is None:
+        return columns
+    frequent = np.asarray(prepared.kept)
+    kept = frequent if columns.kept is None else frequent[columns.kept]
+    return InputColumns(kept, prepared.kept.n_features)
+
+
+def _listed(settings: ModelOptions, k: int | None) -> dict[str, Any]:
+    """The options that make the model again, as ``settings_`` has them."""
+    listed = given_for_model(settings)
+    if k is not None:
+        listed = {"k": k} | listed | given_for_search(settings)
+    for name in ("class_weight", "label_separator"):
+        if getattr(settings, name) is not None:
+            listed[name] = getattr(settings, name)
+    return listed
