@@ -24,8 +24,11 @@ def damped(data: TrainingData, scaling: Scaling) -> TrainingData:
         rows = replace(data.rows, X=scaling.damped(data.rows.X))
         return replace(data, counts=data.counted(rows), rows=rows)
     counts = data.counts
-    cells = counts.packed._replace(tokens=counts.packed.presence * scaling.damp(_means(counts)))
-    sample = counts.sample and replace(counts.sample, X=scaling.damped(counts.sample.X))
+    tokens = counts.packed.presence * scaling.damp(_means(counts))
+    cells = counts.packed._replace(tokens=tokens)
+    sample = counts.sample
+    if sample is not None:
+        sample = replace(sample, X=scaling.damped(sample.X))
     counts = ClassCounts(counts.classes, counts.rows, cells, counts.vocabulary, counts.held, sample)
     return replace(data, counts=counts)
 
@@ -44,7 +47,7 @@ def log_scaling(counts: ClassCounts) -> Scaling:
 
 
 def whole_scaling(counts: ClassCounts) -> Scaling:
-    """No damping, but fractions are raised to the size of counts."""
+    """A scaling that does not damp, but raises fractions to the size of counts."""
     return Scaling(unit=_defaults.whole_unit(low_value(counts)))
 
 

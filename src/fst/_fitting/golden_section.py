@@ -12,9 +12,11 @@ Cost = tuple[float, ...]
 
 BOUNDS = 1e-4, 2.0
 _GRID_POINTS = 6
-_INTERPOLATED = 5
+_N_INTERPOLATED = 5
+"""The polynomial goes through so many of the points nearest to the best."""
 _BRACKET = math.log(1.01)
 _LEAST_STEP = 0.49 * _BRACKET
+"""Just under half, so that one such step to each side closes the bracket."""
 _GOLDEN = (3 - math.sqrt(5)) / 2
 
 
@@ -26,39 +28,60 @@ def minimise(cost: Callable[[float], Cost]) -> float | None:
     """
     grid = np.geomspace(*BOUNDS, _GRID_POINTS).tolist()
     costs = {point: cost(point) for point in grid}
-    at = 0
+    lowest = 0
     for i in range(1, len(grid)):
-        if _is_lower(costs[grid[i]], costs[grid[at]]):
-            at = i
-    low, best, high = grid[max(at - 1, 0)], grid[at], grid[min(at + 1, len(grid) - 1)]
+        if _is_lower(costs[grid[i]], costs[grid[lowest]]):
+            lowest = i
+    best = grid[lowest]
     if not any(_is_lower(costs[best], other) for other in costs.values()):
         return None
-    steps = [math.inf, math.inf]
+
+    low = grid[max(lowest - 1, 0)]
+    high = grid[min(lowest + 1, len(grid) - 1)]
+    step_sizes = [math.inf, math.inf]
     while math.log(high / low) > _BRACKET:
-        down, up = math.log(low / best), math.log(high / best)
-        far = up if up > -down else down
-        step = _to_minimum(costs, best) if len(costs[best]) == 1 else math.nan
-        if abs(step) < _LEAST_STEP:  # near enough: close the bracket's longer side
-            step = math.copysign(_LEAST_STEP, far)
-        if not (down < step < up and abs(step) < steps[-2] / 2):
-            step = _GOLDEN * far
-        steps.append(abs(step))
+        step = _next_step(costs, low, best, high, longest=step_sizes[-2] / 2)
+        step_sizes.append(abs(step))
         trial = best * math.exp(step)
         costs[trial] = cost(trial)
         if _is_lower(costs[trial], costs[best]):
-            low, best, high = (best, trial, high) if step > 0 else (low, trial, best)
+            if step > 0:
+                low = best
+            else:
+                high = best
+            best = trial
+        elif step > 0:
+            high = trial
         else:
-            low, high = (low, trial) if step > 0 else (trial, high)
+            low = trial
     return best
+
+
+def _next_step(
+    costs: dict[float, Cost], low: float, best: float, high: float, longest: float
+) -> float:
+    """A step in the logarithm: interpolated if that is under `longest`, else a golden section."""
+    down = math.log(low / best)
+    up = math.log(high / best)
+    longer_side = up if up > -down else down
+    is_smooth = len(costs[best]) == 1
+    step = _to_minimum(costs, best) if is_smooth else math.nan
+    if abs(step) < _LEAST_STEP:
+        # The minimum is near enough, so it remains to close the bracket.
+        step = math.copysign(_LEAST_STEP, longer_side)
+    if down < step < up and abs(step) < longest:
+        return step
+    return _GOLDEN * longer_side
 
 
 def _to_minimum(costs: dict[float, Cost], best: float) -> float:
     """The step in the logarithm from `best` to the interpolant's nearest minimum, or NaN."""
-    points = sorted(costs, key=lambda point: abs(math.log(point / best)))[:_INTERPOLATED]
+    points = sorted(costs, key=lambda point: abs(math.log(point / best)))[:_N_INTERPOLATED]
     powers = np.vander(np.log(np.divide(points, best)))
-    slope = np.polyder(np.linalg.solve(powers, [costs[p][0] - costs[best][0] for p in points]))
-    level = [float(root.real) for root in np.roots(slope) if root.imag == 0]
-    minima = [step for step in level if np.polyval(np.polyder(slope), step) > 0]
+    rises = [costs[point][0] - costs[best][0] for point in points]
+    slope = np.polyder(np.linalg.solve(powers, rises))
+    stationary = [float(root.real) for root in np.roots(slope) if root.imag == 0]
+    minima = [step for step in stationary if np.polyval(np.polyder(slope), step) > 0]
     return min(minima, key=abs, default=math.nan)
 
 

@@ -15,37 +15,48 @@ from fst._fitting.training_data import TrainingData
 from fst._models.naive_bayes import CountTable, Linear, Rule
 from fst._util import sparse
 
-_MOST_SCORES, _LEAST_ROWS = 2**27, 10_000  # rows x classes past which a sample of rows is held out
+_MOST_SCORES = 2**27
+"""Past so many rows x classes, only a sample of the rows is held out."""
+_LEAST_SAMPLE = 10_000
 
 
 def best_smoothing(
     rule: Rule, training: TrainingData, cv: Any = 10, scoring: str = "neg_log_loss"
 ) -> float | None:
-    """None if the data cannot tell the values apart."""
-    counts, own = training.counts, training.rows
+    """The smoothing that does best, or None if the data cannot tell the values apart."""
+    counts = training.counts
     if not training.has_rows:
         return estimated(rule, counts)
-    may_sample = isinstance(cv, Integral) and (own is None or own.groups is None)
-    most = max(_MOST_SCORES // len(counts.classes), _LEAST_ROWS) if may_sample else None
-    rows = training.sampled(most)
+    has_groups = training.rows is not None and training.rows.groups is not None
+    most_rows = None
+    if isinstance(cv, Integral) and not has_groups:
+        most_rows = max(_MOST_SCORES // len(counts.classes), _LEAST_SAMPLE)
+    rows = training.sampled(most_rows)
     rows = replace(rows, X=sparse.csr_array(rows.X))
     folds = splits(cv, rows, counts.classes)
     return tune(smoothing_folds(rule, counts, rows, folds, training.n_jobs), scoring)
 
 
 def estimated(rule: Rule, counts: ClassCounts) -> float | None:
-    """That under which the counts best predict each row's part of a cell, once that is left out.
+    """The smoothing with the best leave-one-out likelihood, from the counts alone.
 
-    They predict the feature from the class, or for the linear rule the class from the feature.
+    Each row's part of a cell is left out in turn. The other counts then predict the feature from
+    the class, or for the linear rule the class from the feature.
     """
-    table, rows = CountTable.of(counts, rule.binary), counts.cells.presence
-    own = table.counts / rows.clip(min=1)
-    wholes, size = table.lengths[table.classes], table.n_features
+    table = CountTable.of(counts, rule.binary)
+    presence = counts.cells.presence
+    left_out = table.counts / presence.clip(min=1)
     if isinstance(rule, Linear):
-        wholes, size = np.asarray(table.for_cells(table.totals)), len(table.rows)
+        totals = np.asarray(table.for_cells(table.totals))
+        n_outcomes = len(table.rows)
+    else:
+        totals = table.lengths[table.classes]
+        n_outcomes = table.n_features
 
     def loss(smoothing: float) -> tuple[float]:
-        shares = (table.counts - own + smoothing) / (wholes - own + smoothing * size)
-        return (-float((rows * np.log(shares)).sum()),)
+        shares = (table.counts - left_out + smoothing) / (
+            totals - left_out + smoothing * n_outcomes
+        )
+        return (-float((presence * np.log(shares)).sum()),)
 
     return minimise(loss)

@@ -9,7 +9,7 @@ import numpy as np
 
 from fst._data.cells import less
 from fst._data.counts import ClassCounts
-from fst._fitting.golden_section import minimise
+from fst._fitting.golden_section import Cost, minimise
 from fst._fitting.training_data import Rows
 from fst._models.naive_bayes import CountTable, Rule
 from fst._util import sparse
@@ -18,7 +18,9 @@ from fst._util.types import Array, Codes, Floats, Ints, Sparse
 from fstcore import counting, linear, tuning
 from fstcore.cells import take_cells
 
-_KEPT_CELLS = 2**24  # folds past this many cells, or past ten full tables, are made again each time
+# Folds are cached up to the larger of these two sizes. The others are made again for each trial.
+_KEPT_CELLS = 2**24
+_KEPT_TABLES = 10
 
 
 class Quality(NamedTuple):
@@ -30,6 +32,8 @@ class Quality(NamedTuple):
 
 @dataclass
 class CountFold:
+    """One fold: the counts of its training rows, and its held-out rows."""
+
     table: CountTable
     """The training counts."""
     X: Sparse
@@ -50,13 +54,17 @@ class SmoothingFolds:
         splits: Iterable[tuple[Ints, Ints]],
         n_jobs: int | None,
     ) -> None:
-        self._rule, self._table = rule, CountTable.of(counts, rule.binary)
-        X, self._importances = rows.X, rows.importances
-        self._X, self._codes, self._weights = X, rows.codes, rows.weights
+        X = rows.X
+        self._rule = rule
+        self._table = CountTable.of(counts, rule.binary)
+        self._X = X
+        self._codes = rows.codes
+        self._weights = rows.weights
+        self._importances = rows.importances
         self._splits = [(*self._left_out(train), test) for train, test in splits if len(test)]
         self._threads = thread_count(n_jobs, X.nnz + len(self._table.counts))
         size = len(self._table.counts) + counts.n_features + X.nnz
-        self._room = max(_KEPT_CELLS, 10 * size)
+        self._room = max(_KEPT_CELLS, _KEPT_TABLES * size)
         self._by_size = np.argsort(np.diff(self._table.indptr).astype(np.uint16), kind="stable")
         cells, starts = counting.group_rows(self._table.classes, len(counts.classes))
         self._by_class = starts, counts.cells.features()[cells], cells
@@ -70,11 +78,13 @@ class SmoothingFolds:
             return importances.sum(), importances[is_wrong].sum(), (importances * losses).sum()
 
         folds = run(sums, range(len(self._splits)), self._threads)
-        total, errors, loss = (math.fsum(fold[i] for fold in folds) for i in range(3))
-        return Quality(errors / (total or 1), loss / (total or 1))
+        total = math.fsum(weight for weight, _, _ in folds) or 1
+        errors = math.fsum(wrong for _, wrong, _ in folds)
+        loss = math.fsum(lost for _, _, lost in folds)
+        return Quality(errors / total, loss / total)
 
     def _predicted(self, i: int, smoothing: float) -> tuple[Array, Floats, Floats]:
-        """For each row of a fold that can be scored: whether it is wrong, its loss and its say."""
+        """For each row of a fold that can be scored: whether it is wrong, its loss, its weight."""
         fold = self._fold(i)
         weights = self._rule.weights(fold.table, smoothing)
         labels, losses = weights.predict(fold.X, self._rule.binary, linear.LOSS, 1, fold.codes)
@@ -99,37 +109,46 @@ class SmoothingFolds:
         return fold
 
     def _make_fold(self, left_out: Ints, lost: Floats, test: Ints) -> CountFold:
-        whole, X, rule, codes = self._table, self._X, self._rule, self._codes
-        rows = less(whole.rows, np.bincount(codes[left_out], lost, len(whole.rows)))
-        test = test[rows[codes[test]] > 0]
-        held_out = X[test]
-        needed = np.full(whole.n_features, rule.reads_all_features)
-        needed[held_out.indices] = True
-        # In order of their cells, the kernels' loops are predictable and common features adjacent.
-        features = self._by_size[needed[self._by_size]]
+        n_features = self._table.n_features
+        lost_by_class = np.bincount(self._codes[left_out], lost, len(self._table.rows))
+        class_sizes = less(self._table.rows, lost_by_class)
+        test = test[class_sizes[self._codes[test]] > 0]
+        held_out = self._X[test]
 
-        def training(counts: Floats, binary: bool) -> tuple[Ints, Codes, Floats, Floats]:
-            matrix = X.indptr, X.indices, X.data, whole.n_features
-            own = left_out, codes[left_out], lost
-            by_cell, by_class = tuning.count_rows(*matrix, binary, *own, *self._by_class)
+        is_needed = np.full(n_features, self._rule.reads_all_features)
+        is_needed[held_out.indices] = True
+        # In order of their cells, the kernels' loops are predictable and common features adjacent.
+        features = self._by_size[is_needed[self._by_size]]
+        table = self._training_table(left_out, lost, features, class_sizes)
+
+        column_of = np.empty(n_features, held_out.indptr.dtype)
+        column_of[features] = np.arange(len(features))
+        values = (held_out.data > 0).astype(np.int32) if self._rule.binary else held_out.data
+        entries = values, column_of.take(held_out.indices), held_out.indptr
+        X = sparse.csr_array(entries, (len(test), len(features)))
+        return CountFold(table, X, test, self._codes[test], self._importances[test])
+
+    def _training_table(
+        self, left_out: Ints, lost: Floats, features: Ints, class_sizes: Floats
+    ) -> CountTable:
+        """The counts of some features, less the weight that the rows `left_out` have `lost`."""
+        whole = self._table
+        rule = self._rule
+        matrix = self._X.indptr, self._X.indices, self._X.data, whole.n_features
+        removed = left_out, self._codes[left_out], lost
+
+        def remaining(counts: Floats, binary: bool) -> tuple[Ints, Codes, Floats, Floats]:
+            by_cell, by_class = tuning.count_rows(*matrix, binary, *removed, *self._by_class)
             cells = take_cells(whole.indptr, whole.classes, less(counts, by_cell), features)
             return *cells, by_class
 
-        indptr, classes, counts, lost_lengths = training(whole.counts, rule.binary)
+        indptr, classes, counts, lost_lengths = remaining(whole.counts, rule.binary)
         presence = None
         if rule.reads_always_on:
             assert whole.presence is not None
-            presence = counts if rule.binary else training(whole.presence, True)[2]
+            presence = counts if rule.binary else remaining(whole.presence, True)[2]
         lengths = less(whole.lengths, lost_lengths)
-        table = CountTable(indptr, classes, counts, presence, rows, lengths, whole.n_features)
-        places = np.empty(whole.n_features, held_out.indptr.dtype)
-        places[features] = np.arange(len(features))
-        values = (held_out.data > 0).astype(np.int32) if rule.binary else held_out.data
-        local = values, places.take(held_out.indices), held_out.indptr
-        shape = len(test), len(features)
-        return CountFold(
-            table, sparse.csr_array(local, shape), test, codes[test], self._importances[test]
-        )
+        return CountTable(indptr, classes, counts, presence, class_sizes, lengths, whole.n_features)
 
 
 def tune(validation: SmoothingFolds, scoring: str) -> float | None:
@@ -137,6 +156,12 @@ def tune(validation: SmoothingFolds, scoring: str) -> float | None:
 
     Equal accuracies are told apart by their log loss.
     """
-    first = 0 if scoring == "accuracy" else 1
+
+    def cost(smoothing: float) -> Cost:
+        quality = validation.quality(smoothing)
+        if scoring == "accuracy":
+            return quality.error_rate, quality.log_loss
+        return (quality.log_loss,)
+
     with shared_pool():
-        return minimise(lambda smoothing: validation.quality(smoothing)[first:])
+        return minimise(cost)

@@ -12,7 +12,7 @@ from fst._util import sparse
 from fst._util.checks import whole_number
 from fst._util.messages import counted, listed, option, spelled, warn
 from fst._util.sparse import without_empty_columns
-from fst._util.types import Array, Floats, Ints
+from fst._util.types import Array, Floats, Ints, Sparse
 from fstcore import hashing
 
 
@@ -24,21 +24,29 @@ def splits(cv: Any, rows: Rows, classes: Array) -> Iterator[tuple[Ints, Ints]]:
     each is its own fold.
     """
     if isinstance(cv, Integral):
-        rows = rows if rows.groups is not None else replace(rows, groups=rows.copies)
+        if rows.groups is None:
+            rows = replace(rows, groups=rows.copies)
         yield from _dealt(whole_number(cv, option("cv"), 2), rows)
         return
     if isinstance(cv, str | bytes) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         raise ValueError(
             f"cv must be a number of folds, a splitter or a list of (train, test) rows, not {cv!r}"
         )
-    pair, groups = None, () if rows.groups is None else (rows.groups,)
-    for pair in cv.split(rows.X, classes[rows.codes], *groups) if hasattr(cv, "split") else cv:
+    if not hasattr(cv, "split"):
+        pairs = cv
+    elif rows.groups is None:
+        pairs = cv.split(rows.X, classes[rows.codes])
+    else:
+        pairs = cv.split(rows.X, classes[rows.codes], rows.groups)
+    pair = None
+    for pair in pairs:
         try:
             train, test = pair
         except (TypeError, ValueError):
             raise ValueError("each fold of cv must be a pair of (train, test) rows") from None
-        train, test = _rows(train, rows.weights), _rows(test, rows.weights)
-        if groups and np.isin(groups[0][test], groups[0][train]).any():
+        train = _checked_rows(train, rows.weights)
+        test = _checked_rows(test, rows.weights)
+        if rows.groups is not None and np.isin(rows.groups[test], rows.groups[train]).any():
             raise ValueError(
                 "cv puts rows of one group on both sides of a fold; give a number of folds, or a "
                 "splitter for groups such as GroupKFold"
@@ -49,36 +57,49 @@ def splits(cv: Any, rows: Rows, classes: Array) -> Iterator[tuple[Ints, Ints]]:
 
 
 def with_copies(training: TrainingData, texts: list[str] | None = None) -> TrainingData:
-    """With its rows as CSR, and marked where they are equal, or where their `texts` are.
+    """The data with its rows as CSR, and marked where they are equal, or where their `texts` are.
 
     Empty rows stay apart. So do the rows of a class that has only one distinct row, which could
     otherwise never be both learned and tested.
     """
     training = training.by_rows()
-    if (rows := training.rows) is None or rows.groups is not None:
+    rows = training.rows
+    if rows is None or rows.groups is not None:
         return training
-    n = len(rows.codes)
-    if texts is None:
-        X, ones = without_empty_columns(rows.X)[1], np.ones(n)
-        features, labels = np.arange(X.shape[1], dtype=np.uint64), np.zeros(n, np.uint64)
-        keys = hashing.of_rows(X.indptr, X.indices, X.data, features, labels, ones)
-        is_alone = X.sum(axis=1) == 0
-    else:
-        places: dict[str, int] = {"": 0}
-        tidied = (" ".join(text.lower().split()) for text in texts)
-        keys = np.array([places.setdefault(text, len(places)) for text in tidied])
-        is_alone = keys == 0
-    _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
-    distinct = np.bincount(np.unique(rows.codes.astype(np.int64) * n + which) // n)
-    copies = np.where(is_alone | (distinct[rows.codes] == 1), np.arange(n), firsts[which])
-    if np.array_equal(copies, np.arange(n)):
+    n_rows = len(rows.codes)
+    keys, is_empty = _row_keys(rows.X) if texts is None else _text_keys(texts)
+    _, first_rows, key_codes = np.unique(keys, return_index=True, return_inverse=True)
+    class_key_pairs = np.unique(rows.codes.astype(np.int64) * n_rows + key_codes)
+    n_distinct_by_class = np.bincount(class_key_pairs // n_rows)
+    stays_apart = is_empty | (n_distinct_by_class[rows.codes] == 1)
+    copies = np.where(stays_apart, np.arange(n_rows), first_rows[key_codes])
+    if np.array_equal(copies, np.arange(n_rows)):
         return training
     return replace(training, rows=replace(rows, copies=copies.astype(np.int32)))
 
 
+def _row_keys(X: Sparse) -> tuple[Array, Array]:
+    """A hash of each row, and whether the row is empty."""
+    _, X = without_empty_columns(X)
+    n_rows, n_features = X.shape
+    features = np.arange(n_features, dtype=np.uint64)
+    labels = np.zeros(n_rows, np.uint64)
+    keys = hashing.of_rows(X.indptr, X.indices, X.data, features, labels, np.ones(n_rows))
+    return keys, X.sum(axis=1) == 0
+
+
+def _text_keys(texts: list[str]) -> tuple[Array, Array]:
+    """A number for each text, whatever its case and spacing, and whether the text is empty."""
+    numbers = {"": 0}
+    normalised = (" ".join(text.lower().split()) for text in texts)
+    keys = np.array([numbers.setdefault(text, len(numbers)) for text in normalised])
+    return keys, keys == 0
+
+
 def check_groups(training: TrainingData, least: Any = 2) -> None:
     """Refuse fewer groups than `least`, if that is a number, and warn of a class in one group."""
-    rows, classes = training.rows, training.counts.classes
+    rows = training.rows
+    classes = training.counts.classes
     if rows is None or rows.groups is None:
         return
     members = _members(rows)
@@ -88,14 +109,15 @@ def check_groups(training: TrainingData, least: Any = 2) -> None:
         raise ValueError(
             f"the rows lie in {counted(n_groups, 'group')}, but each fold needs its own{cure}"
         )
-    if len(lone := classes[np.bincount(members.indices, minlength=len(classes)) == 1]):
+    lone = classes[np.bincount(members.indices, minlength=len(classes)) == 1]
+    if len(lone):
         warn(
             f"each of these classes lies in one group, so it cannot be predicted while that group "
             f"is held out: {listed(map(spelled, lone.tolist()))}"
         )
 
 
-def _members(rows: Rows) -> Any:
+def _members(rows: Rows) -> Sparse:
     """Groups x classes: how many rows with weight each has."""
     assert rows.groups is not None
     at = np.flatnonzero(rows.weights)
@@ -104,30 +126,44 @@ def _members(rows: Rows) -> Any:
 
 
 def _dealt(n_folds: int, rows: Rows) -> Iterator[tuple[Ints, Ints]]:
-    counted = np.flatnonzero(rows.weights)
+    """Stratified folds. What is dealt round them, a unit, is a row or a whole group."""
+    weighted = np.flatnonzero(rows.weights)
     if rows.groups is None:
-        units, order = counted, counted[np.argsort(rows.codes[counted], kind="stable")]
-    else:  # by its largest class, and then from the largest group down
-        members, units = _members(rows), rows.groups[counted].astype(np.int64)
-        sizes = members.sum(axis=1)
-        filled, entries = np.flatnonzero(sizes), members.tocoo()  # SciPy's argmax loops in Python
-        largest = entries.col[np.lexsort((-entries.data, entries.row))[members.indptr[filled]]]
-        order = filled[np.lexsort((-sizes[filled], largest))]
+        unit_of_row = weighted
+        order = weighted[np.argsort(rows.codes[weighted], kind="stable")]
+    else:
+        unit_of_row = rows.groups[weighted].astype(np.int64)
+        order = _groups_in_order(rows)
     n_folds = min(n_folds, len(order))
-    fold_of = np.empty(order.max(initial=0) + 1, np.int64)
-    fold_of[order] = np.arange(len(order)) % max(n_folds, 1)
-    fold_of = fold_of[units]
+    fold_of_unit = np.empty(order.max(initial=0) + 1, np.int64)
+    fold_of_unit[order] = np.arange(len(order)) % max(n_folds, 1)
+    fold_of_row = fold_of_unit[unit_of_row]
     for fold in range(n_folds):
-        yield counted[fold_of != fold], counted[fold_of == fold]
+        yield weighted[fold_of_row != fold], weighted[fold_of_row == fold]
 
 
-def _rows(given: Any, weights: Floats) -> Ints:
-    rows, n = np.asarray(given), len(weights)
-    if rows.dtype == bool and rows.shape == (n,):
+def _groups_in_order(rows: Rows) -> Ints:
+    """The groups that have rows: by their largest class, and then from the largest group down."""
+    members = _members(rows)
+    sizes = members.sum(axis=1)
+    groups = np.flatnonzero(sizes)
+    # This sort stands in for SciPy's argmax, which loops in Python.
+    entries = members.tocoo()
+    largest_first = np.lexsort((-entries.data, entries.row))
+    largest_class = entries.col[largest_first[members.indptr[groups]]]
+    return groups[np.lexsort((-sizes[groups], largest_class))]
+
+
+def _checked_rows(given: Any, weights: Floats) -> Ints:
+    """One side of a caller's fold as row numbers, without the rows of weight 0."""
+    rows = np.asarray(given)
+    n_rows = len(weights)
+    if rows.dtype == bool and rows.shape == (n_rows,):
         rows = np.flatnonzero(rows)
-    if rows.ndim != 1 or (
-        rows.size and (rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= n)
-    ):
-        raise ValueError(f"the folds of cv must hold row numbers from 0 to {n - 1}")
+    are_row_numbers = rows.size == 0 or (
+        rows.dtype.kind in "iu" and rows.min() >= 0 and rows.max() < n_rows
+    )
+    if rows.ndim != 1 or not are_row_numbers:
+        raise ValueError(f"the folds of cv must hold row numbers from 0 to {n_rows - 1}")
     rows = rows.astype(np.int64)
     return rows[weights[rows] > 0]

@@ -37,7 +37,10 @@ from fst._util.types import Array, Codes, Floats, Ints, Matrix
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Each field has an entry for each row. `codes`, `groups` and `copies` count from 0."""
+    """Training rows. Each field has an entry for each row.
+
+    `codes`, `groups` and `copies` count from 0.
+    """
 
     X: Matrix
     codes: Codes
@@ -49,9 +52,9 @@ class Rows:
     copies: Codes | None = None
     """Equal for equal rows, which folds keep together unless there are `groups`."""
     multilabels: MultiLabels | None = None
-    """Where a row may have several labels. Its code is then that of the rarest."""
+    """The labels of multi-label rows. A row's code is then that of its rarest label."""
     texts: Array | None = None
-    """The sequences that X was cut from, where pieces of them will be needed."""
+    """The sequences that X was tokenised from, where reads will be simulated from them."""
 
     @property
     def importances(self) -> Floats:
@@ -59,24 +62,27 @@ class Rows:
         return self.weights if self.stands_for is None else self.weights * self.stands_for
 
     def take(self, at: Ints) -> "Rows":
-        return Rows(*(None if own is None else own[at] for own in vars(self).values()))  # type: ignore[arg-type]
+        taken = {name: field[at] for name, field in vars(self).items() if field is not None}
+        return Rows(**taken)
 
     def distinct(self) -> "Rows":
-        """With only the first of any copies."""
+        """The rows, with only the first of any copies."""
         if self.copies is None:
             return self
         return self.take(np.unique(self.copies, return_index=True)[1])
 
     def one_label_each(self) -> "Rows":
-        """With a copy of each row for each of its labels."""
+        """The rows, each repeated for each of its labels."""
         if self.multilabels is None:
             return self
         at, codes = self.multilabels.pairs()
         copies = at.astype(np.int32) if self.copies is None else self.copies[at]
-        return replace(replace(self, multilabels=None).take(at), codes=codes, copies=copies)
+        repeated = replace(self, multilabels=None).take(at)
+        return replace(repeated, codes=codes, copies=copies)
 
 
 _RARITY = 0.25
+"""In a multi-label search, a label's rows are weighted by its size to minus this power."""
 
 
 class Balance(NamedTuple):
@@ -110,12 +116,14 @@ class TrainingData:
         return self.rows.multilabels if self.rows else None
 
     def with_labels_read(self, separator: str | None, ranks: str | None = None) -> "TrainingData":
-        """With a vocabulary that says how later files' labels are to be read.
+        """The data, with a vocabulary that says how later files' labels are to be read.
 
         Classes that plainly are sets of labels are refused, unless something says how to read them.
         """
-        own, multilabels = self.vocabulary, self.multilabels
-        separator, ranks = separator or own.label_separator, ranks or own.ranks
+        vocabulary = self.vocabulary
+        multilabels = self.multilabels
+        separator = separator or vocabulary.label_separator
+        ranks = ranks or vocabulary.ranks
         if multilabels and not separator:
             separator = unused_separator(multilabels.classes)
         if not multilabels and separator not in (None, WHOLE):
@@ -123,68 +131,78 @@ class TrainingData:
         if not (separator or ranks):
             refuse_joined(self.counts.classes.tolist())
         read = self._by_lineage(ranks) if ranks and not multilabels else self
-        if (separator, ranks) == (own.label_separator, own.ranks):
+        if (separator, ranks) == (vocabulary.label_separator, vocabulary.ranks):
             return read
-        vocabulary = replace(own, label_separator=separator, ranks=ranks)
+        vocabulary = replace(vocabulary, label_separator=separator, ranks=ranks)
         return replace(read, counts=read.counts.replaced(vocabulary, read.counts.sample))
 
     def _by_lineage(self, ranks: str) -> "TrainingData":
-        """With one class for all the spellings of a lineage."""
+        """The data, with one class for all the spellings of a lineage."""
         classes = self.counts.classes
         usual = commonest_spellings(classes, self.counts.rows, ranks)
-        if not len(odd := np.flatnonzero(usual != np.arange(len(classes)))):
+        unusual = np.flatnonzero(usual != np.arange(len(classes)))
+        if not len(unusual):
             return self
         if self.rows is None:
-            pair = " and ".join(
-                repr(spelled(classes.tolist()[at])) for at in (usual[odd[0]], odd[0])
-            )
-            raise ValueError(f"{pair} are one lineage; spell it one way throughout")
+            labels = classes.tolist()
+            one = spelled(labels[usual[unusual[0]]])
+            other = spelled(labels[unusual[0]])
+            raise ValueError(f"{one!r} and {other!r} are one lineage; spell it one way throughout")
         kept, codes = np.unique(usual, return_inverse=True)
         rows = replace(self.rows, codes=codes.astype(np.int32)[self.rows.codes])
         counts = _counted(rows, classes[kept], self.vocabulary, self.n_jobs)
         return replace(self, counts=counts, rows=rows)
 
     def for_search(self) -> "TrainingData":
-        """With one label a row. Of several, the rare ones weigh a little more, and so get terms."""
+        """The data with one label a row. Rare labels weigh a little more, and so get terms."""
         if not (self.rows and self.rows.multilabels):
             return self
-        each, sizes = replace(self, rows=self.rows.one_label_each()), self.counts.rows
+        single_label = replace(self, rows=self.rows.one_label_each())
+        if self.balance:
+            return single_label
+        sizes = self.counts.rows
         factors = np.where(sizes, sizes, 1) ** -_RARITY
-        return each if self.balance else each._scaled(factors * sizes.sum() / (factors @ sizes))
+        return single_label._scaled(factors * sizes.sum() / (factors @ sizes))
 
     def sampled(self, most: int | None = None) -> Rows:
         """The rows, or a sample where there are more than `most`. Needs `has_rows`."""
-        rows, counts, sample = self.rows, self.counts, self.counts.sample
+        rows = self.rows
+        counts = self.counts
+        sample = counts.sample
         if rows is None:
             assert sample is not None
             rows = _rows_of(sample if most is None else sample.cut_to(most), counts)
         elif most is not None and len(rows.codes) > most:
-            parts = rows.X, counts.classes, rows.codes, rows.weights, self.vocabulary
-            rows = _rows_of(draw(*parts, most, self.n_jobs), counts)
+            drawn = draw(
+                rows.X, counts.classes, rows.codes, rows.weights, self.vocabulary, most, self.n_jobs
+            )
+            rows = _rows_of(drawn, counts)
         if self.balance is None:
             return rows
         rest = self.balance.rest[rows.codes]
         return replace(rows, stands_for=rest if rows.stands_for is None else rest * rows.stands_for)
 
     def take(self, features: Ints) -> "TrainingData":
-        """That of some features, in the order given."""
-        rows = self.rows and replace(self.rows, X=take_columns(self.rows.X, features))
+        """The data of some features, in the order given."""
+        rows = self.rows
+        if rows is not None:
+            rows = replace(rows, X=take_columns(rows.X, features))
         return replace(self, counts=self.counts.take(features), rows=rows)
 
     def part(self, chosen: Ints) -> "TrainingData":
-        """That of some of the `sampled` rows. It has only the classes that they have, or
-        with several labels a row all of them.
+        """The data of some of the `sampled` rows.
 
-        Counts with a sample keep all but the sample's other rows.
+        It has only the classes of those rows, unless it is multi-label. Counts with a sample keep
+        all but the sample's other rows.
         """
         if self.rows is None:
             return replace(self, counts=_without_sampled(self.counts, chosen))
         rows = self.rows.take(chosen)
         if rows.multilabels:
             return TrainingData(self.counted(rows), rows, self.n_jobs)
-        held, codes = np.unique(rows.codes, return_inverse=True)
+        present, codes = np.unique(rows.codes, return_inverse=True)
         rows = replace(rows, codes=codes.astype(np.int32))
-        counts = _counted(rows, self.counts.classes[held], self.vocabulary, self.n_jobs)
+        counts = _counted(rows, self.counts.classes[present], self.vocabulary, self.n_jobs)
         return TrainingData(counts, rows, self.n_jobs)
 
     def counted(self, rows: Rows) -> ClassCounts:
@@ -192,11 +210,13 @@ class TrainingData:
         return _counted(rows, self.counts.classes, self.vocabulary, self.n_jobs)
 
     def by_rows(self) -> "TrainingData":
-        """With a matrix from which rows can be taken quickly."""
-        return replace(self, rows=self.rows and replace(self.rows, X=sparse.csr_array(self.rows.X)))
+        """The data with its matrix as CSR, from which rows can be taken quickly."""
+        if self.rows is None:
+            return self
+        return replace(self, rows=replace(self.rows, X=sparse.csr_array(self.rows.X)))
 
     def weighted(self, class_weight: Any) -> "TrainingData":
-        """With the rows of each class weighted by a mapping, or "balanced".
+        """The data, with the rows of each class weighted by a mapping, or "balanced".
 
         Balanced classes weigh the same in a mean. Their counts go only half way, by the square
         root. Two classes get equal priors, and more classes ever less so: with many, the rows that
@@ -204,7 +224,7 @@ class TrainingData:
         """
         if class_weight is None:
             return self
-        factors, rows = class_factors(class_weight, self.counts), self.counts.rows
+        factors = class_factors(class_weight, self.counts)
         if not isinstance(class_weight, str):
             if self.multilabels:
                 raise ValueError(
@@ -212,9 +232,12 @@ class TrainingData:
                     "for each row"
                 )
             return self._scaled(factors)
-        half = np.sqrt(factors) * rows.sum() / (np.sqrt(factors) @ rows)
-        priors = rows * factors ** (1 / max(int(np.count_nonzero(rows)) - 1, 1))
-        return replace(self._scaled(half), balance=Balance(priors / priors.sum(), factors / half))
+        sizes = self.counts.rows
+        half_way = np.sqrt(factors) * sizes.sum() / (np.sqrt(factors) @ sizes)
+        n_other_classes = max(int(np.count_nonzero(sizes)) - 1, 1)
+        priors = sizes * factors ** (1 / n_other_classes)
+        balance = Balance(priors / priors.sum(), factors / half_way)
+        return replace(self._scaled(half_way), balance=balance)
 
     def with_priors(self, rule: Rule) -> Rule:
         """The rule, with the priors that balanced classes ask for if it goes by priors."""
@@ -223,13 +246,14 @@ class TrainingData:
         return rule
 
     def evened(self) -> "TrainingData":
-        """With all of a `balance` in the weights, for a criterion that knows only those."""
+        """The data with all its `balance` in the weights, for a criterion that reads only those."""
         return self if self.balance is None else self._scaled(self.balance.rest)
 
     def _scaled(self, factors: Floats) -> "TrainingData":
-        rows = self.rows and replace(
-            self.rows, weights=self.rows.weights * factors[self.rows.codes]
-        )
+        """The data, with the weight of each class multiplied by its factor."""
+        rows = self.rows
+        if rows is not None:
+            rows = replace(rows, weights=rows.weights * factors[rows.codes])
         counts = self.counted(rows) if rows and rows.multilabels else self.counts.weighted(factors)
         return TrainingData(counts, rows, self.n_jobs)
 
@@ -248,8 +272,11 @@ def _without_sampled(counts: ClassCounts, kept: Ints) -> ClassCounts:
     sample = counts.sample
     assert sample is not None
     gone = sample.rows(np.setdiff1d(np.arange(counts.n_sampled), kept))
-    labelled = gone.X, counts.classes, gone.codes, gone.weights * gone.copies
-    rest = subtract(counts, ClassCounts.of_rows(*labelled, counts.vocabulary, None))
+    weights = gone.weights * gone.copies
+    gone_counts = ClassCounts.of_rows(
+        gone.X, counts.classes, gone.codes, weights, counts.vocabulary, None
+    )
+    rest = subtract(counts, gone_counts)
     sample = sample.rows(kept)
     codes = rest.classes.searchsorted(counts.classes).astype(np.int32)[sample.codes]
     return rest.replaced(rest.vocabulary, replace(sample, codes=codes))
@@ -261,7 +288,8 @@ def class_factors(class_weight: Any, counts: ClassCounts) -> Floats:
     if isinstance(class_weight, str) and class_weight == "balanced":
         if not rows.any():
             raise ValueError("classes cannot be balanced: the weights of all rows are zero")
-        return rows[rows > 0].mean() / np.where(rows, rows, rows[rows > 0].mean())
+        mean_size = rows[rows > 0].mean()
+        return mean_size / np.where(rows, rows, mean_size)
     if not hasattr(class_weight, "items"):
         raise ValueError(
             f'class_weight must be "balanced" or a mapping from labels, not {class_weight!r}'
@@ -276,8 +304,8 @@ def for_part(class_weight: Any, part: ClassCounts) -> Any:
     """`class_weight` for some of the rows, which may lack a class that it names."""
     if not hasattr(class_weight, "items"):
         return class_weight
-    own = set(map(spelled, part.classes.tolist()))
-    return {label: weight for label, weight in class_weight.items() if spelled(label) in own}
+    present = set(map(spelled, part.classes.tolist()))
+    return {label: weight for label, weight in class_weight.items() if spelled(label) in present}
 
 
 def as_training_data(
