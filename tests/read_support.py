@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from fst._data.dataset import is_untokenised
 from fst._read import counting, reading, source
 from fst._read.formats import delimited, folder, hdf5, jsonl, lines, sequences, trn
 from fst._read.formats import parquet as parquet_format
@@ -45,15 +46,15 @@ def shrink_batches(monkeypatch, size=64):
     for module, name in [
         (source, "BLOCK"),
         (trn, "BLOCK"),
-        (hdf5, "ENTRIES"),
-        (lines, "CHARACTERS"),
-        (sequences, "CHARACTERS"),
-        (delimited, "CELLS"),
-        (delimited, "CHARACTERS"),
-        (parquet_format, "CELLS"),
-        (jsonl, "CHARACTERS"),
-        (folder, "CHARACTERS"),
-        (counting, "ENTRIES"),
+        (hdf5, "CHUNK_ENTRIES"),
+        (lines, "CHUNK_CHARACTERS"),
+        (sequences, "CHUNK_CHARACTERS"),
+        (delimited, "CHUNK_CELLS"),
+        (delimited, "CHUNK_CHARACTERS"),
+        (parquet_format, "CHUNK_CELLS"),
+        (jsonl, "CHUNK_CHARACTERS"),
+        (folder, "CHUNK_CHARACTERS"),
+        (counting, "BATCH_SIZE"),
     ]:
         monkeypatch.setattr(module, name, size)
 
@@ -73,8 +74,10 @@ def read_batches(path, like=None, **options):
     """As `fst.predict` streams a file."""
     purpose = "read" if like is None else "predict"
     for data in reading.read_batches(path, Job(ReadOptions(**options), like, purpose)):
-        is_cut = not isinstance(data.X, list)
-        yield data if is_cut else replace(data, X=data.vocabulary.count(data.X, None))
+        if is_untokenised(data):
+            X = like.vocabulary.count(data.texts, None)
+            data = replace(data, X=X, vocabulary=like.vocabulary)
+        yield data
 
 
 def predicted(path, like, **options):

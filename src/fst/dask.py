@@ -10,7 +10,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,10 +19,9 @@ from scipy import sparse
 from fst._data.counts import ClassCounts, add
 from fst._data.dataset import Dataset
 from fst._data.vocabulary import Vocabulary
-from fst._read import counting
-from fst._read.counting import note_look_alikes, to_count
+from fst._read.counting import count_for, counting_job, first_choices
 from fst._read.job import Job
-from fst._read.merge import with_names
+from fst._read.merge import note_look_alikes, with_feature_names
 from fst._read.options import ReadOptions
 from fst._read.source import NoRows
 from fst._store.estimator import saved_form
@@ -45,8 +44,9 @@ if TYPE_CHECKING:
 __all__ = ["count", "count_files", "predict", "predict_proba"]
 
 _FAN_IN = 4
-_Counted = tuple[ClassCounts, list[str]]
-"""Counts, and the reader's notes on them."""
+"""The counts that one task adds up."""
+_NotedCounts: TypeAlias = tuple[ClassCounts | None, list[str]]
+"""Counts, or None for files without rows, and the reader's notes on them."""
 
 
 def count(
@@ -81,12 +81,15 @@ def count(
     vocabulary = Vocabulary.named(feature_names, X.shape[1])
     # Only a sample needs the names in each task, to rank its rows as one pass would.
     shared = delayed(vocabulary if sample else Vocabulary(vocabulary.size), traverse=False)
-    labels = _cut_like(X, y, "y")
+    labels = _in_row_blocks(X, y, "y")
     weights = [None] * len(blocks)
     if sample_weight is not None:
-        weights = _cut_like(X, sample_weight, "sample_weight")
-    parts = zip(blocks, labels, weights, range(len(blocks)), strict=True)
-    counts, _ = _reduce([delayed(_count_block)(*part, shared, sample) for part in parts])
+        weights = _in_row_blocks(X, sample_weight, "sample_weight")
+    tasks = [
+        delayed(_count_block)(block, labels[i], weights[i], i, shared, sample)
+        for i, block in enumerate(blocks)
+    ]
+    counts, _ = _compute_sum(tasks)
     return counts.replaced(vocabulary, counts.sample)
 
 
@@ -119,24 +122,24 @@ def count_files(
     >>> fst.dask.count_files(["a.csv", "b.csv"])
     <ClassCounts of 2 rows: 2 classes x 3 features>
     """
-    paths, job = to_count(sources, sample, options, n_jobs)
-    chosen = own = job.options
+    paths, job = counting_job(sources, sample, options, n_jobs)
     # Which id has the first name shows only in all the files together.
-    if name_later := own.feature_names is not None and job.is_shard:
-        own = replace(own, feature_names=None, first_id=None, feature_names_encoding=None)
-    labels, names = (path and _for_workers(path) for path in (own.labels, own.feature_names))
-    own = replace(own, labels=labels, feature_names=names)
-    files, job = list(map(_for_workers, paths)), replace(job, options=own, n_jobs=job.n_jobs or 1)
+    names_afterwards = job.options.feature_names is not None and job.is_shard
+    worker_options = _worker_options(job.options, names_afterwards=names_afterwards)
+    worker_job = replace(job, options=worker_options, n_jobs=job.n_jobs or 1)
+    files = [_worker_path(path) for path in paths]
     if job.is_shard:
-        job = replace(
-            job, earlier=delayed(partial(counting.first_choices, job=job))(files).compute()
-        )
-    counts, notes = _reduce([delayed(partial(_count_file, job, sample))(path) for path in files])
+        choices = delayed(partial(first_choices, job=worker_job))(files).compute()
+        worker_job = replace(worker_job, earlier=choices)
+    tasks = [delayed(partial(_count_file, worker_job, sample))(file) for file in files]
+    counts, notes = _compute_sum(tasks)
     with noting(notify):
         for sentence in notes:
             note(sentence)
         note_look_alikes(counts)
-        return with_names(counts, paths[0], chosen, assume=False) if name_later else counts
+        if names_afterwards:
+            counts = with_feature_names(counts, paths[0], job.options, assume_first_id=False)
+    return counts
 
 
 def predict(model: Any, X: da.Array) -> da.Array:
@@ -156,10 +159,12 @@ def predict(model: Any, X: da.Array) -> da.Array:
     >>> fst.dask.predict(model, dask.array.from_array([[0, 1], [1, 0]])).compute().tolist()
     ['b', 'a']
     """
-    if isinstance(threshold := getattr(model, "threshold_", None), np.ndarray):
+    threshold = getattr(model, "threshold_", None)
+    if isinstance(threshold, np.ndarray):
         raise ValueError("this gives one label a row; for several, use predict_proba >= threshold_")
-    kind = model.classes_.dtype if threshold is None else object
-    return _by_block(model, "predict", X, np.empty(0, kind))
+    # A model that may abstain gives None for some rows.
+    dtype = model.classes_.dtype if threshold is None else object
+    return _by_block(model, "predict", X, np.empty(0, dtype))
 
 
 def predict_proba(model: Any, X: da.Array) -> da.Array:
@@ -181,6 +186,7 @@ def predict_proba(model: Any, X: da.Array) -> da.Array:
 
 
 def _row_blocks(X: da.Array) -> list[Delayed]:
+    """The blocks of rows of X, each with all its columns."""
     if not isinstance(X, da.Array) or X.ndim != 2 or math.isnan(X.shape[1]):
         raise ValueError("X must be a Dask array of rows by features, of known width")
     return [row[0] if len(row) == 1 else delayed(_side_by_side)(*row) for row in X.to_delayed()]
@@ -189,17 +195,19 @@ def _row_blocks(X: da.Array) -> list[Delayed]:
 def _side_by_side(*blocks: Matrix) -> Matrix:
     if sparse.issparse(blocks[0]):
         return sparse.hstack(blocks, "csr")
-    return (np.ma if any(map(np.ma.is_masked, blocks)) else np).hstack(blocks)
+    if any(map(np.ma.is_masked, blocks)):
+        return np.ma.hstack(blocks)
+    return np.hstack(blocks)
 
 
-def _cut_like(X: da.Array, values: Any, name: str) -> list[Any]:
-    """One value a row, in the row blocks of X."""
+def _in_row_blocks(X: da.Array, values: Any, name: str) -> list[Any]:
+    """The values, of which there is one for each row, split as the rows of X are."""
     is_lazy = isinstance(values, da.Array)
     if not is_lazy:
         values = np.asarray(values, object if isinstance(values, list | tuple) else None)
     if values.ndim != 1:
         raise ValueError(f"{name} must hold one value a row, but has shape {values.shape}")
-    if math.isnan(X.shape[0] + values.shape[0]):
+    if math.isnan(X.shape[0]) or math.isnan(values.shape[0]):  # Dask does not know the length.
         if not is_lazy or values.numblocks[0] != X.numblocks[0]:
             raise ValueError(f"the blocks of X and {name} may differ; call compute_chunk_sizes()")
         return list(values.to_delayed())
@@ -210,7 +218,18 @@ def _cut_like(X: da.Array, values: Any, name: str) -> list[Any]:
     return np.split(values, np.cumsum(X.chunks[0])[:-1])
 
 
-def _for_workers(path: PathLike) -> str:
+def _worker_options(options: ReadOptions, *, names_afterwards: bool) -> ReadOptions:
+    """The options of reading for a task, whose working directory may be another."""
+    if names_afterwards:
+        options = replace(options, feature_names=None, first_id=None, feature_names_encoding=None)
+    if options.labels:
+        options = replace(options, labels=_worker_path(options.labels))
+    if options.feature_names:
+        options = replace(options, feature_names=_worker_path(options.feature_names))
+    return options
+
+
+def _worker_path(path: PathLike) -> str:
     if os.fspath(path) == "-":
         raise ValueError("workers cannot read standard input; give files")
     return os.path.abspath(path)
@@ -220,40 +239,45 @@ def _count_block(
     X: Matrix,
     y: Array,
     weights: Array | None,
-    number: int,
+    block_number: int,
     vocabulary: Vocabulary,
     sample: int | None,
-) -> _Counted:
+) -> _NotedCounts:
+    data = Dataset(X, y, sample_weight=weights, notes=(), vocabulary=vocabulary)
     try:
-        return ClassCounts.from_data(
-            Dataset(X, y, weights, (), vocabulary), sample=sample, n_jobs=1
-        ), []
+        counts = ClassCounts.from_data(data, sample=sample, n_jobs=1)
     except ValueError as error:
-        raise ValueError(f"in row block {number}, {error}") from None
+        raise ValueError(f"in row block {block_number}, {error}") from None
+    return counts, []
 
 
-def _count_file(job: Job, sample: int | None, path: str) -> tuple[Any, list[str]]:
-    """The counts are None for a shard without rows."""
-    with listening(notes := Notes()):
+def _count_file(job: Job, sample: int | None, path: str) -> _NotedCounts:
+    notes = Notes()
+    with listening(notes):
         try:
-            return counting.count_for([path], job, sample), list(notes.take())
+            counts = count_for([path], job, sample)
         except NoRows:
-            if job.earlier is None:
+            if job.earlier is None:  # No other file has rows either.
                 raise
-            return None, list(notes.take())
+            counts = None
+    return counts, list(notes.take())
 
 
-def _reduce(parts: list[Delayed]) -> _Counted:
-    """Add up in a tree whose shape follows the parts and not the cluster, so results repeat."""
-    while len(parts) > 1:
-        parts = [delayed(_add)(parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)]
-    return parts[0].compute()
+def _compute_sum(tasks: list[Delayed]) -> tuple[ClassCounts, list[str]]:
+    """The sum of the tasks' counts, and their notes.
+
+    They are added in a tree whose shape follows the tasks and not the cluster, so results repeat.
+    """
+    while len(tasks) > 1:
+        tasks = [delayed(_add)(tasks[i : i + _FAN_IN]) for i in range(0, len(tasks), _FAN_IN)]
+    return tasks[0].compute()
 
 
-def _add(parts: Sequence[_Counted]) -> _Counted:
-    notes = dict.fromkeys(sentence for _, own in parts for sentence in own)
-    counted = [counts for counts, _ in parts if counts is not None]
-    return add(counted) if counted else parts[0][0], list(notes)
+def _add(parts: Sequence[_NotedCounts]) -> _NotedCounts:
+    distinct_notes = dict.fromkeys(sentence for _, notes in parts for sentence in notes)
+    with_rows = [counts for counts, _ in parts if counts is not None]
+    total = add(with_rows) if with_rows else None
+    return total, list(distinct_notes)
 
 
 def _by_block(model: Any, method: str, X: da.Array, empty: Array) -> da.Array:

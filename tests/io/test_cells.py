@@ -10,7 +10,7 @@ from scipy import sparse
 import fst
 from fst import _util as extras
 from fst import read
-from fst._data.annotated import from_annotated, told_apart
+from fst._data.annotated import from_annotated, make_unique
 from read_support import empty_folder, predicted, said, shrink_batches, table, write  # noqa: F401
 
 X = np.random.default_rng(0).poisson(0.8, (30, 7)).astype(np.float32)
@@ -97,7 +97,7 @@ def test_faults_are_named(monkeypatch):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_counting_streams_the_rows(layout, monkeypatch):
     shrink_batches(monkeypatch, 2**13)
-    monkeypatch.setattr("fst._read.formats.h5ad.PROBE", 2**10)
+    monkeypatch.setattr("fst._read.formats.h5ad.PROBE_VALUES", 2**10)
     peaks = []
     for times in (1000, 5000):
         path = saved(annotated(layout(np.tile(X, (times, 1)))))
@@ -110,7 +110,7 @@ def test_counting_streams_the_rows(layout, monkeypatch):
 
 
 def test_repeated_names_avoid_those_that_are_taken():
-    assert told_apart(["a", "a", "a-1", "a"]) == ["a", "a-2", "a-1", "a-3"]
+    assert make_unique(["a", "a", "a-1", "a"]) == ["a", "a-2", "a-1", "a-3"]
 
 
 def test_a_10x_folder():

@@ -6,35 +6,33 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.tokenising import count_all, learn_terms
 from fst._data.vocabulary import Vocabulary
-from fst._read.batch import Batch, Ids, groups, stack
+from fst._read.batch import Batch, stack
+from fst._read.feature_names import FeatureNamer, vocabulary_of
 from fst._read.job import Choices, Job
-from fst._read.labels import as_given, class_notes, look_alikes
-from fst._read.naming import Namer, vocabulary_of
+from fst._read.labels import dataset_labels
+from fst._read.merge import note_look_alikes, renumbered_counts
 from fst._read.options import ReadOptions
+from fst._read.running_sum import RunningSum
+from fst._read.sheet import FeatureIds, in_groups
 from fst._read.source import NoRows, opened
 from fst._read.stages import batches
-from fst._read.total import Total
 from fst._util import public
 from fst._util.checks import whole_number
 from fst._util.files import PathLike, refuse_repeats
 from fst._util.messages import Notes, listening, note, noting, option
 from fst._util.options import with_options
-from fst._util.sparse import csr
-from fst._util.types import Array
 
 if TYPE_CHECKING:
     from typing import Unpack
 
     from fst._keywords import ReadKeywords
 
-ENTRIES = 2**20
-"""Non-zeros and rows counted at a time."""
+BATCH_SIZE = 2**20
+"""How much is counted at a time, in rows plus non-zeros or characters."""
 
 
 @public
@@ -83,48 +81,18 @@ def count(
     >>> fst.count(["a.csv", "b.csv"], sample=1000)
     <ClassCounts of 3 rows: 2 classes x 4 features, with a sample of 3 rows>
     """
-    paths, job = to_count(sources, sample, options, n_jobs)
+    paths, job = counting_job(sources, sample, options, n_jobs)
     with noting(notify):
         return count_for(paths, job, sample, progress)
 
 
-def count_for(
-    paths: list[Any], job: Job, sample: int | None, progress: Callable[[int], object] | None = None
-) -> ClassCounts:
-    """`count`, given its options as one."""
-    total, namer, empty = _Counter(job.n_jobs, sample), None, None
-    for path in paths:
-        try:
-            with opened(path, job.options.encoding) as file:
-                namer = namer or Namer(file.name, job)
-                for group in groups(batches(file, job), _size, ENTRIES):
-                    total.add(stack(group))
-                    if progress:
-                        progress(total.rows)
-        except NoRows as error:
-            empty = error
-            note(f"{file.name} has no rows of data.")
-        else:
-            job = replace(job, earlier=job.earlier or group[0].choices)
-    if empty and not total.rows:
-        raise empty
-    assert namer is not None
-    counts = total.sum()
-    if total.ids is not None:
-        if namer.unsettled:  # these counts may be merged with others, so nothing is assumed
-            namer.settle(total.ids, counts.n_features, assume=False)
-        counts = renamed(counts, namer.numbered(total.ids, counts.n_features))
-    note_look_alikes(counts)
-    return counts
-
-
-def to_count(
+def counting_job(
     sources: Iterable[PathLike] | PathLike,
     sample: int | None,
     keywords: Mapping[str, Any],
     n_jobs: int | None,
 ) -> tuple[list[PathLike], Job]:
-    """The sources as a list, and the options, if they can be counted so."""
+    """The paths and the job for the arguments of `count`, which are checked."""
     options = dict(keywords)
     if options.pop("min_df", None) is not None:
         raise ValueError(
@@ -142,72 +110,94 @@ def to_count(
     return paths, Job(ReadOptions.from_keywords(options), n_jobs=n_jobs, is_shard=len(paths) > 1)
 
 
+def count_for(
+    paths: list[Any], job: Job, sample: int | None, progress: Callable[[int], object] | None = None
+) -> ClassCounts:
+    """What `count` gives, for a job from `counting_job`."""
+    counter = _BatchCounter(sample, job.n_jobs)
+    namer = None
+    no_rows_error = None
+    for path in paths:
+        try:
+            with opened(path, job.options.encoding) as file:
+                namer = namer or FeatureNamer(file.name, job)
+                for group in in_groups(batches(file, job), _batch_size, BATCH_SIZE):
+                    counter.add(stack(group))
+                    if progress:
+                        progress(counter.n_rows)
+        except NoRows as error:
+            no_rows_error = error
+            note(f"{file.name} has no rows of data.")
+        else:
+            job = replace(job, earlier=job.earlier or group[0].choices)
+    if no_rows_error and not counter.n_rows:
+        raise no_rows_error
+    counts = counter.total()
+    if counter.ids is not None:
+        assert namer is not None
+        if namer.needs_first_id:  # These counts may be merged with others, so nothing is assumed.
+            namer.settle_first_id(counter.ids, counts.n_features, assume=False)
+        vocabulary = namer.numbered_vocabulary(counter.ids, counts.n_features)
+        counts = renumbered_counts(counts, vocabulary)
+    note_look_alikes(counts)
+    return counts
+
+
 def first_choices(paths: list[str], job: Job) -> Choices | None:
-    """Those of the first file with rows, for shards that are counted apart."""
+    """The choices for the first file with rows, which shards that are counted apart must follow."""
     for path in paths:
         with suppress(NoRows), listening(Notes()), opened(path, job.options.encoding) as file:
             return next(batches(file, job)).choices
     return None
 
 
-def note_look_alikes(counts: ClassCounts) -> None:
-    """Tell of classes and columns that files may have spelled in different ways."""
-    vocabulary, notes = counts.vocabulary, class_notes(counts.classes, counts.vocabulary)
-    if not (vocabulary.is_numbered or vocabulary.terms):
-        notes += look_alikes(vocabulary.keys, "features")  # type: ignore[arg-type]
-    for sentence in notes:
-        note(sentence)
+def _batch_size(batch: Batch) -> int:
+    if batch.texts is None:
+        return batch.n_rows + batch.X.nnz
+    return batch.n_rows + sum(map(len, batch.texts))
 
 
-def _size(batch: Batch) -> int:
-    return batch.X.shape[0] + (batch.X.nnz if batch.texts is None else sum(map(len, batch.texts)))
+class _BatchCounter:
+    """Counts batches, and adds up their counts."""
 
-
-class _Counter:
-    """Counts batches into a total."""
-
-    def __init__(self, n_jobs: int | None, sample: int | None) -> None:
-        self.ids: Ids | None = None
-        self.rows = self._width = 0
-        self._n_jobs, self._sample, self._total = n_jobs, sample, Total(n_jobs)
-        self.sum = self._total.sum
+    def __init__(self, sample: int | None, n_jobs: int | None) -> None:
+        self.n_rows = 0
+        self.ids: FeatureIds | None = None
+        """The ids of all batches so far, if their features are numbered."""
+        self._width = 0
+        self._sample = sample
+        self._n_jobs = n_jobs
+        self._sum = RunningSum(n_jobs)
 
     def add(self, batch: Batch) -> None:
-        if self.rows and isinstance(batch.names, Ids) != (self.ids is not None):
+        if self.n_rows and isinstance(batch.feature_names, FeatureIds) != (self.ids is not None):
             raise ValueError("files with numbered and with named features cannot be counted as one")
-        X, lexicon, width = batch.X, None, batch.X.shape[1]
-        if isinstance(batch.names, Ids):
-            self.ids = batch.names.joined(self.ids or batch.names)
-            if self.rows and self.ids.complete and width != self._width:
-                raise ValueError(
-                    f"there are {width:,} features, but {self._width:,} in earlier files"
-                )
-            vocabulary, self._width = Vocabulary(width, range(width)), width
+        X = batch.X
+        lexicon = None
+        if isinstance(batch.feature_names, FeatureIds):
+            vocabulary = self._numbered_vocabulary(batch.feature_names, X.shape[1])
         elif batch.texts is None or batch.terms is None:
             vocabulary = vocabulary_of(batch)
-        elif self._sample or len(batch.terms.kinds) > 1:  # a sample goes by the terms' names
+        elif self._sample or len(batch.terms.kinds) > 1:
+            # A sample goes by the terms' names, and one lexicon holds only one kind of terms.
             X, names = learn_terms(batch.texts, batch.terms, 1, self._n_jobs)
-            vocabulary = vocabulary_of(batch._replace(names=names))
+            vocabulary = vocabulary_of(batch._replace(feature_names=names))
         else:
             X, lexicon = count_all(batch.texts, batch.terms, self._n_jobs)
             vocabulary = replace(vocabulary_of(batch), size=lexicon.size, keys=None)
-        data = Dataset(X, as_given(batch.y), batch.weights, (), vocabulary)
+        data = Dataset(
+            X, dataset_labels(batch.y), sample_weight=batch.weights, notes=(), vocabulary=vocabulary
+        )
         counts = ClassCounts.from_data(data, sample=self._sample, n_jobs=self._n_jobs)
-        self._total.add(counts, lexicon)
-        self.rows += X.shape[0]
+        self._sum.add(counts, lexicon)
+        self.n_rows += batch.n_rows
 
+    def total(self) -> ClassCounts:
+        return self._sum.total()
 
-def renamed(counts: ClassCounts, vocabulary: Vocabulary) -> ClassCounts:
-    """Numbered counts with the features of a `Namer`, whose ids are consecutive and hold theirs."""
-    first = int(vocabulary.numbers(np.arange(min(1, vocabulary.size))).sum())
-
-    def columns(features: Array) -> Array:
-        return counts.vocabulary.numbers(features) - first
-
-    held, sample = columns(counts.packed_features), counts.sample
-    inside = np.flatnonzero((held >= 0) & (held < vocabulary.size))
-    if sample:
-        X = csr(sample.X.data, columns(sample.X.indices), sample.X.indptr, vocabulary.size)
-        sample = replace(sample, X=X)
-    cells = counts.packed.take(inside)
-    return ClassCounts(counts.classes, counts.rows, cells, vocabulary, held[inside], sample)
+    def _numbered_vocabulary(self, ids: FeatureIds, width: int) -> Vocabulary:
+        self.ids = ids.joined(self.ids)
+        if self.n_rows and self.ids.is_complete and width != self._width:
+            raise ValueError(f"there are {width:,} features, but {self._width:,} in earlier files")
+        self._width = width
+        return Vocabulary(width, range(width))

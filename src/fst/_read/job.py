@@ -14,7 +14,7 @@ _UNTRAINED = Vocabulary(0)
 
 
 class Choices(NamedTuple):
-    """What was chosen in reading a file. Columns go by their headings."""
+    """What was chosen in reading a file, for later files to follow. Columns go by heading."""
 
     label: str | None = None
     text: tuple[str, ...] = ()
@@ -32,19 +32,21 @@ class Choices(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
+    """The options of reading, and what the rows are for."""
+
     options: ReadOptions
     like: Any = None
-    """What has the `vocabulary` that the rows are to have: see `as_like`."""
+    """The training data or model whose `vocabulary` the rows are to have. See `as_like`."""
     purpose: Literal["read", "train", "test", "predict"] = "read"
-    """Test data shares the training data's options, so it need not use them all."""
     n_jobs: int | None = None
     allows_missing: bool = False
+    """Whether a model may label the rows even if they lack half of its evidence."""
     is_shard: bool = False
     """Whether other files are counted with this one."""
     earlier: Choices | None = None
-    """Those of the first such file, which hold for the rest."""
+    """The choices for the first of several files, which hold for the rest."""
     previous: Vocabulary | None = None
-    """That of a model which is trained again, whose columns keep their roles."""
+    """The vocabulary of a model that is trained again, whose columns keep their roles."""
 
     def __post_init__(self) -> None:
         if self.like is not None and getattr(self.like, "vocabulary", _UNTRAINED).keys is None:
@@ -59,6 +61,7 @@ class Job:
 
     @property
     def tests(self) -> bool:
+        """Whether this is test data, which shares the training data's options but may need few."""
         return self.purpose == "test"
 
     @property
@@ -68,19 +71,25 @@ class Job:
 
     @property
     def trained(self) -> Vocabulary:
-        """That of the training data, or else an empty one."""
+        """The vocabulary of the training data, or else an empty one."""
         return _UNTRAINED if self.like is None else self.like.vocabulary
 
     @property
     def remembered(self) -> Choices:
-        """Those of an earlier file, or else of the training data."""
-        own = self.previous or self.trained
-        before = Choices(own.label, own.text, own.layer, label_columns=own.label_columns)
-        return self.earlier or before
+        """The choices for an earlier file, or else those for the training data."""
+        if self.earlier:
+            return self.earlier
+        vocabulary = self.previous or self.trained
+        return Choices(
+            label=vocabulary.label,
+            text=vocabulary.text,
+            layer=vocabulary.layer,
+            label_columns=vocabulary.label_columns,
+        )
 
     @property
     def label_separator(self) -> str | None:
-        """The one by which cells of labels are split, if they are."""
+        """The separator by which cells of labels are split, if they are."""
         separator = self.options.label_separator or self.trained.label_separator
         return None if separator == WHOLE else separator
 

@@ -1,167 +1,228 @@
-"""Stage three: each row gets its label, from its own file or another, or is found to lack one."""
+"""`Labeller`: each row gets its label, from its own file or another, or is found to lack one."""
+
+from collections.abc import Callable
 
 import numpy as np
 
-from fst._data.annotated import left_out
+from fst._data.annotated import unlabelled_note
 from fst._data.labels import SEPARATORS
 from fst._read.batch import Batch
 from fst._read.job import Job
 from fst._read.labels import split_cells
-from fst._read.roles.batches import Placed
-from fst._read.roles.columns import Roles
-from fst._read.roles.label_table import Labels, LabelTable
+from fst._read.roles.assignment import Roles
+from fst._read.roles.labels_file import LabelsFile, ListedLabels
 from fst._read.sheet import Sheet
 from fst._read.source import Source
 from fst._util.checks import MAX_CLASSES, check_limit
 from fst._util.messages import counted, note, option, shown
-from fst._util.types import Array
+from fst._util.types import Array, Ints
 
 
 class Labeller:
-    """For all the rows of one source, in order."""
+    """Labels all the rows of one source, in order.
+
+    Call `begin` for each sheet, `labelled` for each of its batches, and at last `finish`.
+    """
 
     def __init__(self, job: Job) -> None:
         self._job = job
-        self.table = None if job.options.labels is None else LabelTable(job)
-        self._labels: Labels | None = None
-        self._used = np.zeros(0, bool)
-        self._rows = self._lacking = self._width = 0
-        self._example: object = None
+        self.labels_file = None if job.options.labels is None else LabelsFile(job)
+        self._listed: ListedLabels | None = None
+        self._times_joined = np.zeros(0, np.int64)
+        """For each listed label, the rows that have its name."""
+        self._n_rows = 0
+        self._n_features = 0
+        self._n_unlabelled = 0
+        self._unlabelled_name: object = None
+        """The name of the first row that lacks a label."""
         self._classes: set[object] = set()
 
     def begin(self, sheet: Sheet) -> None:
         """Refuse a sheet that cannot get its labels, before its rows are read."""
-        if self.table is None and self._job.learns and (what := sheet.declared.lacks_labels):
-            cure = f", or set {option('label')} to header" * bool(sheet.declared.terms)
-            raise ValueError(
-                f"{what} holds no labels; give a file of them as {option('labels')}{cure}"
-            )
-        if self.table and sheet.shape and (first := next(sheet.chunks([]))).row_names is None:
-            self._labels, self._width = self.table.labels(None), sheet.shape[1]
-            self._check_length(first.size)
+        kind = sheet.metadata.unlabelled_kind
+        if self.labels_file is None and self._job.learns and kind:
+            advice = f"give a file of them as {option('labels')}"
+            if sheet.metadata.terms:  # Only a file of sequences says what its terms are.
+                advice += f", or set {option('label')} to header"
+            raise ValueError(f"{kind} holds no labels; {advice}")
+        if self.labels_file and sheet.shape and next(sheet.chunks([])).row_names is None:
+            n_rows, self._n_features = sheet.shape
+            self._listed = self.labels_file.labels(None)
+            self._check_length(self._listed, n_rows)
 
-    def labelled(self, placed: Placed, sheet: Sheet, roles: Roles, source: Source) -> Batch | None:
-        """The batch, less the rows that are left out. None if that is all of them."""
-        batch, job = placed.batch, self._job
-        if self.table:
-            is_guess = roles.id is not None and job.options.id is None
-            if (joined := self._joined(batch, self.table, once=is_guess)) is None:
+    def labelled(
+        self,
+        batch: Batch,
+        line_of: Callable[[int], int],
+        sheet: Sheet,
+        roles: Roles,
+        source: Source,
+    ) -> Batch | None:
+        """The batch with its labels, less the rows that are left out, or None if that is all."""
+        job = self._job
+        first_row = self._n_rows
+        self._n_rows += batch.n_rows
+        if self.labels_file:
+            is_id_guessed = roles.id is not None and job.options.id is None
+            joined = self._joined(batch, self.labels_file, first_row, is_id_guessed=is_id_guessed)
+            if joined is None:
                 return None
             batch = joined
         elif batch.y is not None:
             batch = batch._replace(y=split_cells(batch.y, job.label_separator))
-        self._rows += placed.batch.X.shape[0]
-        rows, may_lack = (
-            np.arange(batch.X.shape[0]),
-            bool(self.table) or sheet.declared.is_annotation,
-        )
-        if (y := batch.y) is not None and (is_lacking := _gaps(y)).any():
-            row = int(is_lacking.argmax())
-            if self._example is None and batch.row_names is not None:
-                self._example = batch.row_names[row]
-            if may_lack and (job.learns or job.tests or (self.table and not job.predicts)):
-                self._lacking += int(is_lacking.sum())
-                batch = batch.take(rows := np.flatnonzero(~is_lacking))
-            elif job.learns:
-                cause = f"the label is missing{_cure(y)}"
-                raise source.error(cause, placed.line(row), sheet.unit)
-            else:
-                note("Rows lack a label, so the file counts as unlabelled.")
-                batch = batch._replace(y=None)
-        if (groups := batch.groups) is not None and (is_lacking := _gaps(groups)).any():
-            row = int(is_lacking.argmax())
-            if job.learns and may_lack and batch.row_names is not None:
+
+        def error(cause: str, row: int) -> Exception:
+            return source.error(cause, line_of(row), sheet.unit)
+
+        # Labels that stand apart from the counts are often known for only some of the rows.
+        may_lack_labels = self.labels_file is not None or sheet.metadata.is_annotation
+        batch, kept_rows = self._without_missing_labels(batch, may_lack_labels, error)
+        if batch.groups is not None and _is_missing(batch.groups).any():
+            row = int(_is_missing(batch.groups).argmax())
+            if job.learns and may_lack_labels and batch.row_names is not None:
                 raise ValueError(f"the group of {shown(batch.row_names[row])} is missing")
             if job.learns:
-                raise source.error("the group is missing", placed.line(int(rows[row])), sheet.unit)
+                raise error("the group is missing", int(kept_rows[row]))
             batch = batch._replace(groups=None)
-        cells = set() if batch.y is None else set(batch.y.tolist())
-        sets = {cell for cell in cells if isinstance(cell, tuple)}
-        if sets and job.predicts and not job.trained.label_separator:
-            note("Rows have several labels, but the model gives one, so they are not compared.")
-            batch = batch._replace(y=None)
-        self._classes.update(cells - sets, *sets)
-        check_limit(len(self._classes), MAX_CLASSES, "classes")
-        return batch if len(rows) else None
-
-    def _joined(self, batch: Batch, table: LabelTable, *, once: bool) -> Batch | None:
-        """With `once`, two rows of one name are refused."""
-        labels = self._labels = self._labels or table.labels(batch.row_names)
-        size, self._width = batch.X.shape
-        if labels.places is None:
-            if self._job.is_shard:
-                raise ValueError(
-                    f"{option('labels')} goes by position here, so it is for one file; "
-                    "count each, then merge the counts"
-                )
-            if self._rows + size > len(labels.y):  # the rest is only counted, for the message
-                self._rows += size
-                return None
-            at = np.arange(self._rows, self._rows + size)
-        else:
-            assert batch.row_names is not None
-            at = np.array([labels.places.get(name, -1) for name in batch.row_names.tolist()])
-            times = np.bincount(at[at >= 0], minlength=len(labels.y))
-            self._used = times + self._used if len(self._used) else times
-            if once and self._used.max() > 1:
-                raise ValueError(
-                    f"several rows have the name {shown(labels.ids[self._used.argmax()])}; keep "
-                    f"one for each, or if they share a label, name that column with {option('id')}"
-                )
-        y, groups = (
-            None if own is None else np.append(own, "")[at] for own in (labels.y, labels.groups)
-        )
-        choices = batch.choices._replace(
-            label=labels.heading or batch.choices.label, label_columns=labels.columns
-        )
-        return batch._replace(y=y, groups=groups, choices=choices)
+        batch = self._with_classes_checked(batch)
+        return batch if batch.n_rows else None
 
     def finish(self) -> None:
         """Refuse labels that prove to be for other data, once all its rows have been seen."""
-        labels, file = self._labels, self._job.options.labels
-        if labels and labels.places is None:
-            self._check_length(self._rows)
-        elif labels and not self._used.any():
+        listed = self._listed
+        path = self._job.options.labels
+        if listed and listed.entry_of_name is None:
+            self._check_length(listed, self._n_rows)
+        elif listed and not self._times_joined.any():
             raise ValueError(
-                f"no row's name is in {file}: the rows have names such as {shown(self._example)}, "
-                f"and that table has such as {shown(labels.ids[-1])}; to go by position, give a "
-                f"plain list of labels, or set {option('id')} to none"
+                f"no row's name is in {path}: the rows have names such as "
+                f"{shown(self._unlabelled_name)}, and that table has such as "
+                f"{shown(listed.row_names[-1])}; to go by position, give a plain list of labels, "
+                f"or set {option('id')} to none"
             )
-        if self._lacking == self._rows > 0:
-            raise ValueError(f"no row has a label{f' in {file}' if file else ''}")
-        if self._lacking:
-            note(left_out(self._lacking, self._rows, self._example))
+        if self._n_unlabelled == self._n_rows > 0:
+            raise ValueError(f"no row has a label in {path}" if path else "no row has a label")
+        if self._n_unlabelled:
+            note(unlabelled_note(self._n_unlabelled, self._n_rows, self._unlabelled_name))
 
-    def _check_length(self, rows: int) -> None:
-        assert self._labels is not None
-        options, size, width, hint = self._job.options, len(self._labels.y), self._width, ""
-        if size == rows:
+    def _without_missing_labels(
+        self, batch: Batch, may_lack_labels: bool, error: Callable[[str, int], Exception]
+    ) -> tuple[Batch, Ints]:
+        """A batch in which every row has a label or none has, and the rows that it has kept."""
+        job = self._job
+        all_rows = np.arange(batch.n_rows)
+        if batch.y is None:
+            return batch, all_rows
+        is_missing = _is_missing(batch.y)
+        if not is_missing.any():
+            return batch, all_rows
+        first_missing = int(is_missing.argmax())
+        if self._unlabelled_name is None and batch.row_names is not None:
+            self._unlabelled_name = batch.row_names[first_missing]
+        wants_labels = job.learns or job.tests or (self.labels_file and not job.predicts)
+        if may_lack_labels and wants_labels:
+            self._n_unlabelled += int(is_missing.sum())
+            kept_rows = np.flatnonzero(~is_missing)
+            return batch.take(kept_rows), kept_rows
+        if job.learns:
+            raise error(f"the label is missing{_advice_on_missing(batch.y)}", first_missing)
+        note("Rows lack a label, so the file counts as unlabelled.")
+        return batch._replace(y=None), all_rows
+
+    def _with_classes_checked(self, batch: Batch) -> Batch:
+        """The batch, without labels that the model cannot be compared with. Classes are counted."""
+        if batch.y is None:
+            return batch
+        labels = set(batch.y.tolist())
+        label_sets = {label for label in labels if isinstance(label, tuple)}
+        if label_sets and self._job.predicts and not self._job.trained.label_separator:
+            note("Rows have several labels, but the model gives one, so they are not compared.")
+            batch = batch._replace(y=None)
+        self._classes.update(labels - label_sets)
+        for label_set in label_sets:
+            self._classes.update(label_set)
+        check_limit(len(self._classes), MAX_CLASSES, "classes")
+        return batch
+
+    def _joined(
+        self, batch: Batch, labels_file: LabelsFile, first_row: int, *, is_id_guessed: bool
+    ) -> Batch | None:
+        """The batch with the labels and groups of the file, or None if the file has too few."""
+        if self._listed is None:
+            self._listed = labels_file.labels(batch.row_names)
+        listed = self._listed
+        self._n_features = batch.X.shape[1]
+        if listed.entry_of_name is not None:
+            assert batch.row_names is not None
+            entries = np.array([listed.entry_of_name.get(n, -1) for n in batch.row_names.tolist()])
+            self._count_joins(listed, entries, refuses_repeats=is_id_guessed)
+        elif self._job.is_shard:
+            raise ValueError(
+                f"{option('labels')} goes by position here, so it is for one file; "
+                "count each, then merge the counts"
+            )
+        elif first_row + batch.n_rows > len(listed.y):
+            return None  # The further rows are only counted, for the error that `finish` raises.
+        else:
+            entries = np.arange(first_row, first_row + batch.n_rows)
+
+        def looked_up(values: Array) -> Array:
+            return np.append(values, "")[entries]  # The entry -1 picks the empty string.
+
+        return batch._replace(
+            y=looked_up(listed.y),
+            groups=None if listed.groups is None else looked_up(listed.groups),
+            choices=batch.choices._replace(
+                label=listed.heading or batch.choices.label, label_columns=listed.label_columns
+            ),
+        )
+
+    def _count_joins(self, listed: ListedLabels, entries: Ints, *, refuses_repeats: bool) -> None:
+        if not len(self._times_joined):
+            self._times_joined = np.zeros(len(listed.y), np.int64)
+        self._times_joined += np.bincount(entries[entries >= 0], minlength=len(listed.y))
+        if refuses_repeats and self._times_joined.max() > 1:
+            name = listed.row_names[self._times_joined.argmax()]
+            raise ValueError(
+                f"several rows have the name {shown(name)}; keep one for each, or if they share a "
+                f"label, name that column with {option('id')}"
+            )
+
+    def _check_length(self, listed: ListedLabels, n_rows: int) -> None:
+        """Refuse labels that go by position, unless there is one for each row."""
+        options = self._job.options
+        n_labels = len(listed.y)
+        if n_labels == n_rows:
             return
-        if size == width > 0:
-            hint = f"; {'leave out' if options.transpose else 'set'} {option('transpose')}"
-        elif size - 1 in (rows, width):
-            hint = f"; if its first line is a heading, give that as {option('label')}"
-        elif size + 1 == rows:
-            hint = "; a table needs a header"
-        features = f" of {counted(width, 'feature')}" * bool(width)
+        advice = ""
+        if n_labels == self._n_features > 0:
+            advice = f"; {'leave out' if options.transpose else 'set'} {option('transpose')}"
+        elif n_labels - 1 in (n_rows, self._n_features):
+            advice = f"; if its first line is a heading, give that as {option('label')}"
+        elif n_labels + 1 == n_rows:
+            advice = "; a table needs a header"
+        size = counted(n_rows, "row")
+        if self._n_features:
+            size += f" of {counted(self._n_features, 'feature')}"
         raise ValueError(
-            f"the data has {counted(rows, 'row')}{features}, "
-            f"but {options.labels} has {counted(size, 'label')}{hint}"
+            f"the data has {size}, but {options.labels} has {counted(n_labels, 'label')}{advice}"
         )
 
 
-def _cure(y: Array) -> str:
-    """For a missing label among cells that may hold several."""
-    cells = set(y.tolist())
-    if any(isinstance(cell, tuple) for cell in cells):
+def _advice_on_missing(y: Array) -> str:
+    """What may help where a label is missing and others look like several, or else ""."""
+    labels = set(y.tolist())
+    if any(isinstance(label, tuple) for label in labels):
         return "; a row without any has an empty list"
-    if any(isinstance(cell, str) and not set(SEPARATORS).isdisjoint(cell) for cell in cells):
+    if any(isinstance(label, str) and not set(SEPARATORS).isdisjoint(label) for label in labels):
         return f"; if a row may have several labels or none, set {option('label_separator')}"
     return ""
 
 
-def _gaps(values: Array) -> Array:
-    """The rows that have no value."""
+def _is_missing(values: Array) -> Array:
+    """For each row, whether its value is NaN or an empty string."""
     if values.dtype != object:
         return values != values
-    return values == "" if "" in set(values.tolist()) else np.zeros(len(values), bool)
+    if "" in set(values.tolist()):  # This is much quicker than comparing each object.
+        return values == ""
+    return np.zeros(len(values), bool)

@@ -2,21 +2,25 @@
 
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from fst._data.counts import ClassCounts
-from fst._read.batch import Ids
-from fst._read.counting import note_look_alikes, renamed
+from fst._data.vocabulary import Vocabulary
+from fst._read.feature_names import FeatureNamer, first_id_of
 from fst._read.job import Job
-from fst._read.naming import Namer
+from fst._read.labels import class_notes, look_alike_notes
 from fst._read.options import ReadOptions
-from fst._read.total import Total
+from fst._read.running_sum import RunningSum
+from fst._read.sheet import FeatureIds
 from fst._store import load
 from fst._util import public
 from fst._util.checks import whole_number
 from fst._util.files import PathLike, refuse_repeats
 from fst._util.messages import note, noting, option
+from fst._util.sparse import csr
+from fst._util.types import Array
 
 
 @public
@@ -47,7 +51,7 @@ def merge(
     first_id : {0, 1}, optional
         The svmlight id to which the first of those names belongs.
     encoding : str, default "utf-8"
-        That of the file of names.
+        The encoding of the file of names.
     progress : callable, optional
         Called with the number of parts done, and their total.
     notify : callable, optional
@@ -72,42 +76,71 @@ def merge(
     if not given:
         raise ValueError("there are no counts to merge")
     refuse_repeats(paths)
-    total = Total()
-    for done, part in enumerate(given):
+    running_sum = RunningSum()
+    for n_done, part in enumerate(given):
         if progress:
-            progress(done, len(given))
+            progress(n_done, len(given))
         counts = part if isinstance(part, ClassCounts) else load(part, ClassCounts)
         if len(given) > 1:
-            total.add(counts)
-    counts = total.sum() if len(given) > 1 else counts
+            running_sum.add(counts)
+    if len(given) > 1:
+        counts = running_sum.total()
     with noting(notify):
         note_look_alikes(counts)
         if feature_names is not None:
-            counts = with_names(counts, paths[0] if paths else "counts", options, assume=True)
+            source_name = paths[0] if paths else "counts"
+            counts = with_feature_names(counts, source_name, options, assume_first_id=True)
     return counts if min_df == 1 else counts.take(counts.frequent(min_df))
 
 
-def with_names(
-    counts: ClassCounts,
-    path: PathLike,
-    options: ReadOptions,
-    *,
-    assume: bool,
-) -> ClassCounts:
-    """Numbered counts, named as `read` names them.
+def note_look_alikes(counts: ClassCounts) -> None:
+    """Tell of classes and columns that files may have spelled in different ways."""
+    vocabulary = counts.vocabulary
+    notes = class_notes(counts.classes, vocabulary)
+    if not (vocabulary.is_numbered or vocabulary.terms):
+        notes += look_alike_notes(np.asarray(vocabulary.keys), "features")
+    for sentence in notes:
+        note(sentence)
 
-    `path` is only for messages. `assume` is that of `Namer.settle`.
+
+def with_feature_names(
+    counts: ClassCounts, source_name: PathLike, options: ReadOptions, *, assume_first_id: bool
+) -> ClassCounts:
+    """Numbered counts, with the names that `read` would give their features.
+
+    `source_name` is only for messages. See `FeatureNamer.settle_first_id` for what is assumed.
     """
-    own = counts.vocabulary
-    if not own.is_numbered:
+    numbered = counts.vocabulary
+    if not numbered.is_numbered:
         raise ValueError(f"{option('feature_names')} has no use: the features have names already")
-    ends = own.numbers(np.array([0, own.size - 1][: 2 * bool(own.size)], np.int64))
-    is_matrix = own.keys is None or own.width is not None
-    extent = Ids(int(ends.min(initial=1)), is_matrix), int(ends.max(initial=0)) + 1
-    namer = Namer(path, Job(options))
-    if namer.unsettled:
-        namer.settle(*extent, assume=assume)
-    vocabulary = namer.numbered(*extent)
-    if spare := int(vocabulary.numbers(np.array([vocabulary.size - 1]))[0]) + 1 - extent[1]:
-        note(f"The counts have no feature for the last {spare:,} of the names; check the file.")
-    return renamed(counts, vocabulary)
+    end_features = [0, numbered.size - 1] if numbered.size else []
+    end_ids = numbered.numbers(np.array(end_features, np.int64))
+    is_matrix = numbered.keys is None or numbered.width is not None
+    ids = FeatureIds(first=int(end_ids.min(initial=1)), is_complete=is_matrix)
+    width = int(end_ids.max(initial=0)) + 1
+
+    namer = FeatureNamer(source_name, Job(options))
+    if namer.needs_first_id:
+        namer.settle_first_id(ids, width, assume=assume_first_id)
+    named = namer.numbered_vocabulary(ids, width)
+    n_spare = first_id_of(named) + named.size - width
+    if n_spare:
+        note(f"The counts have no feature for the last {n_spare:,} of the names; check the file.")
+    return renumbered_counts(counts, named)
+
+
+def renumbered_counts(counts: ClassCounts, vocabulary: Vocabulary) -> ClassCounts:
+    """Numbered counts, moved to the columns of a vocabulary whose ids are consecutive."""
+    first_id = first_id_of(vocabulary)
+
+    def new_columns(features: Array) -> Array:
+        return counts.vocabulary.numbers(features) - first_id
+
+    columns = new_columns(counts.packed_features)
+    inside = np.flatnonzero((columns >= 0) & (columns < vocabulary.size))
+    sample = counts.sample
+    if sample:
+        X = csr(sample.X.data, new_columns(sample.X.indices), sample.X.indptr, vocabulary.size)
+        sample = replace(sample, X=X)
+    cells = counts.packed.take(inside)
+    return ClassCounts(counts.classes, counts.rows, cells, vocabulary, columns[inside], sample)

@@ -1,4 +1,4 @@
-"""`read` and `read_batches`."""
+"""`read`, which gives a file as one `Dataset`, and `read_batches`, which streams it."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,14 +10,15 @@ from fst._data.counts import frequent
 from fst._data.dataset import Dataset, of_texts, with_features, with_texts
 from fst._data.labels import WHOLE, as_multilabels, is_multilabel, unused_separator
 from fst._data.tokenising import no_terms
-from fst._read.batch import Ids, stack
+from fst._read.batch import stack
+from fst._read.feature_names import FeatureNamer
 from fst._read.job import Job, as_like
-from fst._read.labels import as_given, class_notes
-from fst._read.naming import Namer
+from fst._read.labels import class_notes, dataset_labels
 from fst._read.options import ReadOptions
+from fst._read.sheet import FeatureIds
 from fst._read.source import Source, opened
 from fst._read.stages import batches
-from fst._read.text import cut
+from fst._read.tokenising import tokenised
 from fst._util import public
 from fst._util.checks import whole_number
 from fst._util.messages import Notes, listening, note, noting, option
@@ -88,59 +89,73 @@ def read(
 
 
 def read_for(source: Any, job: Job, min_df: int = 1) -> Dataset:
-    """`read`, given its options as one."""
+    """What `read` gives, for a job that says why the source is read."""
     if whole_number(min_df, option("min_df"), 1) > 1 and not job.learns:
         raise ValueError(f"{option('min_df')} has no use where the training data sets the features")
     with noting() as notes, opened(source, job.options.encoding) as file:
-        namer = Namer(file.name, job)
+        namer = FeatureNamer(file.name, job)
         with shared_pool():
-            whole = stack(batches(file, job))
-        # Weighted rows count towards min_df by their weights, which the cutting does not know.
-        early = min_df if whole.texts is not None and whole.weights is None else 1
-        texts, whole = whole.texts, cut(whole, job, early)
-        if isinstance(whole.names, Ids) and namer.unsettled:
-            namer.settle(whole.names, whole.X.shape[1], assume=job.learns)
-        data = namer.dataset(whole)
-        X, weights = data.X, data.sample_weight
-        if not X.shape[1]:
-            raise (
-                no_terms(whole.terms, early) if whole.terms else ValueError("there are no features")
-            )
-        data = data if data.y is None else _with_classes_checked(data, job)
-        if min_df != early:
-            shares = None if weights is None else np.repeat(weights, np.diff(X.indptr))
-            used, X = without_empty_columns(X)
-            kept = frequent(np.bincount(X.indices, shares, X.shape[1]), min_df)
-            data = with_features(data, kept if used is None else used[kept])
-    is_usual = job.options.terms is None and job.learns
-    data = replace(data, notes=tuple(notes), min_df=min_df, has_usual_terms=is_usual)
+            rows = stack(batches(file, job))
+        texts = rows.texts
+        # The tokeniser can drop rare terms itself, unless rows count by their weights.
+        tokeniser_min_df = min_df if texts is not None and rows.weights is None else 1
+        rows = tokenised(rows, job, tokeniser_min_df)
+        if isinstance(rows.feature_names, FeatureIds) and namer.needs_first_id:
+            namer.settle_first_id(rows.feature_names, rows.X.shape[1], assume=job.learns)
+        data = namer.dataset(rows)
+        if not data.X.shape[1]:
+            if rows.terms:
+                raise no_terms(rows.terms, tokeniser_min_df)
+            raise ValueError("there are no features")
+        data = _with_classes_checked(data, job)
+        if min_df != tokeniser_min_df:
+            data = _without_rare_features(data, min_df)
+    has_usual_terms = job.options.terms is None and job.learns
+    data = replace(data, notes=tuple(notes), min_df=min_df, has_usual_terms=has_usual_terms)
     return data if texts is None else with_texts(data, texts)
 
 
 def _with_classes_checked(data: Dataset, job: Job) -> Dataset:
-    """Where rows have lists of labels, its vocabulary gets a separator for the cells of others."""
-    assert data.y is not None
-    own = data.vocabulary
-    if not is_multilabel(data.y):
-        classes = np.array(sorted(set(data.y.tolist())), data.y.dtype)
-    else:
+    """The data, after any notes on its classes.
+
+    If its rows have lists of labels, its vocabulary gets a separator, by which the cells of later
+    files are split.
+    """
+    if data.y is None:
+        return data
+    vocabulary = data.vocabulary
+    if is_multilabel(data.y):
         classes = as_multilabels(data.y, len(data.y)).classes
-        if job.learns and own.label_separator in (None, WHOLE):
-            own = replace(own, label_separator=unused_separator(classes))
-    for sentence in class_notes(classes, own, refuses=job.learns):
+        if job.learns and vocabulary.label_separator in (None, WHOLE):
+            vocabulary = replace(vocabulary, label_separator=unused_separator(classes))
+    else:
+        classes = np.array(sorted(set(data.y.tolist())), data.y.dtype)
+    for sentence in class_notes(classes, vocabulary, refuses=job.learns):
         note(sentence)
-    return replace(data, vocabulary=own)
+    return replace(data, vocabulary=vocabulary)
+
+
+def _without_rare_features(data: Dataset, min_df: int) -> Dataset:
+    entry_weights = None
+    if data.sample_weight is not None:
+        entry_weights = np.repeat(data.sample_weight, np.diff(data.X.indptr))
+    used, X = without_empty_columns(data.X)
+    document_frequencies = np.bincount(X.indices, entry_weights, minlength=X.shape[1])
+    kept = frequent(document_frequencies, min_df)
+    return with_features(data, kept if used is None else used[kept])
 
 
 def read_batches(source: Any, job: Job) -> Iterator[Dataset]:
     """The rows of `read` in batches, in bounded memory. Each has the notes since the last.
 
-    Texts that are to be cut as in training stay as they are: see `of_texts`.
+    Texts for a model of texts are left for it to tokenise: see `of_texts`.
     """
-    notes, found = Notes(), _datasets(source, job)
+    notes = Notes()
+    datasets = _datasets(source, job)
     while True:
+        # The listening ends before each yield, so that it does not catch the caller's notes.
         with listening(notes):
-            data = next(found, None)
+            data = next(datasets, None)
         if data is None:
             return
         yield replace(data, notes=notes.take())
@@ -148,22 +163,32 @@ def read_batches(source: Any, job: Job) -> Iterator[Dataset]:
 
 def _datasets(source: Any, job: Job) -> Iterator[Dataset]:
     with opened(source, job.options.encoding, is_live=job.predicts) as file:
-        namer = Namer(file.name, job)
+        namer = FeatureNamer(file.name, job)
         for batch in batches(file, job):
             if batch.texts is not None and job.trained.terms:
-                y = as_given(batch.y)
-                yield of_texts(batch.texts, y, batch.weights, batch.groups, batch.row_names)
+                yield of_texts(
+                    batch.texts,
+                    y=dataset_labels(batch.y),
+                    sample_weight=batch.weights,
+                    groups=batch.groups,
+                    row_names=batch.row_names,
+                )
                 continue
-            if isinstance(batch.names, Ids) and namer.unsettled:
-                namer.settle(*_extent(batch.names, batch.X.shape[1], file, job), assume=False)
-            yield namer.dataset(cut(batch, job))
+            if isinstance(batch.feature_names, FeatureIds) and namer.needs_first_id:
+                ids, width = _ids_of_whole_file(batch.feature_names, batch.X.shape[1], file, job)
+                namer.settle_first_id(ids, width, assume=False)
+            yield namer.dataset(tokenised(batch, job))
 
 
-def _extent(ids: Ids, width: int, file: Source, job: Job) -> tuple[Ids, int]:
-    """The ids and width of a whole file, given its first batch's. It may take a pass of its own."""
-    if ids.first and file.path and (file.path.is_file() or file.is_folder):
-        with opened(file.path, file.encoding) as again:
-            for batch in batches(again, job):
-                assert isinstance(batch.names, Ids)
-                ids, width = ids.joined(batch.names), max(width, batch.X.shape[1])
+def _ids_of_whole_file(
+    ids: FeatureIds, width: int, file: Source, job: Job
+) -> tuple[FeatureIds, int]:
+    """The ids and the width of a file, given its first batch's. This may read the file again."""
+    if ids.first == 0 or file.path is None or not (file.path.is_file() or file.is_folder):
+        return ids, width
+    with opened(file.path, file.encoding) as again:
+        for batch in batches(again, job):
+            assert isinstance(batch.feature_names, FeatureIds)
+            ids = ids.joined(batch.feature_names)
+            width = max(width, batch.X.shape[1])
     return ids, width

@@ -1,4 +1,4 @@
-"""An open file or standard input, unpacked and decoded, and the errors about it."""
+"""`Source`: an open file or standard input, decompressed and decoded, and the errors about it."""
 
 import errno
 import io
@@ -12,64 +12,82 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from fst._data.annotated import is_annotated
-from fst._read.unpacking import peek, unpacked
+from fst._read.compression import decompressed, peek
 from fst._util.files import PathLike, refuse_output
 from fst._util.messages import note, option
 from fstcore.scanner import count_lines
 
 MAX_LINE = 2**26
-"""Characters in a line."""
+"""The most characters in a line."""
 BLOCK = 2**20
-"""Characters read at a time, which is also about the size of a batch."""
+"""The characters that are read at a time, which is also about the size of a batch."""
+
+NumberedLine: TypeAlias = tuple[int, str]
+"""A line's number, from 1, and its text without the line end."""
 
 
 class FileError(ValueError):
-    """A fault whose message already says where it is."""
+    """An error whose message already says where in which file it is."""
 
 
 class NoRows(FileError):
-    """A sound file without a row of data."""
+    """The error for a valid file without a row of data."""
 
 
-class Block(NamedTuple):
-    """Whole lines in UTF-8, each ended by a line feed, and the number of the first."""
+class TextBlock(NamedTuple):
+    """Whole lines in UTF-8, each ended by a line feed."""
 
-    line: int
+    first_line: int
     text: bytes
 
     def line_at(self, offset: int) -> int:
-        return self.line + count_lines(self.text[:offset])
+        """The number of the line that holds this byte of the text."""
+        return self.first_line + count_lines(self.text[:offset])
 
 
 class Source:
-    """What a format reads from. It can be read once, as blocks, as lines or as a file."""
+    """What a format reads from. It can be read once: as blocks, as lines or as a file.
 
-    def __init__(self, path: PathLike, encoding: str, role: str, stack: ExitStack) -> None:
+    A source is live if it is a pipe whose lines are handed on as they arrive. Use `opened` to get
+    a source.
+    """
+
+    def __init__(
+        self, path: PathLike, encoding: str, encoding_option: str, stack: ExitStack
+    ) -> None:
         self.path = None if os.fspath(path) == "-" else Path(path)
         self.name = "standard input" if self.path is None else os.fspath(path)
-        self.encoding, self._role, self.stack = encoding, role, stack
+        self.encoding = encoding
+        self.stack = stack
+        """What is entered here closes with the source."""
         self.head = b""
-        self.cells: Any = None
-        """An AnnData, which stands in place of a file."""
-        self._pause = math.inf
-        """In a live source, the last filled line that has arrived. A batch must end there."""
-        self.is_live = self._is_plain = False
+        """The first bytes, after decompression."""
+        self.anndata: Any = None
+        """An AnnData, if one stands in place of a file."""
+        self.is_live = False
+        self._encoding_option = encoding_option
+        self._is_plain_file = False
+        self._last_arrived_line = math.inf
+        """In a live source, the last line with text that has arrived. A batch must end there."""
 
     def _open(self, is_live: bool) -> None:
         raw = self.stack.enter_context(self.path.open("rb")) if self.path else sys.stdin.buffer
-        is_pipe = not (self.path and self.path.is_file())
-        self.is_live = is_live and is_pipe and "\n\n".encode(self.encoding).endswith(b"\n\n")
+        is_file = bool(self.path and self.path.is_file())
+        self.is_live = is_live and not is_file and _has_one_byte_line_feeds(self.encoding)
         self.head, self._stream = peek(raw, is_live=self.is_live)
-        if inner := unpacked(self.head, self._stream):
-            (self.head, self._stream), self.is_live = peek(inner), False
-        self._is_plain = inner is None and bool(self.path and self.path.is_file())
+        content = decompressed(self.head, self._stream)
+        if content is not None:
+            self.head, self._stream = peek(content)
+            self.is_live = False
+        self._is_plain_file = is_file and content is None
 
-    def wait(self) -> None:
+    def wait_for_head(self) -> None:
         """Stop being live, and so get a whole `head`."""
-        (self.head, self._stream), self.is_live = peek(self._stream), False
+        self.head, self._stream = peek(self._stream)
+        self.is_live = False
         vars(self).pop("head_text", None)
 
     @property
@@ -82,102 +100,132 @@ class Source:
 
     @cached_property
     def head_text(self) -> str:
-        """The start of the text, from its first visible character, with plain line ends."""
+        """The start of the text, from its first visible character, with line feeds as line ends."""
         head = self.head.decode(self.encoding, "replace").lstrip("\ufeff \t\r\n")
-        return head.replace("\r\n", "\n").replace("\r", "\n")
+        return _with_line_feeds(head)
 
     def error(self, cause: str, line: int | None = None, unit: str = "line") -> FileError:
         """The error to raise for a fault in this file."""
-        return FileError(f"{self.name}{'' if line is None else f', {unit} {line}'}: {cause}")
+        place = self.name if line is None else f"{self.name}, {unit} {line}"
+        return FileError(f"{place}: {cause}")
 
-    def blocks(self, *, is_prose: bool = False) -> Iterator[Block]:
-        """The text, whatever its encoding and line ends.
+    def blocks(self, *, is_prose: bool = False) -> Iterator[TextBlock]:
+        """The text in blocks, whatever its encoding and line ends.
 
         With `is_prose`, a carriage return ends no line of a file that has line feeds.
         """
-        ends = "\n" if is_prose and "\n" in self.head.decode(self.encoding, "replace") else None
+        newline = None
+        if is_prose and "\n" in self.head.decode(self.encoding, "replace"):
+            newline = "\n"
         line = 1
-        for text in self._arrivals() if self.is_live else self._stretches(ends):
-            if len(text) > MAX_LINE and len(text.removesuffix("\n").rpartition("\n")[2]) > MAX_LINE:
-                cause = f"the line is longer than the limit of {MAX_LINE:,} characters"
-                raise self.error(cause, line + text.count("\n", 0, -1))
-            if self.is_live and ends is None:
-                text = text.replace("\r\n", "\n").replace("\r", "\n")
-            # Each of several files that were joined may begin with a byte-order mark.
+        for text in self._arriving_texts() if self.is_live else self._buffered_texts(newline):
+            self._check_line_length(text, line)
+            if self.is_live and newline is None:
+                text = _with_line_feeds(text)
+            # Each of several files that were concatenated may begin with a byte-order mark.
             text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+            ended = text if text.endswith("\n") else text + "\n"
             try:
-                block = Block(line, (text if text.endswith("\n") else text + "\n").encode())
+                block = TextBlock(line, ended.encode())
             except UnicodeEncodeError as error:
-                raise self._undecodable(line + text.count("\n", 0, error.start)) from None
+                raise self._decoding_error(line + text.count("\n", 0, error.start)) from None
             line += count_lines(block.text)
             if self.is_live:
-                self._pause = line - max(text.count("\n", len(text.rstrip())), 1)
+                trailing_line_feeds = text.count("\n", len(text.rstrip()))
+                self._last_arrived_line = line - max(trailing_line_feeds, 1)
             yield block
 
-    def _stretches(self, ends: str | None) -> Iterator[str]:
-        """Whole lines, unless the last is too long."""
-        stream = io.TextIOWrapper(self._stream, self.encoding, "surrogateescape", ends)
-        while text := stream.read(BLOCK):
-            begun = len(text) - 1 - text.rfind("\n")
-            yield text + (stream.readline(MAX_LINE + 1 - begun) if begun else "")
+    def _check_line_length(self, text: str, first_line: int) -> None:
+        """Refuse a block whose last line is too long. No other line of it can be."""
+        if len(text) <= MAX_LINE:
+            return
+        last_line = text.removesuffix("\n").rpartition("\n")[2]
+        if len(last_line) > MAX_LINE:
+            cause = f"the line is longer than the limit of {MAX_LINE:,} characters"
+            raise self.error(cause, first_line + text.count("\n", 0, -1))
 
-    def _arrivals(self) -> Iterator[str]:
-        """As `_stretches`, each as soon as it has come."""
-        waiting, stream = bytearray(), cast(Any, self._stream)
-        while piece := stream.read1(BLOCK):
+    def _buffered_texts(self, newline: str | None) -> Iterator[str]:
+        """Runs of whole lines. Only a line that is too long is broken off."""
+        stream = io.TextIOWrapper(self._stream, self.encoding, "surrogateescape", newline)
+        while text := stream.read(BLOCK):
+            n_unfinished = len(text) - 1 - text.rfind("\n")
+            if n_unfinished:
+                text += stream.readline(MAX_LINE + 1 - n_unfinished)
+            yield text
+
+    def _arriving_texts(self) -> Iterator[str]:
+        """Runs of whole lines, each as soon as it has arrived."""
+        waiting = bytearray()
+        while piece := cast(Any, self._stream).read1(BLOCK):
             end = len(waiting) + piece.rfind(b"\n") + 1 if b"\n" in piece else 0
             waiting += piece
-            if end := len(waiting) if len(waiting) - end > 4 * MAX_LINE else end:
+            if len(waiting) - end > 4 * MAX_LINE:  # The line is too long in any encoding.
+                end = len(waiting)
+            if end:
                 yield waiting[:end].decode(self.encoding, "surrogateescape")
                 del waiting[:end]
         if waiting:
             yield waiting.decode(self.encoding, "surrogateescape")
 
-    def weight(self, line: int, size: int) -> float:
-        """That of a row toward a full batch."""
-        return math.inf if line >= self._pause else size
+    def size_in_chunk(self, line: int, size: int) -> float:
+        """How much the row in this line counts toward a full chunk.
 
-    def lines(self, *, is_prose: bool = False) -> Iterator[tuple[int, str]]:
+        That is its `size`, but the last row that has arrived in a live source fills the chunk.
+        """
+        return math.inf if line >= self._last_arrived_line else size
+
+    def lines(self, *, is_prose: bool = False) -> Iterator[NumberedLine]:
         return lines_of(self.blocks(is_prose=is_prose))
 
-    def filled_lines(self) -> list[tuple[int, str]]:
+    def filled_lines(self) -> list[NumberedLine]:
         """All the lines that are not blank. The file can then be read again."""
         if self.is_folder:
             raise self.error("this is a folder, not a file with one entry a line")
-        self._stream = io.BytesIO(content := self._stream.read())
+        content = self._stream.read()
+        self._stream = io.BytesIO(content)
         lines = [(line, text) for line, text in self.lines() if text.strip()]
         self._stream = io.BytesIO(content)
         return lines
 
-    def pieces(self) -> Iterator[str]:
-        """The text, cut anywhere."""
+    def text_pieces(self) -> Iterator[str]:
+        """The text, in pieces that may end anywhere."""
         stream = io.TextIOWrapper(self._stream, self.encoding)
         yield stream.read(BLOCK + 1).removeprefix("\ufeff")
-        yield from iter(lambda: stream.read(BLOCK), "")
+        while piece := stream.read(BLOCK):
+            yield piece
 
     @cached_property
-    def file(self) -> Path:
-        """A plain file with this content, for readers that seek: itself, or a passing copy."""
-        if self.path and self._is_plain:
+    def seekable_path(self) -> Path:
+        """An uncompressed file with this content: the file itself, or a temporary file."""
+        if self.path and self._is_plain_file:
             return self.path.resolve()
-        with spilling(self.name):
+        with reporting_full_disk(self.name):
             folder = self.stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
-            with (copy := Path(folder, "input")).open("wb") as out:
-                shutil.copyfileobj(self._stream, out)
-        return copy
+            path = Path(folder, "input")
+            with path.open("wb") as copy:
+                shutil.copyfileobj(self._stream, copy)
+        return path
 
-    def _undecodable(self, line: int | None) -> FileError:
+    def _decoding_error(self, line: int | None) -> FileError:
         return self.error(
-            f"the bytes are not {self.encoding} text; set {option(self._role)} to the file's, "
-            "such as cp1252 or utf-16",
+            f"the bytes are not {self.encoding} text; set {option(self._encoding_option)} to the "
+            "file's, such as cp1252 or utf-16",
             line,
         )
 
 
-def lines_of(blocks: Iterable[Block]) -> Iterator[tuple[int, str]]:
-    """Each line's number and text, without its end."""
+def _has_one_byte_line_feeds(encoding: str) -> bool:
+    """Whether lines can be found before the bytes are decoded, as they cannot in UTF-16."""
+    return "\n\n".encode(encoding).endswith(b"\n\n")
+
+
+def _with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def lines_of(blocks: Iterable[TextBlock]) -> Iterator[NumberedLine]:
     for block in blocks:
-        yield from enumerate(block.text.decode().split("\n")[:-1], block.line)
+        yield from enumerate(block.text.decode().split("\n")[:-1], block.first_line)
 
 
 def note_gap(line: int) -> None:
@@ -185,15 +233,15 @@ def note_gap(line: int) -> None:
 
 
 @contextmanager
-def spilling(name: str) -> Iterator[None]:
-    """Blame the temporary folder, and not the file, if the block finds no room there."""
+def reporting_full_disk(name: str) -> Iterator[None]:
+    """Blame the temporary folder, and not the file of this name, if writing finds no room."""
     try:
         yield
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
         raise FileError(
-            f"{name} needs a passing copy, but the temporary folder {gettempdir()} is full "
+            f"{name} needs a temporary file, but the temporary folder {gettempdir()} is full "
             f"({error.strerror}); set TMPDIR to another"
         ) from None
 
@@ -205,22 +253,23 @@ def plain_name(name: str) -> str:
 
 @contextmanager
 def opened(
-    path: Any, encoding: str, role: str = "encoding", *, is_live: bool = False
+    path: Any, encoding: str, encoding_option: str = "encoding", *, is_live: bool = False
 ) -> Iterator[Source]:
-    """Open a file, a folder, "-" or an AnnData. A ValueError in the block comes to name a file.
+    """Open a file, a folder, "-" or an AnnData. A ValueError in the block gets the file's name.
 
-    `role` is the option that sets this file's encoding. With `is_live`, the lines of a pipe are
-    handed on as they arrive.
+    `encoding_option` is the option that sets this file's encoding. With `is_live`, the lines of a
+    pipe are handed on as they arrive.
     """
     if is_annotated(path):
-        source = Source("the AnnData", encoding, role, ExitStack())
-        source.path, source.cells = None, path
+        source = Source("the AnnData", encoding, encoding_option, ExitStack())
+        source.path = None
+        source.anndata = path
         yield source
         return
     if not isinstance(path, str | os.PathLike):
         raise ValueError(f"the source must be a path, '-' or an AnnData, not {type(path).__name__}")
     with ExitStack() as stack:
-        source = Source(path, encoding, role, stack)
+        source = Source(path, encoding, encoding_option, stack)
         try:
             if not source.is_folder:
                 refuse_output(path)
@@ -229,6 +278,6 @@ def opened(
         except FileError:
             raise
         except UnicodeError:
-            raise source._undecodable(None) from None
+            raise source._decoding_error(None) from None
         except ValueError as error:
             raise source.error(str(error)) from None

@@ -1,181 +1,205 @@
-"""A source's rows, through the three stages: its format, the columns' roles, and the labels."""
+"""`batches`: a source's rows, through the three stages of reading.
+
+1. Its format gives a `Sheet`.
+2. The sheet's columns get their roles, and a `Batcher` turns its chunks into batches.
+3. A `Labeller` gives each row its label.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from fst._data.vocabulary import Vocabulary
 from fst._read.batch import Batch
-from fst._read.formats import delimited, folder, sequences
-from fst._read.formats.choice import FORMATS, guessed_format, plain_format
-from fst._read.formats.splitting import find_separator
+from fst._read.batching import Batcher
+from fst._read.formats import delimited
+from fst._read.formats.choice import FORMATS, evident_format, format_by_content
+from fst._read.formats.delimited_rows import find_separator
+from fst._read.formats.folder import entries_of
+from fst._read.formats.sequences import SEQUENCE_COLUMN
 from fst._read.job import Job
 from fst._read.labelling import Labeller
-from fst._read.labels import LABEL_NAMES
-from fst._read.naming import best_names
+from fst._read.labels import LABEL_HEADINGS
 from fst._read.options import ReadOptions
-from fst._read.partitions import parts_of, with_columns
-from fst._read.roles.batches import Batcher
-from fst._read.roles.column import TEXT_NAMES
-from fst._read.roles.columns import choose
-from fst._read.roles.totals import says_total
+from fst._read.partitions import partitions_of, with_constant_columns
+from fst._read.roles.assignment import assign_roles
+from fst._read.roles.column import TEXT_HEADINGS
+from fst._read.roles.totals import without_total_in_sample
 from fst._read.roles.transposed import transposed
-from fst._read.sheet import Request, Sheet
+from fst._read.sheet import FormatRequest
 from fst._read.source import FileError, NoRows, Source, opened
-from fst._read.text import terms_for, with_terms
 from fst._store import require_rows
 from fst._util.messages import counted, listed, note, option, shown
 
-_SPACED = f"put a tab after each label and set {option('no_header')}, or put __label__ before it"
+_MARK_THE_LABELS = (
+    f"put a tab after each label and set {option('no_header')}, or put __label__ before it"
+)
 
 
 def batches(source: Source, job: Job) -> Iterator[Batch]:
-    """In batches that are not empty. Texts are yet to be cut."""
+    """The source's rows, in batches that are not empty. Texts are yet to be tokenised."""
     require_rows(source.path or "-")
-    labeller, is_empty = Labeller(job), True
-    for batch in _of_source(source, job, labeller):
-        is_empty = False
+    labeller = Labeller(job)
+    if source.is_folder:
+        found = _folder_batches(source, job, labeller)
+    else:
+        found = _file_batches(source, job.options.format, {}, job, labeller)
+    has_rows = False
+    for batch in found:
+        has_rows = True
         yield batch
     labeller.finish()
-    if is_empty:
+    if not has_rows:
         raise NoRows(source.error("there are no rows of data"))
 
 
-def _of_source(source: Source, job: Job, labeller: Labeller) -> Iterator[Batch]:
-    asked, options = job.options.format, job.options
-    if not (source.path and source.is_folder):
-        yield from _of_file(source, asked, {}, job, labeller)
-        return
-    entries = [entry.name for entry in folder.entries_of(source.path)]
-    others = tuple(name for name in options.ignore if name not in entries)
-    if not (parts := parts_of(source.path, asked, options.ignore)):
-        if others and job.learns:
-            raise ValueError(
-                f"{option('ignore')} is {shown(others[0])}, but the folder holds nothing of that "
-                f"name: {listed(entries)}"
-            )
-        yield from _of_file(source, asked, {}, job, labeller)
-        return
-    note(f"The folder was read as one table in {counted(len(parts), 'part')}.")
-    job = replace(job, options=replace(options, ignore=others))
-    for path, kind, columns in parts:  # what is chosen for the first holds for all
-        with opened(path, options.encoding) as file:
-            for batch in _of_file(file, kind, columns, job, labeller) if file.head else ():
-                job = replace(job, earlier=job.earlier or batch.choices)
-                yield batch._replace(choices=job.earlier or batch.choices)
-
-
-def _of_file(
-    source: Source, asked: str | None, columns: dict[str, str], job: Job, labeller: Labeller
-) -> Iterator[Batch]:
-    kind = (plain := plain_format(source, asked)) or _guessed(source, job)
-    try:
-        yield from _of_format(source, kind, columns, job, labeller)
-    except FileError as error:
-        first = source.head_text.partition("\n")[0].split()
-        if plain or kind != "csv" or not job.learns or len(first) < 2 or not first[0].isalnum():
-            raise
-        raise type(error)(f"{error}. If a space ends each line's label, {_SPACED}") from None
-
-
-def _of_format(
-    source: Source, kind: str, columns: dict[str, str], job: Job, labeller: Labeller
-) -> Iterator[Batch]:
+def _folder_batches(source: Source, job: Job, labeller: Labeller) -> Iterator[Batch]:
+    """The batches of a table in several files, or of a folder that a format reads as a whole."""
+    assert source.path is not None
     options = job.options
-    _check_options(kind, job)
-    given = (
-        options.label,
-        *options.label_columns,
-        *options.text,
-        job.remembered.label,
-        *job.remembered.text,
-    )
-    headings = LABEL_NAMES | TEXT_NAMES | {n.lower() for n in given if n and not n.isdecimal()}
-    request = Request(options, job.n_jobs, headings, job.remembered.layer)
-    if job.tests:  # its layers may differ from those of the training data
-        request = request._replace(
-            options=replace(options, layer=None), layer=options.layer or request.layer
-        )
-    if (sheet := FORMATS[kind].sheet(source, request)) is None:
-        return
-    if options.transpose and sheet.header:
-        sheet, job = transposed(sheet, source, job, labeller.table)
-    sheet = _without_total(with_columns(sheet, columns))
-    labeller.begin(sheet)
-    roles, terms = choose(sheet, job, labeller.table), None
-    names = best_names(sheet.names, job) if sheet.names else None
-    for placed in Batcher(sheet, roles, names, source, job):
-        batch = placed.batch
-        if batch.texts is not None or placed.by_column:
-            terms = terms or terms_for(batch.texts, sheet.declared, job)
-            batch = with_terms(batch, placed.by_column, terms, job) if placed.by_column else batch
-        elif options.terms is not None and job.learns:
-            raise ValueError(f"{option('terms')} has no use: this holds counts, not text")
-        choices = roles.choices._replace(
-            terms=terms,
-            has_sparse_names=sheet.declared.has_sparse_names,
-            label_separator=options.label_separator,
-            ranks=options.ranks,
-        )
-        batch = batch._replace(terms=terms, choices=choices)
-        if own := labeller.labelled(placed._replace(batch=batch), sheet, roles, source):
-            yield own
-
-
-def _without_total(sheet: Sheet) -> Sheet:
-    """A last row of totals says nothing of what the columns hold."""
-    if sheet.declared.is_typed or not sheet.declared.may_have_totals:
-        return sheet
-    if len(sheet.sample[0]) <= 2 or not says_total(cells[-1] for cells in sheet.sample.values()):
-        return sheet
-    return replace(sheet, sample={at: cells[:-1] for at, cells in sheet.sample.items()})
-
-
-def _check_options(kind: str, job: Job) -> None:
-    given, trained = job.options.given(), job.trained
-    for name in ReadOptions().filled(job.previous).given() if job.previous else ():
-        given.pop(name, None)  # the earlier model's file may have had another format
-    for name in given.keys() & {"labels"} if job.tests else given:
-        if name != "format" and name not in FORMATS[kind].options:
-            raise ValueError(f"{option(name)} has no use with the format {kind}")
-    if kind == "folder" and "labels" not in given and not job.tests:
-        for name in sorted(given.keys() & {"label", "label_columns", "groups"}):
-            raise ValueError(f"{option(name)} has no use here without {option('labels')}")
-    if kind in ("fasta", "fastq") and _is_of_text(trained) and "format" not in given:
-        raise ValueError(
-            f"this holds sequences, but the training data was text, cut into {trained.terms}; "
-            f"to read it all the same, set {option('format')}"
-        )
-
-
-def _is_of_text(trained: Vocabulary) -> bool:
-    return bool(trained.terms and not trained.terms.is_dna and trained.text != (sequences.COLUMN,))
-
-
-def _guessed(source: Source, job: Job) -> str:
-    """The format of a file whose name does not tell it."""
-    options, has_heading = job.options, source.head_text.startswith((">", "@", "%", ";", "#"))
-    if source.is_live and has_heading and not _is_of_text(job.trained):
-        source.wait()  # one line does not tell such a format
-    is_table = bool(options.given().keys() & {"no_header", "separator", "quotes"})
-    kind = guessed_format(source, is_table=is_table and not job.tests)
-    if kind in ("csv", "tsv") and not is_table:
-        kind = "lines" if _is_lines(source.head_text + "\n", job) else kind
-        lines = [line for line in source.head_text.split("\n") if line.strip()]
-        has_cells = find_separator(lines, set(LABEL_NAMES | TEXT_NAMES), "")
-        if job.learns and options.labels is None and not has_cells and " " in lines[0].strip():
+    entries = [entry.name for entry in entries_of(source.path)]
+    ignored_columns = tuple(name for name in options.ignore if name not in entries)
+    partitions = partitions_of(source.path, options.format, options.ignore)
+    if not partitions:
+        if ignored_columns and job.learns:
             raise ValueError(
-                f"the lines have no separator that sets a label apart; {_SPACED}, or give the "
-                f"labels as {option('labels')} with {option('format')} lines"
+                f"{option('ignore')} is {shown(ignored_columns[0])}, but the folder holds nothing "
+                f"of that name: {listed(entries)}"
             )
-    note(f"The format was taken to be {kind}.")
-    return kind
+        yield from _file_batches(source, options.format, {}, job, labeller)
+        return
+    note(f"The folder was read as one table in {counted(len(partitions), 'part')}.")
+    job = replace(job, options=replace(options, ignore=ignored_columns))
+    for partition in partitions:
+        with opened(partition.path, options.encoding) as file:
+            if not file.head:
+                continue
+            for batch in _file_batches(file, partition.format, partition.columns, job, labeller):
+                choices = job.earlier or batch.choices  # The first part's choices hold for all.
+                job = replace(job, earlier=choices)
+                yield batch._replace(choices=choices)
 
 
-def _is_lines(head: str, job: Job) -> bool:
-    """Whether text without the suffix of a table is, for a model of texts, one text a line."""
+def _file_batches(
+    source: Source,
+    asked_format: str | None,
+    constant_columns: dict[str, str],
+    job: Job,
+    labeller: Labeller,
+) -> Iterator[Batch]:
+    known_format = evident_format(source, asked_format)
+    format_name = known_format or _guess_format(source, job)
+    try:
+        yield from _sheet_batches(source, format_name, constant_columns, job, labeller)
+    except FileError as error:
+        was_guessed_csv = known_format is None and format_name == "csv"
+        words = source.head_text.partition("\n")[0].split()
+        may_start_with_label = len(words) > 1 and words[0].isalnum()
+        if was_guessed_csv and job.learns and may_start_with_label:
+            advice = f"If a space ends each line's label, {_MARK_THE_LABELS}"
+            raise type(error)(f"{error}. {advice}") from None
+        raise
+
+
+def _sheet_batches(
+    source: Source, format_name: str, constant_columns: dict[str, str], job: Job, labeller: Labeller
+) -> Iterator[Batch]:
+    _check_options(format_name, job)
+    sheet = FORMATS[format_name].sheet(source, _format_request(job))
+    if sheet is None:
+        return
+    if job.options.transpose and sheet.header:
+        sheet, job = transposed(sheet, source, job, labeller.labels_file)
+    sheet = with_constant_columns(sheet, constant_columns)
+    sheet = without_total_in_sample(sheet)
+    labeller.begin(sheet)
+    roles, choices = assign_roles(sheet, job, labeller.labels_file)
+    for batch, line_of in Batcher(sheet, roles, choices, source, job):
+        labelled = labeller.labelled(batch, line_of, sheet, roles, source)
+        if labelled is not None:
+            yield labelled
+
+
+def _format_request(job: Job) -> FormatRequest:
+    options = job.options
+    remembered = job.remembered
+    named = [options.label, remembered.label]
+    named += options.label_columns + options.text + remembered.text
+    headings = {name.lower() for name in named if name and not name.isdecimal()}
+    layer = remembered.layer
+    if job.tests:  # Test data need not have the layer that was named for the training data.
+        layer = options.layer or layer
+        options = replace(options, layer=None)
+    return FormatRequest(
+        options,
+        n_jobs=job.n_jobs,
+        likely_headings=LABEL_HEADINGS | TEXT_HEADINGS | headings,
+        layer=layer,
+    )
+
+
+def _check_options(format_name: str, job: Job) -> None:
+    """Refuse options that have no use with a format."""
+    given = list(job.options.given())
+    if job.previous:
+        # These may come from the earlier model, whose file may have had another format.
+        inherited = ReadOptions().filled(job.previous).given()
+        given = [name for name in given if name not in inherited]
+    # Test data shares the training data's options, except for its file of labels.
+    must_apply = [name for name in given if name == "labels" or not job.tests]
+    for name in must_apply:
+        if name != "format" and name not in FORMATS[format_name].options:
+            raise ValueError(f"{option(name)} has no use with the format {format_name}")
+    if format_name == "folder" and "labels" not in given:
+        for name in ("groups", "label", "label_columns"):
+            if name in must_apply:
+                raise ValueError(f"{option(name)} has no use here without {option('labels')}")
+    if format_name in ("fasta", "fastq") and _is_of_prose(job.trained) and "format" not in given:
+        raise ValueError(
+            "this holds sequences, but the training data was text, tokenised into "
+            f"{job.trained.terms}; to read it all the same, set {option('format')}"
+        )
+
+
+def _is_of_prose(trained: Vocabulary) -> bool:
+    """Whether the training data was text, and not counts or sequences."""
+    if not trained.terms or trained.terms.is_dna:
+        return False
+    return trained.text != (SEQUENCE_COLUMN,)
+
+
+def _guess_format(source: Source, job: Job) -> str:
+    """The format of a file whose name does not tell it."""
+    may_have_header = source.head_text.startswith((">", "@", "%", ";", "#"))
+    if source.is_live and may_have_header and not _is_of_prose(job.trained):
+        source.wait_for_head()  # One line does not tell such a format.
+    has_csv_options = bool(job.options.given().keys() & {"no_header", "separator", "quotes"})
+    format_name = format_by_content(source, is_delimited=has_csv_options and not job.tests)
+    if format_name in ("csv", "tsv") and not has_csv_options:
+        if _is_one_text_a_line(source.head_text + "\n", job):
+            format_name = "lines"
+        if job.learns and job.options.labels is None:
+            _refuse_unseparated(source.head_text)
+    note(f"The format was taken to be {format_name}.")
+    return format_name
+
+
+def _is_one_text_a_line(head: str, job: Job) -> bool:
+    """Whether a file that could be a table is, for a model of texts, one text a line."""
     options = job.options
     if not job.trained.terms or options.text or options.id or options.ignore:
         return False
     if options.labels is None and (options.label or job.tests):
         return False
-    return not delimited.has_header(head, {"text", *map(str.lower, job.trained.text)}, TEXT_NAMES)
+    text_headings = {"text", *map(str.lower, job.trained.text)}
+    return not delimited.has_header(head, text_headings, TEXT_HEADINGS)
+
+
+def _refuse_unseparated(head: str) -> None:
+    """Refuse lines of words in which nothing tells a label from its text."""
+    lines = [line for line in head.split("\n") if line.strip()]
+    separator = find_separator(lines, set(LABEL_HEADINGS | TEXT_HEADINGS), usual="")
+    if not separator and lines and " " in lines[0].strip():
+        raise ValueError(
+            f"the lines have no separator that sets a label apart; {_MARK_THE_LABELS}, or give "
+            f"the labels as {option('labels')} with {option('format')} lines"
+        )

@@ -1,1 +1,1 @@
-"""Stage one: each format gives a `Sheet`. None knows why it is read."""
+"""The file formats. Each gives a `Sheet`, and none knows why the file is read."""

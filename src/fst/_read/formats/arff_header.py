@@ -3,31 +3,43 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
-from fst._read.source import Block, Source
+import numpy as np
+
+from fst._read.source import Source, TextBlock
 from fst._util.checks import MAX_FEATURES, check_limit
 from fst._util.messages import shown
+from fst._util.types import Array
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]++)\s*(\{{|\w+)(.*)", re.IGNORECASE)
-_VALUE = re.compile(rf"""[\s,]*+({_QUOTED}|[^,}}'"][^,}}]*+)""")
-_WORD = re.compile(rf"""\s*+({_QUOTED}|[^\s,}}'"][^\s,}}]*+)""")
+_VALUE_UP_TO_COMMA = re.compile(rf"""[\s,]*+({_QUOTED}|[^,}}'"][^,}}]*+)""")
+_VALUE_UP_TO_BLANK = re.compile(rf"""\s*+({_QUOTED}|[^\s,}}'"][^\s,}}]*+)""")
 _DATA = re.compile(rb"[ \t]*@data(?![^\s%{])", re.IGNORECASE)
 # Nearly all of a large header is such lines, and a run of them can be split in one go.
-_PLAIN = re.compile(
+_PLAIN_ATTRIBUTES = re.compile(
     rb"(?:(?:@attribute|@ATTRIBUTE) [!#$&(-z]++ (?:numeric|NUMERIC|real|REAL|integer|INTEGER)\n)++"
 )
 _ESCAPES = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 
 
-class Header(NamedTuple):
-    """Attributes by position. Those in neither `nominal` nor `strings` are numeric."""
+@dataclass
+class ArffHeader:
+    """The attributes by position. Those in neither `nominal` nor `strings` are numeric."""
 
-    names: list[str]
-    nominal: dict[int, list[str]]
-    strings: list[int]
+    names: list[str] = field(default_factory=list)
+    nominal: dict[int, list[str]] = field(default_factory=dict)
+    """The declared values of each nominal attribute."""
+    strings: list[int] = field(default_factory=list)
     relation: str = ""
+    """The whole @relation line."""
+
+    def numeric_mask(self) -> Array:
+        """For each attribute, 1 if it is numeric, and else 0."""
+        is_numeric = np.ones(len(self.names), np.uint8)
+        is_numeric[[*self.nominal, *self.strings]] = 0
+        return is_numeric
 
 
 def unquote(word: str) -> str:
@@ -38,46 +50,52 @@ def unquote(word: str) -> str:
 
 
 def _unescaped(escape: re.Match[str]) -> str:
-    return chr(int(escape[1], 8)) if escape[1] else _ESCAPES.get(escape[2], escape[2])
+    octal, character = escape.groups()
+    return chr(int(octal, 8)) if octal else _ESCAPES.get(character, character)
 
 
-def read_header(blocks: Iterator[Block], source: Source) -> tuple[Header, Block]:
-    """Read up to ``@data``, and give the rest of that block too."""
-    header = Header([], {}, [])
+def read_header(blocks: Iterator[TextBlock], source: Source) -> tuple[ArffHeader, TextBlock]:
+    """The header, and what follows ``@data`` in the block where it ends."""
+    header = ArffHeader()
     for line, text in blocks:
-        at = 0
-        while at < len(text):
-            if run := _PLAIN.match(text, at):
+        offset = 0
+        while offset < len(text):
+            if run := _PLAIN_ATTRIBUTES.match(text, offset):
                 names = run[0].decode().split(" ")[1::2]
                 header.names.extend(names)
-                at, line = run.end(), line + len(names)
+                offset = run.end()
+                line += len(names)
                 continue
-            end = text.index(b"\n", at)
-            statement = text[at:end].decode().strip()
-            if data := _DATA.match(text, at):
+            if data := _DATA.match(text, offset):
                 if not header.names:
                     raise source.error("no @attribute comes before @data", line)
-                return header, Block(line, text[data.end() :])
+                return header, TextBlock(line, text[data.end() :])
+            end = text.index(b"\n", offset)
+            statement = text[offset:end].decode().strip()
             if statement.lower().startswith("@relation"):
-                header = header._replace(relation=statement)
+                header.relation = statement
             elif statement and not statement.startswith("%"):
                 try:
-                    _declare(statement, header)
+                    _add_attribute(statement, header)
                 except ValueError as error:
                     raise source.error(str(error), line) from None
-            at, line = end + 1, line + 1
+            offset = end + 1
+            line += 1
         check_limit(len(header.names), MAX_FEATURES, "attributes")
     raise source.error("there is no @data line")
 
 
-def _declare(statement: str, header: Header) -> None:
-    if not (match := _ATTRIBUTE.match(statement)):
+def _add_attribute(statement: str, header: ArffHeader) -> None:
+    match = _ATTRIBUTE.match(statement)
+    if not match:
         raise ValueError(f"expected '@attribute name type' or '@data', not {shown(statement)}")
-    name, kind = unquote(match[1]), match[2].lower()
+    name = unquote(match[1])
+    kind = match[2].lower()
+    position = len(header.names)
     if kind == "{":
-        header.nominal[len(header.names)] = _values(match[3], name)
+        header.nominal[position] = _nominal_values(match[3], name)
     elif kind == "string":
-        header.strings.append(len(header.names))
+        header.strings.append(position)
     elif kind not in ("numeric", "real", "integer"):
         raise ValueError(
             f"the attribute {shown(name)} has the type {shown(kind)}, "
@@ -86,16 +104,23 @@ def _declare(statement: str, header: Header) -> None:
     header.names.append(name)
 
 
-def _values(text: str, name: str) -> list[str]:
-    """Weka separates them by commas or by blanks. Where there are commas, blanks are kept."""
-    values, at = [], 0
-    pattern = _VALUE if "," in re.sub(_QUOTED, "", text).partition("}")[0] else _WORD
-    while match := pattern.match(text, at):
+def _nominal_values(text: str, name: str) -> list[str]:
+    """The values that follow an attribute's opening brace.
+
+    Weka separates them by commas or by blanks. Where there are commas, blanks are kept.
+    """
+    has_commas = "," in re.sub(_QUOTED, "", text).partition("}")[0]
+    pattern = _VALUE_UP_TO_COMMA if has_commas else _VALUE_UP_TO_BLANK
+    values = []
+    offset = 0
+    while match := pattern.match(text, offset):
         values.append(unquote(match[1].rstrip()))
-        at = match.end()
-    if values and text[at:].lstrip(", \t").startswith("}"):
-        value, times = Counter(values).most_common(1)[0]
-        if times > 1:
-            raise ValueError(f"the attribute {shown(name)} repeats the value {shown(value)}")
-        return values
-    raise ValueError(f"the values of the attribute {shown(name)} are not a list such as {{a, b}}")
+        offset = match.end()
+    if not values or not text[offset:].lstrip(", \t").startswith("}"):
+        raise ValueError(
+            f"the values of the attribute {shown(name)} are not a list such as {{a, b}}"
+        )
+    commonest, times = Counter(values).most_common(1)[0]
+    if times > 1:
+        raise ValueError(f"the attribute {shown(name)} repeats the value {shown(commonest)}")
+    return values

@@ -11,113 +11,110 @@ from fst._read.formats import (
     h5ad,
     jsonl,
     lines,
-    mtx,
-    npz,
+    matrices,
     parquet,
     sequences,
     svmlight,
     tenx,
     trn,
 )
-from fst._read.sheet import Request, Sheet
+from fst._read.sheet import FormatRequest, Sheet
 from fst._read.source import Source, plain_name
 from fst._util.files import SUFFIXES, UNREAD
 from fst._util.messages import option
 
 
-class Format(NamedTuple):
+class FileFormat(NamedTuple):
     """How a format is read and recognised."""
 
-    sheet: Callable[[Source, Request], Sheet | None]
-    """None for a file without rows."""
-    options: tuple[str, ...]
-    start: str = "(?!)"
+    sheet: Callable[[Source, FormatRequest], Sheet | None]
+    """Reads a source. It gives None for a file without rows."""
+    options: frozenset[str]
+    """The options of reading that have a use with it."""
+    start: str | None = None
     """A pattern for how the content begins, tried in the table's order if no suffix fits."""
 
 
-_LABELS = ("label_separator", "ranks")
-_JOINED = (*_LABELS, "labels", "label", "label_columns", "groups", "encoding", "labels_encoding")
-_COLUMNS = (
-    *_LABELS,
-    "label",
-    "label_columns",
-    "groups",
-    "id",
-    "text",
-    "ignore",
-    "terms",
-    "encoding",
-)
-_TABLE = (*_COLUMNS, "labels", "labels_encoding", "transpose")
-_DELIMITED = (*_TABLE, "no_header", "separator", "quotes")
-_NAMED = ("feature_names", "gene_names", "encoding", "feature_names_encoding")
-_MATRIX = (*_JOINED, *_NAMED, "transpose")
-_TEXTS = (*_JOINED, "terms")
+_LABEL_SYNTAX = frozenset({"label_separator", "ranks"})
+_LABELLED = _LABEL_SYNTAX | {"label", "label_columns", "groups", "encoding"}
+_LABELS_FILE = _LABELLED | {"labels", "labels_encoding"}
+_NAMES_FILE = frozenset({"feature_names", "gene_names", "encoding", "feature_names_encoding"})
+_COLUMNS = _LABELLED | {"id", "text", "ignore", "terms"}
+_TABLE = _COLUMNS | _LABELS_FILE | {"transpose"}
+_DELIMITED = _TABLE | {"no_header", "separator", "quotes"}
+_MATRIX = _LABELS_FILE | _NAMES_FILE | {"transpose"}
+_TEXTS = _LABELS_FILE | {"terms"}
 
 FORMATS = {
-    "npz": Format(npz.sheet, _MATRIX, r"PK\x03\x04[\s\S]{20,26}\w+\.npy"),
-    "parquet": Format(parquet.sheet, _TABLE, r"PAR1\x15"),
-    "h5ad": Format(
-        h5ad.sheet,
-        (*_JOINED, "id", "layer", "gene_names"),
+    "npz": FileFormat(matrices.npz_sheet, _MATRIX, r"PK\x03\x04[\s\S]{20,26}\w+\.npy"),
+    "parquet": FileFormat(parquet.sheet, _TABLE, r"PAR1\x15"),
+    "h5ad": FileFormat(h5ad.sheet, _LABELS_FILE | {"id", "layer", "gene_names"}),
+    "10x": FileFormat(tenx.sheet, _LABELS_FILE | {"gene_names"}),
+    "mtx": FileFormat(matrices.mtx_sheet, _MATRIX, "%%MatrixMarket"),
+    "arff": FileFormat(arff.sheet, _COLUMNS, r"(%.*\s+)*+@(relation|attribute)\s"),
+    "trn": FileFormat(trn.sheet, _NAMES_FILE | _LABEL_SYNTAX, r"(;.*\s+)*+#datafile"),
+    "fasta": FileFormat(
+        sequences.fasta_sheet, _TEXTS, r"(;.*\s+)*+>.*\s+([a-z*.-]{10,}|[acgtun.-]+) *\n"
     ),
-    "10x": Format(tenx.sheet, (*_JOINED, "gene_names")),
-    "mtx": Format(mtx.sheet, _MATRIX, "%%MatrixMarket"),
-    "arff": Format(arff.sheet, _COLUMNS, r"(%.*\s+)*+@(relation|attribute)\s"),
-    "trn": Format(trn.sheet, (*_NAMED, *_LABELS), r"(;.*\s+)*+#datafile"),
-    "fasta": Format(
-        sequences.fasta,
-        _TEXTS,
-        r"(;.*\s+)*+>.*\s+([a-z*.-]{10,}|[acgtun.-]+) *\n",
+    "fastq": FileFormat(sequences.fastq_sheet, _TEXTS, r"@.*\n([a-z.-]*\n)+\+"),
+    "fasttext": FileFormat(
+        lines.fasttext_sheet,
+        _LABEL_SYNTAX | {"terms", "encoding"},
+        r"(.*[ \t])?__label__[^\s,]*,?[ \t\n]",
     ),
-    "fastq": Format(sequences.fastq, _TEXTS, r"@.*\n([a-z.-]*\n)+\+"),
-    "fasttext": Format(
-        lines.fasttext, (*_LABELS, "terms", "encoding"), r"(.*[ \t])?__label__[^\s,]*,?[ \t\n]"
-    ),
-    "svmlight": Format(
+    "svmlight": FileFormat(
         svmlight.sheet,
-        (*_NAMED, "first_id"),
+        _NAMES_FILE | {"first_id"},
         r"((#.*|[-+.\d]+ *)\n\s*)*+([^\s,]+(,\d+)*[ \t]+)?(qid|\d+):\S+(\s+\d+:|[ \t]*[#\n])",
     ),
-    "jsonl": Format(jsonl.sheet, (*_COLUMNS, "labels", "labels_encoding"), r'(\[\s*)?\{\s*"'),
-    "csv": Format(delimited.sheet, _DELIMITED, r"[^\0\t]*(\n|$)(?![\s\S]*\0)"),
-    "tsv": Format(delimited.sheet, _DELIMITED, r"[^\0]*+$"),
-    "lines": Format(lines.sheet, _TEXTS),
-    "folder": Format(folder.sheet, (*_TEXTS, "ignore")),
+    "jsonl": FileFormat(jsonl.sheet, _COLUMNS | _LABELS_FILE, r'(\[\s*)?\{\s*"'),
+    "csv": FileFormat(delimited.sheet, _DELIMITED, r"[^\0\t]*(\n|$)(?![\s\S]*\0)"),
+    "tsv": FileFormat(delimited.sheet, _DELIMITED, r"[^\0]*+$"),
+    "lines": FileFormat(lines.sheet, _TEXTS),
+    "folder": FileFormat(folder.sheet, _TEXTS | {"ignore"}),
 }
+"""A row for each `FormatName` of the options."""
 
 
-def by_suffix(name: str) -> str | None:
-    name = plain_name(name)
-    return next((key for key, own in SUFFIXES.items() if name.endswith(own)), None)
+def format_by_suffix(file_name: str) -> str | None:
+    file_name = plain_name(file_name)
+    for name, suffixes in SUFFIXES.items():
+        if file_name.endswith(suffixes):
+            return name
+    return None
 
 
-def plain_format(source: Source, asked: str | None) -> str | None:
-    """The format, unless only a guess from the file's text could tell it."""
-    if source.cells is not None:
+def evident_format(source: Source, asked: str | None) -> str | None:
+    """The source's format, or None if only a guess from its text could tell it."""
+    if source.anndata is not None:
         return "h5ad"
     if source.is_folder:
         assert source.path is not None
         if asked not in (None, "folder", "10x"):
             raise source.error(f"this is a folder, and holds no files to read as {asked}")
-        return asked or ("10x" if tenx.matrices_in(source.path) else "folder")
+        if asked:
+            return asked
+        return "10x" if tenx.matrices_in(source.path) else "folder"
     if asked == "folder":
         raise source.error("this is not a folder")
     if not source.head:
         raise source.error("the file is empty")
-    if name := asked or by_suffix(source.name):
+    if name := asked or format_by_suffix(source.name):
         return name
     for suffixes, advice in UNREAD.items():
         if source.plain_name.endswith(suffixes) and re.match(rb"(?s)\s*\{|.*\0", source.head):
             raise source.error(advice)
     if source.head.startswith(b"\x89HDF") or source.plain_name.endswith(".h5"):
-        return "h5ad" if h5ad.is_annotated_file(source) else "10x"
+        return "h5ad" if h5ad.is_anndata_file(source) else "10x"
     return None
 
 
-def guessed_format(source: Source, *, is_table: bool) -> str:
-    for name in ("csv", "tsv") if is_table else FORMATS:
-        if re.match(FORMATS[name].start, source.head_text + "\n", re.IGNORECASE):
+def format_by_content(source: Source, *, is_delimited: bool) -> str:
+    """The first format whose pattern fits the start of the text."""
+    candidates = ["csv", "tsv"] if is_delimited else list(FORMATS)
+    for name in candidates:
+        pattern = FORMATS[name].start
+        if pattern and re.match(pattern, source.head_text + "\n", re.IGNORECASE):
             return name
     raise source.error(
         f"the format is not recognised; set {option('format')} to one of {', '.join(FORMATS)}, "

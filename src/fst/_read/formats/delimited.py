@@ -3,212 +3,343 @@
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 
-from fst._read.batch import groups
-from fst._read.formats.header import has_row_names, header_row, orange_roles, program_roles
-from fst._read.formats.numbers import Numbers
-from fst._read.formats.pairs import in_parallel
-from fst._read.formats.splitting import TOP, Row, find_separator, parsed, split
+from fst._read.formats.delimited_header import (
+    find_header_row,
+    has_row_names,
+    orange_metadata,
+    program_metadata,
+)
+from fst._read.formats.delimited_rows import (
+    TOP_ROWS,
+    NumberedRow,
+    find_separator,
+    split_leniently,
+    split_rows,
+)
+from fst._read.formats.numbers import NumberParser
+from fst._read.formats.scanning import in_parallel
 from fst._read.labels import clean, unquote
 from fst._read.options import ReadOptions
-from fst._read.sheet import CELLS, CHARACTERS, Chunk, Counts, Declared, Request, Sheet, sample_size
-from fst._read.source import BLOCK, Block, Source, lines_of, note_gap
+from fst._read.sheet import (
+    CHUNK_CELLS,
+    CHUNK_CHARACTERS,
+    Chunk,
+    FormatRequest,
+    Metadata,
+    Sheet,
+    first_group,
+    in_groups,
+    named_width,
+    sample_size,
+)
+from fst._read.source import BLOCK, NumberedLine, Source, TextBlock, lines_of, note_gap
 from fst._util.messages import note, option, shown
 from fst._util.sparse import csr
 from fst._util.types import Sparse
 from fstcore.scanner import scan_table
 
+_SEPARATOR_LINE = re.compile(r'"?sep=([^"])"?\W*', re.IGNORECASE)
+"""The first line by which Excel is told a file's separator."""
 
-def sheet(source: Source, request: Request) -> Sheet | None:
-    options, blocks = request.options, _Rewinding(source.blocks())
-    known, lines = set() if options.no_header else set(request.headings), lines_of(blocks)
-    top = next(groups(lines, lambda line: max(len(line[1]), BLOCK // TOP), 4 * BLOCK), [])
-    separator = options.separator
-    if top and (said := re.fullmatch(r'"?sep=([^"])"?\W*', top[0][1], re.IGNORECASE)):
-        separator, top = separator or said[1], top[1:]
-    separator = separator or _separator([t for _, t in top if t.strip()], known, source, options)
-    rows = split(chain(top, lines), separator, options.quotes, source)
-    first = next(groups(rows, lambda row: max(len(row[1]), BLOCK // TOP), BLOCK), [])
-    if not any(_filled(cells) for _, cells in first):
-        first = list(islice((row for row in rows if _filled(row[1])), TOP))
-        if not first:
-            return None
-    declared, heading = Declared(), None
+
+class _TableHeader(NamedTuple):
+    names: list[str]
+    as_written: list[str] | None
+    """The cells of the header's row, if the file has one."""
+    metadata: Metadata
+
+
+def sheet(source: Source, request: FormatRequest) -> Sheet | None:
+    options = request.options
+    likely_headings = set() if options.no_header else set(request.likely_headings)
+    blocks = _RewindableBlocks(source.blocks())
+    separator, lines = _separator_and_lines(lines_of(blocks), likely_headings, source, options)
+    rows = split_rows(lines, separator, options.quotes, source)
+    top_rows = _top_rows(rows)
+    if not top_rows:
+        return None
     if options.no_header:
-        width = len(next(cells for _, cells in first if _filled(cells)))
-        header = [str(n) for n in range(1, width + 1)]
-        if all(not _filled(cells[width - 1 :]) for _, cells in first):
-            header[-1] = ""  # every line ends with a separator
-        sizes = [sum(map(bool, cells)) for _, cells in first if _filled(cells)]
-        if sizes[0] < min(sizes[2:], default=0):
-            note("The first row has empty cells, as a title has, but was read as data.")
+        header = _numbered_header(top_rows)
     else:
-        at = header_row([cells for _, cells in first], set() if options.transpose else known)
-        if any(_filled(cells) for _, cells in first[:at]):
-            note(f"The header is line {first[at][0]}; what is above it was left out.")
-        heading, first = first[at][1], first[at + 1 :]
-        header = [clean(name) for name in heading]
-        declared = program_roles(header)
-        if separator == "\t" and (roles := orange_roles(header, [c for _, c in first[:2]])):
-            declared, first = roles, first[2:]
-        filled = [cells for _, cells in first if _filled(cells)]
-        if has_row_names(header, filled, is_likely=request.has_loose_rows):
-            header.insert(0, "")
-    table = _Table(header, heading, separator, source, request)
-    body = table.body(chain(first, rows))
-    start = next(groups(body, lambda row: bool(row[1]), sample_size(header)), [])
-    if not (sample := list(zip(*(cells for _, cells in start if cells), strict=True))):
+        header, top_rows = _written_header(top_rows, separator, request)
+
+    table = _TableBody(header, separator, source, request)
+    data_rows = table.data_rows(chain(top_rows, rows))
+    sample_rows = first_group(data_rows, lambda row: bool(row[1]), sample_size(header.names))
+    sample = list(zip(*(cells for _, cells in sample_rows if cells), strict=True))
+    if not sample:
         return None
 
-    def chunks(counts: list[int]) -> Iterator[Chunk]:
-        rest = blocks.again_from(start[0][0])
-        if counts and table.named > 1 and separator.isascii() and separator not in " .+-eE":
-            return table.scanned(rest, counts)
-        return table.parsed(chain(start, body), counts)
+    def chunks(count_columns: list[int]) -> Iterator[Chunk]:
+        first_line, _ = sample_rows[0]
+        data_blocks = blocks.again_from(first_line)
+        if count_columns and table.suits_kernel:
+            return table.scanned_chunks(data_blocks, count_columns)
+        return table.parsed_chunks(chain(sample_rows, data_rows), count_columns)
 
-    return Sheet(chunks, declared._replace(may_have_totals=True), header, dict(enumerate(sample)))
+    return Sheet(
+        chunks,
+        metadata=header.metadata._replace(may_have_totals=True),
+        header=header.names,
+        sample=dict(enumerate(sample)),
+    )
 
 
-class _Rewinding:
-    """Blocks of which the first, by which the header was found, can be had again."""
+def _size_at_top(item: NumberedLine | NumberedRow) -> int:
+    """A size by which `TOP_ROWS` short lines or rows fill a block."""
+    return max(len(item[1]), BLOCK // TOP_ROWS)
 
-    def __init__(self, blocks: Iterator[Block]) -> None:
+
+def _separator_and_lines(
+    lines: Iterator[NumberedLine], likely_headings: set[str], source: Source, options: ReadOptions
+) -> tuple[str, Iterator[NumberedLine]]:
+    """The separator of cells, and the file's lines without one that only declares it."""
+    top_lines = first_group(lines, _size_at_top, 4 * BLOCK)
+    separator = options.separator
+    declared = _SEPARATOR_LINE.fullmatch(top_lines[0][1]) if top_lines else None
+    if declared:
+        separator = separator or declared[1]
+        del top_lines[0]
+    if not separator:
+        texts = [text for _, text in top_lines if text.strip()]
+        separator = _guess_separator(texts, likely_headings, source, options)
+    return separator, chain(top_lines, lines)
+
+
+def _guess_separator(
+    lines: list[str], likely_headings: set[str], source: Source, options: ReadOptions
+) -> str:
+    if options.format == "tsv":
+        return "\t"
+    usual = "\t" if source.plain_name.endswith((".tsv", ".tab")) else ","
+    is_single_column = not lines or unquote(lines[0]).strip().lower() in likely_headings
+    return usual if is_single_column else find_separator(lines, likely_headings, usual)
+
+
+def _top_rows(rows: Iterator[NumberedRow]) -> list[NumberedRow]:
+    """The first rows, among which the header is. There are none if all rows are empty."""
+    top_rows = first_group(rows, _size_at_top, BLOCK)
+    if any(_is_filled(cells) for _, cells in top_rows):
+        return top_rows
+    filled_rows = ((line, cells) for line, cells in rows if _is_filled(cells))
+    return list(islice(filled_rows, TOP_ROWS))
+
+
+def _numbered_header(top_rows: list[NumberedRow]) -> _TableHeader:
+    """The headings "1", "2" and so on, for a file that has none."""
+    filled_rows = [cells for _, cells in top_rows if _is_filled(cells)]
+    width = len(filled_rows[0])
+    names = [str(number) for number in range(1, width + 1)]
+    lines_end_with_separator = not any(_is_filled(cells[width - 1 :]) for cells in filled_rows)
+    if lines_end_with_separator:
+        names[-1] = ""
+    n_filled = [sum(map(bool, cells)) for cells in filled_rows]
+    if n_filled[0] < min(n_filled[2:], default=0):
+        note("The first row has empty cells, as a title has, but was read as data.")
+    return _TableHeader(names, as_written=None, metadata=Metadata())
+
+
+def _written_header(
+    top_rows: list[NumberedRow], separator: str, request: FormatRequest
+) -> tuple[_TableHeader, list[NumberedRow]]:
+    """The header among the first rows, and the rows under it."""
+    likely_headings = set() if request.options.transpose else set(request.likely_headings)
+    position = find_header_row([cells for _, cells in top_rows], likely_headings)
+    line, as_written = top_rows[position]
+    if any(_is_filled(cells) for _, cells in top_rows[:position]):
+        note(f"The header is line {line}; what is above it was left out.")
+    below = top_rows[position + 1 :]
+    names = [clean(name) for name in as_written]
+    metadata = program_metadata(names)
+    if separator == "\t":
+        of_orange = orange_metadata(names, [cells for _, cells in below[:2]])
+        if of_orange is not None:
+            metadata = of_orange
+            below = below[2:]
+    filled_rows = [cells for _, cells in below if _is_filled(cells)]
+    if has_row_names(names, filled_rows, is_likely=request.has_loose_rows):
+        names.insert(0, "")
+    return _TableHeader(names, as_written, metadata), below
+
+
+def has_header(head: str, wanted: set[str], other_headings: frozenset[str]) -> bool:
+    """Whether the start of a file is plainly that of a table, as when it has a `wanted` heading.
+
+    `other_headings` only help to find the separator. All headings are in lower case.
+    """
+    lines = [line for line in head.split("\n")[:TOP_ROWS] if line.strip()]
+    if not lines:
+        return False
+    if unquote(lines[0]).strip().lower() in wanted:
+        return True
+    separator = find_separator(lines, wanted | other_headings, usual="")
+    if not separator:
+        return False
+    rows = [[cell.strip().lower() for cell in cells] for cells in split_leniently(lines, separator)]
+    position = find_header_row(rows, wanted)
+    header, *body = rows[position:]
+    if len(header) < 2:
+        return False
+    if not wanted.isdisjoint(header):
+        return not body or len(body[0]) > 1
+    whole_rows = body[:-1] or body  # The head may end in the midst of its last row.
+    return (
+        position == 0
+        and all(len(cells) == len(header) for cells in whole_rows)
+        and all(re.fullmatch(r"[\w.-]*", cell) for cell in header)
+    )
+
+
+def _is_filled(cells: list[str]) -> bool:
+    return any(map(str.strip, cells))
+
+
+class _RewindableBlocks:
+    """A file's blocks, of which those that were read to find the header can be had again."""
+
+    def __init__(self, blocks: Iterator[TextBlock]) -> None:
         self._blocks = blocks
-        self._seen: list[Block] | None = []
+        self._seen: list[TextBlock] | None = []
 
-    def __iter__(self) -> Iterator[Block]:
+    def __iter__(self) -> Iterator[TextBlock]:
         for block in self._blocks:
             if self._seen is not None:
                 self._seen.append(block)
             yield block
 
-    def again_from(self, line: int) -> Iterator[Block]:
-        seen, self._seen = self._seen or [], None
-        while len(seen) > 1 and seen[1].line <= line:
+    def again_from(self, line: int) -> Iterator[TextBlock]:
+        """The blocks from this line on. From now on, no block is kept."""
+        seen = self._seen or []
+        self._seen = None
+        while len(seen) > 1 and seen[1].first_line <= line:
             del seen[0]
-        seen[0] = Block(line, seen[0].text.split(b"\n", line - seen[0].line)[-1])
+        n_skipped = line - seen[0].first_line
+        seen[0] = TextBlock(line, seen[0].text.split(b"\n", n_skipped)[-1])
         return chain(seen, self._blocks)
 
 
-def has_header(head: str, named: set[str], usual: frozenset[str]) -> bool:
-    """Whether the start of a file is plainly a table's, whose header has one of `named`.
-
-    `usual` are further likely headings. All are in lower case.
-    """
-    lines = [line for line in head.split("\n")[:TOP] if line.strip()]
-    if not lines or unquote(lines[0]).strip().lower() in named:
-        return bool(lines)
-    if not (separator := find_separator(lines, named | usual, "")):
-        return False
-    rows = [[cell.strip().lower() for cell in cells] for cells in parsed(lines, separator)]
-    header, *body = rows[header_row(rows, named) :]
-    is_even = len(header) > 1 and all(len(cells) == len(header) for cells in body[:-1] or body)
-    if not named.isdisjoint(header):
-        return len(header) > 1 and (not body or len(body[0]) > 1)
-    return is_even and header is rows[0] and all(re.fullmatch(r"[\w.-]*", cell) for cell in header)
-
-
-def _separator(lines: list[str], known: set[str], source: Source, options: ReadOptions) -> str:
-    if options.format == "tsv":
-        return "\t"
-    usual = "\t" if source.plain_name.endswith((".tsv", ".tab")) else ","
-    if not lines or unquote(lines[0]).strip().lower() in known:  # a single column
-        return usual
-    return find_separator(lines, known, usual)
-
-
-def _filled(cells: list[str]) -> bool:
-    return any(map(str.strip, cells))
-
-
-class _Table:
-    """The rows under a header. `heading` is that as it was written, if there is one."""
+class _TableBody:
+    """Turns the rows under a header into chunks."""
 
     def __init__(
-        self,
-        header: list[str],
-        heading: list[str] | None,
-        separator: str,
-        source: Source,
-        request: Request,
+        self, header: _TableHeader, separator: str, source: Source, request: FormatRequest
     ) -> None:
-        self._header, self._heading, self._separator = header, heading, separator
-        self._source, self._request = source, request
-        self._numbers = Numbers(source, separator=separator)
-        self.named = max((i for i, name in enumerate(header, 1) if name), default=1)
+        self._header = header
+        self._separator = separator
+        self._source = source
+        self._request = request
+        self._numbers = NumberParser(source, separator=separator)
+        self._n_named = named_width(header.names)
 
-    def body(self, rows: Iterator[Row]) -> Iterator[Row]:
-        """Each as long as the header. A row without a filled cell has no cells."""
-        width, named = len(self._header), self.named
-        least = 1 if self._request.has_loose_rows else named
-        blank, seen = range(0), False  # empty lines, which count only if a row follows
+    @property
+    def suits_kernel(self) -> bool:
+        """Whether there are several columns, with one byte between them that no number holds."""
+        return self._n_named > 1 and self._separator.isascii() and self._separator not in " .+-eE"
+
+    def data_rows(self, rows: Iterator[NumberedRow]) -> Iterator[NumberedRow]:
+        """The rows, each as long as the header. A row without a filled cell has no cells."""
+        width = len(self._header.names)
+        header_cells = self._header.as_written
+        is_single_column = self._n_named == 1
+        fewest_cells = 1 if self._request.has_loose_rows else self._n_named
+        blank_lines = None  # They count only if a row follows them.
+        has_rows = False
         for line, cells in rows:
-            if not cells or (len(cells) == 1 < named and not cells[0].strip()):
-                blank = range(blank.start or line, line + 1)
+            if not cells or (len(cells) == 1 and not is_single_column and not cells[0].strip()):
+                blank_lines = range(blank_lines.start if blank_lines else line, line + 1)
                 continue
-            if named == 1:  # a spreadsheet saves the empty cell of a single column so
-                yield from ((at, []) for at in blank)
-            elif blank and seen:
-                note_gap(blank.start)
-            blank, seen = range(0), True
-            if named > 1 and cells == self._heading:  # files were joined
+            if blank_lines:
+                if is_single_column:  # This is how a spreadsheet saves that column's empty cells.
+                    yield from ((blank_line, []) for blank_line in blank_lines)
+                elif has_rows:
+                    note_gap(blank_lines.start)
+                blank_lines = None
+            has_rows = True
+            if not is_single_column and cells == header_cells:  # Files were concatenated.
                 note_gap(line)
-            elif named > 1 and not _filled(cells):
+            elif not is_single_column and not _is_filled(cells):
                 yield line, []
-            elif len(cells) < least or _filled(cells[width:]):
-                above = "the header names" if self._heading else "the first has"
-                raise self._source.error(
-                    f"the row has {len(cells)} cells, but {above} {named}; a cell that holds "
-                    f"{shown(self._separator)} or a line break must be in double quotes, and "
-                    f"another separator needs {option('separator')}",
-                    line,
-                )
+            elif len(cells) == width:
+                yield line, cells
+            elif len(cells) < fewest_cells or _is_filled(cells[width:]):
+                raise self._wrong_width(line, len(cells))
             else:
-                yield line, cells if len(cells) == width else (cells + [""] * width)[:width]
+                yield line, (cells + [""] * width)[:width]
 
-    def parsed(self, rows: Iterator[Row], counts: list[int]) -> Iterator[Chunk]:
-        """By Python, which reads any table and names any fault."""
-        empty = [""] * len(self._header)
-        for at in counts:
-            empty[at] = "0"
-        size = (lambda _: len(empty)) if counts else (lambda row: sum(map(len, row[1])) + 60)
-        for group in groups(rows, size, CELLS if counts else CHARACTERS):
-            table = np.array([cells or empty for _, cells in group], object)
+    def _wrong_width(self, line: int, n_cells: int) -> ValueError:
+        expected = "the header names" if self._header.as_written else "the first has"
+        return self._source.error(
+            f"the row has {n_cells} cells, but {expected} {self._n_named}; a cell that holds "
+            f"{shown(self._separator)} or a line break must be in double quotes, and "
+            f"another separator needs {option('separator')}",
+            line,
+        )
+
+    def parsed_chunks(
+        self, rows: Iterator[NumberedRow], count_columns: list[int]
+    ) -> Iterator[Chunk]:
+        """Chunks made in Python, which reads any table and names any fault."""
+        width = len(self._header.names)
+        empty_row = [""] * width
+        for position in count_columns:
+            empty_row[position] = "0"
+        if count_columns:
+            groups = in_groups(rows, lambda _row: width, CHUNK_CELLS)
+        else:
+            groups = in_groups(rows, lambda row: sum(map(len, row[1])) + 60, CHUNK_CHARACTERS)
+        for group in groups:
+            table = np.array([cells or empty_row for _, cells in group], object)
             lines = np.array([line for line, _ in group])
-            chunk = self._numbers.chunk(table, lines, self._header, counts)
+            chunk = self._numbers.chunk(table, lines, self._header.names, count_columns)
             yield chunk._replace(is_empty=np.array([not cells for _, cells in group]))
 
-    def scanned(self, blocks: Iterator[Block], counts: list[int]) -> Iterator[Chunk]:
-        """By the kernel, with no object for a count. A block that is not plain is `parsed`."""
-        columns, quotes = np.full(len(self._header), -1, np.int32), self._request.options.quotes
-        columns[counts] = np.arange(len(counts))
-        others = np.flatnonzero(columns < 0).tolist()
+    def scanned_chunks(
+        self, blocks: Iterator[TextBlock], count_columns: list[int]
+    ) -> Iterator[Chunk]:
+        """Chunks made by the kernel, with no object for a count.
+
+        A block that the kernel does not find plain goes to `parsed_chunks`.
+        """
+        quotes = self._request.options.quotes
+        has_quotes = quotes is not False
+        feature_of_column = np.full(len(self._header.names), -1, np.int32)
+        feature_of_column[count_columns] = np.arange(len(count_columns))
+        other_columns = np.flatnonzero(feature_of_column < 0).tolist()
         results = in_parallel(
             blocks,
             lambda block: scan_table(
-                block.text, ord(self._separator), quotes is not False, columns
+                block.text, ord(self._separator), has_quotes, feature_of_column
             ),
             self._request.n_jobs,
         )
-        for block, found in results:
-            if found is None or (found[4] and not self._numbers.trusts_points):
-                is_open = quotes is not False and block.text.count(b'"') % 2  # a cell may go on
-                own = chain([block], (more for more, _ in results) if is_open else ())
-                rows = split(lines_of(own), self._separator, quotes, self._source)
-                yield from self.parsed(self.body(rows), counts)
-            else:
-                indptr, indices, values, words, _ = found
-                yield _chunk(block.line, csr(values, indices, indptr, len(counts)), words, others)
+        for block, scanned in results:
+            if scanned is not None:
+                indptr, indices, values, other_cells, has_points = scanned
+                if not has_points or self._numbers.trusts_points:
+                    X = csr(values, indices, indptr, len(count_columns))
+                    yield _scanned_chunk(block.first_line, X, other_cells, other_columns)
+                    continue
+            unscanned: Iterator[TextBlock] = iter([block])
+            if has_quotes and block.text.count(b'"') % 2:
+                # A quoted cell may go on in the next block, so Python reads all the rest.
+                unscanned = chain(unscanned, (later_block for later_block, _ in results))
+            rows = split_rows(lines_of(unscanned), self._separator, quotes, self._source)
+            yield from self.parsed_chunks(self.data_rows(rows), count_columns)
 
 
-def _chunk(line: int, X: Sparse, words: bytes, others: list[int]) -> Chunk:
-    cells = words.decode().split("\n")[:-1]
+def _scanned_chunk(
+    first_line: int, X: Sparse, other_cells: bytes, other_columns: list[int]
+) -> Chunk:
+    """The chunk of a scanned block. `other_cells` has a line for each cell that is no count."""
+    cells = other_cells.decode().split("\n")[:-1]
     X.has_canonical_format = True
     return Chunk(
-        X.shape[0],
-        lambda row: line + row,
-        lambda at: cells[others.index(at) :: len(others)],
-        lambda: Counts(X),
+        n_rows=X.shape[0],
+        line_of=lambda row: first_line + row,
+        cells=lambda position: cells[other_columns.index(position) :: len(other_columns)],
+        counts=lambda: X,
     )

@@ -7,44 +7,58 @@ from pathlib import Path
 
 import numpy as np
 
-from fst._read.batch import groups
 from fst._read.labels import clean
-from fst._read.sheet import CHARACTERS, Chunk, Declared, Request, Sheet
+from fst._read.sheet import CHUNK_CHARACTERS, Chunk, FormatRequest, Metadata, Sheet, in_groups
 from fst._read.source import Source, opened
 from fst._util.messages import listed, note, option, shown
 
 _NOT_DATA = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx", re.IGNORECASE)
-_SPLITS = [re.compile(rf"(?<![a-z]){name}(ing)?(set)?(?![a-z])") for name in ("train", "test")]
+_TRAIN_SPLIT = re.compile(r"(?<![a-z])train(ing)?(set)?(?![a-z])")
+_TEST_SPLIT = re.compile(r"(?<![a-z])test(ing)?(set)?(?![a-z])")
 
 
-def sheet(source: Source, request: Request) -> Sheet:
-    root, options = source.path, request.options
+def sheet(source: Source, request: FormatRequest) -> Sheet:
+    root = source.path
     assert root is not None
+    options = request.options
     entries = [entry for entry in entries_of(root) if entry.name not in options.ignore]
-    classes = [entry for entry in entries if entry.is_dir()]
-    refuse_splits(entry.name for entry in classes)
-    if classes and (loose := [entry.name for entry in entries if not entry.is_dir()]):
-        note(f"Files outside the class folders were left out: {listed(loose)}.")
+    class_folders = [entry for entry in entries if entry.is_dir()]
+    loose_files = [entry.name for entry in entries if not entry.is_dir()]
+    refuse_splits(entry.name for entry in class_folders)
+    if class_folders and loose_files:
+        note(f"Files outside the class folders were left out: {listed(loose_files)}.")
 
-    def chunks(_: list[int]) -> Iterator[Chunk]:
-        files = ((clean(e.name), f) for e in classes or entries for f in files_in(e))
-        texts = ((label, _text(file, options.encoding), file) for label, file in files)
-        for group in groups(texts, lambda row: len(row[1]) + 100, CHARACTERS):
-            y = np.array([label for label, _, _ in group], object) if classes else None
-            names = np.array([file.relative_to(root).as_posix() for _, _, file in group], object)
-            yield Chunk(len(group), y=y, texts=[text for _, text, _ in group], row_names=names)
+    def documents() -> Iterator[tuple[str, str, str]]:
+        """The label, the text and the name of each file."""
+        for entry in class_folders or entries:
+            label = clean(entry.name)
+            for file in files_in(entry):
+                yield label, _read_text(file, options.encoding), file.relative_to(root).as_posix()
 
-    lacks = None if classes else "a folder without a subfolder of text files for each class"
-    return Sheet(chunks, Declared(lacks_labels=lacks))
+    def chunks(_count_columns: list[int]) -> Iterator[Chunk]:
+        for group in in_groups(documents(), lambda row: len(row[1]) + 100, CHUNK_CHARACTERS):
+            labels, texts, names = zip(*group, strict=True)
+            yield Chunk(
+                n_rows=len(group),
+                y=np.array(labels, object) if class_folders else None,
+                texts=list(texts),
+                row_names=np.array(names, object),
+            )
+
+    if class_folders:
+        return Sheet(chunks)
+    kind = "a folder without a subfolder of text files for each class"
+    return Sheet(chunks, Metadata(unlabelled_kind=kind))
 
 
 def refuse_splits(names: Iterable[str]) -> None:
     """Refuse a folder's entries if they are the training and the test part of one data set."""
     names = list(names)
-    found = [next((n for n in names if split.search(n.lower())), None) for split in _SPLITS]
-    if all(found) and found[0] != found[1]:
+    train = next((name for name in names if _TRAIN_SPLIT.search(name.lower())), None)
+    test = next((name for name in names if _TEST_SPLIT.search(name.lower())), None)
+    if train and test and train != test:
         raise ValueError(
-            f"the folder holds both {shown(found[0])} and {shown(found[1])}, so test rows would be "
+            f"the folder holds both {shown(train)} and {shown(test)}, so test rows would be "
             f"taken for training; give one of them, or leave one out with {option('ignore')}"
         )
 
@@ -61,10 +75,12 @@ def files_in(path: Path) -> Iterator[Path]:
         yield path
         return
     for entry in entries_of(path):
-        if not entry.is_dir() or not path.resolve().is_relative_to(entry.resolve()):
-            yield from files_in(entry)  # a link back up would never end
+        # Following a link to a folder above would never end.
+        links_upward = entry.is_dir() and path.resolve().is_relative_to(entry.resolve())
+        if not links_upward:
+            yield from files_in(entry)
 
 
-def _text(file: Path, encoding: str) -> str:
+def _read_text(file: Path, encoding: str) -> str:
     with opened(file.absolute(), encoding) as source:
         return b"".join(block.text for block in source.blocks()).decode()

@@ -5,46 +5,53 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fst._read.batch import groups
-from fst._read.labels import cleaned
-from fst._read.sheet import CHARACTERS, Chunk, Declared, Request, Sheet
-from fst._read.source import Source
+from fst._read.labels import clean_labels
+from fst._read.sheet import CHUNK_CHARACTERS, Chunk, FormatRequest, Metadata, Sheet, in_groups
+from fst._read.source import NumberedLine, Source
 
-_LABEL = re.compile(r"(?<!\S)__label__(\S*?),?(?!\S)")
-
-
-def sheet(source: Source, request: Request) -> Sheet:
-    def chunks(_: list[int]) -> Iterator[Chunk]:
-        """An empty line is a row too, unless only such lines follow."""
-        blanks = 0
-        for group in _groups(source):
-            texts = [""] * blanks + [text for _, text in group]
-            size = next((i for i in range(len(texts), 0, -1) if texts[i - 1].strip()), 0)
-            size = len(texts) if source.is_live else size
-            blanks = len(texts) - size
-            yield Chunk(size, texts=texts[:size])
-        yield Chunk(blanks, texts=[""] * blanks, is_empty=np.ones(blanks, bool))
-
-    return Sheet(chunks, Declared(lacks_labels="a file of lines"))
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S*?),?(?!\S)")
 
 
-def fasttext(source: Source, request: Request) -> Sheet:
-    return Sheet(lambda _: map(_labelled, _groups(source)))
+def sheet(source: Source, request: FormatRequest) -> Sheet:
+    """A sheet of plain lines. A blank line is a row too, unless only such lines follow."""
+
+    def chunks(_count_columns: list[int]) -> Iterator[Chunk]:
+        n_held_back = 0
+        for group in _line_groups(source):
+            texts = [""] * n_held_back + [text for _, text in group]
+            n_rows = len(texts)
+            while not source.is_live and n_rows and not texts[n_rows - 1].strip():
+                n_rows -= 1
+            n_held_back = len(texts) - n_rows
+            yield Chunk(n_rows, texts=texts[:n_rows])
+        yield Chunk(n_held_back, texts=[""] * n_held_back, is_empty=np.ones(n_held_back, bool))
+
+    return Sheet(chunks, Metadata(unlabelled_kind="a file of lines"))
 
 
-def _groups(source: Source) -> Iterator[list[tuple[int, str]]]:
+def fasttext_sheet(source: Source, request: FormatRequest) -> Sheet:
+    return Sheet(lambda _count_columns: map(_fasttext_chunk, _line_groups(source)))
+
+
+def _line_groups(source: Source) -> Iterator[list[NumberedLine]]:
+    def size(numbered: NumberedLine) -> float:
+        line, text = numbered
+        return source.size_in_chunk(line, len(text) + 60)
+
     lines = ((line, text.removesuffix("\r")) for line, text in source.lines(is_prose=True))
-    return groups(lines, lambda row: source.weight(row[0], len(row[1]) + 60), CHARACTERS)
+    return in_groups(lines, size, CHUNK_CHARACTERS)
 
 
-def _labelled(group: list[tuple[int, str]]) -> Chunk:
-    found = [list(dict.fromkeys(_LABEL.findall(text))) for _, text in group]
-    has_several = any(len(own) > 1 for own in found)
-    y = cleaned([tuple(own) if has_several else "".join(own) for own in found])
+def _fasttext_chunk(group: list[NumberedLine]) -> Chunk:
+    labels_by_row = [tuple(dict.fromkeys(_FASTTEXT_LABEL.findall(text))) for _, text in group]
+    if any(len(labels) > 1 for labels in labels_by_row):
+        y = clean_labels(labels_by_row)
+    else:
+        y = clean_labels([labels[0] if labels else "" for labels in labels_by_row])
     return Chunk(
-        len(group),
-        lambda row: group[row][0],
+        n_rows=len(group),
+        line_of=lambda row: group[row][0],
         y=y,
-        texts=[_LABEL.sub("", text) for _, text in group],
+        texts=[_FASTTEXT_LABEL.sub("", text) for _, text in group],
         is_empty=np.array([not text.strip() for _, text in group]),
     )

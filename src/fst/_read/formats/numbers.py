@@ -1,4 +1,4 @@
-"""Counts from the cells of a table."""
+"""`NumberParser`: counts from the cells of a table, with a decimal point or a decimal comma."""
 
 import re
 from collections.abc import Sequence
@@ -6,98 +6,127 @@ from contextlib import suppress
 
 import numpy as np
 
-from fst._read.sheet import Chunk, Counts
+from fst._read.sheet import Chunk
 from fst._read.source import Source
 from fst._util.messages import note, shown
 from fst._util.sparse import csr
 from fst._util.types import Array, Floats, Sparse
 
-TRUTHS = {"true": 1.0, "false": 0.0}
-_GROUPED = re.compile(r"\s*\+?[1-9]\d{0,2}[.,]\d{3}\s*")
+BOOLEANS = {"true": 1.0, "false": 0.0}
+_AMBIGUOUS = re.compile(r"\s*\+?[1-9]\d{0,2}[.,]\d{3}\s*")
 """1,234 and 1.234: a thousand and more in one country, little over one in another."""
-_MARKED = re.compile(r"\s*[-+]?\d*([.,])\d+(?:[eE][-+]?\d+)?\s*")
+_DECIMAL = re.compile(r"\s*[-+]?\d*([.,])\d+(?:[eE][-+]?\d+)?\s*")
 
 
-class Numbers:
-    """Parses one file's cells. Its first number that is plain about it sets the decimal mark."""
+class NumberParser:
+    """Parses the cells of one file. Its first unambiguous fraction sets the decimal mark."""
 
     def __init__(self, source: Source, unit: str = "line", *, separator: str = ",") -> None:
-        self._source, self.unit, self._doubt_points = source, unit, separator == ";"
-        self._watch_points = separator not in ",;"
-        self._mark: str | None = None
+        self._source = source
+        self._unit = unit
+        self._decimal_mark: str | None = None
+        # Semicolons come from countries where a point separates thousands, and commas from those
+        # where it does not. Any other separator leaves that open.
+        self._refuses_ambiguous_points = separator == ";"
+        self._notes_ambiguous_points = separator not in ",;"
 
     @property
     def trusts_points(self) -> bool:
         """Whether a point in a number is by now plainly a decimal one."""
-        return self._mark == "." or not (self._mark or self._doubt_points or self._watch_points)
+        if self._decimal_mark is not None:
+            return self._decimal_mark == "."
+        return not (self._refuses_ambiguous_points or self._notes_ambiguous_points)
 
-    def chunk(self, table: Array, lines: Array, header: Sequence[str], counts: list[int]) -> Chunk:
-        """Of a table of objects, given the line of each row."""
-        headings = np.array(header, object)[counts]
+    def chunk(
+        self, table: Array, lines: Array, header: Sequence[str], count_columns: list[int]
+    ) -> Chunk:
+        """The chunk of a table of objects, given the line of each row."""
+        headings = np.array(header, object)[count_columns]
         return Chunk(
-            len(lines),
-            lambda row: int(lines[row]),
-            lambda at: table[:, at].tolist(),
-            lambda: Counts(self.matrix(table[:, counts], lines, headings)),
+            n_rows=len(lines),
+            line_of=lambda row: int(lines[row]),
+            cells=lambda position: table[:, position].tolist(),
+            counts=lambda: self._matrix(table[:, count_columns], lines, headings),
             table=table,
         )
 
-    def matrix(self, cells: Array, lines: Array, headings: Array) -> Sparse:
-        """The values of a table of objects, given the line of each row."""
+    def _matrix(self, cells: Array, lines: Array, headings: Array) -> Sparse:
         rows, columns = np.nonzero((cells != "0") & (cells != 0))
         values = self.parse(cells[rows, columns], lines[rows], headings[columns])
-        X = csr(values, columns, rows.searchsorted(np.arange(len(cells) + 1)), len(headings))
+        indptr = rows.searchsorted(np.arange(len(cells) + 1))
+        X = csr(values, columns, indptr, len(headings))
         X.eliminate_zeros()
         return X
 
-    def parse(self, cells: Array, lines: Array, columns: Sequence[str] | Array = ()) -> Floats:
-        """The values of a flat array of objects, given the line and the column of each."""
-        values = None
-        if self._mark != "," and not (self._doubt_points and self._mark is None):
-            with suppress(TypeError, ValueError, OverflowError):
-                values = cells.astype(np.float64)
-        if values is None:
-            items = cells.tolist()
-            texts = dict.fromkeys(map(str, items))
-            self._mark = self._mark or next(filter(None, map(_mark, texts)), None)
-            known = {text: self._value(text) for text in texts}
-            values = np.array([known[str(item)] for item in items], np.float64)
-        if (faults := ~((values >= 0) & (values < np.inf))).any():
-            at = int(faults.argmax())
-            where = f" in the column {shown(columns[at])}" if len(columns) else ""
-            cause = self._cause(cells[at], values[at]).replace("{}", where, 1)
-            raise self._source.error(cause, int(lines[at]), self.unit)
-        if self._watch_points and len(fractions := cells[values != np.rint(values)]):
-            self._watch_points = False
-            if self._mark is None and all(_GROUPED.fullmatch(str(x)) for x in fractions):
-                note(f"The point in {shown(fractions[0])} was read as a decimal one.")
+    def parse(self, cells: Array, lines: Array, headings: Sequence[str] | Array = ()) -> Floats:
+        """The values of a flat array of objects, given the line and the heading of each."""
+        values = self._values(cells)
+        is_count = (values >= 0) & (values < np.inf)
+        if not is_count.all():
+            i = int(is_count.argmin())
+            where = f" in the column {shown(headings[i])}" if len(headings) else ""
+            raise self._source.error(_cause(cells[i], values[i], where), int(lines[i]), self._unit)
+        if self._notes_ambiguous_points:
+            self._note_ambiguous_points(cells[values != np.rint(values)])
         return values
 
+    def _values(self, cells: Array) -> Floats:
+        """The value of each cell, or NaN for what is not plainly a number."""
+        if self._decimal_mark is None:
+            numpy_can_parse = not self._refuses_ambiguous_points
+        else:
+            numpy_can_parse = self._decimal_mark == "."
+        if numpy_can_parse:
+            with suppress(TypeError, ValueError, OverflowError):
+                return cells.astype(np.float64)
+        texts = list(map(str, cells.tolist()))
+        distinct = dict.fromkeys(texts)
+        if self._decimal_mark is None:
+            self._decimal_mark = next(filter(None, map(_decimal_mark_of, distinct)), None)
+        value_of = {text: self._value(text) for text in distinct}
+        return np.array([value_of[text] for text in texts], np.float64)
+
     def _value(self, text: str) -> float:
-        """NaN for what is not plainly a number."""
-        if self._mark == ",":
-            text = "" if "." in text else text.replace(",", ".")
-        elif self._mark is None and self._doubt_points and _GROUPED.fullmatch(text):
+        if self._decimal_mark == ",":
+            if "." in text:
+                return np.nan
+            text = text.replace(",", ".")
+        elif (
+            self._decimal_mark is None
+            and self._refuses_ambiguous_points
+            and _AMBIGUOUS.fullmatch(text)
+        ):
             return np.nan
         try:
             return float(text)
         except ValueError:
-            return TRUTHS.get(text.strip().lower(), np.nan)
+            return BOOLEANS.get(text.strip().lower(), np.nan)
 
-    def _cause(self, cell: object, value: float) -> str:
-        text = "" if cell is None else str(cell).strip()
-        if not text:
-            return "the count{} is missing; write 0 if there is none"
-        if value < 0:
-            return f"the value{{}} is negative ({shown(text)}), but counts are at least 0"
-        if re.fullmatch(r"\d+([.,'\s]\d+)+", text):
-            return (
-                f"the value{{}} is ambiguous ({shown(text)}); write numbers without thousands "
-                "separators and with one decimal mark, best a point in a comma-separated file"
-            )
-        return f"the value{{}} is not a finite number ({shown(text)})"
+    def _note_ambiguous_points(self, fractions: Array) -> None:
+        """Give a note if the file's first fractions could all be thousands."""
+        if not len(fractions):
+            return
+        self._notes_ambiguous_points = False
+        if self._decimal_mark is None and all(_AMBIGUOUS.fullmatch(str(x)) for x in fractions):
+            note(f"The point in {shown(fractions[0])} was read as a decimal one.")
 
 
-def _mark(text: str) -> str | None:
-    marked = _MARKED.fullmatch(text)
-    return marked[1] if marked and not _GROUPED.fullmatch(text) else None
+def _cause(cell: object, value: float, where: str) -> str:
+    """Why a cell is no count."""
+    text = "" if cell is None else str(cell).strip()
+    if not text:
+        return f"the count{where} is missing; write 0 if there is none"
+    if value < 0:
+        return f"the value{where} is negative ({shown(text)}), but counts are at least 0"
+    if re.fullmatch(r"\d+([.,'\s]\d+)+", text):
+        return (
+            f"the value{where} is ambiguous ({shown(text)}); write numbers without thousands "
+            "separators and with one decimal mark, best a point in a comma-separated file"
+        )
+    return f"the value{where} is not a finite number ({shown(text)})"
+
+
+def _decimal_mark_of(text: str) -> str | None:
+    """The point or comma of a number, if that can only be a decimal mark."""
+    decimal = _DECIMAL.fullmatch(text)
+    return decimal[1] if decimal and not _AMBIGUOUS.fullmatch(text) else None

@@ -2,113 +2,144 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from fst._read.formats.numbers import Numbers
-from fst._read.sheet import CELLS, Chunk, Counts, Declared, Request, Sheet, sample_size
+from fst._read.formats.numbers import NumberParser
+from fst._read.options import ReadOptions
+from fst._read.sheet import CHUNK_CELLS, Chunk, FormatRequest, Metadata, Sheet, sample_size
 from fst._read.source import Source
 from fst._util import sparse
 from fst._util.messages import option, shown
 from fst._util.sparse import tidy
+from fst._util.types import Sparse
 
 _LIST_OF_LABELS = re.compile(r"\w*list<\w+: (dictionary<values=)?(u?int|\w*string|null)")
 
 
-def sheet(source: Source, request: Request) -> Sheet | None:
+def sheet(source: Source, request: FormatRequest) -> Sheet | None:
     from pyarrow import parquet
 
-    stream = source.stack.enter_context(source.file.open("rb"))
-    with _intact(source):
+    options = request.options
+    stream = source.stack.enter_context(source.seekable_path.open("rb"))
+    with _reporting_damage(source):
         file = parquet.ParquetFile(stream, page_checksum_verification=True)
-        header, index = file.schema_arrow.names, []
+        header = file.schema_arrow.names
     if not header:
         raise source.error("the Parquet file has no columns")
-    with suppress(ValueError, LookupError, TypeError):
-        index = [
-            c for c in file.schema_arrow.pandas_metadata["index_columns"] if isinstance(c, str)
-        ]
-
-    def parts() -> Iterator[Any]:
-        with _intact(source):
-            size = min(CELLS // 64, 8 * CELLS // len(header)) + 1
-            for part in file.iter_batches(size, use_threads=False):
-                part.validate(full=True)
-                yield part
-
-    rest = (part for part in parts() if part.num_rows)
-    if (first := next(rest, None)) is None:
+    record_batches = _record_batches(file, len(header), source)
+    first_batch = next(record_batches, None)
+    if first_batch is None:
         return None
 
-    def chunks(counts: list[int]) -> Iterator[Chunk]:
-        row, numbers = 1, Numbers(source, "row")
-        for part in chain([first], rest):
-            yield _chunk(part, row, counts, numbers, request)
-            row += part.num_rows
+    def chunks(count_columns: list[int]) -> Iterator[Chunk]:
+        numbers = NumberParser(source, unit="row")
+        first_row = 1
+        for records in chain([first_batch], record_batches):
+            yield _chunk(records, first_row, count_columns, numbers, options)
+            first_row += records.num_rows
 
-    start = first.slice(0, sample_size(header))
-    sample = {at: _cells(start, at, request) for at in range(len(header))}
-    return Sheet(chunks, Declared(may_have_totals=True).beside(index), header, sample, "row")
+    first_records = first_batch.slice(0, sample_size(header))
+    return Sheet(
+        chunks,
+        metadata=Metadata(may_have_totals=True, not_counts=_pandas_index(file)),
+        header=header,
+        sample={i: _cells(first_records, i, options) for i in range(len(header))},
+        unit="row",
+    )
 
 
-def _chunk(part: Any, row: int, counts: list[int], numbers: Numbers, request: Request) -> Chunk:
-    """`row` is the number of the first."""
-    if (X := _plain_counts(part, counts)) is not None:
+def _pandas_index(file: Any) -> frozenset[str]:
+    """The columns that were the index of a DataFrame."""
+    try:
+        columns = file.schema_arrow.pandas_metadata["index_columns"]
+        return frozenset(column for column in columns if isinstance(column, str))
+    except (ValueError, LookupError, TypeError):
+        return frozenset()
+
+
+def _record_batches(file: Any, width: int, source: Source) -> Iterator[Any]:
+    """The file's rows as Arrow record batches, none of which is empty."""
+    n_rows = min(CHUNK_CELLS // 64, 8 * CHUNK_CELLS // width) + 1
+    with _reporting_damage(source):
+        for records in file.iter_batches(n_rows, use_threads=False):
+            records.validate(full=True)
+            if records.num_rows:
+                yield records
+
+
+def _chunk(
+    records: Any,
+    first_row: int,
+    count_columns: list[int],
+    numbers: NumberParser,
+    options: ReadOptions,
+) -> Chunk:
+    X = _numeric_counts(records, count_columns)
+    if X is not None:
         return Chunk(
-            part.num_rows, lambda at: row + at, lambda at: _cells(part, at, request), lambda: X
+            n_rows=records.num_rows,
+            line_of=lambda row: first_row + row,
+            cells=lambda position: _cells(records, position, options),
+            counts=lambda: X,
         )
-    table = np.empty((part.num_rows, part.num_columns), object)
-    for at in range(part.num_columns):
-        table[:, at] = _cells(part, at, request)
-    return numbers.chunk(table, row + np.arange(len(table)), part.schema.names, counts)
+    table = np.empty((records.num_rows, records.num_columns), object)
+    for position in range(records.num_columns):
+        table[:, position] = _cells(records, position, options)
+    row_numbers = first_row + np.arange(len(table))
+    return numbers.chunk(table, row_numbers, records.schema.names, count_columns)
 
 
-def _plain_counts(part: Any, counts: list[int]) -> Counts | None:
-    """None unless the columns have numeric types, and only finite values of at least 0."""
+def _numeric_counts(records: Any, count_columns: list[int]) -> Sparse | None:
+    """The counts, if their columns have numeric types and only finite values of at least 0."""
     from pyarrow import types
 
-    values = np.empty((len(counts), part.num_rows))
-    for own, at in zip(values, counts, strict=True):
-        kind = (column := part.column(at)).type
+    values = np.empty((len(count_columns), records.num_rows))
+    for feature, position in enumerate(count_columns):
+        column = records.column(position)
+        kind = column.type
         is_numeric = types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind)
         if column.null_count or not is_numeric:
             return None
-        own[:] = column.to_numpy(zero_copy_only=False)
-    is_sound = values.min(initial=0) >= 0 and values.max(initial=0) < np.inf
-    return Counts(tidy(sparse.csr_array(values.T))) if is_sound else None
+        values[feature] = column.to_numpy(zero_copy_only=False)
+    are_counts = values.min(initial=0) >= 0 and values.max(initial=0) < np.inf
+    return tidy(sparse.csr_array(values.T)) if are_counts else None
 
 
-def _cells(part: Any, at: int, request: Request) -> list[Any]:
-    """Numbers, strings, lists of labels and None. Any other cell stands as an empty record."""
+def _cells(records: Any, position: int, options: ReadOptions) -> list[Any]:
+    """A column as numbers, strings, lists of labels and None.
+
+    Any other cell, such as an image or a hash, stands as an empty record.
+    """
     import pyarrow
 
-    column, name, options = part.column(at), part.schema.field(at).name, request.options
-    column = column.dictionary_decode() if pyarrow.types.is_dictionary(column.type) else column
+    column = records.column(position)
+    if pyarrow.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
     if pyarrow.types.is_integer(column.type) or pyarrow.types.is_floating(column.type):
         return column.to_pylist()
     try:
         if _LIST_OF_LABELS.match(str(column.type)):
             return column.cast(pyarrow.large_list(pyarrow.large_string())).to_pylist()
         if "binary" in str(column.type) and not pyarrow.types.is_nested(column.type):
-            return [
-                None if cell is None else cell.decode(options.encoding)
-                for cell in column.to_pylist()
-            ]
+            cells = column.to_pylist()
+            return [None if cell is None else cell.decode(options.encoding) for cell in cells]
         return column.cast(pyarrow.large_string()).to_pylist()
     except (UnicodeError, pyarrow.ArrowException) as error:
-        named = "text", *map(str.lower, [*options.text, options.label or ""])
-        if isinstance(error, UnicodeError) and name.lower() in named:
+        name = records.schema.field(position).name
+        needed = {heading.lower() for heading in ("text", options.label or "", *options.text)}
+        if isinstance(error, UnicodeError) and name.lower() in needed:
             raise ValueError(
                 f"the column {shown(name)} is not {options.encoding} text; set {option('encoding')}"
             ) from None
-        return [{}] * len(column)  # also images or hashes
+        return [{}] * len(column)
 
 
 @contextmanager
-def _intact(source: Source) -> Iterator[None]:
+def _reporting_damage(source: Source) -> Iterator[None]:
     import pyarrow
 
     try:

@@ -3,110 +3,144 @@
 import re
 from collections.abc import Iterator
 from itertools import chain
+from typing import TypeAlias
 
 import numpy as np
 
 from fst._data.terms import as_terms
 from fst._defaults import PLAIN_SEQUENCE_TERMS
-from fst._read.batch import groups
-from fst._read.labels import cleaned
+from fst._read.labels import clean_labels
 from fst._read.options import ReadOptions
-from fst._read.sheet import CHARACTERS, Chunk, Declared, Request, Sheet
+from fst._read.sheet import CHUNK_CHARACTERS, Chunk, FormatRequest, Metadata, Sheet, in_groups
 from fst._read.source import Source
 from fst._util.messages import shown
 
-Record = tuple[str, str]
-"""A header, without its mark, and a sequence."""
+_SequenceRecord: TypeAlias = tuple[str, str]
+"""A header, without its > or @, and a sequence."""
 
-COLUMN = "sequence"  # a model remembers this as its column of text
-_GAPS = str.maketrans("", "", "-. \t\n")
-_SINTAX = re.compile(r"(?:^|[;\s])tax=([^;]*)")
-_NO_BASE = re.compile("[^ACGTUN]", re.IGNORECASE)
+SEQUENCE_COLUMN = "sequence"
+"""What a model of sequences remembers as its column of text."""
+_WITHOUT_GAPS = str.maketrans("", "", "-. \t\n")
+_SINTAX_LINEAGE = re.compile(r"(?:^|[;\s])tax=([^;]*)")
+_NOT_A_BASE = re.compile("[^ACGTUN]", re.IGNORECASE)
 
 
-def fasta(source: Source, request: Request) -> Sheet | None:
+def fasta_sheet(source: Source, request: FormatRequest) -> Sheet | None:
     return _sheet(_fasta_records(source), request.options)
 
 
-def fastq(source: Source, request: Request) -> Sheet | None:
+def fastq_sheet(source: Source, request: FormatRequest) -> Sheet | None:
     return _sheet(_fastq_records(source), request.options)
 
 
-def _sheet(records: Iterator[Record], options: ReadOptions) -> Sheet | None:
-    separator = None
+def _sheet(records: Iterator[_SequenceRecord], options: ReadOptions) -> Sheet | None:
+    rank_separator = None
     if options.labels is None and (options.ranks or str(options.label).lower() == "header"):
-        separator = options.ranks or ";"
-    parts = groups(records, lambda record: len(record[1]) + 100, CHARACTERS)
-    chunks = (_chunk(group, separator) for group in parts)
-    if (first := next(chunks, None)) is None:
+        rank_separator = options.ranks or ";"
+    groups = in_groups(records, lambda record: len(record[1]) + 100, CHUNK_CHARACTERS)
+    chunks = (_chunk(group, rank_separator) for group in groups)
+    first = next(chunks, None)
+    if first is None:
         return None
-    start = "".join(text[:200] for text in (first.texts or [])[:50])
-    is_protein = 4 * len(_NO_BASE.findall(start)) > len(start)
-    terms = as_terms("chars" if is_protein else PLAIN_SEQUENCE_TERMS)
-    lacks = None if separator else "a file of sequences"
-    declared = Declared(texts=(COLUMN,), lacks_labels=lacks, terms=terms)
-    return Sheet(lambda _: chain([first], chunks), declared)
+    metadata = Metadata(
+        texts=(SEQUENCE_COLUMN,),
+        unlabelled_kind=None if rank_separator else "a file of sequences",
+        terms=as_terms("chars" if _are_proteins(first.texts or []) else PLAIN_SEQUENCE_TERMS),
+    )
+    return Sheet(lambda _count_columns: chain([first], chunks), metadata)
 
 
-def _chunk(group: list[Record], separator: str | None) -> Chunk:
-    """With a separator of ranks, the headers give the labels."""
-    texts = [sequence.translate(_GAPS) for _, sequence in group]
-    ids = [(header.split(None, 1) or [""])[0] for header, _ in group]
-    y = cleaned([_lineage(header, separator) for header, _ in group]) if separator else None
-    return Chunk(len(group), y=y, texts=texts, row_names=np.array(ids, object))
+def _are_proteins(sequences: list[str]) -> bool:
+    """Whether more than a quarter of the first letters are no bases."""
+    letters = "".join(sequence[:200] for sequence in sequences[:50])
+    return 4 * len(_NOT_A_BASE.findall(letters)) > len(letters)
+
+
+def _chunk(records: list[_SequenceRecord], rank_separator: str | None) -> Chunk:
+    """The chunk of some records. With a separator of ranks, their headers give the labels."""
+    headers = [header for header, _ in records]
+    y = None
+    if rank_separator:
+        y = clean_labels([_lineage(header, rank_separator) for header in headers])
+    return Chunk(
+        n_rows=len(records),
+        y=y,
+        texts=[sequence.translate(_WITHOUT_GAPS) for _, sequence in records],
+        row_names=np.array([_id_and_description(header)[0] for header in headers], object),
+    )
+
+
+def _id_and_description(header: str) -> list[str]:
+    """A header's first word, and the rest if there is any."""
+    return header.split(None, 1) or [""]
 
 
 def _lineage(header: str, separator: str) -> str:
-    """What follows "tax=" as in SINTAX, the id as in SILVA, or the last bar as in UNITE; or else
-    all of the header, as in DADA2."""
-    if sintax := _SINTAX.search(header):
+    """The lineage in a header.
+
+    It follows "tax=" as in SINTAX, the id as in SILVA, or the last bar as in UNITE. Or else it is
+    all of the header, as in DADA2.
+    """
+    if sintax := _SINTAX_LINEAGE.search(header):
         return sintax[1].replace(",", separator)
-    first, *rest = header.split(None, 1) or [""]
-    if rest and separator not in first:
-        header = rest[0]
+    first_word, *description = _id_and_description(header)
+    lineage = header
+    if description and separator not in first_word:
+        lineage = description[0]
     elif separator != "|":
-        header = header[header.partition(separator)[0].rfind("|") + 1 :]
-    return header.strip().removesuffix(separator)
+        last_bar = header.partition(separator)[0].rfind("|")
+        lineage = header[last_bar + 1 :]
+    return lineage.strip().removesuffix(separator)
 
 
-def _fasta_records(source: Source) -> Iterator[Record]:
-    header, parts, last = None, list[str](), 0
+def _fasta_records(source: Source) -> Iterator[_SequenceRecord]:
+    header = None
+    header_line = 0
+    parts: list[str] = []
     for line, text in source.lines():
-        if (text := text.strip()).startswith(">"):
+        text = text.strip()
+        if text.startswith(">"):
             if header is not None:
                 yield header, "".join(parts)
-            header, parts, last = text[1:], [], line
+            header = text[1:]
+            header_line = line
+            parts = []
         elif text and not text.startswith(";"):
             if header is None:
                 raise source.error(f"expected a header such as '>id', not {shown(text)}", line)
             if ">" in text:
                 raise source.error("a header begins in the midst of a sequence's line", line)
             parts.append(text)
-    if header is not None:
-        if not parts:
-            raise source.error("the last header has no sequence; the file is cut short", last)
-        yield header, "".join(parts)
+    if header is None:
+        return
+    if not parts:
+        raise source.error("the last header has no sequence; the file is cut short", header_line)
+    yield header, "".join(parts)
 
 
-def _fastq_records(source: Source) -> Iterator[Record]:
-    """A line of qualities may begin with @ or +, so they are told by their number alone."""
+def _fastq_records(source: Source) -> Iterator[_SequenceRecord]:
     lines = ((line, text.strip()) for line, text in source.lines())
     for line, header in lines:
         if not header:
             continue
         if not header.startswith("@"):
             raise source.error(f"expected a header such as '@id', not {shown(header)}", line)
-        parts, qualities = [], 0
+        parts = []
+        has_plus_line = False
         for _, text in lines:
             if text.startswith(("+", "@")):
+                has_plus_line = text[0] == "+"
                 break
             parts.append(text)
-        else:
-            text = ""
         sequence = "".join(parts)
-        while text.startswith("+") and qualities < len(sequence) and (more := next(lines, None)):
-            qualities += len(more[1])
-        if not text.startswith("+") or qualities != len(sequence):
+        # A line of qualities may begin with @ or +, so only their number shows where they end.
+        n_qualities = 0
+        if has_plus_line and sequence:
+            for _, qualities in lines:
+                n_qualities += len(qualities)
+                if n_qualities >= len(sequence):
+                    break
+        if not has_plus_line or n_qualities != len(sequence):
             raise source.error(
                 f"the read {shown(header[1:])} lacks a quality for each of its "
                 f"{len(sequence):,} bases; the file is damaged or cut short",

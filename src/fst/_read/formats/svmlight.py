@@ -5,29 +5,35 @@ from functools import partial
 
 import numpy as np
 
-from fst._read.batch import Ids
-from fst._read.formats.pairs import Rows, scanned
-from fst._read.sheet import Chunk, Counts, Request, Sheet
+from fst._read.formats.scanning import ScannedBlock, scan_blocks
+from fst._read.sheet import Chunk, FeatureIds, FormatRequest, Sheet
 from fst._read.source import Source
 from fst._util.checks import MAX_FEATURES
 from fst._util.messages import shown
 from fstcore.scanner import scan_svmlight
 
 
-def sheet(source: Source, request: Request) -> Sheet:
+def sheet(source: Source, request: FormatRequest) -> Sheet:
     scan = partial(scan_svmlight, width=MAX_FEATURES)
-    found = scanned(source.blocks(), scan, _explain, source, request.n_jobs)
-    return Sheet(lambda _: (_chunk(rows, source) for rows in found))
+    blocks = scan_blocks(source.blocks(), scan, _explain, source, request.n_jobs)
+    return Sheet(lambda _count_columns: (_chunk(scanned, source) for scanned in blocks))
 
 
-def _chunk(rows: Rows, source: Source) -> Chunk:
-    y, counts = rows.extras, Counts(rows.X, Ids(min(rows.lowest, 1), False))
-    if (rounded := np.abs(y) >= 2**53).any():
-        raise source.error(
-            "the label is too large to be held exactly", rows.line(int(rounded.argmax()))
-        )
-    y = y.astype(np.int64) if (y == np.rint(y)).all() else y
-    return Chunk(len(y), rows.line, counts=lambda: counts, y=y)
+def _chunk(scanned: ScannedBlock, source: Source) -> Chunk:
+    y = scanned.extras
+    is_rounded = np.abs(y) >= 2**53
+    if is_rounded.any():
+        line = scanned.line_of(int(is_rounded.argmax()))
+        raise source.error("the label is too large to be held exactly", line)
+    if (y == np.rint(y)).all():
+        y = y.astype(np.int64)
+    return Chunk(
+        n_rows=len(y),
+        line_of=scanned.line_of,
+        counts=lambda: scanned.X,
+        feature_names=FeatureIds(first=min(scanned.lowest_index, 1), is_complete=False),
+        y=y,
+    )
 
 
 def _explain(kind: str, text: str) -> str:

@@ -2,80 +2,98 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from typing import Any
 
+from fst._read.formats import hdf5
 from fst._read.formats.folder import entries_of
-from fst._read.formats.hdf5 import csr_rows, hdf5, intact, objects
-from fst._read.formats.mtx import barcodes_beside, beside, read_matrix
-from fst._read.formats.name_lists import read_names
-from fst._read.sheet import Chunk, Counts, Declared, Request, Sheet
+from fst._read.formats.matrices import barcodes_beside, file_beside, read_feature_names, read_mtx
+from fst._read.sheet import Chunk, FormatRequest, Metadata, Sheet
 from fst._read.source import Source, opened, plain_name
 from fst._util.messages import listed
 from fst._util.sparse import tidy
+from fst._util.types import Sparse
 
-_DECLARED = Declared(lacks_labels="10x's output")
+_METADATA = Metadata(unlabelled_kind="10x's output")
 
 
 def matrices_in(folder: Path) -> list[Path]:
-    """Its matrix.mtx files. Version 2 puts them in a subfolder for the genome."""
+    """A folder's matrix.mtx files. Version 2 puts them in a subfolder for the genome."""
     entries = entries_of(folder)
     if len(entries) == 1 and entries[0].is_dir():
         entries = entries_of(entries[0])
     return [entry for entry in entries if plain_name(entry.name).endswith("matrix.mtx")]
 
 
-def sheet(source: Source, request: Request) -> Sheet:
+def sheet(source: Source, request: FormatRequest) -> Sheet:
     if source.is_folder:
-        return _of_folder(source, request.n_jobs)
-    with intact(source):
-        return _of_file(source)
+        return _folder_sheet(source, request.n_jobs)
+    with hdf5.reporting_damage(source):
+        return _h5_sheet(source)
 
 
-def _of_folder(source: Source, n_jobs: int | None) -> Sheet:
+def _folder_sheet(source: Source, n_jobs: int | None) -> Sheet:
     assert source.path is not None
-    if len(found := matrices_in(source.path)) != 1:
-        held = listed(path.name for path in found) or "none"
-        raise source.error(f"the folder must hold one matrix.mtx, but has {held}")
-    features = beside(found[0], "features.tsv", "genes.tsv")
-    barcodes = barcodes_beside(found[0], source.encoding)
-    if features is None or barcodes is None:
-        lacking = "barcodes.tsv" if features else "features.tsv or genes.tsv"
-        raise source.error(f"there is no {lacking} beside {found[0].name}")
-    with opened(features, source.encoding) as file:
-        names = dict(reversed(read_names(file).names.items()))
-    with opened(found[0], source.encoding) as file:
-        matrix = read_matrix(file, True, barcodes, n_jobs)
-    (n_rows, width), size = matrix.shape or (0, 0), len(next(iter(names.values())))
-    if (n_rows, width) != (len(barcodes), size):
+    matrix_paths = matrices_in(source.path)
+    if len(matrix_paths) != 1:
+        found = listed(path.name for path in matrix_paths) or "none"
+        raise source.error(f"the folder must hold one matrix.mtx, but has {found}")
+    [matrix_path] = matrix_paths
+    features_path = file_beside(matrix_path, "features.tsv", "genes.tsv")
+    barcodes = barcodes_beside(matrix_path, source.encoding)
+    if features_path is None or barcodes is None:
+        missing = "barcodes.tsv" if features_path else "features.tsv or genes.tsv"
+        raise source.error(f"there is no {missing} beside {matrix_path.name}")
+    with opened(features_path, source.encoding) as file:
+        ids_first, _ = read_feature_names(file)
+    symbols_first = dict(reversed(ids_first.items()))
+    with opened(matrix_path, source.encoding) as file:
+        matrix = read_mtx(file, transpose=True, row_names=barcodes, n_jobs=n_jobs)
+    assert matrix.shape is not None
+    n_cells, n_features = matrix.shape
+    n_names = len(next(iter(symbols_first.values())))
+    if n_cells != len(barcodes) or n_features != n_names:
         raise source.error(
-            f"the matrix has {width:,} features by {n_rows:,} cells, but there are {size:,} "
-            f"features and {len(barcodes):,} barcodes; a file may be cut short"
+            f"the matrix has {n_features:,} features by {n_cells:,} cells, but there are "
+            f"{n_names:,} features and {len(barcodes):,} barcodes; a file may be cut short"
         )
-    return replace(matrix, declared=_DECLARED, names=lambda: names)
+    return replace(matrix, metadata=_METADATA, feature_namings=lambda: symbols_first)
 
 
-def _of_file(source: Source) -> Sheet:
-    file = hdf5(source)
-    found = [name for name in file if hasattr(file[name], "keys") and "barcodes" in file[name]]
-    if len(found) != 1:
-        raise source.error(
-            f"this holds a matrix for each of {listed(found)}; give one genome's folder instead"
-            if found
-            else f"this HDF5 file is neither 10x's nor an AnnData, as it holds {listed(file)}"
-        )
-    group = file[found[0]]
-    keys = ("features/id", "features/name") if "features" in group else ("genes", "gene_names")
-    ids, symbols = (objects(group[key]).tolist() for key in keys)
-    width, n_rows = group["shape"][:]
-    if (width, width, n_rows) != (len(ids), len(symbols), len(group["barcodes"])):
+def _h5_sheet(source: Source) -> Sheet:
+    group = _matrix_group(source)
+    is_version_3 = "features" in group
+    ids = hdf5.objects(group["features/id" if is_version_3 else "genes"]).tolist()
+    symbols = hdf5.objects(group["features/name" if is_version_3 else "gene_names"]).tolist()
+    n_features, n_cells = group["shape"][:]
+    if not n_features == len(ids) == len(symbols) or n_cells != len(group["barcodes"]):
         raise source.error("the matrix does not fit its features and barcodes")
 
-    def chunks(_: list[int]) -> Iterator[Chunk]:
-        top = 0
-        with intact(source):
-            for X in csr_rows(group, (n_rows, width)):  # genes x cells by columns is this by rows
-                barcodes = objects(group["barcodes"], slice(top, top := top + X.shape[0]))
-                yield Chunk(X.shape[0], counts=partial(Counts, tidy(X)), row_names=barcodes)
+    def chunk(X: Sparse, first_row: int) -> Chunk:
+        barcodes = hdf5.objects(group["barcodes"], slice(first_row, first_row + X.shape[0]))
+        return Chunk(X.shape[0], counts=lambda: X, row_names=barcodes)
 
-    return Sheet(chunks, _DECLARED, names=lambda: {"symbols": symbols, "ids": ids})
+    def chunks(_count_columns: list[int]) -> Iterator[Chunk]:
+        first_row = 0
+        with hdf5.reporting_damage(source):
+            # The file has genes by cells as CSC, which is the same as cells by genes as CSR.
+            for X in hdf5.csr_rows(group, (n_cells, n_features)):
+                yield chunk(tidy(X), first_row)
+                first_row += X.shape[0]
+
+    return Sheet(chunks, _METADATA, feature_namings=lambda: {"symbols": symbols, "ids": ids})
+
+
+def _matrix_group(source: Source) -> Any:
+    """The one group of an .h5 file that holds a matrix."""
+    file = hdf5.open_file(source)
+    names = [name for name in file if hdf5.is_group(file[name]) and "barcodes" in file[name]]
+    if not names:
+        raise source.error(
+            f"this HDF5 file is neither 10x's nor an AnnData, as it holds {listed(file)}"
+        )
+    if len(names) > 1:
+        raise source.error(
+            f"this holds a matrix for each of {listed(names)}; give one genome's folder instead"
+        )
+    return file[names[0]]

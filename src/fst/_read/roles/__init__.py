@@ -1,1 +1,1 @@
-"""Stage two: the columns of any sheet get their roles."""
+"""The roles of a sheet's columns: which hold the labels, the text, the counts and the row names."""

@@ -2,99 +2,146 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from fst._read.labels import clean
+from fst._read.sheet import Sheet
 from fst._util.messages import note, option, shown
 from fst._util.types import Array, Ints, Sparse
 
 _TOTAL = re.compile(r"(.* )?(sub)?totals?( \(.*\))?:?|sum:?|average:?", re.IGNORECASE)
-_IF_IT_ADDS_UP = re.compile(
+_PART_OF_TOTAL = re.compile("[oO][tT][aA][lL]|[uU][mM]|[vV][eE][rR][aA]")
+"""Any match of `_TOTAL` holds one of these, which are much quicker to look for."""
+_TOTAL_IF_IT_ADDS_UP = re.compile(
     r"(all|(row[ _]?)?(total|sum)s?|summe|gesamt\w*|totaal|totale|somme|suma):?", re.IGNORECASE
 )
-_HINT = re.compile("[oO][tT][aA][lL]|[uU][mM]|[vV][eE][rR][aA]")  # of _TOTAL, but quick to find
-_ROUNDING = 1e-2  # relative; a spreadsheet saves what it shows
-
-Columns = Callable[[], list[Sequence[Any]]]
+_TOLERANCE = 1e-2  # It is relative, and large because a spreadsheet saves what it shows.
 
 
-def says_total(cells: Iterable[object]) -> bool:
+def without_total_in_sample(sheet: Sheet) -> Sheet:
+    """The sheet, whose sample lacks a last row of totals: that says nothing of the columns."""
+    if sheet.metadata.is_typed or not sheet.metadata.may_have_totals:
+        return sheet
+    if len(sheet.sample[0]) <= 2 or not _says_total(cells[-1] for cells in sheet.sample.values()):
+        return sheet
+    return replace(sheet, sample={i: cells[:-1] for i, cells in sheet.sample.items()})
+
+
+def columns_without_total(X: Sparse, headings: Array, column_noun: str) -> Ints:
+    """The columns of the first rows, less one that is the sum of the others and is called so."""
+    columns = np.arange(X.shape[1])
+    # A column that is the sum of the others holds half of each row's sum.
+    half_sums = X.sum(axis=1) / 2
+    candidates = np.flatnonzero(np.isclose(X.sum(axis=0), half_sums.sum(), rtol=_TOLERANCE))
+    if not len(candidates):
+        return columns
+    total = candidates[0]
+    if not np.allclose(X[:, [total]].toarray()[:, 0], half_sums, rtol=_TOLERANCE):
+        return columns
+    could_be_chance = len(np.unique(X.indices)) <= 2 or np.count_nonzero(half_sums) <= 2
+    if could_be_chance:
+        return columns
+    finding = f"The {column_noun} {shown(headings[total])} is the sum of the others"
+    if _TOTAL_IF_IT_ADDS_UP.fullmatch(headings[total]):
+        note(f"{finding}, and was left out.")
+        return np.delete(columns, total)
+    note(f"{finding}; if it is no feature, set {option('ignore')}.")
+    return columns
+
+
+class TotalRowFinder:
+    """Finds the rows of totals in one table, a chunk at a time.
+
+    A row that adds up and is called a total is left out. One that does only either gets a note.
+    """
+
+    def __init__(self, unit: str, *, keeps_all_rows: bool) -> None:
+        self._unit = unit
+        self._keeps_all_rows = keeps_all_rows
+        self._column_sums: Any = 0.0
+        self._n_rows_summed = 0
+        self._noted_doubts: set[str] = set()
+
+    def among_texts(
+        self,
+        texts: list[str],
+        other_columns: Callable[[], list[Sequence[Any]]],
+        line_of: Callable[[int], int],
+    ) -> Array:
+        """For each of the next rows of a table of texts, whether to leave it out."""
+        is_left_out = np.zeros(len(texts), bool)
+        for row, text in enumerate(texts):
+            if not text:
+                cells = [column[row] for column in other_columns()]
+                # Texts have no average, so that word is a rating.
+                if _says_total(cell for cell in cells if clean(cell).lower() != "average"):
+                    is_left_out[row] = self._leave_out(line_of(row))
+            elif len(text) < 13 and text.lower().rstrip(":") in ("total", "grand total"):
+                self._note_doubt(line_of(row), "is called a total")
+        return is_left_out
+
+    def among_counts(
+        self, X: Sparse, other_columns: list[Sequence[Any]], line_of: Callable[[int], int]
+    ) -> Array:
+        """For each of the next rows of a table of counts, whether to leave it out."""
+        row_sums = X.sum(axis=1)
+        sums_above = np.sum(self._column_sums) + row_sums.cumsum() - row_sums
+        may_add_up = np.isclose(row_sums, sums_above, rtol=_TOLERANCE) & (row_sums > 0)
+        is_called_total = _rows_called_total(other_columns, len(row_sums))
+        is_left_out = np.zeros(len(row_sums), bool)
+        for row in np.flatnonzero(may_add_up | is_called_total).tolist():
+            n_above = self._n_rows_summed + row
+            if n_above < 2:
+                continue
+            if may_add_up[row] and self._is_sum_of_rows_above(X, row):
+                cells = (clean(column[row]) for column in other_columns)
+                if is_called_total[row] or any(map(_TOTAL_IF_IT_ADDS_UP.fullmatch, cells)):
+                    is_left_out[row] = self._leave_out(line_of(row))
+                elif n_above > 2:
+                    self._note_doubt(line_of(row), "is the sum of those above")
+            elif is_called_total[row]:
+                doubt = "is called a total or an average, but is not the sum above"
+                self._note_doubt(line_of(row), doubt)
+        is_kept = ~is_left_out
+        self._column_sums = self._column_sums + is_kept.astype(float) @ X
+        self._n_rows_summed += int(is_kept.sum())
+        return is_left_out
+
+    def _is_sum_of_rows_above(self, X: Sparse, row: int) -> bool:
+        sums_above = self._column_sums + X[:row].sum(axis=0)
+        return np.allclose(X[[row]].toarray()[0], sums_above, rtol=_TOLERANCE, atol=0)
+
+    def _leave_out(self, line: int) -> bool:
+        """Tell of a row of totals, and return whether it may be left out."""
+        if self._keeps_all_rows:
+            self._note_doubt(line, "looks like a total")
+            return False
+        note(f"The totals in {self._unit} {line} were left out.")
+        return True
+
+    def _note_doubt(self, line: int, doubt: str) -> None:
+        if doubt not in self._noted_doubts:
+            self._noted_doubts.add(doubt)
+            note(f"The row in {self._unit} {line} {doubt}; it was read as data.")
+
+
+def _rows_called_total(columns: list[Sequence[Any]], n_rows: int) -> Array:
+    is_called_total = np.zeros(n_rows, bool)
+    for cells in columns:
+        if _PART_OF_TOTAL.search("\n".join(map(str, _distinct(cells)))):
+            is_called_total |= [_says_total([cell]) for cell in cells]
+    return is_called_total
+
+
+def _says_total(cells: Iterable[object]) -> bool:
     return any(_TOTAL.fullmatch(clean(cell)) for cell in cells)
 
 
 def _distinct(cells: Sequence[object]) -> Iterable[object]:
     try:
         return set(cells)
-    except TypeError:  # lists or records
+    except TypeError:  # Lists and records have no hash.
         return cells
-
-
-class Totals:
-    """Watches one table. What adds up and is called so is left out; what does one gets a note."""
-
-    def __init__(self, unit: str, keeps_rows: bool) -> None:
-        self._unit, self._keeps_rows = unit, keeps_rows
-        self._sums: Any = 0.0
-        self._seen = 0
-        self._doubted: set[str] = set()
-
-    def under_texts(self, texts: list[str], others: Columns, line: Callable[[int], int]) -> Array:
-        """Which rows of a table of texts to leave out. `others` are its other columns."""
-        gone = np.zeros(len(texts), bool)
-        for i, text in enumerate(texts):
-            if not text:  # texts have no average, so that word is a rating
-                words = [own[i] for own in others() if clean(own[i]).lower() != "average"]
-                gone[i] = says_total(words) and self._leave_out(line(i))
-            elif len(text) < 13 and text.lower().rstrip(":") in ("total", "grand total"):
-                self._doubt(line(i), "is called a total")
-        return gone
-
-    def columns_kept(self, X: Sparse, headings: Array, unit: str = "column") -> Ints:
-        """The columns of the first rows, less one that is the sum of the others."""
-        columns, halves = np.arange(X.shape[1]), X.sum(axis=1) / 2
-        for j in np.flatnonzero(np.isclose(X.sum(axis=0), halves.sum(), _ROUNDING))[:1]:
-            adds_up = np.allclose(X[:, [j]].toarray()[:, 0], halves, _ROUNDING)
-            if adds_up and len(np.unique(X.indices)) > 2 and np.count_nonzero(halves) > 2:
-                column = f"The {unit} {shown(headings[j])} is the sum of the others"
-                if _IF_IT_ADDS_UP.fullmatch(headings[j]):
-                    note(f"{column}, and was left out.")
-                    return np.delete(columns, j)
-                note(f"{column}; if it is no feature, set {option('ignore')}.")
-        return columns
-
-    def among_counts(self, X: Sparse, others: Columns, line: Callable[[int], int]) -> Array:
-        """Which of the next rows to leave out. `others` are the columns that are no counts."""
-        lengths, words = X.sum(axis=1), others()
-        above = np.sum(self._sums) + lengths.cumsum() - lengths
-        is_long = np.isclose(lengths, above, _ROUNDING) & (lengths > 0)
-        is_called, gone = np.zeros((2, len(lengths)), bool)
-        for own in words:
-            if _HINT.search("\n".join(map(str, _distinct(own)))):
-                is_called |= [says_total([cell]) for cell in own]
-        rows = np.flatnonzero(is_long | is_called)
-        for i in rows[rows >= 2 - self._seen].tolist():
-            if is_long[i] and np.allclose(
-                X[[i]].toarray()[0], self._sums + X[:i].sum(axis=0), _ROUNDING, 0
-            ):
-                if is_called[i] or any(_IF_IT_ADDS_UP.fullmatch(clean(own[i])) for own in words):
-                    gone[i] = self._leave_out(line(i))
-                elif self._seen + i > 2:
-                    self._doubt(line(i), "is the sum of those above")
-            elif is_called[i]:
-                self._doubt(line(i), "is called a total or an average, but is not the sum above")
-        self._sums, self._seen = self._sums + (~gone).astype(float) @ X, self._seen + (~gone).sum()
-        return gone
-
-    def _leave_out(self, line: int) -> bool:
-        if self._keeps_rows:
-            self._doubt(line, "looks like a total")
-            return False
-        note(f"The totals in {self._unit} {line} were left out.")
-        return True
-
-    def _doubt(self, line: int, cause: str) -> None:
-        if cause not in self._doubted:
-            self._doubted.add(cause)
-            note(f"The row in {self._unit} {line} {cause}; it was read as data.")
