@@ -212,7 +212,7 @@ def test_the_commands(capsys):
 
     write("a.csv", frame(map("|".join, LISTS)).to_csv(index=False))
     write("b.csv", Path("a.csv").read_text())
-    assert "Held-out micro F1: 1.000" in out("train a.csv --label-separator | --test b.csv -o m")
+    assert "Test micro F1: 1.000" in out("train a.csv --label-separator | --test b.csv -o m")
     assert out("predict m a.csv").splitlines() == list(map("|".join, LISTS))
     result = json.loads(out("predict m a.csv --json --plot-coverage a.png"))
     assert [row["label"] for row in result["predictions"]] == LISTS

@@ -12,17 +12,18 @@ from fst._util.messages import note, say
 Update = Callable[[str, float | None], None]
 """Takes the state of the work in words, and the share of it that is done, if that is known."""
 
-_FIRST_LINE, _LONGEST_SILENCE = 1.0, 600.0  # seconds
+_SECONDS_TO_FIRST_LINE = 1.0
+_MOST_SECONDS_BETWEEN_LINES = 600.0
 
 
 def show(line: str, _kind: str = "") -> None:
-    """How a command listens to the notes: `say`, unless the run is quiet."""
+    """Write a note, unless the run is quiet."""
     if not _is_quiet():
         say(line)
 
 
 def notes(lines: Iterable[str]) -> None:
-    """Those that a result holds."""
+    """Pass on the notes that a result holds."""
     for line in lines:
         note(line)
 
@@ -54,13 +55,15 @@ def progress(task: str, *, bar: bool = True) -> Iterator[Update]:
 
 
 def _logger(task: str) -> Update:
-    """Notes the state after 1, 4, 16... seconds, and later every ten minutes."""
-    start, due = time.monotonic(), _FIRST_LINE
+    """An `Update` that notes the state after 1, 4, 16... seconds, and later every ten minutes."""
+    start = time.monotonic()
+    due = _SECONDS_TO_FIRST_LINE
 
     def update(state: str, _share: float | None) -> None:
         nonlocal due
-        if (seconds := time.monotonic() - start) >= due:
-            due = min(4 * seconds, seconds + _LONGEST_SILENCE)
+        seconds = time.monotonic() - start
+        if seconds >= due:
+            due = min(4 * seconds, seconds + _MOST_SECONDS_BETWEEN_LINES)
             note(f"{task}: {state} ({seconds:.0f} s)")
 
     return update

@@ -19,7 +19,7 @@ _GRACE = 2.0
 def run(arguments: Sequence[str] | None) -> NoReturn:
     """Run a command, and end the process as it ended."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if getattr(sys, name) is None:  # closed by the caller
+        if getattr(sys, name) is None:  # The caller has closed it.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -27,7 +27,8 @@ def run(arguments: Sequence[str] | None) -> NoReturn:
     if status == 128 + signal.SIGINT and os.name == "posix":
         with suppress(OSError):
             sys.stdout.flush()
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell ends its loop only if we die by it
+        # A shell ends its loop only if the process dies of the signal.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         signal.raise_signal(signal.SIGINT)
     sys.exit(status)
 
@@ -35,16 +36,18 @@ def run(arguments: Sequence[str] | None) -> NoReturn:
 def _status(arguments: Sequence[str] | None) -> int:
     with _signals() as received, warnings.catch_warnings():
         try:
-            from fst._cli.commands import invoke  # slow, so not before Ctrl-C is in hand
+            # This import is slow, so it comes only once Ctrl-C is handled.
+            from fst._cli.commands import invoke
 
             return invoke(arguments)
         except (Exception, KeyboardInterrupt) as error:
-            if received:  # libraries turn an interrupt into errors of their own
+            if received:  # Libraries may turn an interrupt into errors of their own.
                 say(f"Stopped by {received[0].name}.")
                 if isinstance(error, OSError):
                     say(f"Error: {_cause(error)}")
                 return 128 + received[0]
-            if (cause := _cause(error)) is None:
+            cause = _cause(error)
+            if cause is None:
                 raise
             say(f"Error: {cause}")
             return getattr(error, "exit_code", 1)
@@ -52,7 +55,7 @@ def _status(arguments: Sequence[str] | None) -> int:
 
 def _cause(error: BaseException) -> str | None:
     """What to tell the user, or None for a fault of ours, which keeps its traceback."""
-    if hasattr(error, "format_message"):  # one of click's
+    if hasattr(error, "format_message"):  # It is one of click's.
         return " ".join(error.format_message().split())
     if isinstance(error, MemoryError):
         return "out of memory; shorter --terms, such as dna:12 or chars:1-4, give fewer features"

@@ -17,7 +17,7 @@ from fst._models.model import InputColumns, Model
 from fst._models.naive_bayes import Linear, NaiveBayes, WithPrior
 from fst._models.report import Report
 from fst._models.selection import Selection
-from fst._results.explanation import explanations
+from fst._results.explanation import Explanation, explanations
 from fst._results.tally import report_on
 from fst._store.estimator import SavedEstimator
 from fst._util.types import Array, Floats
@@ -180,7 +180,7 @@ class BaseClassifier(ClassifierMixin, CountEstimator):
         with sklearn_wording():
             return report_on(self._model, data, self.n_jobs)
 
-    def explain(self, X: Any) -> list[dict[str, Any]]:
+    def explain(self, X: Any) -> list[Explanation]:
         """Say why each row gets its label, and not that of the runner-up.
 
         Parameters
@@ -192,10 +192,11 @@ class BaseClassifier(ClassifierMixin, CountEstimator):
         -------
         list of dict
             For each row: its "label"; the "runner_up"; "log_odds", the logarithm of the ratio of
-            their probabilities; "prior", the log odds of a row without terms; and "terms", a weight
-            for each term of the row, those that speak most for the label first. The prior and the
-            weights add up to the log odds. For a text, "words" has the same sum, shared out among
-            its words in their order. The label is the likeliest, whatever the threshold.
+            their probabilities; "prior", the log odds of a row without terms; for a text, "words",
+            a weight for each of its words in their order; and "terms", a weight for each of the
+            model's terms in the row, those that speak most for the label first. Either kind of
+            weights adds up to the log odds, with the prior. The label is the likeliest, whatever
+            the threshold.
 
             With several labels a row, "label" is their list. "reasons" then has, for each of them
             or else for the likeliest, the "log_odds" that the row has it, and the other fields.

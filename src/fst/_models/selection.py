@@ -25,7 +25,9 @@ class SubsetsBySize(Mapping[int, Subset]):
     """
 
     def __init__(self, n_features: int, log: Ints, ends: dict[int, int]) -> None:
-        self._n_features, self.log, self.ends = n_features, log, ends
+        self._n_features = n_features
+        self.log = log
+        self.ends = ends
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(subsets_state(state))
@@ -129,7 +131,7 @@ class Selection:
         --------
         >>> X, names = [[3, 0, 1, 3], [2, 0, 1, 2], [0, 2, 1, 0], [0, 3, 1, 0]], [*"abcd"]
         >>> found = fst.select(X, ["x", "x", "y", "y"], k=2, feature_names=names)
-        >>> found.names, [(own["name"], round(own["cost"], 2)) for own in found.substitutes("a")]
+        >>> found.names, [(s["name"], round(s["cost"], 2)) for s in found.substitutes("a")]
         (['a', 'b'], [('d', 0.0), ('c', 0.25)])
         """
         if self.find_substitutes is None:
@@ -173,7 +175,7 @@ class Selection:
         """Draw the top terms of each class, below a curve by size. Gives a matplotlib figure.
 
         The curve is the accuracy on `test`, beside that of chi2, if `fst.select` had test data.
-        Otherwise it is the criterion's value.
+        Otherwise it is the criterion's value. A substring is shown after a word that holds it.
 
         Parameters
         ----------
@@ -188,10 +190,12 @@ class Selection:
         from fst._plots.terms import Curves, terms_figure
 
         name = f"{self.criterion}, {self.search}{'' if self.finished else ' (unfinished)'}"
-        k, columns, curves = len(self.features), self._columns(), None
+        k = len(self.features)
+        columns = self._columns()
+        curves = None
         if self.curves:
             remark = "Multinomial Naive Bayes on the chosen terms."
-            curves = Curves("Held-out accuracy", remark, "Accuracy", name, k, *self.curves)
+            curves = Curves("Test accuracy", remark, "Accuracy", name, k, *self.curves)
         elif k in self.values and (len(self.values) > 1 or "class" not in columns):
             remark = "On the training rows. Test data would show the accuracy."
             curves = Curves("The criterion's value", remark, "Value", name, k, self.values)
@@ -208,9 +212,8 @@ class Selection:
         return columns
 
     def __getstate__(self) -> dict[str, Any]:
-        state = {
-            key: own for key, own in vars(self).items() if key not in ("words", "find_substitutes")
-        }
+        left_out = "words", "find_substitutes"  # Both hold parts of the training data.
+        state = {name: value for name, value in vars(self).items() if name not in left_out}
         return state | {"subsets": (self.subsets.log, self.subsets.ends)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -218,15 +221,21 @@ class Selection:
         vars(self).update(state, subsets=SubsetsBySize(state["n_features"], *state["subsets"]))
 
     def __repr__(self) -> str:
-        shown = [*map(repr, (self.names or self.features.tolist())[:8])]
-        value = "" if math.isnan(self.value) else f", value {self.value:.6f}"
-        accuracy = f", test accuracy {self.report.accuracy:.3f}" if self.report else ""
-        return (
-            f"<{'' if self.finished else 'Unfinished '}Selection of {len(self.features):,} of "
-            f"{counted(self.n_features, 'feature')} ({self.criterion}, {self.search}){value}"
-            f"{accuracy}: {', '.join(shown + ['...'] * (len(self.features) > 8))}"
-            f"{''.join(f'. {note[:-1]}' for note in self.notes)}>"
+        text = (
+            f"Selection of {len(self.features):,} of {counted(self.n_features, 'feature')} "
+            f"({self.criterion}, {self.search})"
         )
+        if not self.finished:
+            text = f"Unfinished {text}"
+        if not math.isnan(self.value):
+            text += f", value {self.value:.6f}"
+        if self.report:
+            text += f", test accuracy {self.report.accuracy:.3f}"
+        first = [repr(name) for name in (self.names or self.features.tolist())[:8]]
+        if len(self.features) > len(first):
+            first.append("...")
+        notes = "".join(f". {note.removesuffix('.')}" for note in self.notes)
+        return f"<{text}: {', '.join(first)}{notes}>"
 
 
 @public

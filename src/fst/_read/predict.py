@@ -58,9 +58,9 @@ def predict(
         Add "top", the likeliest classes as a list of dicts with "label" and "probability".
     threshold : float, optional
         Add "probability", that of the likeliest class, and make "label" None where it is below
-        this. A lineage is cut back to the last rank that passes, whose confidence is then given.
-        With several labels a row, it is what each needs. It takes the place of the model's own
-        threshold, and needs a calibrated model, as those of `fst.train` are.
+        this. A lineage is truncated after the last rank that passes, whose confidence is then
+        given. With several labels a row, it is what each needs. It takes the place of the model's
+        own threshold, and needs a calibrated model, as those of `fst.train` are.
     explain : bool, default False
         Add the fields of ``model.explain``.
     ids : bool, default False

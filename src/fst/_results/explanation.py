@@ -1,7 +1,7 @@
-"""Why a row got its label: each term's and each word's part in the log odds."""
+"""Why a row got its label: each word's and each term's part in the log odds."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NotRequired, TypedDict, cast
 
 import numpy as np
 
@@ -11,76 +11,113 @@ from fst._results.words import Words
 from fst._util.types import Array, Floats, Sparse
 from fstcore import linear
 
-Entry = dict[str, Any]
+
+class Reasons(TypedDict):
+    """The log odds of one label, and the weights that add up to them with the prior."""
+
+    log_odds: float
+    prior: float
+    words: NotRequired[dict[str, float]]
+    terms: dict[str, float]
 
 
-def explanations(model: Model, X: Any, n_jobs: int | None) -> Iterator[Entry]:
-    """One for each row of a matrix or a list of texts, as `explain` of the estimators describes."""
+class Explanation(TypedDict, total=False):
+    """What `explain` gives for a row. With several labels, it has only "label" and "reasons"."""
+
+    label: Any
+    runner_up: Any
+    log_odds: float
+    prior: float
+    words: dict[str, float]
+    terms: dict[str, float]
+    reasons: dict[Any, Reasons]
+
+
+def explanations(model: Model, X: Any, n_jobs: int | None) -> Iterator[Explanation]:
+    """An explanation for each row of a matrix or a list of texts."""
     decision = model.decision
     model.require_finite("an explanation")
     if len(model.classes) < 2 and not isinstance(decision, MultiLabelDecision):
         raise ValueError("an explanation needs a runner-up, but the model has only one class")
     for _, block in model.blocks(X):
-        reasons = _Reasons(model, block, n_jobs)
+        explainer = _Explainer(model, block, n_jobs)
         if isinstance(decision, MultiLabelDecision):
-            yield from reasons.for_each_label(decision)
+            yield from explainer.for_each_label(decision)
         else:
-            yield from reasons.against_runner_up()
+            yield from explainer.against_runner_up()
 
 
-class _Reasons:
-    """Those of one block of rows."""
+class _Explainer:
+    """Explains one block of rows."""
 
     def __init__(self, model: Model, block: Any, n_jobs: int | None) -> None:
-        X, terms = model.counted(block, n_jobs), model.vocabulary.terms
+        X = model.counted(block, n_jobs)
+        self._model = model
+        self._labels = model.classes.tolist()
         self._best, self._scores = model.scores(X, linear.SCORES, n_jobs)
-        self._model, self._labels = model, model.classes.tolist()
-        self._values, self._factors = model.scaling.values(X), model.factors(X)
+        self._values = model.scaling.values(X)
+        self._factors = model.factors(X)
+        terms = model.vocabulary.terms
         has_words = isinstance(block, list) and terms and not terms.is_dna
         self._words = Words(block, X, model.vocabulary, n_jobs) if has_words else None
 
-    def against_runner_up(self) -> Iterator[Entry]:
-        best, scores, rows = self._best, self._scores, np.arange(len(self._best))
-        others = scores.clip(min=-np.finfo(np.float64).max)
+    def against_runner_up(self) -> Iterator[Explanation]:
+        best = self._best
+        rows = np.arange(len(best))
+        others = self._scores.clip(min=-np.finfo(np.float64).max)
         others[rows, best] = -np.inf
-        second, intercepts = others.argmax(axis=1), self._model.weights.intercepts
-        odds = scores[rows, best] - scores[rows, second]
+        second = others.argmax(axis=1)
+
+        log_odds = self._scores[rows, best] - self._scores[rows, second]
+        intercepts = self._model.weights.intercepts
         priors = (intercepts[best] - intercepts[second]) * self._factors
         parts = self._parts(rows, best)
         parts.data -= self._parts(rows, second).data
-        for i, entry in enumerate(self._entries(rows, parts, odds, priors)):
-            yield {"label": self._labels[best[i]], "runner_up": self._labels[second[i]]} | entry
+        for i, reasons in enumerate(self._reasons(rows, parts, log_odds, priors)):
+            labels = {"label": self._labels[best[i]], "runner_up": self._labels[second[i]]}
+            yield cast(Explanation, labels | reasons)
 
-    def for_each_label(self, decision: MultiLabelDecision) -> Iterator[Entry]:
-        chosen = multilabel_output(self._scores, linear.PROBA) >= decision.thresholds
-        shown = chosen.copy()
-        shown[np.arange(len(shown)), self._best] |= ~chosen.any(axis=1)
-        rows, codes = np.nonzero(shown)
-        priors = self._model.weights.intercepts[codes] * self._factors[rows]
-        odds, priors = (multilabel_output(x, linear.SCORES) for x in (self._scores[shown], priors))
-        parts = self._parts(rows, codes)  # they add up to a score, which the log odds only follow
+    def for_each_label(self, decision: MultiLabelDecision) -> Iterator[Explanation]:
+        is_given = multilabel_output(self._scores, linear.PROBA) >= decision.thresholds
+        is_explained = is_given.copy()  # A row without a label has its likeliest explained.
+        is_explained[np.arange(len(is_given)), self._best] |= ~is_given.any(axis=1)
+        rows, codes = np.nonzero(is_explained)
+        log_odds = multilabel_output(self._scores[is_explained], linear.SCORES)
+        prior_scores = self._model.weights.intercepts[codes] * self._factors[rows]
+        priors = multilabel_output(prior_scores, linear.SCORES)
+
+        # The parts add up to a score, of which the log odds are a curve. So they are rescaled.
+        parts = self._parts(rows, codes)
         sums = parts.sum(axis=1)
-        rates = np.divide(odds - priors, sums, out=np.ones(len(sums)), where=abs(sums) > 1e-9)
-        parts.data *= np.repeat(rates, np.diff(parts.indptr))
-        entries = self._entries(rows, parts, odds, priors)
-        for given, own in zip(chosen, shown, strict=True):
-            reasons = {self._labels[code]: next(entries) for code in np.flatnonzero(own)}
+        scales = np.divide(log_odds - priors, sums, out=np.ones(len(sums)), where=abs(sums) > 1e-9)
+        parts.data *= np.repeat(scales, np.diff(parts.indptr))
+
+        each = self._reasons(rows, parts, log_odds, priors)
+        for given, explained in zip(is_given, is_explained, strict=True):
+            reasons = {self._labels[code]: next(each) for code in np.flatnonzero(explained)}
             yield {"label": list(reasons) if given.any() else [], "reasons": reasons}
 
     def _parts(self, rows: Array, codes: Array) -> Sparse:
         """What each term of each of these rows adds to the score of that row's class."""
         parts = self._values[rows]
-        at = np.repeat(np.arange(len(rows)), np.diff(parts.indptr))
-        parts.data *= self._model.weights.at(parts.indices, codes[at]) * self._factors[rows[at]]
+        places = np.repeat(np.arange(len(rows)), np.diff(parts.indptr))
+        weights = self._model.weights.at(parts.indices, codes[places])
+        parts.data *= weights * self._factors[rows[places]]
         return parts
 
-    def _entries(self, rows: Array, parts: Sparse, odds: Floats, priors: Floats) -> Iterator[Entry]:
+    def _reasons(
+        self, rows: Array, parts: Sparse, log_odds: Floats, priors: Floats
+    ) -> Iterator[Reasons]:
+        """The reasons of each row of `parts`. The terms that speak most for a label come first."""
         ends = parts.indptr.tolist()
         order = np.lexsort((-parts.data, np.repeat(np.arange(len(rows)), np.diff(ends))))
-        features, weights = parts.indices[order], parts.data[order]
+        features = parts.indices[order]
+        weights = parts.data[order]
         terms = list(zip(self._model.vocabulary.spell(features), weights.tolist(), strict=True))
         for i, row in enumerate(rows.tolist()):
-            own = slice(ends[i], ends[i + 1])
-            entry = {"log_odds": float(odds[i]), "prior": float(priors[i])}
-            words = self._words and {"words": self._words.weights(row, features[own], weights[own])}
-            yield entry | {"terms": dict(terms[own])} | (words or {})
+            span = slice(ends[i], ends[i + 1])
+            reasons: Any = {"log_odds": float(log_odds[i]), "prior": float(priors[i])}
+            if self._words:
+                reasons["words"] = self._words.weights(row, features[span], weights[span])
+            reasons["terms"] = dict(terms[span])
+            yield reasons

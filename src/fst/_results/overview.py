@@ -4,7 +4,6 @@ from typing import Any
 
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
-from fst._data.inputs import check_terms
 from fst._data.labels import MultiLabels, as_multilabels, is_multilabel
 from fst._results.tally import plain_decision, plain_number, start_test
 from fst._util.checks import as_labels, as_weights
@@ -14,11 +13,10 @@ from fst._util.types import Array
 
 def sizes(data: Dataset | ClassCounts) -> dict[str, Any]:
     """The (weighted) rows, the features and the classes."""
-    rows = (
-        data.rows
-        if isinstance(data, ClassCounts)
-        else as_weights(data.sample_weight, data.X.shape[0])
-    )
+    if isinstance(data, ClassCounts):
+        rows = data.rows
+    else:
+        rows = as_weights(data.sample_weight, data.X.shape[0])
     return {
         "n_rows": plain_number(rows.sum()),
         "n_features": data.vocabulary.size,
@@ -33,12 +31,6 @@ def described(sizes: dict[str, Any]) -> str:
 def check_test(training: Dataset | ClassCounts, test: Dataset) -> None:
     """Refuse test data that could not be scored, ahead of any long work."""
     start_test(plain_decision(*_labels(training), training.vocabulary.ranks), test)
-
-
-def has_names(counts: ClassCounts, terms: str | None) -> bool:
-    """Whether counts have names for their features. Refuses other `terms` than theirs."""
-    check_terms(terms, counts.vocabulary)
-    return not counts.vocabulary.is_numbered
 
 
 def _labels(data: Dataset | ClassCounts) -> tuple[Array, MultiLabels | None]:

@@ -15,6 +15,7 @@ from fst._fitting.training_data import TrainingData, as_source, for_part
 from fst._models.model import Model
 from fst._results.terms import describe
 from fst._results.thresholds import PrecisionNotReached
+from fst._results.words import commonest_words
 from fst._search.options import given_for_search, kind_of, refuse_leak
 from fst._search.running import criterion_for
 from fst._search.search import allowed_size
@@ -34,7 +35,7 @@ from fst._workflow.folds import (
     folds_of,
 )
 from fst._workflow.options import ModelOptions, checked_model_options
-from fst._workflow.prepare import Prepared, prepare
+from fst._workflow.prepare import Prepared, prepare, texts_in
 from fst._workflow.train import best_model
 
 if TYPE_CHECKING:
@@ -152,6 +153,7 @@ def evaluate(
         best_k=best_k,
         report=report,
         terms=_chosen_terms(best, prepared),
+        words=_words(best, prepared),
         majority=report.majority
         if data.multilabels
         else float(class_sizes.max() / class_sizes.sum()),
@@ -259,6 +261,15 @@ def _chosen_terms(result: CrossValidation, prepared: Prepared) -> dict[str, list
         names = vocabulary.spell(features)
     votes = {"feature": columns.tolist(), "name": names, "folds": n_folds[order].tolist()}
     return votes | describe(prepared.data.counts, features)
+
+
+def _words(result: CrossValidation, prepared: Prepared) -> dict[str, list[str]] | None:
+    """The words behind the substrings that some fold chose."""
+    texts = texts_in(prepared.source)
+    if not texts:
+        return None
+    chosen = prepared.data.vocabulary.take(np.unique(np.concatenate(result.subsets())))
+    return commonest_words(texts, chosen, prepared.data.n_jobs)
 
 
 def _row_by_row(

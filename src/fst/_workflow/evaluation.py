@@ -41,6 +41,8 @@ class Evaluation:
         Each feature that some fold chose at `best_k`, the most often chosen first: "feature",
         "name", "folds" (how many chose it), and the columns from "class" on of
         `Selection.to_frame`.
+    words : dict or None
+        As `Selection.words`, for those features. A pickle leaves them out.
     majority : float
         The largest class's share of the rows, or that of the commonest set of labels.
     n_folds : int
@@ -61,6 +63,7 @@ class Evaluation:
     best_k: int
     report: Report
     terms: dict[str, list[Any]]
+    words: dict[str, list[str]] | None = None
     predictions: dict[str, list[Any]] | None = None
     majority: float
     n_folds: int
@@ -126,7 +129,12 @@ class Evaluation:
             errors if self.scoring == main_measure(self) else None,
         )
         top = {name: column[: self.best_k] for name, column in self.terms.items()}
+        if self.words:
+            top["words"] = [self.words.get(name, []) for name in top["name"]]
         return terms_figure(top, curves, path=path)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"words": None}  # They are a part of the training texts.
 
     def __repr__(self) -> str:
         key = main_measure(self)

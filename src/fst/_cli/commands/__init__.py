@@ -10,16 +10,19 @@ from fst._cli.messages import show
 from fst._util.messages import listening
 
 _NAMES = ["demo", "select", "score", "evaluate", "train", "predict", "export", "count", "merge"]
+"""In the order of use, in which --help lists them."""
 
 
 class _Commands(click.Group):
     """Only the command that runs is imported."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return _NAMES  # in the order of use, not of the alphabet
+        return _NAMES
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for name in [cmd_name] if cmd_name in _NAMES else _NAMES:  # all, to name a near miss
+        # For an unknown name, click needs all the commands in order to suggest one.
+        names = [cmd_name] if cmd_name in _NAMES else _NAMES
+        for name in names:
             self.add_command(import_module(f"{__name__}.{name}").command)
         return super().get_command(ctx, cmd_name)
 
@@ -30,7 +33,7 @@ class _Commands(click.Group):
 )
 @click.version_option(package_name="fst-select", message="fst %(version)s")
 def group() -> None:
-    """Feature selection and Naive Bayes for count data. Try `fst demo`."""
+    """Text classification and feature selection for words, k-mers and genes. Try `fst demo`."""
 
 
 def invoke(arguments: Sequence[str] | None) -> int:

@@ -7,67 +7,80 @@ from typing import Any
 import click
 
 import fst
-from fst._cli import options
+from fst._cli.command import Command
+from fst._cli.flags import INPUT, Section, flag, refuse, threads_flag
 from fst._cli.messages import progress
 from fst._cli.output import Output, Result, as_summary, save, saved_to
-from fst._cli.reading import Reading, input_options
+from fst._cli.reading import InputFlags, input_flags
 from fst._read.formats.folder import files_in
 from fst._results.overview import described, sizes
 from fst._util import require
 from fst._util.files import refuse_output
 from fst._util.messages import counted, note
 
-TARGET = saved_to("COUNTS", "The file to save the counts in.")
+target_flag = saved_to("COUNTS", "The file to save the counts in.")
 
 
-@click.command("count", cls=options.Command)
-@click.argument("data", type=options.INPUT, nargs=-1, required=True)
-@TARGET
-@click.option(
+@click.command("count", cls=Command)
+@click.argument("data", type=INPUT, nargs=-1, required=True)
+@target_flag
+@flag(
+    Section.EVERYDAY,
     "--sample",
     type=int,
     metavar="N",
     help="Also keep a sample of N rows, such as 20000, for a more accurate search and for tuning.",
 )
-@input_options(min_df=False)
-@click.option("--scheduler", metavar="ADDRESS", help="Count on this Dask cluster, a task a file.")
+@flag(
+    Section.EVERYDAY,
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Count on this Dask cluster, a task a file.",
+)
+@input_flags(min_df=False)
 @as_summary
-@options.threads
+@threads_flag
 def command(
     data: tuple[str, ...],
     target: str,
     sample: int | None,
-    reading: Reading,
+    inputs: InputFlags,
     scheduler: str | None,
     output: Output,
     n_jobs: int | None,
 ) -> None:
     """Stream files into class counts, in bounded memory.
 
-    The counts can be merged, and serve as DATA for score, select and train.
+    The counts can be merged, and serve as DATA for score, select and train. For example:
+
+    \b
+        fst count part-1.csv part-2.csv --sample 20000 -o counts.fst
     """
-    given: dict[str, Any] = reading.given() | {"sample": sample}
+    given: dict[str, Any] = inputs.given() | {"sample": sample}
     if scheduler is not None:
-        options.refuse({"threads": n_jobs}, "with --scheduler, where the workers set their own")
-        counts = _on_cluster(data, given, scheduler)
+        refuse({"n_jobs": n_jobs}, "with --scheduler, where the workers set their own")
+        counts = _count_on_cluster(data, given, scheduler)
     else:
         with progress("Counting") as update:
             counts = fst.count(
                 data, progress=lambda n: update(counted(n, "row"), None), n_jobs=n_jobs, **given
             )
-    finish(counts, target, output)
+    save_and_describe(counts, target, output)
 
 
-def finish(counts: fst.ClassCounts, target: str, output: Output) -> None:
-    """Save the counts, and say what they hold."""
+def save_and_describe(counts: "fst.ClassCounts", target: str, output: Output) -> None:
     save(counts, target)
     fields = sizes(counts)
-    sample = f", with a sample of {counted(counts.n_sampled, 'row')}," if counts.n_sampled else ""
-    text = [f"Saved counts of {described(fields)}{sample} in {target}"]
-    output.write(Result(text, fields | ({"n_sampled": counts.n_sampled} if sample else {})))
+    contents = described(fields)
+    if counts.n_sampled:
+        contents += f", with a sample of {counted(counts.n_sampled, 'row')},"
+        fields["n_sampled"] = counts.n_sampled
+    output.write(Result([f"Saved counts of {contents} in {target}"], fields))
 
 
-def _on_cluster(paths: tuple[str, ...], given: dict[str, Any], address: str) -> fst.ClassCounts:
+def _count_on_cluster(
+    paths: tuple[str, ...], given: dict[str, Any], address: str
+) -> "fst.ClassCounts":
     require("dask", "dask", "distributed")
     from distributed import Client, KilledWorker
 
@@ -80,10 +93,11 @@ def _on_cluster(paths: tuple[str, ...], given: dict[str, Any], address: str) -> 
 
     try:
         with progress("Counting"), Client(address) as client:
-            if not (workers := len(client.nthreads())):
-                note("The cluster has no workers yet; waiting for some.")
+            n_workers = len(client.nthreads())
+            if n_workers:
+                note(f"Counting {counted(len(paths), 'file')} on {counted(n_workers, 'worker')}.")
             else:
-                note(f"Counting {counted(len(paths), 'file')} on {counted(workers, 'worker')}.")
+                note("The cluster has no workers yet; waiting for some.")
             return dask.count_files(paths, **given)
     except KilledWorker:
         raise OSError("workers died again and again on one task; do they lack memory?") from None

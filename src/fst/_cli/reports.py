@@ -1,0 +1,124 @@
+"""A `Report` as the commands show it, and the flags for plots."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from fst._cli.flags import OUTPUT, Decorator, Section, bundle, flag, refuse, usage
+from fst._cli.messages import notes, progress
+from fst._cli.output import label_cell, naming_in_errors, table
+from fst._plots.canvas import check_path
+from fst._util.messages import spelled
+
+if TYPE_CHECKING:
+    from fst import Report
+
+_NOT_IN_JSON = "bins", "curve", "notes", "several_labels"
+
+
+def plot_flag(name: str, what: str) -> Decorator:
+    def checked(_context: Any, _flag: Any, path: str | None) -> str | None:
+        if path:
+            with usage():
+                check_path(path)
+        return path
+
+    help = f"Draw {what}, as .png, .svg or .pdf."
+    return flag(Section.OUTPUT, name, type=OUTPUT, callback=checked, metavar="FILE", help=help)
+
+
+def draw(plot: Callable[[str], object], path: str | None) -> None:
+    if path is not None:
+        with progress("Drawing"), naming_in_errors(path):
+            plot(path)
+
+
+@dataclass(frozen=True)
+class ReportFlags:
+    """What is to be shown of a report, beyond its headline."""
+
+    per_class: bool = False
+    plot_classes: str | None = None
+    plot_calibration: str | None = None
+    plot_coverage: str | None = None
+
+    def require(self, has_report: bool, reason: str) -> None:
+        if not has_report:
+            refuse(asdict(self), reason)
+
+    def lines(self, report: "Report", title: str) -> list[str]:
+        """The lines of a report, as for `headline`. Its notes are passed on."""
+        notes(report.notes)
+        return [*self.class_table(report), *headline(report, title)]
+
+    def class_table(self, report: "Report") -> list[str]:
+        if not self.per_class:
+            return []
+        entries = report.per_class
+        columns = {
+            "class": [spelled(entry["class"]) for entry in entries],
+            "precision": [f"{entry['precision']:.3f}" for entry in entries],
+            "recall": [f"{entry['recall']:.3f}" for entry in entries],
+            "F1": [f"{entry['f1']:.3f}" for entry in entries],
+            "rows": [f"{entry['rows']:,.0f}" for entry in entries],
+            "most often taken for": [label_cell(entry["confused_with"], None) for entry in entries],
+        }
+        return ["", *table(columns, left=("class", "most often taken for")), ""]
+
+    def draw(self, report: "Report") -> None:
+        draw(report.plot, self.plot_classes)
+        draw(report.plot_calibration, self.plot_calibration)
+        draw(report.plot_coverage, self.plot_coverage)
+
+
+report_flags = bundle(
+    "reporting",
+    ReportFlags,
+    flag(
+        Section.OUTPUT,
+        "--per-class",
+        is_flag=True,
+        help="Show each class's precision, recall and F1.",
+    ),
+    plot_flag("--plot-classes", "each class's precision and recall"),
+    plot_flag("--plot-calibration", "how often the label is right by its probability"),
+    plot_flag("--plot-coverage", "the precision against the coverage, for each threshold"),
+)
+
+
+def headline(report: "Report", title: str) -> list[str]:
+    """The main figures. The title has {} for the name of the measure."""
+    return [f"{title.format(measure(report))}: {figures(report)}", *threshold_lines(report)]
+
+
+def measure(report: "Report") -> str:
+    return "micro F1" if report.several_labels else "accuracy"
+
+
+def figures(report: "Report") -> str:
+    if report.several_labels:
+        beside = f"{report.accuracy:.3f} of the rows get exactly their labels"
+    else:
+        beside = f"always guessing the largest class gives {report.majority:.3f}"
+    return f"{report.micro_f1:.3f} (macro F1 {report.macro_f1:.3f}; {beside})"
+
+
+def threshold_lines(report: "Report") -> list[str]:
+    """What the threshold keeps, or the figures of each rank."""
+    if report.ranks:
+        names = ["accuracy"] if report.threshold is None else ["accuracy", "coverage", "precision"]
+        columns = {"rank": [str(rank["rank"]) for rank in report.ranks]}
+        for name in names:
+            columns[name] = [f"{rank[name]:.3f}" for rank in report.ranks]
+        return table(columns)
+    if report.threshold is None:
+        return []
+    return [
+        f"At the threshold of {report.threshold:g}, {report.coverage:.3f} of the rows get a "
+        f"label, and {report.precision:.3f} of the labels given are right."
+    ]
+
+
+def report_fields(report: "Report") -> dict[str, Any]:
+    """The fields of a report in JSON."""
+    return {name: value for name, value in vars(report).items() if name not in _NOT_IN_JSON}
