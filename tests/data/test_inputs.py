@@ -179,9 +179,9 @@ def test_a_frame_of_one_column_of_texts_is_its_rows():
     assert_array_equal(
         fst.train(frame, y, k=9).predict(frame), fst.train(TEXTS, y, k=9).predict(TEXTS)
     )
-    for job in (fst.MultinomialNB().fit, lambda *d: fst.select(*d, 3)):
-        with pytest.raises(ValueError, match=r"holds texts.*fst\.train"):
-            job(frame, y)
+    assert fst.select(frame, y, 3).names == fst.select(TEXTS, y, 3).names
+    with pytest.raises(ValueError, match=r"holds texts.*fst\.train"):
+        fst.MultinomialNB().fit(frame, y)
     with pytest.raises(ValueError, match=r"holds texts.*fitted on counts"):
         fst.MultinomialNB().fit(FRAME, y).predict(TEXTS)
 

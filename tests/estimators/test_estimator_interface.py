@@ -49,13 +49,17 @@ def estimator(request):
 
 
 def excused(estimator):
-    if not isinstance(estimator, fst.Classifier):
+    negative = "its data is negative, whatever the tags say"
+    if isinstance(estimator, fst.BernoulliNB):
         return {}
+    if not isinstance(estimator, fst.Classifier):
+        return {"check_decision_proba_consistency": negative}
     weights = "rows are held out whole, so weight 2 is not a repeated row"
     return {
         "check_sample_weight_equivalence_on_dense_data": weights,
         "check_sample_weight_equivalence_on_sparse_data": weights,
-        "check_class_weight_classifiers": "its data is negative, whatever the tags say",
+        "check_class_weight_classifiers": negative,
+        "check_decision_proba_consistency": negative,
     } | ({"check_n_features_in_after_fitting": "it counts those kept"} if estimator.k else {})
 
 

@@ -118,9 +118,9 @@ def test_evaluation_equals_a_search_for_each_fold_and_size(search, criterion):
         scores = [accuracy_score(y[t], predicted[t], sample_weight=w[t]) for _, t in folds]
         f1 = f1_score(y, predicted, average="macro", sample_weight=w)
         jaccard = np.mean([len(a & b) / len(a | b) for a, b in combinations(subsets, 2)])
-        assert_allclose(
-            [*result.values()], [k, np.mean(scores), np.std(scores, ddof=1) / 3**0.5, f1, jaccard]
-        )
+        mean = np.mean(scores)
+        error = max(np.std(scores, ddof=1) / 3**0.5, (mean * (1 - mean) / len(y)) ** 0.5)
+        assert_allclose([*result.values()], [k, mean, error, f1, jaccard])
 
 
 def test_random_labels_score_near_chance():

@@ -68,6 +68,7 @@ def test_threads_may_share_a_model(model):
     "code",
     [
         "import fst; print(*fst.load('m').predict(['cheap pills']))",
+        "import fst; print(*(r['label'] for r in fst.predict(fst.load('m'), ['cheap pills'])))",
         "from fst._cli.commands import invoke; invoke(['predict', 'm', 'a.txt', '-q'])",
         "from fst._cli.commands import invoke; invoke(['predict', 'm', 'a.csv', '-q'])",
     ],
@@ -89,7 +90,6 @@ def test_answering_imports_nothing_heavy(code):
         "copy.deepcopy(m).k == copy.copy(m).k == 20",
         "__import__('sklearn').clone(m).k == 20",
         "fst.save(m, 'again') or fst.load('again').settings_ == m.settings_",
-        "next(iter(fst.predict(m, ['tea'])))['label'] == 'tea'",
         "m.predict(('tea',)) == ['tea']",
         "setattr(m, 'n_jobs', 1) or m.get_params()['n_jobs'] == 1",
         "all(pool.map(lambda t: m.predict([t])[0] == m.explain([t])[0]['label'], ['tea'] * 9))",

@@ -116,3 +116,11 @@ def test_the_manual_s_programs_run(release, page):
         else:
             exec(compile(example, page, "exec"), namespace)
     assert namespace["fst"] is fst
+
+
+def test_the_parts_of_objects_open_under_the_private_names_that_they_had():
+    """A user may have pickled a selection's `subsets` or a dataset's `vocabulary` alone."""
+    things = pickle.loads((HERE / "v3" / "parts.pickle").read_bytes())
+    assert {size: list(subset) for size, subset in things["subsets"].items()} == things["listed"]
+    assert things["vocabulary"].keys.tolist() == ["a", "b", "c", "d"]
+    assert things["cells"].tokens.sum() == observe.X.sum()

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from fst import _defaults
 from fst._data.dataset import Dataset
 from fst._data.subset import Subset
-from fst._fitting.training_data import TrainingData, as_source, for_part
+from fst._fitting.training_data import TrainingData, as_source
 from fst._models.model import Model
 from fst._results.terms import describe
 from fst._results.thresholds import PrecisionNotReached
@@ -185,9 +185,7 @@ def _cross_validated(
     unreached: dict[int, PrecisionNotReached] = {}
 
     def train_each_size(part: TrainingData) -> dict[int, Model | None]:
-        class_weight = for_part(prepared.options.class_weight, part.counts)
-        options = replace(prepared.options, class_weight=class_weight)
-        fold = replace(prepared, data=part, options=options, kept=None)
+        fold = replace(prepared, data=part, kept=None)
         chooser = Chooser(fold, sizes[0], sizes)
         models = {}
         for size in sizes:

@@ -13,7 +13,7 @@ from fst._data.labels import has_several
 from fst._data.subset import Subset
 from fst._data.terms import are_sequences, as_terms
 from fst._fitting.splits import with_copies
-from fst._fitting.training_data import TrainingData, as_training_data, for_part
+from fst._fitting.training_data import TrainingData, as_training_data, class_factors
 from fst._models.selection import Selection
 from fst._search.constraints import Constraints, lists_by_name
 from fst._search.options import given_for_search, lists_features
@@ -55,8 +55,9 @@ def prepare(
 
     counted = _counted(source, options)
     data = _training_data(counted, options)
-    if previous and "class_weight" in previous.inherited:  # It may name classes that are gone.
-        options = replace(options, class_weight=for_part(options.class_weight, data.counts))
+    is_inherited = previous is not None and "class_weight" in previous.inherited
+    if options.class_weight is not None and not is_inherited:  # That may name former classes.
+        class_factors(options.class_weight, data.counts)  # This refuses an unknown label.
     if selects and previous is None and _is_stable(data, options):
         options = replace(options, stable=True)
     constraints, fold_constraints = _constraints(data, options, previous if selects else None)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fst._fitting.calibration import losses
-from fst._fitting.training_data import Rows, class_factors
+from fst._fitting.training_data import Rows, class_factors, for_part
 from fst._search.options import holds_rows
 from fst._util.types import Floats
 from fst._workflow.fit import Fitter
@@ -46,7 +46,8 @@ class Trials:
         self.n_held_out = sum(len(test) for _, test in self.splits)
         self.class_factors: Floats = np.ones(len(counts.classes))
         if prepared.options.class_weight is not None:
-            self.class_factors = class_factors(prepared.options.class_weight, counts)
+            class_weight = for_part(prepared.options.class_weight, counts)
+            self.class_factors = class_factors(class_weight, counts)
         self._sizes = sizes
         self._prepared: Prepared | None = None
         self._folds: list[tuple[Fitter, Rows]] = []
