@@ -21,7 +21,8 @@ from fst._data.dataset import Dataset
 from fst._data.vocabulary import Vocabulary
 from fst._read.counting import count_for, counting_job, first_choices
 from fst._read.job import Job
-from fst._read.merge import note_look_alikes, with_feature_names
+from fst._read.look_alikes import note_look_alikes
+from fst._read.merge import with_feature_names
 from fst._read.options import ReadOptions
 from fst._read.source import NoRows
 from fst._store.estimator import saved_form
@@ -281,20 +282,18 @@ def _add(parts: Sequence[_NotedCounts]) -> _NotedCounts:
 
 
 def _by_block(model: Any, method: str, X: da.Array, empty: Array) -> da.Array:
+    """A method's result for each block of rows, lazily. `empty` is its result for no rows."""
     blocks = _row_blocks(X)
     saved = saved_form(model)
     training_width = saved.model.columns.width if saved and saved.model else None
     if X.shape[1] not in (model.n_features_in_, training_width):
         raise ValueError(f"X has {X.shape[1]} features, but the model has {model.n_features_in_}")
-    shared = delayed(
-        copy.deepcopy(model), traverse=False
-    )  # one copy in the graph, however many blocks
-    results = [
-        da.from_delayed(
-            delayed(_apply)(shared, method, block, empty), (rows, *empty.shape[1:]), meta=empty
-        )
-        for block, rows in zip(blocks, X.chunks[0], strict=True)
-    ]
+    # The graph then holds one copy of the model, however many blocks there are.
+    shared = delayed(copy.deepcopy(model), traverse=False)
+    results = []
+    for block, n_rows in zip(blocks, X.chunks[0], strict=True):
+        task = delayed(_apply)(shared, method, block, empty)
+        results.append(da.from_delayed(task, (n_rows, *empty.shape[1:]), meta=empty))
     return da.concatenate(results)
 
 

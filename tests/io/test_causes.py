@@ -66,7 +66,7 @@ def test_a_table_with_a_log_is_refused(log, system):
 
 
 @pytest.mark.parametrize("module", [bz2, lzma, gzip])
-def test_every_packed_stream_is_read_or_named(module):
+def test_every_compressed_stream_is_read_or_named(module):
     first, second = (module.compress(text) for text in (b"g,label\n1,a\n", b"2,b\n" * 50))
     assert fst.read(write("a.csv", first + second)).X.shape[0] == 51
     for at in (0, 1, 12):
@@ -80,9 +80,10 @@ def test_every_packed_stream_is_read_or_named(module):
 )
 def test_bgzip_needs_its_end_marker(lines):
     def block(text):
-        packed = zlib.compress(text, wbits=-15)
-        head = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0" + struct.pack("<H", len(packed) + 25)
-        return head + packed + struct.pack("<II", zlib.crc32(text), len(text))
+        compressed = zlib.compress(text, wbits=-15)
+        size = struct.pack("<H", len(compressed) + 25)
+        head = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0" + size
+        return head + compressed + struct.pack("<II", zlib.crc32(text), len(text))
 
     blocks = [*map(block, lines), block(b"")]
     assert fst.read(write("a.csv.gz", b"".join(blocks))).y.tolist() == ["a", "b"]
@@ -150,14 +151,14 @@ def tenx(path):
             file[f"matrix/features/{name}"] = np.array(["e1", "e2", "e3"], "S")
 
 
-def test_a_packed_hdf5_file_is_read_unless_the_temporary_folder_is_full():
+def test_a_compressed_hdf5_file_is_read_unless_the_temporary_folder_is_full():
     tenx("a.h5")
     cells().write_h5ad("b.h5ad")
     write("y", "a\na\nb\nb\n")
     for name in ("a.h5", "b.h5ad"):
-        packed = write(f"{name}.gz", gzip.compress(Path(name).read_bytes()))
-        assert fst.read(packed, labels="y").X.toarray().tolist() == X.tolist()
-        assert "TMPDIR" in limited(f"score {packed} --labels y", resource.RLIMIT_FSIZE, 1000)
+        compressed = write(f"{name}.gz", gzip.compress(Path(name).read_bytes()))
+        assert fst.read(compressed, labels="y").X.toarray().tolist() == X.tolist()
+        assert "TMPDIR" in limited(f"score {compressed} --labels y", resource.RLIMIT_FSIZE, 1000)
 
 
 @pytest.mark.parametrize("number", [32001, 32015])  # Blosc and Zstandard
@@ -167,7 +168,7 @@ def test_an_hdf5_filter_that_is_not_installed(number):
         attributes = dict(file.pop("X").attrs)
         how = {"chunks": X.shape, "compression": number, "allow_unknown_filter": True}
         made = file.create_dataset("X", X.shape, X.dtype, **how)
-        made.id.write_direct_chunk((0, 0), b"packed")
+        made.id.write_direct_chunk((0, 0), b"compressed")
         made.attrs.update(attributes)
     assert "not installed" in refusal("score a.h5ad --label ct")
 

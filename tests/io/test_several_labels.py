@@ -33,7 +33,7 @@ def frame(cells):
 
 
 def fasttext():
-    marks = ("".join(f"__label__{label} " for label in own) for own in LISTS)
+    marks = ("".join(f"__label__{label} " for label in labels) for labels in LISTS)
     return write("a.txt", "".join(map("{}{}\n".format, marks, TEXTS)))
 
 
@@ -87,7 +87,7 @@ def test_a_model_reads_later_labels_as_it_did_the_first(way):
     assert ([row["label"] for row in rows], rows.report.micro_f1) == (LISTS, 1)
 
 
-@pytest.mark.parametrize("form", [np.array, tuple, set, lambda own: list(np.array(own))])
+@pytest.mark.parametrize("form", [np.array, tuple, set, lambda labels: list(np.array(labels))])
 def test_cells_as_pandas_prints_them(form):
     path = write("a.csv", frame(map(form, LISTS)).to_csv(index=False))
     assert list(map(sorted, read(path, label_separator=",").y)) == LISTS

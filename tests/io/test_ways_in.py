@@ -167,9 +167,9 @@ def test_a_list_among_counts_is_left_out():
 @pytest.mark.parametrize("name", ["train.csv", "array.json", "row-number.arff", "featmap.svm"])
 @pytest.mark.parametrize(("suffix", "module"), [("bz2", bz2), ("xz", lzma)])
 def test_bzip2_and_xz(name, suffix, module):
-    packed = module.compress(case(name).read_bytes())
-    assert table(read(write(f"{name}.{suffix}", packed))) == table(read(case(name)))
-    for damaged in (packed[:-9], packed[:30] + bytes(9) + packed[39:]):
+    compressed = module.compress(case(name).read_bytes())
+    assert table(read(write(f"{name}.{suffix}", compressed))) == table(read(case(name)))
+    for damaged in (compressed[:-9], compressed[:30] + bytes(9) + compressed[39:]):
         with pytest.raises(ValueError, match="damaged or cut short"):
             read(write("a", damaged))
 

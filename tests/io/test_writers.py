@@ -21,8 +21,9 @@ def drawn(seed):
     y = draw.choice(draw.choice(LABELS, 3, False), n := draw.integers(20, 60)).tolist()
     if seed % 3 == 0:
         texts = [" ".join(draw.choice(WORDS, draw.integers(2, 9))) for _ in y]
-        X = (cutter := fst.Vectorizer()).fit_transform(texts).toarray()
-        frame, names = pd.DataFrame({"text": texts}), cutter.get_feature_names_out()
+        vectorizer = fst.Vectorizer()
+        X = vectorizer.fit_transform(texts).toarray()
+        frame, names = pd.DataFrame({"text": texts}), vectorizer.get_feature_names_out()
     else:
         X = draw.poisson(draw.choice([0.5, 4, 300], 5), (n, 5)) / draw.choice([1, 1, 4], 5)
         frame = pd.DataFrame(X, columns=(names := ["g1", "Sst", "a b", "µ", "n.2"]))
@@ -79,7 +80,9 @@ def test_every_writer_gives_the_same_rows(seed, monkeypatch):
         shrink_batches(monkeypatch)
     for name, save in (IN_ORDER | BY_LABEL).items():
         save(frame, name)
-        found, own = table(fst.read(name)), expected
+        found, wanted = table(fst.read(name)), expected
         if name in BY_LABEL:
-            found, own = (sorted((y, sorted(x.items())) for y, x in rows) for rows in (found, own))
-        assert found == own, name
+            found, wanted = (
+                sorted((y, sorted(x.items())) for y, x in rows) for rows in (found, wanted)
+            )
+        assert found == wanted, name

@@ -94,12 +94,12 @@ class AnnDataReader(ABC):
         with_counts = [layer for layer in self.matrices if self._fault(layer) is None]
         if not with_counts:
             advice = "no layer holds counts"
+        elif len(with_counts) == 1:
+            advice = f"the layer {listed(with_counts)} holds counts"
         else:
-            names = listed(with_counts)
-            hold = (
-                f"the layers {names} hold" if len(with_counts) > 1 else f"the layer {names} holds"
-            )
-            advice = f"{hold} counts, so {self.how_to_choose(with_counts[0])}"
+            advice = f"the layers {listed(with_counts)} hold counts"
+        if with_counts:
+            advice += f", so {self.how_to_choose(with_counts[0])}"
         if fault == "fractions":
             advice += f"; to use X as it is, {self.how_to_choose('X')}"
         return advice

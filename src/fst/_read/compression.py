@@ -10,9 +10,11 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 _HEAD_BYTES = 2**16
+"""The first bytes, by which a file's compression and format are recognised."""
 _COMPRESSED_BYTES = 2**16
+"""The compressed bytes that are read at a time."""
 _PLAIN_BYTES = 2**20
-"""These two are how much is read at a time."""
+"""The uncompressed bytes that are read at a time."""
 _BGZIP_START = re.compile(rb"\x1f\x8b\x08\x04.{8}BC", re.DOTALL)
 _BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 

@@ -14,7 +14,8 @@ from fst._read.batch import Batch, stack
 from fst._read.feature_names import FeatureNamer, vocabulary_of
 from fst._read.job import Choices, Job
 from fst._read.labels import dataset_labels
-from fst._read.merge import note_look_alikes, renumbered_counts
+from fst._read.look_alikes import note_look_alikes
+from fst._read.merge import renumbered_counts
 from fst._read.options import ReadOptions
 from fst._read.running_sum import RunningSum
 from fst._read.sheet import FeatureIds, in_groups

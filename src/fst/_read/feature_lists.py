@@ -27,7 +27,7 @@ _Spelling: TypeAlias = Callable[[str], str]
 
 
 def as_lines(names: list[str], *, finished: bool) -> list[str]:
-    """The lines of a list of features. That of an interrupted search says so in its first."""
+    """The lines of a list of features. If the search was interrupted, the first line says so."""
     lines = list(map(_quoted_if_needed, names))
     return lines if finished else [_UNFINISHED, *lines]
 

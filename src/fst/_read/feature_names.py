@@ -10,7 +10,7 @@ from fst._data.dataset import Absent, Dataset
 from fst._data.names import as_array, as_names, positions
 from fst._data.vocabulary import Vocabulary
 from fst._read.batch import Batch
-from fst._read.formats.matrices import read_feature_names
+from fst._read.formats.name_files import read_feature_names
 from fst._read.job import Choices, Job
 from fst._read.labels import dataset_labels
 from fst._read.sheet import FeatureIds
@@ -124,13 +124,14 @@ class FeatureNamer:
     def dataset(self, batch: Batch) -> Dataset:
         """The batch, which is tokenised and is used up, as a Dataset."""
         job = self._job
-        X, vocabulary, by_id = self._own_features(batch)
+        X, vocabulary, by_id = self._file_features(batch)
         absent = None
         if not job.learns:
             X = job.trained.align(X, vocabulary, by_id=by_id)
             # Only a file that names all its features can be said to lack one.
             if not (by_id or batch.terms or batch.choices.has_sparse_names):
-                absent = self._absent = self._absent or Absent.of(job.trained, vocabulary)
+                self._absent = self._absent or Absent.of(job.trained, vocabulary)
+                absent = self._absent
             self._note_missing_features(X, absent)
             vocabulary = job.trained
             if batch.terms and not vocabulary.terms:
@@ -146,7 +147,7 @@ class FeatureNamer:
             absent=None if job.allows_missing else absent,
         )
 
-    def _own_features(self, batch: Batch) -> tuple[Sparse, Vocabulary, bool]:
+    def _file_features(self, batch: Batch) -> tuple[Sparse, Vocabulary, bool]:
         """The batch's counts, their features, and whether these match training features by id."""
         X = batch.X
         ids = batch.feature_names

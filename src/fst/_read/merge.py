@@ -10,7 +10,7 @@ from fst._data.counts import ClassCounts
 from fst._data.vocabulary import Vocabulary
 from fst._read.feature_names import FeatureNamer, first_id_of
 from fst._read.job import Job
-from fst._read.labels import class_notes, look_alike_notes
+from fst._read.look_alikes import note_look_alikes
 from fst._read.options import ReadOptions
 from fst._read.running_sum import RunningSum
 from fst._read.sheet import FeatureIds
@@ -91,16 +91,6 @@ def merge(
             source_name = paths[0] if paths else "counts"
             counts = with_feature_names(counts, source_name, options, assume_first_id=True)
     return counts if min_df == 1 else counts.take(counts.frequent(min_df))
-
-
-def note_look_alikes(counts: ClassCounts) -> None:
-    """Tell of classes and columns that files may have spelled in different ways."""
-    vocabulary = counts.vocabulary
-    notes = class_notes(counts.classes, vocabulary)
-    if not (vocabulary.is_numbered or vocabulary.terms):
-        notes += look_alike_notes(np.asarray(vocabulary.keys), "features")
-    for sentence in notes:
-        note(sentence)
 
 
 def with_feature_names(

@@ -18,13 +18,15 @@ _FOLDER_COLUMN = "folder"
 _NOT_DATA = re.compile(r"_.*|(readme|licen[cs]e)(\..*)?", re.IGNORECASE)
 _PART_NAME = re.compile(r"part[-_.]\d.*", re.IGNORECASE)
 _DASK_PART_NAME = re.compile(r"\d+\.part")
-"""Dask gives such names to both CSV and JSON files."""
+"""The name that Dask gives to both CSV and JSON files."""
 _UNPARTITIONED_FORMATS = ("mtx", "npz", "trn")
-"""Their rows and columns go by position, so they cannot be joined."""
+"""Formats whose files cannot be joined, because their rows and columns go by position."""
 _TRANSACTION_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 
 
 class PartitionFile(NamedTuple):
+    """One file of a partitioned table."""
+
     path: Path
     format: str | None
     columns: dict[str, str]
@@ -67,7 +69,7 @@ def _refuse_transaction_log(root: Path) -> None:
 
 
 def _data_files(root: Path, ignore: Collection[str]) -> Iterator[Path]:
-    """The files below a folder, without such as _SUCCESS and README."""
+    """The files below a folder, without _SUCCESS, README and the like."""
     for entry in entries_of(root):
         if entry.name in ignore:
             continue

@@ -13,12 +13,13 @@ from fst._data.tokenising import no_terms
 from fst._read.batch import stack
 from fst._read.feature_names import FeatureNamer
 from fst._read.job import Job, as_like
-from fst._read.labels import class_notes, dataset_labels
+from fst._read.labels import dataset_labels
+from fst._read.look_alikes import class_notes
 from fst._read.options import ReadOptions
 from fst._read.sheet import FeatureIds
 from fst._read.source import Source, opened
 from fst._read.stages import batches
-from fst._read.tokenising import tokenised
+from fst._read.tokenising import tokenise_batch
 from fst._util import public
 from fst._util.checks import whole_number
 from fst._util.messages import Notes, listening, note, noting, option
@@ -99,7 +100,7 @@ def read_for(source: Any, job: Job, min_df: int = 1) -> Dataset:
         texts = rows.texts
         # The tokeniser can drop rare terms itself, unless rows count by their weights.
         tokeniser_min_df = min_df if texts is not None and rows.weights is None else 1
-        rows = tokenised(rows, job, tokeniser_min_df)
+        rows = tokenise_batch(rows, job, tokeniser_min_df)
         if isinstance(rows.feature_names, FeatureIds) and namer.needs_first_id:
             namer.settle_first_id(rows.feature_names, rows.X.shape[1], assume=job.learns)
         data = namer.dataset(rows)
@@ -177,7 +178,7 @@ def _datasets(source: Any, job: Job) -> Iterator[Dataset]:
             if isinstance(batch.feature_names, FeatureIds) and namer.needs_first_id:
                 ids, width = _ids_of_whole_file(batch.feature_names, batch.X.shape[1], file, job)
                 namer.settle_first_id(ids, width, assume=False)
-            yield namer.dataset(tokenised(batch, job))
+            yield namer.dataset(tokenise_batch(batch, job))
 
 
 def _ids_of_whole_file(

@@ -86,11 +86,11 @@ class Chunk(NamedTuple):
 
     n_rows: int
     line_of: Callable[[int], int] = lambda row: row + 1
-    """Gives the place of a row in the file, for messages."""
+    """A function that gives the place of a row in the file, for messages."""
     cells: Callable[[int], Sequence[Any]] = lambda position: ()
-    """Gives the cells of a column that is not among the counts."""
+    """A function that gives the cells of a column that is not among the counts."""
     counts: Callable[[], Sparse] | None = None
-    """Gives the counts as CSR of float64, without duplicates or stored zeros."""
+    """A function that gives the counts as CSR of float64, without duplicates or stored zeros."""
     feature_names: Array | FeatureIds | None = None
     """The names of those counts, unless they are the sheet's `feature_namings` or headings."""
     y: Array | None = None
@@ -109,7 +109,7 @@ class Sheet:
     """A file's rows, before anything is known of the roles of its columns."""
 
     chunks: Callable[[list[int]], Iterator[Chunk]]
-    """Gives the rows, given the positions of the columns of counts. It is called once."""
+    """A function from the positions of the columns of counts to the rows. It is called once."""
     metadata: Metadata = field(default_factory=Metadata)
     header: Sequence[str] = ()
     sample: Mapping[int, Sequence[Any]] = field(default_factory=dict)
@@ -119,7 +119,7 @@ class Sheet:
     shape: tuple[int, int] | None = None
     """The rows and features of a matrix that is read whole."""
     feature_namings: Callable[[], dict[str, list[str]]] | None = None
-    """Gives each way in which the file names the features of its matrix, the usual one first."""
+    """A function that gives each way in which the file names its features, the usual one first."""
 
 
 def sample_size(header: Sequence[str]) -> int:

@@ -8,14 +8,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fst._data.vocabulary import Vocabulary
 from fst._read.batch import Batch
 from fst._read.batching import Batcher
-from fst._read.formats import delimited
-from fst._read.formats.choice import FORMATS, evident_format, format_by_content
-from fst._read.formats.delimited_rows import find_separator
+from fst._read.format_guess import advice_on_guessed_csv, guess_format, is_prose_vocabulary
+from fst._read.formats.choice import FORMATS, evident_format
 from fst._read.formats.folder import entries_of
-from fst._read.formats.sequences import SEQUENCE_COLUMN
 from fst._read.job import Job
 from fst._read.labelling import Labeller
 from fst._read.labels import LABEL_HEADINGS
@@ -29,10 +26,6 @@ from fst._read.sheet import FormatRequest
 from fst._read.source import FileError, NoRows, Source, opened
 from fst._store import require_rows
 from fst._util.messages import counted, listed, note, option, shown
-
-_MARK_THE_LABELS = (
-    f"put a tab after each label and set {option('no_header')}, or put __label__ before it"
-)
 
 
 def batches(source: Source, job: Job) -> Iterator[Batch]:
@@ -86,16 +79,15 @@ def _file_batches(
     job: Job,
     labeller: Labeller,
 ) -> Iterator[Batch]:
+    """The batches of one file. Each of its rows also gets the cells in `constant_columns`."""
     known_format = evident_format(source, asked_format)
-    format_name = known_format or _guess_format(source, job)
+    format_name = known_format or guess_format(source, job)
     try:
         yield from _sheet_batches(source, format_name, constant_columns, job, labeller)
     except FileError as error:
         was_guessed_csv = known_format is None and format_name == "csv"
-        words = source.head_text.partition("\n")[0].split()
-        may_start_with_label = len(words) > 1 and words[0].isalnum()
-        if was_guessed_csv and job.learns and may_start_with_label:
-            advice = f"If a space ends each line's label, {_MARK_THE_LABELS}"
+        advice = advice_on_guessed_csv(source, job) if was_guessed_csv else None
+        if advice:
             raise type(error)(f"{error}. {advice}") from None
         raise
 
@@ -103,6 +95,7 @@ def _file_batches(
 def _sheet_batches(
     source: Source, format_name: str, constant_columns: dict[str, str], job: Job, labeller: Labeller
 ) -> Iterator[Batch]:
+    """The batches of a file of this format. These are the three stages."""
     _check_options(format_name, job)
     sheet = FORMATS[format_name].sheet(source, _format_request(job))
     if sheet is None:
@@ -120,6 +113,7 @@ def _sheet_batches(
 
 
 def _format_request(job: Job) -> FormatRequest:
+    """The little that a format is told of the job."""
     options = job.options
     remembered = job.remembered
     named = [options.label, remembered.label]
@@ -153,53 +147,9 @@ def _check_options(format_name: str, job: Job) -> None:
         for name in ("groups", "label", "label_columns"):
             if name in must_apply:
                 raise ValueError(f"{option(name)} has no use here without {option('labels')}")
-    if format_name in ("fasta", "fastq") and _is_of_prose(job.trained) and "format" not in given:
+    holds_sequences = format_name in ("fasta", "fastq")
+    if holds_sequences and is_prose_vocabulary(job.trained) and "format" not in given:
         raise ValueError(
             "this holds sequences, but the training data was text, tokenised into "
             f"{job.trained.terms}; to read it all the same, set {option('format')}"
-        )
-
-
-def _is_of_prose(trained: Vocabulary) -> bool:
-    """Whether the training data was text, and not counts or sequences."""
-    if not trained.terms or trained.terms.is_dna:
-        return False
-    return trained.text != (SEQUENCE_COLUMN,)
-
-
-def _guess_format(source: Source, job: Job) -> str:
-    """The format of a file whose name does not tell it."""
-    may_have_header = source.head_text.startswith((">", "@", "%", ";", "#"))
-    if source.is_live and may_have_header and not _is_of_prose(job.trained):
-        source.wait_for_head()  # One line does not tell such a format.
-    has_csv_options = bool(job.options.given().keys() & {"no_header", "separator", "quotes"})
-    format_name = format_by_content(source, is_delimited=has_csv_options and not job.tests)
-    if format_name in ("csv", "tsv") and not has_csv_options:
-        if _is_one_text_a_line(source.head_text + "\n", job):
-            format_name = "lines"
-        if job.learns and job.options.labels is None:
-            _refuse_unseparated(source.head_text)
-    note(f"The format was taken to be {format_name}.")
-    return format_name
-
-
-def _is_one_text_a_line(head: str, job: Job) -> bool:
-    """Whether a file that could be a table is, for a model of texts, one text a line."""
-    options = job.options
-    if not job.trained.terms or options.text or options.id or options.ignore:
-        return False
-    if options.labels is None and (options.label or job.tests):
-        return False
-    text_headings = {"text", *map(str.lower, job.trained.text)}
-    return not delimited.has_header(head, text_headings, TEXT_HEADINGS)
-
-
-def _refuse_unseparated(head: str) -> None:
-    """Refuse lines of words in which nothing tells a label from its text."""
-    lines = [line for line in head.split("\n") if line.strip()]
-    separator = find_separator(lines, set(LABEL_HEADINGS | TEXT_HEADINGS), usual="")
-    if not separator and lines and " " in lines[0].strip():
-        raise ValueError(
-            f"the lines have no separator that sets a label apart; {_MARK_THE_LABELS}, or give "
-            f"the labels as {option('labels')} with {option('format')} lines"
         )

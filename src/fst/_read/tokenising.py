@@ -56,7 +56,7 @@ def _have_few_spaces(texts: list[str]) -> bool:
     return 2 * len(spaced) < len(start)
 
 
-def tokenised(batch: Batch, job: Job, min_df: int = 1) -> Batch:
+def tokenise_batch(batch: Batch, job: Job, min_df: int = 1) -> Batch:
     """The batch with counts in the place of its texts, if it has any."""
     if batch.texts is None or batch.terms is None:
         return batch

@@ -19,7 +19,7 @@ from fst._util.types import Ints, Sparse
 from fstcore.scanner import Fault, scan_arff
 
 _MEKA_LABELS = re.compile(r":(?:[^:]*\s)?-C\s+(-?\d{1,9})\b")
-"""In the relation's name: that many first attributes, or last ones if negative, are labels."""
+"""MEKA's "-C n" in the relation's name. The first n attributes are labels, or the last -n."""
 _CAUSES = {
     "pair": "expected an index and a value, or the closing }}, but found {text}",
     "index": "the index {text} is past the last of the {n} attributes",

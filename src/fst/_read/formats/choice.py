@@ -28,7 +28,7 @@ class FileFormat(NamedTuple):
     """How a format is read and recognised."""
 
     sheet: Callable[[Source, FormatRequest], Sheet | None]
-    """Reads a source. It gives None for a file without rows."""
+    """The function that reads a source. It gives None for a file without rows."""
     options: frozenset[str]
     """The options of reading that have a use with it."""
     start: str | None = None

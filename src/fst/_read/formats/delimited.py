@@ -156,9 +156,9 @@ def _written_header(
     names = [clean(name) for name in as_written]
     metadata = program_metadata(names)
     if separator == "\t":
-        of_orange = orange_metadata(names, [cells for _, cells in below[:2]])
-        if of_orange is not None:
-            metadata = of_orange
+        orange = orange_metadata(names, [cells for _, cells in below[:2]])
+        if orange is not None:
+            metadata = orange
             below = below[2:]
     filled_rows = [cells for _, cells in below if _is_filled(cells)]
     if has_row_names(names, filled_rows, is_likely=request.has_loose_rows):

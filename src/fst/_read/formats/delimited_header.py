@@ -1,4 +1,4 @@
-"""Which of the first rows of a CSV or TSV file is the header, and what some programs' say."""
+"""The header of a CSV or TSV file: which row it is, and what it says about the columns."""
 
 import re
 from collections import Counter

@@ -23,9 +23,9 @@ TOP_ROWS = 50
 _NO_QUOTES = "set quotes to False (--no-quotes)"
 _SEPARATORS = "\t;|,"  # In a tie the comma loses, as it is the commonest within cells.
 _MANY_CELLS = 2**20
-"""Past so many, the cells of a row are counted before it is split."""
+"""The number of cells past which a row is checked before it is split."""
 _LINE_END_CHARACTERS = 2**15
-"""The separator is judged by so many characters at each end of a line."""
+"""The characters at each end of a line by which the separator is judged."""
 _OPENS_QUOTE = re.compile(r'(?:^|\t)"(?:[^"]|"")*+$')
 
 
@@ -136,7 +136,7 @@ def _quoted_rows(
     lines: Iterator[NumberedLine], separator: str, source: Source
 ) -> Iterator[NumberedRow]:
     """The rows of a file in which quotes enclose cells."""
-    first_line = 0  # That of the row which is being read, or 0 before it begins.
+    first_line = 0  # This is where the current row begins, or 0 until its first line is read.
     last_line = 0
     last_text = ""
 

@@ -188,10 +188,10 @@ class _JsonArrayReader:
         while True:
             blanks = _BLANKS.match(self._text, self._offset)
             assert blanks is not None
-            self._offset = end = blanks.end()
+            self._offset = blanks.end()
             self._line += blanks[0].count("\n")
-            if end < len(self._text):
-                return self._text[end]
+            if self._offset < len(self._text):
+                return self._text[self._offset]
             if not self._read_more():
                 return ""
 

@@ -80,10 +80,12 @@ def in_parallel(
 
 
 def _cause(kind: str, from_fault: bytes, explain: Callable[[str, str], str]) -> str:
+    """The message for a fault of this kind, given the bytes from its place on."""
     text = from_fault.decode(errors="replace").partition("\n")[0]
     word = re.split(r"[ \t}]|,(?!\d+(?:\s+\d+:|$))", text)[0]
     if kind == "index":
-        word = text = re.split(r"\D", text)[0]
+        word = re.split(r"\D", text)[0]
+        text = word
         if int(word) >= MAX_FEATURES:
             kind = "limit"
     elif kind == "number" and word in ("?", ""):

@@ -7,7 +7,8 @@ from typing import Any
 
 from fst._read.formats import hdf5
 from fst._read.formats.folder import entries_of
-from fst._read.formats.matrices import barcodes_beside, file_beside, read_feature_names, read_mtx
+from fst._read.formats.matrices import read_mtx
+from fst._read.formats.name_files import barcodes_beside, file_beside, read_feature_names
 from fst._read.sheet import Chunk, FormatRequest, Metadata, Sheet
 from fst._read.source import Source, opened, plain_name
 from fst._util.messages import listed

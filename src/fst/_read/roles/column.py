@@ -18,7 +18,7 @@ FEATURE_HEADING = re.compile(r"#? ?(otu|asv|(otu|asv|feature)[ _.]?id)", re.IGNO
 _INDEX_HEADING = re.compile(r"unnamed: 0(\.\d+)?|__index_level_\d+__|\.{3}1", re.IGNORECASE)
 """What pandas and R call an index that had no name."""
 _NUMBER_HEADING = re.compile(r"(?i:#|(.*[ _.])?(no\.?|nr\.?))|.*[a-z](No|Nr)|.* Number")
-"""These are the names of ids, but also of nitric oxide and of a copy number."""
+"""Headings such as "No." that often stand over ids, but also over nitric oxide or a copy number."""
 # This is loose on purpose: a column of "1,5" or "3 kg" is to be refused, not passed over as words.
 _LOOSE_NUMBER = re.compile(r"\W{0,2}\d[\d.,'\s]*+(?:[eE][-+]?\d+|[^\d\s]{0,4})")
 _PLAIN_NUMBER = re.compile(r"[\d.,]+(e[-+]?\d+)?|true|false", re.IGNORECASE)

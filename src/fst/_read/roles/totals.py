@@ -14,11 +14,12 @@ from fst._util.types import Array, Ints, Sparse
 
 _TOTAL = re.compile(r"(.* )?(sub)?totals?( \(.*\))?:?|sum:?|average:?", re.IGNORECASE)
 _PART_OF_TOTAL = re.compile("[oO][tT][aA][lL]|[uU][mM]|[vV][eE][rR][aA]")
-"""Any match of `_TOTAL` holds one of these, which are much quicker to look for."""
+"""Letters that any match of `_TOTAL` holds, and that are much quicker to look for."""
 _TOTAL_IF_IT_ADDS_UP = re.compile(
     r"(all|(row[ _]?)?(total|sum)s?|summe|gesamt\w*|totaal|totale|somme|suma):?", re.IGNORECASE
 )
-_TOLERANCE = 1e-2  # It is relative, and large because a spreadsheet saves what it shows.
+_TOLERANCE = 1e-2
+"""The relative error of a total. It is large because a spreadsheet saves only what it shows."""
 
 
 def without_total_in_sample(sheet: Sheet) -> Sheet:
@@ -55,7 +56,7 @@ def columns_without_total(X: Sparse, headings: Array, column_noun: str) -> Ints:
 class TotalRowFinder:
     """Finds the rows of totals in one table, a chunk at a time.
 
-    A row that adds up and is called a total is left out. One that does only either gets a note.
+    A row that adds up and is called a total is left out. If only one is true, it gets a note.
     """
 
     def __init__(self, unit: str, *, keeps_all_rows: bool) -> None:
