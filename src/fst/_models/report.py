@@ -140,9 +140,10 @@ class Report:
 
         if not self.curve:
             raise ValueError("this report has no curve; make it again")
-        own = self.threshold, self.coverage, self.precision
-        is_marked = self.threshold is not None or self.several_labels
-        return quality.coverage_figure(self.curve, own if is_marked else None, path=path)
+        marked = None
+        if self.threshold is not None or self.several_labels:
+            marked = self.threshold, self.coverage, self.precision
+        return quality.coverage_figure(self.curve, marked, path=path)
 
     def _figures(self) -> str:
         if self.several_labels:
@@ -159,4 +160,5 @@ class Report:
         if self.threshold is not None:
             figures += f", coverage {self.coverage:.3f}, precision {self.precision:.3f}"
         rows = counted(sum(entry["rows"] for entry in self.bins), "row")
-        return f"<Report on {rows}: {figures}{''.join(f'. {note[:-1]}' for note in self.notes)}>"
+        notes = "".join(f". {note[:-1]}" for note in self.notes)
+        return f"<Report on {rows}: {figures}{notes}>"

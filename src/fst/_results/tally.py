@@ -19,50 +19,74 @@ from fst._util.sparse import csr
 from fst._util.types import Array, Floats, Ints, Sparse
 
 _BINS = 10
+"""The equal ranges of confidence over which calibration is measured."""
 
 
 class Tally:
-    """Memory follows the pairs of a true and a predicted class that occur, and not the rows."""
+    """The running sums behind a `Report`.
+
+    Its memory grows with the pairs of a true and a predicted class that occur, not with the rows.
+    """
 
     def __init__(self, decision: Decision) -> None:
-        self._decision, self._labels = decision, decision.classes.tolist()
-        self._n_known, self._strange_rows, self._familiar = len(self._labels), 0, 0
-        self._ranks = decision.separator if isinstance(decision, LineageDecision) else None
-        self._places = {key_of(own, self._ranks): place for place, own in enumerate(self._labels)}
-        self._pairs: dict[int, float] = defaultdict(float)
-        self._bins = np.zeros((3, _BINS))
-        self._tree = decision.tree if isinstance(decision, LineageDecision) else None
+        self._decision = decision
+        self._rank_separator: str | None = None
+        self._tree: Tree | None = None
+        if isinstance(decision, LineageDecision):
+            self._rank_separator = decision.separator
+            self._tree = decision.tree
         self.thresholds = Thresholds(self._tree.depth if self._tree else 1)
-        self._kept = np.zeros((3, self.thresholds.depth))  # passed, right of those, right of all
+
+        self._labels = decision.classes.tolist()
+        """The model's classes, and then the unknown labels in the order that they were met."""
+        self._n_known = len(self._labels)
+        self._places = {
+            key_of(label, self._rank_separator): place for place, label in enumerate(self._labels)
+        }
+        self._n_rows_with_unknown = 0
+        self._n_rows_with_known = 0
+        self._pairs: dict[int, float] = defaultdict(float)
+        """The confusion matrix. A key has the true class above bit 32, and the predicted below."""
+        self._bins = np.zeros((3, _BINS))
+        """By confidence: the weight of the rows, their summed confidence, and the weight right."""
+        self._by_rank = np.zeros((3, self.thresholds.depth))
+        """By rank: the weight that got a label, that right among it, and that right among all."""
 
     @staticmethod
     def of(decision: Decision) -> "Tally":
-        return (MultiLabelTally if isinstance(decision, MultiLabelDecision) else Tally)(decision)
+        """An empty tally of the kind that a decision needs."""
+        if isinstance(decision, MultiLabelDecision):
+            return MultiLabelTally(decision)
+        return Tally(decision)
 
     def truth(self, data: Dataset, n_rows: int) -> Any:
         """What `add` takes: here each label's place among the classes, or after them."""
-        if is_multilabel(y := data.y):
+        if is_multilabel(data.y):
             raise ValueError("the rows have several labels each, but the model gives only one")
-        labels, codes = as_labels(y, n_rows)
+        labels, codes = as_labels(data.y, n_rows)
         places = self._placed(labels)[codes]
         self._count(places >= self._n_known, places < self._n_known)
         return places
 
     def _placed(self, labels: Array) -> Ints:
+        """The place of each label. An unknown one is given the next free place."""
         places = []
         for label in labels.tolist():
-            places.append(self._places.setdefault(key_of(label, self._ranks), len(self._labels)))
-            if places[-1] == len(self._labels):
+            key = key_of(label, self._rank_separator)
+            if key not in self._places:
+                self._places[key] = len(self._labels)
                 self._labels.append(label)
+            places.append(self._places[key])
         return np.array(places, np.int64)
 
-    def _count(self, has_strange: Array, has_known: Array) -> None:
-        self._strange_rows += int(has_strange.sum())
-        self._familiar += int(has_known.sum())
+    def _count(self, has_unknown: Array, has_known: Array) -> None:
+        self._n_rows_with_unknown += int(has_unknown.sum())
+        self._n_rows_with_known += int(has_known.sum())
 
     def add(self, truth: Any, prediction: Prediction, weights: Floats, decision: Decision) -> None:
-        """`decision` may have another threshold than ours."""
-        best, is_right = prediction.best, (truth == prediction.best)[:, None]
+        """Add a batch of rows. `decision` may have another threshold than ours."""
+        best = prediction.best
+        is_right = (truth == best)[:, None]
         self._add_pairs(truth, best, weights)
         self._add_bins(prediction.confidences[:, -1], is_right[:, 0], weights)
         if self._tree:
@@ -70,7 +94,7 @@ class Tally:
             nodes = self._tree.nodes_of(self._labels[code] for code in codes.tolist())
             is_right = nodes[which] == self._tree.nodes[best]
         passes = np.arange(self.thresholds.depth) < decision.depths(prediction)[:, None]
-        self._kept += [weights @ own for own in (passes, passes & is_right, is_right)]
+        self._by_rank += [weights @ passes, weights @ (passes & is_right), weights @ is_right]
         self.thresholds.add(prediction.confidences, is_right, weights)
 
     def _add_pairs(self, truth: Array, predicted: Array, weights: Floats) -> None:
@@ -85,10 +109,10 @@ class Tally:
 
     @property
     def knows_a_label(self) -> bool:
-        return self._familiar > 0
+        return self._n_rows_with_known > 0
 
     @property
-    def strangers(self) -> str:
+    def unknown_labels(self) -> str:
         return listed(map(spelled, self._labels[self._n_known :]))
 
     @property
@@ -96,10 +120,12 @@ class Tally:
         return float(self._bins[0].sum())
 
     def report(self) -> Report:
-        """Needs some `weight`."""
-        (truth, predicted, weights), n = self._confusions(), len(self._labels)
-        rows, claims = np.bincount(truth, weights, n), np.bincount(predicted, weights, n)
-        hits = np.bincount(truth, weights * (truth == predicted), n)
+        """The report on the rows so far, which must have some `weight`."""
+        truth, predicted, weights = self._confusions()
+        n_labels = len(self._labels)
+        rows = np.bincount(truth, weights, n_labels)
+        predicted_rows = np.bincount(predicted, weights, n_labels)
+        hits = np.bincount(truth, weights * (truth == predicted), n_labels)
         ranks = [
             {
                 "rank": rank + 1,
@@ -107,11 +133,11 @@ class Tally:
                 "coverage": kept / self.weight,
                 "precision": right_kept / (kept or 1),
             }
-            for rank, (kept, right_kept, right) in enumerate(self._kept.T.tolist())
+            for rank, (kept, right_kept, right) in enumerate(self._by_rank.T.tolist())
         ]
         return self._report(
-            np.array([hits, rows, claims]),
-            np.flatnonzero(rows + claims),
+            np.array([hits, rows, predicted_rows]),
+            np.flatnonzero(rows + predicted_rows),
             accuracy=float(hits.sum() / rows.sum()),
             majority=float(rows.max() / rows.sum()),
             coverage=ranks[-1]["coverage"],
@@ -120,38 +146,50 @@ class Tally:
         )
 
     def _confusions(self) -> tuple[Ints, Ints, Floats]:
+        """The true class, the predicted class and the weight of each pair that occurred."""
         pairs = np.array(sorted(self._pairs), np.int64)
-        return pairs >> 32, pairs & (2**32 - 1), np.array([self._pairs[p] for p in pairs.tolist()])
+        weights = np.array([self._pairs[pair] for pair in pairs.tolist()])
+        return pairs >> 32, pairs & (2**32 - 1), weights
+
+    def _most_confused(self) -> dict[int, Any]:
+        """For each class that has errors, the wrong label that its rows get most often."""
+        truth, predicted, weights = self._confusions()
+        confused_with = {}
+        # The heaviest pair of a class comes last, and so it stays.
+        for i in np.argsort(-weights, kind="stable")[::-1]:
+            if truth[i] != predicted[i] and weights[i]:
+                confused_with[truth[i]] = self._labels[predicted[i]]
+        return confused_with
 
     def _report(self, sums: Floats, shown: Ints, **figures: Any) -> Report:
-        """`sums` has each class's hits, rows and claims."""
-        (hits, rows, claims), (truth, predicted, weights) = sums, self._confusions()
-        errors = [i for i in np.argsort(-weights, kind="stable")[::-1] if truth[i] != predicted[i]]
-        confusions = {truth[i]: self._labels[predicted[i]] for i in errors if weights[i]}
+        """The report on the classes `shown`. `sums` has their hits, true and predicted rows."""
+        hits, rows, predicted_rows = sums
+        confusions = self._most_confused()
         per_class = [
             {
                 "class": self._labels[c],
-                "precision": float(hits[c] / (claims[c] or 1)),
+                "precision": float(hits[c] / (predicted_rows[c] or 1)),
                 "recall": float(hits[c] / (rows[c] or 1)),
-                "f1": float(2 * hits[c] / (rows[c] + claims[c] or 1)),
+                "f1": float(2 * hits[c] / (rows[c] + predicted_rows[c] or 1)),
                 "rows": plain_number(rows[c]),
                 "confused_with": confusions.get(c),
             }
             for c in shown
         ]
         bins = [
-            {"confidence": sure / size, "accuracy": right / size, "rows": plain_number(size)}
-            for size, sure, right in self._bins.T.tolist()
+            {"confidence": confidence / size, "accuracy": right / size, "rows": plain_number(size)}
+            for size, confidence, right in self._bins.T.tolist()
             if size
         ]
         notes: tuple[str, ...] = ()
-        if self._strange_rows:
-            where = counted(self._strange_rows, "test row")
-            notes = (f"Labels that training lacks, in {where}, count as wrong: {self.strangers}.",)
+        if self._n_rows_with_unknown:
+            where = counted(self._n_rows_with_unknown, "test row")
+            labels = self.unknown_labels
+            notes = (f"Labels that training lacks, in {where}, count as wrong: {labels}.",)
         gap = abs(self._bins[1] - self._bins[2]).sum() / self.weight
         return Report(
             macro_f1=float(np.mean([entry["f1"] for entry in per_class])),
-            micro_f1=float(2 * hits.sum() / (rows.sum() + claims.sum() or 1)),
+            micro_f1=float(2 * hits.sum() / (rows.sum() + predicted_rows.sum() or 1)),
             per_class=per_class,
             calibration_error=round(float(gap), 10),
             bins=bins,
@@ -163,71 +201,84 @@ class Tally:
 
 
 class MultiLabelTally(Tally):
-    """For several labels a row. A pair is a label that a row missed, and one that it got."""
+    """A multi-label tally. A pair is a label that a row missed, and a wrong one that it got."""
 
     def __init__(self, decision: Decision) -> None:
         super().__init__(decision)
-        self._sums, self._exact, self._covered = np.zeros((3, self._n_known)), 0.0, 0.0
+        self._sums = np.zeros((3, self._n_known))
+        """By label: the weight of its hits, of its true rows, and of its predicted rows."""
+        self._exact = 0.0
+        """The weight of the rows that got exactly their labels."""
+        self._covered = 0.0
+        """The weight of the rows that got any label."""
         self._sets: dict[bytes, float] = defaultdict(float)
+        """The weight of each true set of labels."""
 
     def truth(self, data: Dataset, n_rows: int) -> Sparse:
         """Rows x labels. Texts are split as in training, and any other label is a list of one."""
         assert isinstance(self._decision, MultiLabelDecision)
-        if is_multilabel(y := separated(data.y, data.vocabulary.label_separator)):
+        y = separated(data.y, data.vocabulary.label_separator)
+        if is_multilabel(y):
             has_both = self._decision.form == "lists" and self._places.keys() >= {"0", "1"}
             multilabels = as_multilabels(y, n_rows, has_0_and_1=has_both)
-            labels, codes, ends = (
-                multilabels.classes,
-                multilabels.marks.indices,
-                multilabels.marks.indptr,
-            )
+            labels = multilabels.classes
+            codes = multilabels.marks.indices
+            ends = multilabels.marks.indptr
             if multilabels.form in ("matrix", "sparse"):
                 if len(labels) != self._n_known:
                     raise ValueError(f"y has {len(labels)} columns for {self._n_known} labels")
                 labels = self._decision.classes
         else:
-            (labels, codes), ends = as_labels(y, n_rows), np.arange(n_rows + 1)
+            labels, codes = as_labels(y, n_rows)
+            ends = np.arange(n_rows + 1)
         places = self._placed(labels)[codes]
         marks = csr(np.ones(len(places)), places, ends, len(self._labels)).sorted_indices()
-        strange = marks @ (np.arange(marks.shape[1]) >= self._n_known)
-        self._count(strange > 0, np.diff(ends) > strange)
+        n_unknown = marks @ (np.arange(marks.shape[1]) >= self._n_known)
+        self._count(n_unknown > 0, np.diff(ends) > n_unknown)
         return marks
 
     def add(self, truth: Any, prediction: Prediction, weights: Floats, decision: Decision) -> None:
         assert isinstance(decision, MultiLabelDecision)
-        chosen, is_true = decision.chosen(prediction), truth[:, : self._n_known].toarray() > 0
-        hits, sizes = chosen & is_true, np.diff(truth.indptr)
-        self._sums = np.pad(self._sums, ((0, 0), (0, max(truth.shape[1] - self._sums.shape[1], 0))))
-        self._sums[[0, 2], : self._n_known] += [weights @ hits, weights @ chosen]
+        chosen = decision.chosen(prediction)
+        is_true = truth[:, : self._n_known].toarray() > 0
+        hits = chosen & is_true
+        n_true = np.diff(truth.indptr)
+
+        n_new_labels = max(truth.shape[1] - self._sums.shape[1], 0)
+        self._sums = np.pad(self._sums, ((0, 0), (0, n_new_labels)))
+        self._sums[0, : self._n_known] += weights @ hits
         self._sums[1, : truth.shape[1]] += truth.T @ weights
-        self._exact += weights[(hits.sum(axis=1) == sizes) & (chosen.sum(axis=1) == sizes)].sum()
+        self._sums[2, : self._n_known] += weights @ chosen
+
+        is_exact = (hits.sum(axis=1) == n_true) & (chosen.sum(axis=1) == n_true)
+        self._exact += weights[is_exact].sum()
         self._covered += weights[chosen.any(axis=1)].sum()
-        sets = np.split(truth.indices.astype(np.int32), truth.indptr[1:-1])
-        for own, weight in zip(sets, weights.tolist(), strict=False):
-            self._sets[own.tobytes()] += weight
+        label_sets = np.split(truth.indices.astype(np.int32), truth.indptr[1:-1])
+        for label_set, weight in zip(label_sets, weights.tolist(), strict=False):
+            self._sets[label_set.tobytes()] += weight
+
         missed = sparse.csr_array((is_true & ~chosen) * weights[:, None])
         swaps = (missed.T @ sparse.csr_array(chosen & ~is_true)).tocoo()
         self._add_pairs(swaps.row, swaps.col, swaps.data)
-        self._add_bins(
-            prediction.confidences[:, 0], is_true[np.arange(len(sizes)), prediction.best], weights
-        )
+        is_best_right = is_true[np.arange(len(n_true)), prediction.best]
+        self._add_bins(prediction.confidences[:, 0], is_best_right, weights)
         self.thresholds.add_labels(prediction.probabilities, is_true, weights)
 
     def report(self) -> Report:
-        hits, _, claims = self._sums.sum(axis=1).tolist()
+        hits, _, predicted_rows = self._sums.sum(axis=1).tolist()
         return self._report(
             self._sums,
             np.arange(self._sums.shape[1]),
             accuracy=float(self._exact / self.weight),
             majority=max(self._sets.values()) / self.weight,
             coverage=float(self._covered / self.weight),
-            precision=hits / (claims or 1),
+            precision=hits / (predicted_rows or 1),
             several_labels=True,
         )
 
 
 def plain_decision(classes: Array, multilabels: MultiLabels | None, ranks: str | None) -> Decision:
-    """The decision for such labels before any tuning. One of several needs a probability of 0.5."""
+    """The decision for such labels before any tuning. Multi-label thresholds are 0.5."""
     if multilabels:
         thresholds = np.full(len(multilabels.classes), 0.5)
         return MultiLabelDecision(
@@ -250,8 +301,8 @@ def start_test(decision: Decision, test: Dataset) -> tuple[Tally, Any, Floats]:
         raise ValueError("the weights of all test rows are zero")
     tally = Tally.of(decision)
     truth = tally.truth(test, len(weights))
-    if tally.strangers and not tally.knows_a_label:
-        raise ValueError(f"no label of the test data is a training class: {tally.strangers}")
+    if tally.unknown_labels and not tally.knows_a_label:
+        raise ValueError(f"no label of the test data is a training class: {tally.unknown_labels}")
     return tally, truth, weights
 
 

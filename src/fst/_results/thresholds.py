@@ -6,8 +6,11 @@ from fst._util.messages import counted, option
 from fst._util.types import Array, Floats
 
 GRID = np.arange(1001) / 1000
-_CAUTION = 1.0  # standard errors by which a precision is marked down before it is promised
-_POINTS = 50  # of a curve, by coverage, beside one for each 0.05 of the threshold
+_CAUTION = 1.0
+"""The standard errors by which a precision is marked down before it is promised."""
+# A curve has a point for each fiftieth of the coverage, and for each 0.05 of the threshold.
+_COVERAGE_STEPS = 50
+_GRID_STRIDE = 50
 
 
 class PrecisionNotReached(ValueError):
@@ -19,28 +22,35 @@ class Thresholds:
 
     def __init__(self, depth: int) -> None:
         self.depth = depth
-        self._rows, self._given, self._right = np.zeros((3, depth, len(GRID)))
+        self._rows = np.zeros((depth, len(GRID)))
+        self._given = np.zeros((depth, len(GRID)))
+        """The labels that are given. Only a multi-label row can get more than one."""
+        self._right = np.zeros((depth, len(GRID)))
 
-    def add(self, sure: Floats, is_right: Array, weights: Floats) -> None:
-        """One prediction for each row and rank."""
+    def add(self, confidences: Floats, is_right: Array, weights: Floats) -> None:
+        """Add one prediction for each row and rank."""
         for rank in range(self.depth):
-            self._rows[rank] += (given := _binned(sure[:, rank], weights))
+            given = _binned(confidences[:, rank], weights)
+            self._rows[rank] += given
             self._given[rank] += given
-            self._right[rank] += _binned(sure[:, rank], weights * is_right[:, rank])
+            self._right[rank] += _binned(confidences[:, rank], weights * is_right[:, rank])
 
-    def add_labels(self, shares: Floats, is_true: Array, weights: Floats) -> None:
-        """One prediction for each row and label."""
-        each = np.broadcast_to(weights[:, None], shares.shape)
-        self._rows[0] += _binned(shares.max(axis=1), weights)
-        self._given[0] += _binned(shares.ravel(), each.ravel())
-        self._right[0] += _binned(shares[is_true], each[is_true])
+    def add_labels(self, probabilities: Floats, is_true: Array, weights: Floats) -> None:
+        """Add one prediction for each row and label."""
+        label_weights = np.broadcast_to(weights[:, None], probabilities.shape)
+        self._rows[0] += _binned(probabilities.max(axis=1), weights)
+        self._given[0] += _binned(probabilities.ravel(), label_weights.ravel())
+        self._right[0] += _binned(probabilities[is_true], label_weights[is_true])
 
     def curve(self) -> list[dict[str, float]]:
-        """As in a `Report`."""
-        rows, given, right = (_passing(own)[-1] for own in (self._rows, self._given, self._right))
+        """The coverage and the precision of the last rank by threshold, as in `Report.curve`."""
+        rows = _passing(self._rows)[-1]
+        given = _passing(self._given)[-1]
+        right = _passing(self._right)[-1]
         coverage = rows / rows[0]
-        is_step = np.diff(np.ceil(coverage * _POINTS), prepend=np.inf) < 0
-        shown = np.flatnonzero((is_step | (np.arange(len(GRID)) % 50 == 0)) & (given > 0))
+        is_step = np.diff(np.ceil(coverage * _COVERAGE_STEPS), prepend=np.inf) < 0
+        is_round = np.arange(len(GRID)) % _GRID_STRIDE == 0
+        shown = np.flatnonzero((is_step | is_round) & (given > 0))
         figures = np.column_stack([GRID[shown], coverage[shown], right[shown] / given[shown]])
         keys = "threshold", "coverage", "precision"
         return [dict(zip(keys, line, strict=True)) for line in figures.tolist()]
@@ -50,12 +60,11 @@ class Thresholds:
 
         The predictions are worth as much as `n_rows` independent ones.
         """
-        given, right = _passing(self._given), _passing(self._right)
-        n, z = given * n_rows / self._rows[0].sum(), _CAUTION
-        share = (right / np.where(given, given, 1)).clip(max=1)
-        spread = z * np.sqrt(n * share * (1 - share) + z * z / 4)
-        wilson = (n * share + z * z / 2 - spread) / (n + z * z)
-        supported = wilson.min(axis=0) * (least <= GRID)
+        given = _passing(self._given)
+        observed = (_passing(self._right) / np.where(given, given, 1)).clip(max=1)
+        n_independent = given * n_rows / self._rows[0].sum()
+        lower_bounds = _wilson_lower_bound(observed, n_independent, _CAUTION)
+        supported = np.where(least <= GRID, lower_bounds.min(axis=0), 0.0)
         if supported.max() < precision:
             raise PrecisionNotReached(
                 f"no threshold reaches a {option('precision')} of {precision:g}: the most that "
@@ -65,9 +74,17 @@ class Thresholds:
         return float(GRID[np.argmax(supported >= precision)])
 
 
-def _binned(shares: Floats, weights: Floats) -> Array:
-    return np.bincount(GRID.searchsorted(shares, "right") - 1, weights, len(GRID))
+def _wilson_lower_bound(share: Floats, n: Floats, z: float) -> Floats:
+    """The lower end of Wilson's score interval, at `z` standard errors, for a share of `n`."""
+    spread = z * np.sqrt(n * share * (1 - share) + z * z / 4)
+    return (n * share + z * z / 2 - spread) / (n + z * z)
+
+
+def _binned(confidences: Floats, weights: Floats) -> Array:
+    """The summed weights, by the highest threshold that each confidence passes."""
+    return np.bincount(GRID.searchsorted(confidences, "right") - 1, weights, len(GRID))
 
 
 def _passing(weights: Floats) -> Floats:
+    """Ranks x thresholds: the binned weights at or above each threshold."""
     return weights[:, ::-1].cumsum(axis=1)[:, ::-1]

@@ -12,17 +12,21 @@ from fst._util.types import Floats
 from fstcore.counting import Table
 from fstcore.scores import Score
 
+_MOST_FRACTIONAL_CLASSES = 20
+"""More fractional labels than this, most of them of one row, are taken for measurements."""
+
 
 def require_two_classes(counts: ClassCounts) -> None:
     """Scores and selection compare classes, so refuse counts that do not hold two or more."""
-    if len(filled := counts.classes[counts.rows > 0].tolist()) < 2:
+    filled = counts.classes[counts.rows > 0].tolist()
+    if len(filled) < 2:
         found = f"one class, {filled[0]!r}" if filled else "no rows, or none with weight"
         raise ValueError(
             f"scores and selection need at least two classes, but the data has {found}"
         )
     labels = counts.classes
-    is_measured = labels.dtype.kind == "f" and len(labels) > 20 and (labels % 1 > 0).any()
-    if is_measured and np.median(counts.rows) <= 1:
+    are_fractions = labels.dtype.kind == "f" and (labels % 1 > 0).any()
+    if are_fractions and len(labels) > _MOST_FRACTIONAL_CLASSES and np.median(counts.rows) <= 1:
         raise ValueError(f"the labels are {len(labels):,} different measurements, not classes")
 
 
@@ -31,15 +35,19 @@ def score_columns(
 ) -> Floats:
     """The value of a kernel, made anew for each thread, at each feature. `cost` is steps a cell."""
     require_two_classes(counts)
-    cells, held = counts.packed, counts.held
-    cells = cells if held is None else cells.and_empty()  # which stands for every empty feature
-    table, values = Table(*cells), np.empty(cells.n_features)
+    cells = counts.packed
+    held = counts.held
+    if held is not None:
+        cells = cells.and_empty()  # This last feature stands for every empty one.
+    table = Table(*cells)
+    values = np.empty(cells.n_features)
     threads = thread_count(n_jobs, cost * (len(cells.tokens) + cells.n_features))
-    run(
-        lambda part: kernel().fill(table, part[0], values[part[0] : part[1]]),
-        ranges(cells.indptr, threads),
-        threads,
-    )
+
+    def fill(span: tuple[int, int]) -> None:
+        first, last = span
+        kernel().fill(table, first, values[first:last])
+
+    run(fill, ranges(cells.indptr, threads), threads)
     if held is None:
         return values
     whole = np.full(counts.n_features, values[-1]) if values[-1] else np.zeros(counts.n_features)
@@ -47,12 +55,13 @@ def score_columns(
     return whole
 
 
-def as_counts(data: Any, taker: str, n_jobs: int | None) -> ClassCounts:
+def as_counts(data: Any, caller: str, n_jobs: int | None) -> ClassCounts:
     """Counts as they are, or those of a Dataset."""
     if isinstance(data, Dataset):
         return ClassCounts.from_data(data, n_jobs=n_jobs)
     if not isinstance(data, ClassCounts):
         raise ValueError(
-            f"{taker} takes ClassCounts or a Dataset; for X and y, pass ClassCounts.from_data(X, y)"
+            f"{caller} takes ClassCounts or a Dataset; "
+            "for X and y, pass ClassCounts.from_data(X, y)"
         )
     return data

@@ -65,12 +65,14 @@ class MultinomialModel:
         counts = as_counts(counts, "a model", n_jobs)
         if not counts.rows.any():
             raise ValueError("a model needs at least one row with weight")
-        self._alpha, self._n_jobs = moderate_number(alpha, "alpha"), n_jobs
+        self._alpha = moderate_number(alpha, "alpha")
+        self._n_jobs = n_jobs
         self._priors = _as_priors(by_label(priors, counts.classes, "priors"), counts.rows)
         if subset is None:
-            self._learned, self._counts = ~Subset(counts.n_features), counts
+            self._learned = ~Subset(counts.n_features)
+            self._counts = counts
         else:
-            self._learned = _some(subset, counts.n_features)
+            self._learned = _non_empty_subset(subset, counts.n_features)
             self._counts = counts.take(self._learned.members)
         self.denarrow()
 
@@ -120,12 +122,13 @@ class MultinomialModel:
         >>> list(model.active)
         [1]
         """
-        self._within = _some(subset, self.n)
+        self._within = _non_empty_subset(subset, self.n)
         self._narrowed = self._counts.take(self._within.members)
 
     def denarrow(self) -> None:
         """Make every learned feature active again."""
-        self._within, self._narrowed = ~Subset(self.n), self._counts
+        self._within = ~Subset(self.n)
+        self._narrowed = self._counts
 
     def copy(self) -> "MultinomialModel":
         """A model that can be narrowed apart from this one."""
@@ -183,13 +186,13 @@ class MultinomialModel:
 
     def mutual_information(self) -> Floats:
         """For each learned feature, its part of the information that a token has on the class."""
-        kernel = partial(multinomial.MutualInformation, *self._learned_terms())
+        kernel = partial(multinomial.MutualInformation, *self._kernel_arguments())
         return score_columns(self._counts, kernel, self._n_jobs)
 
     def individual_bhattacharyya(self) -> Floats:
         """For each learned feature, the distance of classes that see it or any other token."""
         length = _average_length(self._counts)
-        kernel = partial(multinomial.IndividualBhattacharyya, *self._learned_terms(), length)
+        kernel = partial(multinomial.IndividualBhattacharyya, *self._kernel_arguments(), length)
         return score_columns(self._counts, kernel, self._n_jobs)
 
     def bhattacharyya(self) -> float:
@@ -200,7 +203,7 @@ class MultinomialModel:
         distance.toggle(self._within)
         return distance.value()
 
-    def _learned_terms(self) -> tuple[Floats, Floats, float, int]:
+    def _kernel_arguments(self) -> tuple[Floats, Floats, float, int]:
         return self._counts.lengths, self.token_shares, self._alpha, self.n + self._counts.omitted
 
     def __repr__(self) -> str:
@@ -211,6 +214,7 @@ class MultinomialModel:
 
 
 def empty_distance(model: MultinomialModel) -> Distance:
+    """The running sums of the Bhattacharyya distance, for a subset that is still empty."""
     require_two_classes(model._counts)
     check_limit(len(model.classes), MAX_PAIRED_CLASSES, "classes in a Bhattacharyya distance")
     table = Table(*model._counts.cells)
@@ -218,6 +222,7 @@ def empty_distance(model: MultinomialModel) -> Distance:
 
 
 def token_shares(counts: ClassCounts) -> Floats:
+    """Each class's share of the tokens. Without any tokens, the shares are equal."""
     lengths = counts.lengths
     return lengths / lengths.sum() if lengths.any() else np.full(len(lengths), 1 / len(lengths))
 
@@ -226,8 +231,9 @@ def _average_length(counts: ClassCounts) -> float:
     return float(counts.lengths.sum() / counts.rows.sum())
 
 
-def _some(features: Iterable[int], n_features: int) -> Subset:
-    if not (subset := as_subset(features, n_features)):
+def _non_empty_subset(features: Iterable[int], n_features: int) -> Subset:
+    subset = as_subset(features, n_features)
+    if not subset:
         raise ValueError("a model needs at least one feature, but the subset is empty")
     return subset
 

@@ -27,6 +27,10 @@ def _of_rows(kernel: type[scores.RowScore], cost: int = 4) -> Scorer:
     return lambda counts, n_jobs: score_columns(counts, partial(kernel, counts.rows), n_jobs, cost)
 
 
+def _document_frequency(counts: ClassCounts, n_jobs: int | None) -> Floats:
+    return score_columns(counts, scores.DocumentFrequency, n_jobs, cost=1)
+
+
 ScoreName: TypeAlias = Literal[
     "chi2",
     "information-gain",
@@ -41,9 +45,7 @@ SCORES: dict[str, Scorer] = {
     "mutual-information": _of_model(MultinomialModel.mutual_information),
     "bhattacharyya": _of_model(MultinomialModel.individual_bhattacharyya),
     "bi-normal-separation": _of_rows(scores.BiNormalSeparation),
-    "document-frequency": lambda counts, n: score_columns(
-        counts, scores.DocumentFrequency, n, cost=1
-    ),
+    "document-frequency": _document_frequency,
 }
 
 

@@ -12,11 +12,14 @@ from fst._data.subset import Subset
 from fst._data.vocabulary import Vocabulary
 from fst._fitting.training_data import TrainingData
 from fst._util.messages import option
+from fst._util.types import Floats, Ints
 from fst.criteria._base import Criterion, valued
 
-_CLEAR_GAIN = 0.25  # of what the mean feature adds to the value
-_FOR_NEW_CLASS = 3  # features, at most
-_FOR_NEW_CLASSES = 0.2  # of all the features, at most
+_CLEAR_GAIN = 0.25
+"""A swap must gain this share of what the mean feature adds to the value."""
+_MOST_MARKERS_PER_CLASS = 3
+_MOST_MARKER_SHARE = 0.2
+"""The markers of new classes take at most this share of all the features."""
 
 
 class Previous(NamedTuple):
@@ -43,7 +46,8 @@ class Previous(NamedTuple):
                     f"but the data has {vocabulary.size:,}"
                 )
             return self.features
-        if ((found := vocabulary.find(self.features)) < 0).all():
+        found = vocabulary.find(self.features)
+        if (found < 0).all():
             raise ValueError(f"the data has none of the features of {option('previous')}")
         return Subset(vocabulary.size, found[found >= 0])
 
@@ -53,22 +57,34 @@ class Previous(NamedTuple):
         A class with few rows could never gain clearly in a mean over all rows. Where room is short,
         the best of each class come first, and of those the larger classes'.
         """
-        cells, ranks = counts.cells, counts.vocabulary.ranks
+        cells = counts.cells
+        ranks = counts.vocabulary.ranks
         known = {key_of(label, ranks) for label in (NO_LABEL, *self.classes)}
         is_new = np.array([key_of(label, ranks) not in known for label in counts.classes.tolist()])
         if not is_new.any():
             return Subset(counts.n_features)
-        features = np.repeat(np.arange(counts.n_features), np.diff(cells.indptr))
-        sizes = counts.rows[cells.classes] + cells.by_feature(cells.presence)[features]
-        merits = cells.presence / sizes.clip(min=1e-300) * ~np.isin(features, barred.members)
-        at = np.flatnonzero(is_new[cells.classes] & (merits > 0))
-        at = at[np.lexsort((-merits[at], cells.classes[at]))]
-        places = np.arange(len(at)) - cells.classes[at].searchsorted(cells.classes[at])
-        order = np.lexsort((-counts.rows[cells.classes[at]], places))
-        each = min(max(k // len(counts.classes), 1), _FOR_NEW_CLASS)
-        found = dict.fromkeys(features[at[order[places[order] < each]]].tolist())
-        room = min(max(int(_FOR_NEW_CLASSES * k), 1), k - len(keep))
-        return Subset(counts.n_features, list(found)[:room])
+
+        features = cells.features()
+        merits = _half_f1(counts, features)
+        is_candidate = is_new[cells.classes] & (merits > 0) & ~np.isin(features, barred.members)
+        candidates = np.flatnonzero(is_candidate)
+        candidates = candidates[np.lexsort((-merits[candidates], cells.classes[candidates]))]
+        classes = cells.classes[candidates]
+        place_in_class = np.arange(len(candidates)) - classes.searchsorted(classes)
+
+        per_class = min(max(k // len(counts.classes), 1), _MOST_MARKERS_PER_CLASS)
+        order = np.lexsort((-counts.rows[classes], place_in_class))
+        chosen = candidates[order[place_in_class[order] < per_class]]
+        distinct = list(dict.fromkeys(features[chosen].tolist()))
+        room = min(max(int(_MOST_MARKER_SHARE * k), 1), k - len(keep))
+        return Subset(counts.n_features, distinct[:room])
+
+
+def _half_f1(counts: ClassCounts, features: Ints) -> Floats:
+    """For each cell, half the F1 of predicting its class wherever its feature is present."""
+    cells = counts.cells
+    sizes = counts.rows[cells.classes] + cells.by_feature(cells.presence)[features]
+    return cells.presence / sizes.clip(min=1e-300)
 
 
 def renewed(
@@ -81,7 +97,6 @@ def renewed(
     end: float,
 ) -> Subset:
     """At most `k` features: those of `start`, with swaps that gain clearly, made until `end`."""
-    counts, rows = training.counts, training.rows
     if not start | keep:
         return keep
     here = valued(criterion, start | keep)
@@ -91,7 +106,8 @@ def renewed(
         here = criterion.best_addition(here.subset, barred)
     least = valued(criterion, Subset(keep.n_features, here.subset.members[:1])).value
     # The best of many useless features gains about this much in a mean log likelihood.
-    luck = np.log(counts.n_features) / (len(rows.codes) if rows else counts.rows.sum())
+    n_rows = len(training.rows.codes) if training.rows else training.counts.rows.sum()
+    luck = np.log(training.counts.n_features) / n_rows
     margin = max(_CLEAR_GAIN * abs(here.value - least) / k, luck)
     while here.subset - keep and ~(here.subset | barred) and time.monotonic() < end:
         more = criterion.best_addition(here.subset, barred)

@@ -44,13 +44,15 @@ def retreating(walk: Walk, delta: int) -> None:
     here = walk.begin(+1)
     best = here.value if len(here.subset) >= comparable else -math.inf
     while len(here.subset) != end:
-        here = back = walk.move(here, +1)
+        here = walk.move(here, +1)
+        back = here
         if len(here.subset) >= comparable:
             best = max(best, here.value)
         while walk.can_move(back, -1):
             back = walk.move(back, -1)
             if len(back.subset) >= comparable and is_better(back.value, best):
-                here, best = back, back.value
+                here = back
+                best = back.value
 
 
 def _swings(walk: Walk, here: Step, delta: int) -> Iterator[Step]:
@@ -58,16 +60,18 @@ def _swings(walk: Walk, here: Step, delta: int) -> Iterator[Step]:
     size = len(here.subset)
     for depth in range(1, min(delta, walk.largest - walk.smallest) + 1):
         for direction in (-1, +1):
-            if walk.smallest <= size + direction * depth <= walk.largest:  # else as at less depth
-                step = here
-                for move in [direction] * depth + [-direction] * depth:
-                    step = walk.move(step, move)
+            if not walk.smallest <= size + direction * depth <= walk.largest:
+                continue  # It would only repeat a swing of less depth.
+            step = here
+            for leg in (direction, -direction):
+                for _ in range(depth):
+                    step = walk.move(step, leg)
                     yield step
 
 
 def oscillating(walk: Walk, delta: int) -> None:
     """From the top k, adopt the end of any swing that is better, and start again."""
-    first = walk.top_ranked(walk.k) if not walk.start else walk.start
+    first = walk.start or walk.top_ranked(walk.k)
     here = walk.move_to_size(walk.visit(first), walk.k)
     while True:
         for step in _swings(walk, here, delta):
@@ -95,18 +99,22 @@ def dynamic(walk: Walk, delta: int) -> None:
         for step in _swings(walk, here, delta):
             smaller = len(step.subset) < len(here.subset)
             if is_better(step.value, best) or (smaller and not is_better(best, step.value)):
-                here, best = step, max(best, step.value)
+                here = step
+                best = max(best, step.value)
                 break
         else:
             return
 
 
 MAX_SUBSETS = 10**7
+_MOST_EXACT_DIGITS = 18
+"""A number of subsets with more digits is only estimated, as computing it may take long."""
 
 
 def exhaustive(walk: Walk) -> None:
     """Every subset of size k. A start of that size is the one to beat."""
-    free, size = ~(walk.keep | walk.barred), walk.k - len(walk.keep)
+    free = ~(walk.keep | walk.barred)
+    size = walk.k - len(walk.keep)
     _refuse_hopeless(len(free), size)
     if walk.start:
         if len(walk.start) != walk.k:
@@ -119,9 +127,13 @@ def exhaustive(walk: Walk) -> None:
 
 def _refuse_hopeless(n: int, size: int) -> None:
     digits = (math.lgamma(n + 1) - math.lgamma(size + 1) - math.lgamma(n - size + 1)) / math.log(10)
-    if digits > 18 or math.comb(n, size) > MAX_SUBSETS:
-        number = f"about 10^{digits:.0f}" if digits > 18 else f"{math.comb(n, size):,}"
-        raise ValueError(
-            f"an exhaustive search would try {number} subsets, past the limit of {MAX_SUBSETS:,}; "
-            "use the floating or oscillating search"
-        )
+    if digits > _MOST_EXACT_DIGITS:
+        number = f"about 10^{digits:.0f}"
+    elif math.comb(n, size) > MAX_SUBSETS:
+        number = f"{math.comb(n, size):,}"
+    else:
+        return
+    raise ValueError(
+        f"an exhaustive search would try {number} subsets, past the limit of {MAX_SUBSETS:,}; "
+        "use the floating or oscillating search"
+    )

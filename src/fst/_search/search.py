@@ -103,10 +103,12 @@ def search(
         raise ValueError(f"progress must be a function of a step, not {progress!r}")
     procedure = procedure_of(search, delta)
     seconds = math.inf if time_limit is None else positive_number(time_limit, option("time_limit"))
-    n = criterion.n_features
-    barred = as_subset(() if barred is None else barred, n)
+    barred = _subset_or_empty(barred, criterion.n_features)
     k = allowed_size(k, barred)
-    walk = Walk(criterion, k, *_constraints(n, k, start, keep, barred), progress)
+    start = _subset_or_empty(start, criterion.n_features)
+    keep = _subset_or_empty(keep, criterion.n_features)
+    _check_constraints(k, start, keep, barred)
+    walk = Walk(criterion, k, (start | keep) if start else None, keep, barred, progress)
     try:
         with time_limited(seconds), shared_pool():
             procedure(walk)
@@ -118,14 +120,14 @@ def search(
 
 
 def procedure_of(name: str, delta: int | None) -> Callable[[Walk], None]:
+    """The function that runs the search of this name, with its `delta` checked."""
     if not isinstance(name, str) or name not in SEARCHES:
         raise ValueError(f"unknown search {name!r}; choose from {', '.join(SEARCHES)}")
     procedure, default = SEARCHES[name]
     if default is not None:
         least = 1 if procedure in (oscillating, dynamic) else 0
-        return partial(
-            procedure, delta=whole_number(default if delta is None else delta, "delta", least)
-        )
+        delta = whole_number(default if delta is None else delta, "delta", least)
+        return partial(procedure, delta=delta)
     if delta is not None:
         users = ", ".join(other for other, entry in SEARCHES.items() if entry.delta)
         raise ValueError(f"the {name} search does not use delta; these do: {users}")
@@ -134,42 +136,47 @@ def procedure_of(name: str, delta: int | None) -> Callable[[Walk], None]:
 
 def allowed_size(k: Any, barred: Subset) -> int:
     """`k`, or with a warning the number of features that may be chosen, if those are fewer."""
-    k, free = whole_number(k, "k", 1), barred.n_features - len(barred)
-    if not free:
-        raise ValueError(f"there is no feature to choose{': all are barred' * bool(barred)}")
-    if k > free:
-        there = "is only 1 feature" if free == 1 else f"are only {free:,} features"
-        warn(f"k is {k:,}, but there {there}{' not barred' * bool(barred)}, so all are kept")
-    return min(k, free)
+    k = whole_number(k, "k", 1)
+    n_free = barred.n_features - len(barred)
+    if not n_free:
+        cause = ": all are barred" if barred else ""
+        raise ValueError(f"there is no feature to choose{cause}")
+    if k > n_free:
+        there = "is only 1 feature" if n_free == 1 else f"are only {n_free:,} features"
+        if barred:
+            there += " not barred"
+        warn(f"k is {k:,}, but there {there}, so all are kept")
+    return min(k, n_free)
 
 
-def _constraints(
-    n: int,
-    k: int,
-    start: Iterable[int] | None,
-    keep: Iterable[int] | None,
-    barred: Iterable[int] | None,
-) -> tuple[Subset | None, Subset, Subset]:
-    """The start (None if empty), with the features that must stay in it; those; and the barred."""
-    start, keep, barred = (as_subset(() if s is None else s, n) for s in (start, keep, barred))
+def _subset_or_empty(features: Iterable[int] | None, n_features: int) -> Subset:
+    return as_subset(() if features is None else features, n_features)
+
+
+def _check_constraints(k: int, start: Subset, keep: Subset, barred: Subset) -> None:
     if len(keep) > k:
         raise ValueError(f"{len(keep)} features must stay, which is more than k = {k}")
     for name, subset in (("keep", keep), ("start", start)):
         if both := subset & barred:
             raise ValueError(f"feature {next(iter(both))} is in both {name} and barred")
-    return start | keep if start else None, keep, barred
 
 
 def _best_so_far(walk: Walk, name: str, *, finished: bool) -> Selection:
     """The record of the size sought, or else of the nearest size reached."""
-    subsets, values = walk.records.subsets(), walk.records.values()
+    subsets = walk.records.subsets()
+    values = walk.records.values()
     size = min(values, key=lambda size: abs(size - walk.answer_size), default=None)
-    features = np.asarray(walk.start or walk.keep if size is None else subsets[size])
-    entries = walk.records.entries(size, features.tolist())
+    if size is None:
+        features = np.asarray(walk.start or walk.keep)
+        value = math.nan
+    else:
+        features = np.asarray(subsets[size])
+        value = values[size]
+    additions = walk.records.additions(size, features.tolist())
     return Selection(
         features=features,
-        details={"step": [step for step, _ in entries], "gain": [gain for _, gain in entries]},
-        value=math.nan if size is None else values[size],
+        details={"step": [step for step, _ in additions], "gain": [gain for _, gain in additions]},
+        value=value,
         finished=finished,
         names=None,
         criterion=walk.criterion.name,

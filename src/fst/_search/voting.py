@@ -16,13 +16,19 @@ from fst._util.ties import best_first
 from fst._util.types import Floats, Ints
 from fst.criteria._base import Criterion, Step, valued
 
-_PILES, _SHARE = 5, 0.6
-_FEWEST_ROWS = 2  # of a part, that must hold a feature for it to be a candidate
-_FOR_EACH_PLACE, _FOR_EACH_CLASS = 5, 15  # candidates
+_N_FOLDS = 5
+_SHARE_OF_FOLDS = 0.6
+"""A part has this share of the folds."""
+_DRAFT_STRIDE = 3
+_FEWEST_ROWS = 2
+"""So many rows of a part must hold a feature for it to be a candidate."""
+# Where chi2 limits the candidates, their number is the larger that these two give.
+_CANDIDATES_PER_FEATURE = 5
+_CANDIDATES_PER_CLASS = 15
 
 
 def parts_of(training: TrainingData, *, is_draft: bool) -> Iterator[TrainingData]:
-    """The rows are dealt into piles, as for folds. Each choice of three of the five is a part.
+    """The parts of the rows that vote. Each choice of three out of five folds is a part.
 
     A draft makes do with a third of them.
     """
@@ -33,10 +39,16 @@ def parts_of(training: TrainingData, *, is_draft: bool) -> Iterator[TrainingData
         )
     training = training.evened().by_rows()
     rows = training.sampled()
-    piles = [pile for _, pile in splits(_PILES, rows, training.counts.classes)]
-    parts = (np.concatenate(own) for own in combinations(piles, math.ceil(_SHARE * len(piles))))
-    usable = [np.sort(part) for part in parts if len(part) and np.ptp(rows.codes[part])]
-    return map(training.part, usable[:: 3 if is_draft else 1]) if usable else iter([training])
+    folds = [fold for _, fold in splits(_N_FOLDS, rows, training.counts.classes)]
+    parts = []
+    for chosen in combinations(folds, math.ceil(_SHARE_OF_FOLDS * len(folds))):
+        part = np.concatenate(chosen)
+        has_two_classes = len(part) > 0 and np.ptp(rows.codes[part]) > 0
+        if has_two_classes:
+            parts.append(np.sort(part))
+    if not parts:
+        return iter([training])
+    return map(training.part, parts[::_DRAFT_STRIDE] if is_draft else parts)
 
 
 def candidates(part: TrainingData, barred: Subset, k: int) -> Ints:
@@ -46,22 +58,31 @@ def candidates(part: TrainingData, barred: Subset, k: int) -> Ints:
     would win by chance. Two classes gain too much from features that are weak alone, and the best
     terms by chi2 are many pieces of the same few words.
     """
-    X, counts, free = part.sampled().distinct().X.tocsr(), part.counts, np.asarray(~barred)
-    holders = np.bincount(X.indices[X.data > 0], minlength=barred.n_features)
-    common = free[holders[free] >= _FEWEST_ROWS]
-    if len(common) < k or counts.vocabulary.terms or len(counts.classes) <= 2:
-        return free if len(common) < k else common
-    most = max(_FOR_EACH_PLACE * k, _FOR_EACH_CLASS * len(counts.classes))
-    return np.sort(common[best_first(score(counts, "chi2", n_jobs=part.n_jobs)[common], most)])
+    counts = part.counts
+    X = part.sampled().distinct().X.tocsr()
+    free = np.asarray(~barred)
+    document_frequency = np.bincount(X.indices[X.data > 0], minlength=barred.n_features)
+    common = free[document_frequency[free] >= _FEWEST_ROWS]
+    if len(common) < k:
+        return free
+    if counts.vocabulary.terms or len(counts.classes) <= 2:
+        return common
+    most = max(_CANDIDATES_PER_FEATURE * k, _CANDIDATES_PER_CLASS * len(counts.classes))
+    chi2 = score(counts, "chi2", n_jobs=part.n_jobs)
+    return np.sort(common[best_first(chi2[common], most)])
 
 
 class Votes:
+    """How often, and how early, the searches on the parts chose each feature."""
+
     def __init__(self, n_features: int) -> None:
-        self._times, self._points = np.zeros((2, n_features))
-        self._n_searches, self.are_finished = 0, True
+        self._times = np.zeros(n_features)
+        self._points = np.zeros(n_features)
+        self._n_searches = 0
+        self.are_finished = True
 
     def add(self, found: Selection, columns: Ints) -> None:
-        """Of a search among some columns. Its first feature gets 2 points, its last just over 1."""
+        """Count a search among some columns. Its first feature gets 2 points, its last over 1."""
         assert found.details
         steps = np.array(found.details["step"])
         places = np.sort(steps).searchsorted(steps)
@@ -72,7 +93,7 @@ class Votes:
 
     @property
     def shares(self) -> Floats:
-        """Of the searches that chose each feature."""
+        """The share of the searches that chose each feature."""
         return self._times / self._n_searches
 
     def ranking(self) -> Ints:
@@ -86,13 +107,16 @@ class Voted(Criterion):
 
     def __init__(self, criterion: Criterion, order: Ints) -> None:
         super().__init__(criterion.n_features)
-        self._criterion, self._order = criterion, order
-        self.name, self.grows_with_size = criterion.name, criterion.grows_with_size
+        self._criterion = criterion
+        self._order = order
+        self.name = criterion.name
+        self.grows_with_size = criterion.grows_with_size
 
     def value(self, subset: Subset) -> float:
         return self._criterion.value(subset)
 
     def best_addition(self, subset: Subset, barred: Subset) -> Step:
-        if not len(free := self._order[~np.isin(self._order, subset.members)]):
+        free = self._order[~np.isin(self._order, subset.members)]
+        if not len(free):
             return self._criterion.best_addition(subset, barred)
         return valued(self, toggled(subset, free[0]))

@@ -12,9 +12,9 @@ from fst._util.ties import is_better
 from fst.criteria._base import Criterion, Step, gain_of, next_ranked, valued
 
 Progress = Callable[[Step], object]
-Entry = tuple[int, float]
+Addition = tuple[int, float]
 """The number of the move that added a feature, and what that added to the value."""
-_AT_START: Entry = 0, math.nan
+_AT_START: Addition = 0, math.nan
 
 
 class Records:
@@ -23,27 +23,30 @@ class Records:
     def __init__(self, n_features: int) -> None:
         self._last = Subset(n_features)
         self._log: list[int] = []
-        self._logged: list[Entry] = []
-        self.entered: dict[int, Entry] = {}
+        """The features that were toggled on the way from each record to the next."""
+        self._logged: list[Addition] = []
+        """How each feature of the log had come into the subset, at that time."""
+        self.entered: dict[int, Addition] = {}
         """How each feature last came into the subset."""
         self._best: dict[int, tuple[int, float]] = {}
+        """By size: the length of the log at its best subset, and that subset's value."""
 
     def __bool__(self) -> bool:
         return bool(self._best)
 
     def offer(self, step: Step) -> bool:
         """Keep `step` if it is the first or best of its size. Tells whether it beat another."""
-        held = self._best.get(len(step.subset))
-        if held and not is_better(step.value, held[1]):
+        record = self._best.get(len(step.subset))
+        if record and not is_better(step.value, record[1]):
             return False
         moved = changes(self._last, step.subset)
         self._log += moved
         self._logged += [self.entered.get(feature, _AT_START) for feature in moved]
         self._last = step.subset
         self._best[len(step.subset)] = len(self._log), step.value
-        return held is not None
+        return record is not None
 
-    def entries(self, size: int | None, features: list[int]) -> list[Entry]:
+    def additions(self, size: int | None, features: list[int]) -> list[Addition]:
         """How each feature came into the best subset of a size."""
         end = 0 if size is None else self._best[size][0]
         last = dict(zip(self._log[:end], self._logged, strict=False))
@@ -69,19 +72,19 @@ class Walk:
         barred: Subset,
         progress: Progress | None,
     ) -> None:
-        self.criterion, self.k, self.start, self.keep, self.barred = (
-            criterion,
-            k,
-            start,
-            keep,
-            barred,
-        )
-        self.smallest, self.largest = max(1, len(keep)), criterion.n_features - len(barred)
+        self.criterion = criterion
+        self.k = k
+        self.start = start
+        self.keep = keep
+        self.barred = barred
+        self.smallest = max(1, len(keep))
+        self.largest = criterion.n_features - len(barred)
         self.records = Records(criterion.n_features)
         self.beat_record = False
         """Whether the last move beat an earlier subset of its size."""
         self.answer_size = k
-        self._progress, self._moves = progress, 0
+        self._progress = progress
+        self._moves = 0
 
     def begin(self, direction: int) -> Step:
         """The start of a search that grows (+1) or shrinks (-1) to size k."""
@@ -132,7 +135,8 @@ class Walk:
         return subset | Subset(subset.n_features, more)
 
     def _check_time(self) -> None:
-        if self.records:  # so that even the shortest limit leaves a quick criterion an answer
+        # The first step is free, so even the shortest limit leaves a quick criterion an answer.
+        if self.records:
             check_deadline()
 
     def _arrive(self, step: Step) -> Step:

@@ -98,7 +98,9 @@ class Evaluation:
         """
         if what not in ("results", "predictions"):
             raise ValueError(f'what must be "results" or "predictions", not {what!r}')
-        return data_frame(side_by_side(self) if what == "results" else self.predictions or {})
+        if what == "results":
+            return data_frame(side_by_side(self))
+        return data_frame(self.predictions or {})
 
     def plot(self, path: PathLike | None = None) -> Any:
         """Draw `scoring` by size beside chi2, above the terms that most folds chose at `best_k`.
@@ -115,9 +117,15 @@ class Evaluation:
         >>> X = [[3, 0, 1], [2, 0, 0], [4, 1, 1], [0, 2, 1], [0, 3, 0], [1, 4, 1]]
         >>> figure = fst.evaluate(X, list("aaabbb"), k=[2, 3], cv=3).plot()
         """
-        both, measure = (self.results, self.baseline), MEASURES[self.scoring]
-        ours, chi2 = ({entry["k"]: entry[self.scoring] for entry in own} for own in both)
-        errors: Any = tuple([entry["standard_error"] for entry in own] for own in both)
+        measure = MEASURES[self.scoring]
+        ours = {entry["k"]: entry[self.scoring] for entry in self.results}
+        chi2 = {entry["k"]: entry[self.scoring] for entry in self.baseline}
+        errors = None
+        if self.scoring == main_measure(self):
+            errors = (
+                _column(self.results, "standard_error"),
+                _column(self.baseline, "standard_error"),
+            )
         curves = Curves(
             f"Cross-validated {measure}",
             f"The {self.classifier} classifier on the chosen terms.",
@@ -126,7 +134,7 @@ class Evaluation:
             self.best_k,
             ours,
             chi2,
-            errors if self.scoring == main_measure(self) else None,
+            errors,
         )
         top = {name: column[: self.best_k] for name, column in self.terms.items()}
         if self.words:
@@ -138,33 +146,37 @@ class Evaluation:
 
     def __repr__(self) -> str:
         key = main_measure(self)
-        lines = [
-            f"{ours['k']:>7,}  {ours[key]:8.3f}  {ours['macro_f1']:8.3f}  "
-            f"{ours['stability']:9.3f}  {chi2[key]:13.3f}"
-            for ours, chi2 in zip(self.results, self.baseline, strict=True)
-        ]
-        return "\n".join(
-            [
-                f"Evaluation of {self.criterion}, {self.search} in "
-                f"{counted(self.n_folds, 'fold')}: "
-                f"best_k is {self.best_k}"
-                + f", and the largest class has {self.majority:.3f}"
-                * (key == "accuracy"),
-                f"      k  {MEASURES[key]}  macro F1  stability  chi2 {MEASURES[key]}",
-                *lines,
-                *([] if self.auc is None else [f"The AUC at best_k is {self.auc:.3f}."]),
-                *self.notes,
-            ]
+        title = (
+            f"Evaluation of {self.criterion}, {self.search} in {counted(self.n_folds, 'fold')}: "
+            f"best_k is {self.best_k}"
         )
+        if key == "accuracy":
+            title += f", and the largest class has {self.majority:.3f}"
+        lines = [title, f"      k  {MEASURES[key]}  macro F1  stability  chi2 {MEASURES[key]}"]
+        for ours, chi2 in zip(self.results, self.baseline, strict=True):
+            lines.append(
+                f"{ours['k']:>7,}  {ours[key]:8.3f}  {ours['macro_f1']:8.3f}  "
+                f"{ours['stability']:9.3f}  {chi2[key]:13.3f}"
+            )
+        if self.auc is not None:
+            lines.append(f"The AUC at best_k is {self.auc:.3f}.")
+        return "\n".join([*lines, *self.notes])
 
 
 def main_measure(result: Evaluation) -> str:
+    """The key in `results` of the measure that has the standard error."""
     return "micro_f1" if result.report.several_labels else "accuracy"
 
 
 def side_by_side(result: Evaluation) -> dict[str, list[Any]]:
     """The columns of `Evaluation.to_frame`."""
     keys = list(result.results[0])
-    ours = {key: [entry[key] for entry in result.results] for key in keys}
-    both = ours | {f"chi2_{key}": [entry[key] for entry in result.baseline] for key in keys[1:]}
-    return dict(sorted(both.items(), key=lambda column: column[0].endswith("auc")))
+    columns = {key: _column(result.results, key) for key in keys}
+    for key in keys[1:]:
+        columns[f"chi2_{key}"] = _column(result.baseline, key)
+    # The AUCs go last, as only two classes have them.
+    return dict(sorted(columns.items(), key=lambda column: column[0].endswith("auc")))
+
+
+def _column(entries: list[dict[str, Any]], key: str) -> list[Any]:
+    return [entry[key] for entry in entries]

@@ -57,8 +57,10 @@ class Criterion(ABC):
     """
 
     name = "custom"
-    grows_with_size = False  # then it cannot choose a size
-    least_comparable = 1  # smaller subsets are on another scale
+    # A criterion whose value almost always grows with the subset cannot choose a size.
+    grows_with_size = False
+    # The values of subsets smaller than this are on another scale.
+    least_comparable = 1
 
     def __init__(self, n_features: int) -> None:
         self.n_features = n_features
@@ -75,7 +77,8 @@ class Criterion(ABC):
 
     def ranking(self) -> Ints:
         """Every feature, the best first."""
-        return ranked(np.array(self._try(Subset(self.n_features), range(self.n_features))))
+        values = self._values_if_toggled(Subset(self.n_features), range(self.n_features))
+        return ranked(np.array(values))
 
     def best_addition(self, subset: Subset, barred: Subset) -> Step:
         """The `Step` to the best subset with one more feature. A tie takes the lowest column.
@@ -86,7 +89,7 @@ class Criterion(ABC):
             Where the search stands, and the features that may not be added.
         """
         candidates = list(~(subset | barred))
-        return best_step(subset, candidates, self._try(subset, candidates), min)
+        return best_step(subset, candidates, self._values_if_toggled(subset, candidates), min)
 
     def best_removal(self, subset: Subset, keep: Subset) -> Step:
         """The `Step` to the best subset with one feature fewer. A tie drops the highest column.
@@ -97,9 +100,9 @@ class Criterion(ABC):
             Where the search stands, and the features that may not be removed.
         """
         candidates = list(subset - keep)
-        return best_step(subset, candidates, self._try(subset, candidates), max)
+        return best_step(subset, candidates, self._values_if_toggled(subset, candidates), max)
 
-    def _try(self, subset: Subset, features: Iterable[int]) -> list[float]:
+    def _values_if_toggled(self, subset: Subset, features: Iterable[int]) -> list[float]:
         values = []
         for feature in features:
             check_deadline()
@@ -107,19 +110,20 @@ class Criterion(ABC):
         return values
 
     def _checked(self, features: Iterable[int]) -> Subset:
-        if not (subset := as_subset(features, self.n_features)):
+        subset = as_subset(features, self.n_features)
+        if not subset:
             raise ValueError("the empty subset has no value")
         return subset
 
     def __sklearn_clone__(self) -> "Criterion":
-        """A copy may be large. This lets a cloned estimator say at once what is wrong."""
+        """Itself, as a copy may be large. A cloned estimator can then say at once what is wrong."""
         return self
 
     def _first_gain(self, value: float) -> float:
         """What a first feature with this value has added to the empty set, if that is known."""
         return value if self.grows_with_size else math.nan
 
-    def _own_gains(self, features: Ints) -> list[float]:
+    def _fixed_gains(self, features: Ints) -> list[float]:
         """What each feature adds to any subset, if that does not depend on the subset."""
         return [math.nan] * len(features)
 
@@ -135,7 +139,9 @@ class Criterion(ABC):
 
 
 def valued(criterion: Criterion, subset: Subset) -> Step:
-    if math.isnan(value := float(criterion.value(subset))):
+    """The subset with its value, which must not be NaN."""
+    value = float(criterion.value(subset))
+    if math.isnan(value):
         raise ValueError(f"the criterion's value is NaN for {subset}")
     return Step(subset, value)
 
@@ -148,7 +154,7 @@ def gain_of(criterion: Criterion, before: Step, after: Step) -> float:
 def next_ranked(criterion: Criterion, taken: Subset, n: int) -> dict[int, float]:
     """The `n` best of the ranking outside `taken`, each with its gain or NaN."""
     features = criterion._next_ranked(taken, n)
-    return dict(zip(features.tolist(), criterion._own_gains(features), strict=True))
+    return dict(zip(features.tolist(), criterion._fixed_gains(features), strict=True))
 
 
 def require_candidates(features: Sized) -> None:

@@ -72,7 +72,8 @@ class Bhattacharyya(Criterion):
         super().__init__(model.n)
         self._model = model
         self._at = Follower(model.n, lambda: _Scans(model))
-        self._barred, self._keep = Masks(model.n), Masks(model.n)
+        self._barred = Masks(model.n)
+        self._keep = Masks(model.n)
 
     @cached_property
     def _singles(self) -> Floats:
@@ -90,7 +91,8 @@ class Bhattacharyya(Criterion):
     def best_addition(self, subset: Subset, barred: Subset) -> Step:
         if not subset:
             return self._add_next_ranked(subset, barred)
-        return best_step(subset, *self._at(subset).additions.scan(self._barred(barred)), min)
+        finalists = self._at(subset).additions.scan(self._barred(barred))
+        return best_step(subset, *finalists, min)
 
     def best_removal(self, subset: Subset, keep: Subset) -> Step:
         if len(subset) <= 2:

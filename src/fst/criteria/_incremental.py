@@ -13,23 +13,26 @@ class RunningSums(Protocol):
     def toggle(self, features: Iterable[int], /) -> None: ...
 
 
-S = TypeVar("S", bound=RunningSums)
+Sums = TypeVar("Sums", bound=RunningSums)
 
 
-class Follower(Generic[S]):
+class Follower(Generic[Sums]):
     """Brings the sums of one subset to any other, at the cost of the features that differ."""
 
-    def __init__(self, n_features: int, empty: Callable[[], S]) -> None:
-        self._n_features, self._empty = n_features, empty
+    def __init__(self, n_features: int, empty: Callable[[], Sums]) -> None:
+        self._n_features = n_features
+        self._empty = empty
         self._sums = empty()
         self._at: Subset | None = Subset(n_features)
 
-    def __call__(self, subset: Subset) -> S:
+    def __call__(self, subset: Subset) -> Sums:
         if subset is not self._at:
             subset = as_subset(subset, self._n_features)
-            at, self._at = self._at, None  # stays None if Ctrl-C leaves the sums half moved
+            at = self._at
+            self._at = None  # It stays None if Ctrl-C leaves the sums half moved.
             if at is None:
-                at, self._sums = Subset(self._n_features), self._empty()
+                at = Subset(self._n_features)
+                self._sums = self._empty()
             self._sums.toggle(changes(at, subset))
             self._at = subset
         return self._sums
@@ -44,5 +47,6 @@ class Masks:
 
     def __call__(self, subset: Subset) -> NDArray[np.uint8]:
         if subset is not self._subset:
-            self._mask, self._subset = as_mask(as_subset(subset, len(self._mask))), subset
+            self._mask = as_mask(as_subset(subset, len(self._mask)))
+            self._subset = subset
         return self._mask

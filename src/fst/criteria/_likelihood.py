@@ -1,6 +1,6 @@
 """The leave-one-out likelihood of Naive Bayes as a criterion."""
 
-from functools import partial, reduce
+from functools import partial
 from itertools import accumulate, compress
 from typing import Any
 
@@ -24,16 +24,32 @@ from fst.criteria._valuer import Valuer
 from fstcore.counting import Table
 from fstcore.likelihood import LeaveOneOut
 
-FEW = 12  # so few candidates are all valued exactly
-EARLY = 12  # below this size a feature shifts M much, so estimates must be closer
-GROWTH, HASTY_GROWTH = 8, 2  # a run has one more move for each so many that came before it
-HASTY_THRIFT = 4  # by which a hasty search divides the rows of an estimate
-CHEAP = 2**20  # where a value costs far less than this, runs grow more slowly
-FACTORS = 2**15  # classes x moves of a run, for which a thread's factors still fit in the cache
-WILD = 0.5  # the share of its estimate that a move may fall short
-TOLERANCE = 0.1, 1e-3  # what a run may lose by wild moves: a share of its gain, or else a value
+# A move adds or removes one feature. A run is several moves that are chosen and valued together.
+
+FEW_CANDIDATES = 12
+"""So few candidates are all valued exactly."""
+EARLY_SIZE = 12
+"""Below this size a feature shifts the subset's totals much, so estimates must be closer."""
+GROWTH = 8
+"""A run has one more move for each so many moves that came before it."""
+HASTY_GROWTH = 2
+HASTY_THRIFT = 4
+"""A hasty search divides the rows of an estimate by this."""
+CHEAP_VALUE = 2**20
+"""Where an exact value costs far fewer steps than this, runs grow more slowly."""
+CACHED_FACTORS = 2**15
+"""Up to so many classes x moves of a run, a thread's factors still fit in the cache."""
+LONGEST_RUN_BOUNDS = 8, 60
+"""The limit on a run's moves lies between these, however many classes there are."""
+MOST_SHORTFALL = 0.5
+"""A move is overestimated if it falls short by more than this share of its estimate."""
+# A run may lose the larger of these by overestimated moves: a share of its gain, or a value.
+RELATIVE_TOLERANCE = 0.1
+ABSOLUTE_TOLERANCE = 1e-3
 TRIES = 4
-INERTIA = 0.5  # of what the last move gained, by which another must promise to beat its undoing
+"""A run is valued at most so often, each time without the moves that were overestimated."""
+INERTIA = 0.5
+"""The last move is undone, unless another promises to gain more than that by this share."""
 
 
 @public
@@ -59,14 +75,14 @@ class Likelihood(Criterion):
     sample_weight : array-like, optional
         A weight for each row.
     sample : int or "all", default "all"
-        By how many distinct rows a subset is judged. The classifier's counts come from all rows.
+        On how many distinct rows a subset is evaluated. The classifier counts all rows.
     n_jobs : int, optional
         The most threads to use. The default is every CPU. Results do not depend on it.
 
     Attributes
     ----------
     n_judges : int
-        The rows by which it judges.
+        The number of rows on which it evaluates a subset.
 
     Examples
     --------
@@ -90,7 +106,11 @@ class Likelihood(Criterion):
         sample: int | str = "all",
         n_jobs: int | None = None,
     ) -> None:
-        settings = tuple(map(moderate_number, (alpha, beta, epsilon), ("alpha", "beta", "epsilon")))
+        settings = (
+            moderate_number(alpha, "alpha"),
+            moderate_number(beta, "beta"),
+            moderate_number(epsilon, "epsilon"),
+        )
         most = None if sample == "all" else whole_number(sample, 'sample, unless "all",', 2)
         if isinstance(X, TrainingData):  # A search has counted the rows already.
             training = X
@@ -101,36 +121,53 @@ class Likelihood(Criterion):
                 "the likelihood needs rows, and these counts hold none; use 'bhattacharyya', "
                 f"or count with {option('sample')}"
             )
-        counts, rows = training.counts.replaced(training.vocabulary, None), training.sampled(most)
-        beside = map(np.array, (rows.codes, rows.weights, rows.importances))
+        counts = training.counts.replaced(training.vocabulary, None)
+        rows = training.sampled(most)
         priors = training.balance.priors if training.balance else counts.rows / counts.rows.sum()
-        self.__setstate__((counts, by_columns(rows.X, n_jobs), *beside, priors, settings, n_jobs))
+        columns = by_columns(rows.X, n_jobs)
+        # These are copies, since the caller's arrays may change later.
+        by_row = np.array(rows.codes), np.array(rows.weights), np.array(rows.importances)
+        self.__setstate__((counts, columns, *by_row, priors, settings, n_jobs))
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self._state
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        counts, columns, codes, weights, importances, priors, settings, n_jobs = self._state = state
+        self._state = state
+        counts, columns, codes, weights, importances, priors, settings, n_jobs = state
         super().__init__(counts.n_features)
-        self.n_judges, cells = len(codes), counts.cells
-        indices = columns.indptr.astype(np.int64), columns.indices.astype(np.int32, copy=False)
-        rows: Any = *indices, columns.data, codes, weights, importances, priors
-        empty, holders = partial(LeaveOneOut, Table(*cells), *rows, *settings), np.diff(indices[0])
-        shape = self.n_judges, len(counts.classes)
-        self._valuer = Valuer(empty, shape, holders, np.diff(cells.indptr), n_jobs)
+        self.n_judges = len(codes)
+        n_classes = len(counts.classes)
+
+        indptr = columns.indptr.astype(np.int64)
+        indices = columns.indices.astype(np.int32, copy=False)
+        rows: Any = indptr, indices, columns.data, codes, weights, importances, priors
+        empty = partial(LeaveOneOut, Table(*counts.cells), *rows, *settings)
+        holders = np.diff(indptr)
+        n_cells = np.diff(counts.cells.indptr)
+        self._valuer = Valuer(empty, (len(codes), n_classes), holders, n_cells, n_jobs)
+
         jobs: list[Any] = [
             partial(_twins, columns, counts),
             partial(score, counts, "information-gain", n_jobs=n_jobs),
         ]
         twins, self._scores = run(lambda job: job(), jobs, thread_count(n_jobs, columns.nnz))
-        limits = holders * (importances.max() / importances.sum() * np.log1p(1 / settings[2]))
-        self._shortlists = {way: Shortlist(self._valuer, twins, limits, way) for way in (1, -1)}
-        self._growth = max(GROWTH, CHEAP // self._valuer.cost)
-        self._longest = min(max(FACTORS // shape[1], 8), 60)
+        _, _, epsilon = settings
+        most_gain_of_row = importances.max() / importances.sum() * np.log1p(1 / epsilon)
+        limits = holders * most_gain_of_row
+        self._shortlists = {
+            direction: Shortlist(self._valuer, twins, limits, direction) for direction in (1, -1)
+        }
+
+        self._growth = max(GROWTH, CHEAP_VALUE // self._valuer.cost)
+        least, most = LONGEST_RUN_BOUNDS
+        self._longest_run = min(max(CACHED_FACTORS // n_classes, least), most)
         self._run: dict[Subset, Step] = {}
         """The steps that have been chosen ahead, by the subset that each leaves."""
         self._run_is_for: tuple[int, Subset] | None = None
+        """The direction of that run, and the features that it could not move."""
         self._last: tuple[Step, Step] | None = None
+        """Where the last move began and ended."""
 
     def value(self, subset: Subset) -> float:
         return self._valuer.value(self._checked(subset))
@@ -144,7 +181,7 @@ class Likelihood(Criterion):
         return ranking[~np.isin(ranking, taken.members)][:n]
 
     def _first_gain(self, value: float) -> float:
-        return 0.0  # with one feature, as with none, the priors alone predict
+        return 0.0  # With one feature, as with none, the priors alone predict.
 
     def best_addition(self, subset: Subset, barred: Subset) -> Step:
         if not subset:
@@ -156,55 +193,93 @@ class Likelihood(Criterion):
             return super().best_removal(subset, keep)
         return self._best_move(subset, keep, -1)
 
-    def _best_move(self, subset: Subset, closed: Subset, way: int) -> Step:
-        subset, closed = self._checked(subset), as_subset(closed, self.n_features)
-        before, last = self._last or (None, None)
-        here = next((own for own in (last, before) if own and own.subset is subset), None)
-        here, back = here or valued(self, subset), None
-        if before and here is last and len(before.subset) == len(subset) + way:
-            back = None if closed & (before.subset ^ subset) else before
-        step = self._run.get(subset)
-        if not (step and self._run_is_for == (way, closed)):
+    def _best_move(self, subset: Subset, closed: Subset, direction: int) -> Step:
+        """The best addition (+1) or removal (-1) of a feature outside `closed`."""
+        subset = self._checked(subset)
+        closed = as_subset(closed, self.n_features)
+        here, back = self._here_and_back(subset, closed, direction)
+        planned = self._run.get(subset)
+        if planned and self._run_is_for == (direction, closed):
+            step = planned
+        elif planned and back:
             # In the midst of a run the other way, no estimate is at hand.
-            step = back if step and back else self._new_move(here, closed, way, back)
+            step = back
+        else:
+            step = self._new_move(here, closed, direction, back)
         self._last = here, step
         return step
 
-    def _new_move(self, here: Step, closed: Subset, way: int, back: Step | None) -> Step:
-        """`back` is where the last move came from, if this one could undo it."""
-        subset, shortlist = here.subset, self._shortlists[way]
+    def _here_and_back(
+        self, subset: Subset, closed: Subset, direction: int
+    ) -> tuple[Step, Step | None]:
+        """The subset with its value, and where the last move began if this one could undo it."""
+        if self._last is not None:
+            before, last = self._last
+            if last.subset is subset:
+                is_reversal = len(before.subset) == len(subset) + direction
+                can_undo = is_reversal and not closed & (before.subset ^ subset)
+                return last, before if can_undo else None
+            if before.subset is subset:
+                return before, None
+        return valued(self, subset), None
+
+    def _new_move(self, here: Step, closed: Subset, direction: int, back: Step | None) -> Step:
+        """The first move of a new run. `back` is where undoing the last move would lead."""
+        subset = here.subset
+        shortlist = self._shortlists[direction]
         shortlist.follow(subset, closed)
-        if shortlist.n_open <= FEW:
-            best = Criterion.best_addition if way > 0 else Criterion.best_removal
-            return best(self, subset, closed)
-        if way > 0 and len(subset) == 1:  # all margins are 0, so estimates tell little
-            features = self._next_ranked(subset | closed, FEW).tolist()
-            return best_step(subset, features, self._try(subset, features), min)
+        if shortlist.n_open <= FEW_CANDIDATES:
+            if direction > 0:
+                return super().best_addition(subset, closed)
+            return super().best_removal(subset, closed)
+        if direction > 0 and len(subset) == 1:
+            # With one feature all margins are 0, so estimates tell little.
+            features = self._next_ranked(subset | closed, FEW_CANDIDATES).tolist()
+            return best_step(subset, features, self._values_if_toggled(subset, features), min)
+
         length = 1 if back else 1 + min(shortlist.progress, len(subset)) // self._growth
-        is_early, is_cheap = len(subset) < min(EARLY, 2 * self._growth), self._growth > GROWTH
+        is_early = len(subset) < min(EARLY_SIZE, 2 * self._growth)
+        is_cheap = self._growth > GROWTH
         closely = is_early or (is_cheap and length == 1)
-        features, hopes = shortlist.moves(min(length, self._longest), closely=closely)
+        features, estimates = shortlist.moves(min(length, self._longest_run), closely=closely)
         if back:
             gain = back.value - here.value
-            if toggled(subset, features[0]) == back.subset or hopes[0] < gain + INERTIA * abs(gain):
+            is_undoing = toggled(subset, features[0]) == back.subset
+            if is_undoing or estimates[0] < gain + INERTIA * abs(gain):
                 return back
-        tried = [back] if back else []
-        for turn in range(TRIES):
-            path = list(accumulate(features, toggled, initial=subset))
+        return self._start_run(here, closed, direction, back, features, estimates)
+
+    def _start_run(
+        self,
+        here: Step,
+        closed: Subset,
+        direction: int,
+        back: Step | None,
+        features: list[int],
+        estimates: Floats,
+    ) -> Step:
+        """Value a run exactly, drop its overestimated moves, keep it, and return its first step."""
+        shortlist = self._shortlists[direction]
+        first_steps = [back] if back else []
+        for attempt in range(TRIES):
+            path = list(accumulate(features, toggled, initial=here.subset))
             steps = list(map(Step, path[1:], self._valuer.along(path, features)))
             gains = np.diff([step.value for step in (here, *steps)])
-            shortlist.last_gain, is_wild = gains.mean(), _wild(hopes, gains)
-            tried.append(steps[0])
-            if not is_wild.any() or turn == TRIES - 1:
+            shortlist.last_gain = gains.mean()
+            first_steps.append(steps[0])
+            fell_short = _overestimated(estimates, gains)
+            if not fell_short.any() or attempt == TRIES - 1:
                 break
-            shortlist.correct(list(compress(features, is_wild)), gains[is_wild])
-            features, hopes = list(compress(features, ~is_wild)), hopes[~is_wild]
+            shortlist.correct(list(compress(features, fell_short)), gains[fell_short])
+            features = list(compress(features, ~fell_short))
+            estimates = estimates[~fell_short]
             if not features:
-                features, hopes = shortlist.moves(1, closely=True)
-        if len(steps) == 1 or is_wild[0]:
+                features, estimates = shortlist.moves(1, closely=True)
+        if len(steps) == 1 or fell_short[0]:
             self._run = {}
-            return reduce(lambda a, b: b if is_better(b.value, a.value) else a, tried)
-        self._run, self._run_is_for = dict(zip(path, steps, strict=False)), (way, closed)
+            return _first_best(first_steps)
+        self._run = dict(zip(path, steps, strict=False))
+        self._run_is_for = direction, closed
         return steps[0]
 
 
@@ -221,10 +296,22 @@ def _twins(columns: Sparse, counts: ClassCounts) -> Ints:
     return np.unique(fingerprints, return_inverse=True)[1]
 
 
-def _wild(hopes: Floats, gains: Floats) -> Array:
-    """The moves that fell far short of their estimates, if that costs the run much."""
-    losses, sizes = hopes - gains, abs(hopes)
-    if len(losses) > 2:  # what all fall short is no reason to prefer others
-        losses -= np.clip(np.median(losses), 0, sizes.mean())
-    is_wild = losses > WILD * np.maximum(sizes, sizes.mean())
-    return is_wild & (losses[is_wild].sum() > max(TOLERANCE[0] * sizes.sum(), TOLERANCE[1]))
+def _first_best(steps: list[Step]) -> Step:
+    """The step of the highest value. A tie goes to the earliest."""
+    best = steps[0]
+    for step in steps[1:]:
+        if is_better(step.value, best.value):
+            best = step
+    return best
+
+
+def _overestimated(estimates: Floats, gains: Floats) -> Array:
+    """A mask of the moves that fell far short of their estimates, if that costs the run much."""
+    shortfalls = estimates - gains
+    sizes = abs(estimates)
+    if len(shortfalls) > 2:
+        # A shortfall that all the moves share is no reason to prefer others.
+        shortfalls -= np.clip(np.median(shortfalls), 0, sizes.mean())
+    is_far_short = shortfalls > MOST_SHORTFALL * np.maximum(sizes, sizes.mean())
+    tolerance = max(RELATIVE_TOLERANCE * sizes.sum(), ABSOLUTE_TOLERANCE)
+    return is_far_short & (shortfalls[is_far_short].sum() > tolerance)

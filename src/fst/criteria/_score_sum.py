@@ -44,7 +44,7 @@ class ScoreSum(Criterion):
     def value(self, subset: Subset) -> float:
         return float(self._scores[self._checked(subset).members].sum())
 
-    def _own_gains(self, features: Ints) -> list[float]:
+    def _fixed_gains(self, features: Ints) -> list[float]:
         return self._scores[features].tolist()
 
     def ranking(self) -> Ints:

@@ -11,6 +11,8 @@ from fst.criteria._valuer import Valuer
 
 
 class Tier(NamedTuple):
+    """The leading candidates down to some depth, and how closely they are estimated."""
+
     size: int
     """How many of the leading candidates it has."""
     rows: int
@@ -21,13 +23,23 @@ class Tier(NamedTuple):
     """By how many of the other rows its estimate is corrected."""
 
 
-FRONT = Tier(12, 4096, 2, 2048)  # those from which a single move is chosen
-NEAR, NEAR_PERIOD = Tier(160, 320, 40, 320), 12  # estimated again every so many moves
-POOL, POOL_DRIFT = Tier(1536, 96, 512), 1 / 2  # ... once the subset has changed by this share
-ALL, ALL_DRIFT = Tier(2**62, 16), 1
-SMALL = 48  # from this size on the shifts are slight, so only the front looks at other rows
-FEWEST = 24  # candidates in a tier that is not yet used up
-ROUNDS = 6  # in which a tier is renewed at most, while older estimates come to its top
+FRONT = Tier(size=12, rows=4096, fresh=2, others=2048)
+"""A single move is chosen from these."""
+NEAR = Tier(size=160, rows=320, fresh=40, others=320)
+POOL = Tier(size=1536, rows=96, fresh=512)
+ALL = Tier(size=2**62, rows=16)
+
+NEAR_PERIOD = 12
+"""The near tier is estimated again every so many moves."""
+# The two outer tiers are estimated again once the subset has changed by these shares.
+POOL_DRIFT = 1 / 2
+ALL_DRIFT = 1
+SMALL = 48
+"""From this size of subset on the shifts are slight, so only the front looks at other rows."""
+FEWEST = 24
+"""A tier with fewer candidates is used up."""
+ROUNDS = 6
+"""A tier is renewed in at most so many rounds, while older estimates come to its top."""
 
 
 class Shortlist:
@@ -39,17 +51,36 @@ class Shortlist:
     """
 
     def __init__(self, valuer: Valuer, twins: Ints, limits: Floats, direction: int) -> None:
-        self._valuer, self._twins, self._limits = valuer, twins, limits
-        self._direction, n = direction, len(limits)
-        self._gains, self._stamps = np.zeros(n), np.full(n, -1)
-        self._errors = np.zeros(n)
-        """Of the last estimates that were checked, times the square of the subset's size."""
-        self._subset = self._pool_at = self._closed = Subset(n)
-        self._all_at: Subset | None = None
-        self._is_open = self._is_closed = np.zeros(n, bool)
-        self._pool = self._near = np.zeros(0, np.int64)
-        self._moves = self._stamp = self._near_due = self._first_size = self.n_open = 0
+        n_features = len(limits)
+        self._valuer = valuer
+        self._twins = twins
+        self._limits = limits
+        self._direction = direction
+
+        self._gains = np.zeros(n_features)
+        self._errors = np.zeros(n_features)
+        """The errors of the last estimates that were checked, times the subset's size squared."""
+        self._stamp = 0
+        self._stamps = np.full(n_features, -1)
+        """For each feature, what `_stamp` was at its last estimate."""
         self.last_gain = 0.0
+
+        self._subset = Subset(n_features)
+        self._first_size = 0
+        self._moves = 0
+        self._closed = Subset(n_features)
+        self._is_closed = np.zeros(n_features, bool)
+        self._is_open = np.zeros(n_features, bool)
+        self.n_open = 0
+        """The number of features that a move may toggle."""
+
+        self._near = np.zeros(0, np.int64)
+        self._near_due = 0
+        """The move at which the near tier is to be renewed."""
+        self._pool = np.zeros(0, np.int64)
+        # These are the subsets at which the two outer tiers were last renewed.
+        self._pool_at = Subset(n_features)
+        self._all_at: Subset | None = None
 
     @cached_property
     def _by_twins(self) -> Ints:
@@ -65,33 +96,44 @@ class Shortlist:
         return max(self._direction * (len(self._subset) - self._first_size), 0)
 
     def follow(self, subset: Subset, closed: Subset) -> None:
-        """The next moves are from `subset`, and outside `closed`."""
+        """Take note that the next moves are from `subset`, and outside `closed`."""
         if closed is not self._closed:
-            self._closed, self._all_at = closed, None
-            self._is_closed = as_mask(closed) == 1
-            self._is_open = (as_mask(subset) == (self._direction < 0)) & ~self._is_closed
-            self._subset, self._first_size = subset, len(subset)
-            self.n_open = int(np.count_nonzero(self._is_open))
+            self._restart(subset, closed)
         # Features that moved since the last step leave the pool, or enter it at the top.
         moved = np.array(changes(self._subset, subset), np.int64)
         is_open = ~(self._is_open[moved] | self._is_closed[moved])
         self.n_open += int(is_open.sum() - self._is_open[moved].sum())
-        self._subset, self._is_open[moved], self._gains[moved] = subset, is_open, np.inf
+        self._subset = subset
+        self._is_open[moved] = is_open
+        self._gains[moved] = np.inf
         self._moves += len(moved)
-        self._pool, self._near = (
-            np.append(tier[self._is_open[tier]], moved[is_open])
-            for tier in (self._pool, self._near)
-        )
+        opened = moved[is_open]
+        self._pool = np.append(self._pool[self._is_open[self._pool]], opened)
+        self._near = np.append(self._near[self._is_open[self._near]], opened)
+
+    def _restart(self, subset: Subset, closed: Subset) -> None:
+        self._closed = closed
+        self._all_at = None
+        self._is_closed = as_mask(closed) == 1
+        is_member = as_mask(subset) == 1
+        is_movable = is_member if self._direction < 0 else ~is_member
+        self._is_open = is_movable & ~self._is_closed
+        self.n_open = int(np.count_nonzero(self._is_open))
+        self._subset = subset
+        self._first_size = len(subset)
 
     def _sweep(self) -> None:
         """Renew the tiers that are due."""
-        subset, features, is_new = self._subset, self._pool, self._all_at is None
+        subset = self._subset
+        features = self._pool
         is_all = len(features) < FEWEST or _drifted(self._all_at, subset, ALL_DRIFT)
         if is_all:
-            self._renew(features := self._hopeful(is_new), ALL)
+            features = self._worth_estimating(is_new=self._all_at is None)
+            self._renew(features, ALL)
         if is_all or _drifted(self._pool_at, subset, POOL_DRIFT):
             self._pool = self._leaders(features, POOL)
-            self._pool_at, self._near_due = subset, 0
+            self._pool_at = subset
+            self._near_due = 0
         if is_all:
             self._all_at = subset
         if self._moves >= self._near_due or len(self._near) < FEWEST:
@@ -109,28 +151,34 @@ class Shortlist:
         self._sweep()
         if closely:
             best = self._best(self._leaders(self._near, FRONT), 1)
-            hopes = self._gains[best]
-            return self._preferred(best), hopes
+            estimates = self._gains[best]
+            return self._preferred(best), estimates
         n = min(n, len(self._near) // 4 + 1)
-        features = np.sort(self._near)[:: self._direction].copy()  # a tie goes to the first
-        gains, errors = self._gains[features], self._errors_of(features)
+        # A tie goes to the first of these.
+        features = np.sort(self._near)[:: self._direction].copy()
+        gains = self._gains[features]
+        errors = self._errors_of(features)
         places = self._valuer.choose(features, gains, errors, n)
         self._gains[features] = gains
         return self._preferred(features[places]), gains[places]
 
     def _preferred(self, features: Ints) -> list[int]:
-        """Of open columns that are equal, the highest goes first. `_hopeful` sees to additions."""
+        """The features, but a removal takes the highest of any open columns that are equal.
+
+        `_worth_estimating` has seen to additions.
+        """
         if self._direction > 0:
             return features.tolist()
         chosen: list[int] = []
         for feature in features.tolist():
-            twins = self._by_twins[slice(*self._twin_ends[self._twins[feature] :][:2])]
+            number = self._twins[feature]
+            twins = self._by_twins[self._twin_ends[number] : self._twin_ends[number + 1]]
             twins = twins[self._is_open[twins]][::-1][: len(chosen) + 1]
             chosen.append(next(twin for twin in twins.tolist() if twin not in chosen))
         self._gains[chosen] = self._gains[features]
         return chosen
 
-    def _hopeful(self, is_new: bool) -> Ints:
+    def _worth_estimating(self, *, is_new: bool) -> Ints:
         """The open candidates, less those that need not be tried for addition.
 
         Those are all but the first of equal columns, and those too rare to gain half as much as the
@@ -143,7 +191,8 @@ class Shortlist:
             limits = self._limits[features]
             least = min(self.last_gain / 2, np.partition(limits, -POOL.size)[-POOL.size])
             features = features[limits >= least]
-        firsts, twins = np.full(len(self._twins), len(self._twins)), self._twins[features]
+        twins = self._twins[features]
+        firsts = np.full(len(self._twins), len(self._twins))
         np.minimum.at(firsts, twins, features)
         return features[firsts[twins] == features]
 
@@ -180,11 +229,14 @@ class Shortlist:
             return features
         gains = self._gains[features]
         least = np.partition(gains, -size)[-size]
-        if len(best := features[gains >= least]) == size:
+        best = features[gains >= least]
+        if len(best) == size:
             return best
-        above, tied = features[gains > least], np.sort(features[gains == least])[:: self._direction]
+        above = features[gains > least]
+        tied = np.sort(features[gains == least])[:: self._direction]
         return np.append(above, tied[: size - len(above)])
 
 
 def _drifted(then: Subset | None, now: Subset, share: float) -> bool:
+    """Whether the subset has changed by at least this share of its size."""
     return then is None or len(changes(then, now)) >= share * min(len(then), len(now))

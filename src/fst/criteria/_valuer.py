@@ -13,13 +13,25 @@ from fstcore import estimates, runs
 from fstcore.likelihood import LeaveOneOut
 from fstcore.valuation import Valuation
 
-_TASK = 2**24  # steps between two looks at the time limit
-_FEWEST = 8  # rows of an estimate, whatever the `thrift`
-_TASKS = 3  # for each thread, which evens out their work
+_STEPS_PER_TASK = 2**24
+"""The time limit is checked between tasks."""
+_TASKS_PER_THREAD = 3
+"""Several tasks for each thread even out their work."""
+_FEWEST_ROWS = 8
+"""`thrift` does not bring an estimate below so many rows."""
+_ROWS_PER_THREAD = 64
+"""In choosing a run, a thread needs about so many rows of the mean feature."""
+# These rough costs, in the steps of `thread_count`, decide only how work is shared out.
+_STEPS_PER_ESTIMATED_ROW = 30
+_STEPS_PER_MOVED_ROW = 200
 
 
 class Valuer:
-    """`holders` and `cells` are the rows and the classes that hold each feature."""
+    """Values subsets exactly, and estimates the gains of moves from a sketch of one subset.
+
+    `shape` is rows x classes. `holders` and `cells` are the numbers of rows and of classes that
+    hold each feature.
+    """
 
     def __init__(
         self,
@@ -29,9 +41,17 @@ class Valuer:
         cells: Ints,
         n_jobs: int | None,
     ) -> None:
-        self._empty, self._holders, self._costs = empty, holders, cells // 4 + 4
-        self.cost, self._n_jobs = shape[0] * (shape[1] + 40), thread_count(n_jobs)
-        self._rows, self.thrift = empty(), 1
+        self._empty = empty
+        self._holders = holders
+        self._feature_costs = cells // 4 + 4
+        """What estimating each feature costs beside its rows, counted in rows."""
+        self._n_jobs = thread_count(n_jobs)
+        n_rows, n_classes = shape
+        self.cost = n_rows * (n_classes + 40)
+        """The steps that one exact value takes, roughly."""
+        self.thrift = 1
+        """The rows of each estimate are divided by this."""
+        self._rows = empty()
         self._at: Subset | None = Subset(len(holders))
         self._sketched: Subset | None = None
 
@@ -53,21 +73,22 @@ class Valuer:
         if subset != self._sketched:
             self._values(subset, [], sketched=0)
             self._sketched = subset
-        self._at = self._moved(subset)
+        self._move_rows(subset)
+        self._at = subset
 
     def estimate(self, features: Ints, most: int, others: int = 0) -> Floats:
         """The gain of toggling each, by at most so many of its rows, and of the others."""
-        most, others = max(most // self.thrift, min(most, _FEWEST)), others // self.thrift
-        offsets = np.append(
-            0, (np.minimum(self._holders[features], most) + self._costs[features] + others)
-        )
-        work = 30 * int(offsets.sum())
+        most = max(most // self.thrift, min(most, _FEWEST_ROWS))
+        others //= self.thrift
+        costs = np.minimum(self._holders[features], most) + self._feature_costs[features] + others
+        offsets = np.append(0, costs)
+        work = _STEPS_PER_ESTIMATED_ROW * int(offsets.sum())
 
         def part(span: tuple[int, int]) -> Floats:
             check_deadline()
             return estimates.estimate(self._rows, features[slice(*span)], most, others)
 
-        threads, parts = self._shares(work)
+        threads, parts = self._threads_and_tasks(work)
         return np.concatenate(run(part, ranges(offsets.cumsum(), parts), threads))
 
     def choose(self, features: Ints, gains: Floats, errors: Floats, n: int) -> Ints:
@@ -75,26 +96,41 @@ class Valuer:
         if n > 1:
             self._sketched = None
         job = runs.MoveRun(self._rows, features, gains, errors, n)
-        rows = int(self._holders[features].mean())  # a thread needs some 64 of them
-        threads = min(thread_count(self._n_jobs, 200 * n * rows), rows // 64 + 1, runs.MOST_THREADS)
-        tasks: list[Any] = [job.lead, *[job.help] * (threads - 1)]
+        mean_rows = int(self._holders[features].mean())
+        threads = min(
+            thread_count(self._n_jobs, _STEPS_PER_MOVED_ROW * n * mean_rows),
+            mean_rows // _ROWS_PER_THREAD + 1,
+            runs.MOST_THREADS,
+        )
+        helpers = [job.help] * (threads - 1)
+        tasks: list[Any] = [job.lead, *helpers]
         return run(lambda task: task(), tasks, threads)[0]
 
-    def _moved(self, subset: Subset) -> Subset:
-        """Bring the rows to `subset`. `_at` is None while Ctrl-C could leave them half moved."""
-        at, self._at = self._at, None
+    def _move_rows(self, subset: Subset) -> None:
+        """Bring the rows to `subset`. The caller then sets `_at`.
+
+        It is None meanwhile, since Ctrl-C could leave the rows half moved.
+        """
+        at = self._at
+        self._at = None
         if at is None:
-            at, self._rows, self._sketched = Subset(subset.n_features), self._empty(), None
+            at = Subset(subset.n_features)
+            self._rows = self._empty()
+            self._sketched = None
         self._rows.toggle(changes(at, subset))
-        return subset
 
     def _values(self, subset: Subset, more: list[int], sketched: int = -1) -> list[float]:
-        """If the last step is sketched, the rows stay there, and the caller must say so."""
-        self._moved(subset)
+        """The value of `subset`, and then the value after toggling each of `more` in turn.
+
+        `sketched` is the step to sketch, or -1. If it is the last of `more`, the rows stay there,
+        and the caller must set `_at`.
+        """
+        self._move_rows(subset)
         self._rows.stage(more)
         job = Valuation(self._rows, sketched)
-        self._sketched = self._sketched if sketched < 0 else None
-        threads, parts = self._shares(self.cost * (8 + len(more)) // 4)
+        if sketched >= 0:
+            self._sketched = None
+        threads, parts = self._threads_and_tasks(self.cost * (8 + len(more)) // 4)
 
         def part(span: tuple[int, int]) -> None:
             if more:
@@ -107,7 +143,8 @@ class Valuer:
         self._at = None if sketched > 0 else subset
         return job.collect()
 
-    def _shares(self, work: int) -> tuple[int, int]:
+    def _threads_and_tasks(self, work: int) -> tuple[int, int]:
         """The threads and the tasks for so many steps."""
         threads = thread_count(self._n_jobs, work)
-        return threads, max(_TASKS * threads * (threads > 1), work // _TASK, 1)
+        fewest_tasks = _TASKS_PER_THREAD * threads if threads > 1 else 1
+        return threads, max(fewest_tasks, work // _STEPS_PER_TASK)

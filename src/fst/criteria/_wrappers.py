@@ -90,17 +90,18 @@ class Estimator(Criterion):
         if isinstance(estimator, type) or not is_classifier(estimator):
             raise ValueError(f"the criterion must be a classifier object, but {estimator!r} is not")
         data = as_dataset(X, y, sample_weight=sample_weight)
-        X, y, sample_weight = data.X, data.y, data.sample_weight
-        takes = signature(estimator.fit).parameters.values()
-        if sample_weight is not None and not any(
-            p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in takes
-        ):
+        X = data.X
+        y = data.y
+        sample_weight = data.sample_weight
+        if sample_weight is not None and not _takes_weights(estimator):
             raise ValueError(f"{estimator!r} does not take sample_weight")
         require_two_classes(ClassCounts.from_data(X, y, sample_weight=sample_weight))
         super().__init__(X.shape[1])
         classes, codes = as_labels(y, X.shape[0])
-        self._estimator, self._scorer = estimator, check_scoring(estimator, scoring)
-        self._X, self._y = X.tocsc() if sparse.issparse(X) else X, classes[codes]
+        self._estimator = estimator
+        self._scorer = check_scoring(estimator, scoring)
+        self._X = X.tocsc() if sparse.issparse(X) else X
+        self._y = classes[codes]
         self._folds = list(check_cv(cv, codes, classifier=True).split(X, codes))
         self._weights = None if sample_weight is None else as_weights(sample_weight, len(codes))
 
@@ -118,3 +119,10 @@ class Estimator(Criterion):
 
     def _weigh(self, rows: Any) -> dict[str, Any]:
         return {} if self._weights is None else {"sample_weight": self._weights[rows]}
+
+
+def _takes_weights(estimator: Any) -> bool:
+    return any(
+        parameter.name == "sample_weight" or parameter.kind is parameter.VAR_KEYWORD
+        for parameter in signature(estimator.fit).parameters.values()
+    )
