@@ -25,7 +25,7 @@ RUNS = {
 def answers(language, texts, folder="."):
     """The labels and the probabilities that the file weights.json in a folder gives."""
     blocks = re.findall(rf"(?ms)^```{language}\n(.*?)^```", PAGE)
-    [recipe], (command, ending) = [code for code in blocks if " cut(" in code], RUNS[language]
+    [recipe], (command, ending) = [code for code in blocks if " tokenise(" in code], RUNS[language]
     own = {
         "input": json.dumps(texts),
         "cwd": folder,

@@ -143,7 +143,7 @@ def test_samples_equal_those_of_one_pass(sample, client):
 
 def test_the_manual_s_program_runs_on_the_cluster():
     page = (Path(__file__).parents[1] / "docs" / "clusters.md").read_text()
-    [program] = re.findall(r"(?ms)^```python\n(.*?)^```", page)
+    [program] = re.findall(r"(?ms)^```python\n(import dask.*?)^```", page)
     exec(program, names := {})
     assert names["model"].selection_.criterion == "likelihood"
 

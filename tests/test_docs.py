@@ -1,6 +1,17 @@
+"""The manual: its examples print what it says, its links work, and its names exist.
+
+A ```python block is run, together with the earlier ones of its page. What it prints stands in an
+```output block straight after it. A ```sh block is run if an ```output block follows it, and in the
+tutorial always. A ```py block needs outside data or services, and is not run.
+"""
+
 import re
+import shlex
+import subprocess
+import sys
 from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
@@ -9,19 +20,57 @@ import fst.dask
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLE = re.compile(r"(?ms)^```(python|sh)\n(.*?)^```\n(?:\n```output\n(.*?)^```\n)?")
+
+
+class Example(NamedTuple):
+    language: str
+    code: str
+    output: str | None
 
 
 def examples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+    found = [Example(*match.groups()) for match in EXAMPLE.finditer(page.read_text("utf-8"))]
+    if page.name == "tutorial.md":
+        return found
+    return [example for example in found if example.language == "python" or example.output]
+
+
+def run_commands(script):
+    """The standard output of some fst commands, one a line."""
+    printed = ""
+    for line in script.splitlines():
+        program, *arguments = shlex.split(line, comments=True)
+        assert program == "fst"
+        command = [sys.executable, "-X", "utf8", "-m", "fst", *arguments]
+        run = subprocess.run(command, capture_output=True, encoding="utf-8")
+        assert run.returncode == 0, run.stderr
+        printed += run.stdout
+    return printed
+
+
+def lines(text):
+    return [line.rstrip() for line in text.splitlines()]
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_print_what_the_page_says(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "example"}
-    for example in examples(page):
-        exec(compile(example, page.name, "exec"), namespace)
-    assert namespace["fst"] is fst
+    for language, code, output in examples(page):
+        if language == "python":
+            exec(compile(code, page.name, "exec"), namespace)
+            assert lines(capsys.readouterr().out) == lines(output or ""), code
+        elif output:
+            assert lines(run_commands(code)) == lines(output), code
+        else:
+            run_commands(code)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_output_belongs_to_an_example(page):
+    compared = [example for example in examples(page) if example.output]
+    assert page.read_text("utf-8").count("```output\n") == len(compared)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -48,3 +97,8 @@ def test_each_name_that_a_page_shows_exists(page):
     for name in re.findall(r"(?<![\w./-])fst\.([\w.]*\w)", page.read_text("utf-8")):
         if name != "json":  # the first member of a saved file
             attrgetter(name)(fst)
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"(?m)^\|.*?\]\(docs/(.*?)\)", (ROOT / "README.md").read_text("utf-8"))
+    assert sorted(listed) == sorted(page.name for page in (ROOT / "docs").glob("*.md"))
