@@ -95,7 +95,8 @@ def test_what_an_option_adds_to_a_prediction_is_csv_with_a_header():
         "probability_2",
     ]
     assert [row[0] == "" for row in rows] == (model.predict_proba(texts).max(axis=1) < 0.9).tolist()
-    heading, *rows = table(ok("predict model a.csv --explain").out)
+    assert table(ok("predict model a.csv --explain").out)[0][:2] == ["prediction", "words"]
+    heading, *rows = table(ok("predict model a.csv --explain --csv").out)
     assert heading == [
         "prediction",
         "runner_up",

@@ -58,7 +58,7 @@ def test_every_reported_value_is_exact(search, damping):
 
 def gains_and_estimates(criterion, subset, most, others=0):
     n = subset.n_features
-    gains = np.array(criterion._try(subset, range(n))) - criterion.value(subset)
+    gains = np.array(criterion._values_if_toggled(subset, range(n))) - criterion.value(subset)
     estimates = np.empty(n)
     criterion._valuer.sketch(subset)
     for features in map(np.asarray, (subset, ~subset)):

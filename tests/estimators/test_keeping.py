@@ -184,7 +184,8 @@ def test_the_commands(tmp_path, monkeypatch, capsys):
     pd.DataFrame({"id": [f"r{i}" for i in range(60)], "text": texts, "label": labels}).to_csv(
         "a.csv", index=False
     )
-    assert "as in" in out("train a.csv -k 8 -o old")
+    assert "as in" not in out("train a.csv -k 8 -o old")
+    assert "as in" in out("train a.csv -k 8 --details -o old")
     assert fst.load("old").selection_.words is None
     result = json.loads(out("train a.csv --previous old --save-words --json -o new"))
     assert result["changes"] == {"came": [], "went": [], "changed": 0}

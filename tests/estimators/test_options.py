@@ -144,7 +144,7 @@ def test_the_decision_function_of_several_labels_is_the_log_odds():
 def test_load_checks_the_kind_that_is_expected():
     fst.save(fst.train(*sentences(30)), "model.fst")
     assert fst.load("model.fst", fst.Classifier).classes_.tolist() == list(WORDS)
-    with pytest.raises(ValueError, match="Selection"):
+    with pytest.raises(ValueError, match="not a selection"):
         fst.load("model.fst", fst.Selection)
 
 

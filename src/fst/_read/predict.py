@@ -13,7 +13,7 @@ from fst._read.job import Job
 from fst._read.options import ReadOptions
 from fst._read.reading import read_batches
 from fst._results.predictions import Predictions, Wanted
-from fst._store import as_model, load
+from fst._store import as_model, is_path, load
 from fst._util import public
 from fst._util.checks import whole_number
 from fst._util.files import PathLike
@@ -127,6 +127,6 @@ def _in_memory(classifier: Any, model: Model, data: Any) -> Dataset:
         return replace(data, absent=None) if isinstance(data, Dataset) else of_texts(texts)
     from fst._estimators.base_classifier import matched  # This imports scikit-learn.
 
-    if isinstance(classifier, str | os.PathLike):
+    if is_path(classifier):
         classifier = load(classifier)
     return matched(classifier, data)

@@ -162,8 +162,8 @@ class Predictions:
         tally = self._tally
         if tally and tally.knows_a_label and tally.weight:
             self.report = tally.report()
-        elif tally and tally.strangers:
-            labels = tally.strangers
+        elif tally and tally.unknown_labels:
+            labels = tally.unknown_labels
             self._notify(f"There are no scores, as no label is a class of the model: {labels}.")
 
 

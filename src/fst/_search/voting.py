@@ -1,4 +1,4 @@
-"""Stable selection: searches on parts of the rows vote. docs/keeping.md has the method."""
+"""Stable selection: searches on parts of the rows vote. docs/formulas.md has the method."""
 
 import math
 from collections.abc import Iterator

@@ -104,9 +104,14 @@ def load(path: PathLike, kind: type | None = None) -> Any:
     return thing
 
 
+def is_path(classifier: Any) -> bool:
+    """By the true type: `isinstance` would make a stand-in import scikit-learn."""
+    return issubclass(type(classifier), str | os.PathLike)
+
+
 def as_model(classifier: Any) -> Model:
     """The model of one of our classifiers, or of the one that is saved at a path."""
-    if isinstance(classifier, str | os.PathLike):
+    if is_path(classifier):
         thing = _opened(classifier)
         if not isinstance(thing, SavedEstimator) or thing.model is None:
             raise ValueError(f"{classifier} holds {_described(thing)}, not a classifier")

@@ -1,7 +1,6 @@
 """Helpers that know nothing of the objects above them. This module itself imports no NumPy, so
 that a command has Ctrl-C in hand before anything slow."""
 
-from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
@@ -17,7 +16,8 @@ def public(thing: Thing) -> Thing:
 
 def require(extra: str, *packages: str) -> None:
     """Raise an ImportError that says what to install, unless the extra's packages are there."""
-    if missing := [package for package in packages if find_spec(package) is None]:
+    missing = [package for package in packages if find_spec(package) is None]
+    if missing:
         raise ImportError(
             f"this needs {' and '.join(missing)}: run `pip install {' '.join(missing)}`, "
             f'or `pip install ".[{extra}]"` in a clone of fst'
@@ -27,4 +27,6 @@ def require(extra: str, *packages: str) -> None:
 def data_frame(content: Any) -> Any:
     """A pandas frame of some columns or records."""
     require("frames", "pandas")
-    return import_module("pandas").DataFrame(content)
+    import pandas
+
+    return pandas.DataFrame(content)
