@@ -15,10 +15,12 @@ from fst._util import sparse
 from fst._util.messages import listed, spelled, warn
 from fst._util.types import Array, Codes, Floats, Matrix, Sparse
 
-MAX_ROWS = 2**31  # of one matrix; counts may add up to more
+MAX_ROWS = 2**31
+"""The limit for one matrix. Counts may add up to more."""
 MAX_FEATURES = 2**26
 MAX_CLASSES = 2**16
-MAX_COUNT = 1e100  # sums and products of such counts stay finite
+MAX_COUNT = 1e100
+"""Sums and products of counts up to this limit stay finite."""
 
 
 def check_limit(size: int, limit: int, what: str) -> None:
@@ -71,9 +73,11 @@ def _values(values: Array) -> Array:
 
 
 def _compressed(X: Sparse) -> Sparse:
-    indptr, indices, data = X.indptr, X.indices, _values(X.data)
+    indptr, indices = X.indptr, X.indices
+    data = _values(X.data)
     line = "row" if X.format == "csr" else "column"
-    if len(indptr) != X.shape[X.format == "csc"] + 1 or indptr[0] != 0:
+    n_lines = X.shape[0] if X.format == "csr" else X.shape[1]
+    if len(indptr) != n_lines + 1 or indptr[0] != 0:
         raise ValueError(
             f"X is damaged: its indptr must start at 0 and have an end for each {line}"
         )
@@ -92,9 +96,9 @@ def _compressed(X: Sparse) -> Sparse:
     ):
         return X
     sound = type(X)(X.shape)
-    sound.indptr, sound.indices, sound.data = map(
-        np.ascontiguousarray, (indptr, indices[:size], data[:size])
-    )
+    sound.indptr = np.ascontiguousarray(indptr)
+    sound.indices = np.ascontiguousarray(indices[:size])
+    sound.data = np.ascontiguousarray(data[:size])
     return sound
 
 
@@ -110,18 +114,25 @@ def check_entries(X: Matrix, *, signed: bool = False) -> None:
         at = int(faults.argmax())
         if not is_sparse:
             return "row {}, column {}".format(*np.unravel_index(at, X.shape))
-        where = np.searchsorted(X.indptr, at, "right") - 1, X.indices[at]
-        return "row {}, column {}".format(*(where if X.format == "csr" else where[::-1]))
+        line = np.searchsorted(X.indptr, at, "right") - 1
+        if X.format == "csr":
+            return f"row {line}, column {X.indices[at]}"
+        return f"row {X.indices[at]}, column {line}"
 
     if is_sparse:
-        width = X.shape[X.format == "csr"]
+        width = X.shape[1] if X.format == "csr" else X.shape[0]
         if X.indices.min() < 0 or X.indices.max() >= width:
             outside = (X.indices < 0) | (X.indices >= width)
             raise ValueError(f"X has an index out of range for shape {X.shape}: {place(outside)}")
     if not (values.min() >= 0 and values.max() < np.inf):
         faults = ~((values >= 0) & (values < np.inf))
         value = values[faults][0]
-        kind = "NaN" if np.isnan(value) else f"{'a negative' if value < 0 else 'an infinite'} value"
+        if np.isnan(value):
+            kind = "NaN"
+        elif value < 0:
+            kind = "a negative value"
+        else:
+            kind = "an infinite value"
         raise ValueError(f"X has {kind} at {place(faults)}; counts are finite and at least 0")
 
 
@@ -137,14 +148,14 @@ def check_same_order(X: Any, *, lenient: bool = False, **others: Any) -> None:
 
     If `lenient`, as a drop-in for scikit-learn's estimators must be, only warn.
     """
-    if not hasattr(
-        index := getattr(X, "obs_names" if hasattr(X, "var_names") else "index", None), "equals"
-    ):
+    index: Any = getattr(X, "obs_names" if hasattr(X, "var_names") else "index", None)
+    if not hasattr(index, "equals"):
         return
     for name, values in others.items():
-        own = getattr(values, "index", None)
-        is_other = hasattr(own, "equals") and len(own) == len(index) and not own.equals(index)  # type: ignore[arg-type, union-attr]
-        if is_other and own.isin(index).all():  # type: ignore[union-attr]
+        other_index: Any = getattr(values, "index", None)
+        if not hasattr(other_index, "equals") or len(other_index) != len(index):
+            continue
+        if not other_index.equals(index) and other_index.isin(index).all():
             message = (
                 f"X and {name} have the same index in different orders; pass {name}.loc[X.index] "
                 f"to match rows by index, or {name}.to_numpy() to match them by position"
@@ -166,10 +177,12 @@ def by_label(values: Any, classes: Array, name: str, default: float | None = Non
     counts_up = list(given) == list(map(str, range(len(labels))))
     if counts_up and set(given) != set(labels) and not isinstance(values, Mapping):
         return list(given.values())
-    if strangers := given.keys() - labels:
-        raise ValueError(f"{name} has labels that are no classes: {listed(sorted(strangers))}")
-    if default is None and (lacking := [label for label in labels if label not in given]):
-        raise ValueError(f"{name} lacks the classes {listed(lacking)}")
+    if unknown := given.keys() - labels:
+        raise ValueError(f"{name} has labels that are no classes: {listed(sorted(unknown))}")
+    if default is None:
+        lacking = [label for label in labels if label not in given]
+        if lacking:
+            raise ValueError(f"{name} lacks the classes {listed(lacking)}")
     return [given.get(label, default) for label in labels]
 
 
@@ -195,10 +208,10 @@ def as_labels(y: ArrayLike | None, n_rows: int, most: int = MAX_CLASSES) -> tupl
         raise ValueError(f"y must hold a label for each row, but is the string {y!r}")
     try:
         labels = np.asarray(y)
-    except ValueError:  # lists of several lengths
+    except ValueError:  # NumPy refuses lists of several lengths.
         raise ValueError(ONE_LABEL) from None
     if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
-        labels = np.asarray(y, dtype=object)  # NumPy would spell a NaN among strings as "nan"
+        labels = np.asarray(y, dtype=object)  # NumPy would spell a NaN among strings as "nan".
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
     if labels.ndim != 1:
@@ -209,9 +222,11 @@ def as_labels(y: ArrayLike | None, n_rows: int, most: int = MAX_CLASSES) -> tupl
         classes, codes = _object_labels(labels.tolist())
     elif labels.dtype.kind == "i" and n_rows and labels.min() >= 0 and labels.max() < 4 * n_rows:
         used = np.bincount(labels) > 0
-        classes, codes = np.flatnonzero(used).astype(labels.dtype), (used.cumsum() - 1)[labels]
+        classes = np.flatnonzero(used).astype(labels.dtype)
+        codes = (used.cumsum() - 1)[labels]
     else:
-        if (missing := labels != labels).any():
+        missing = labels != labels
+        if missing.any():
             raise ValueError(f"y has a missing label at row {missing.argmax()}")
         classes, codes = np.unique(labels, return_inverse=True)
     check_limit(len(classes), most, "classes")
@@ -219,7 +234,7 @@ def as_labels(y: ArrayLike | None, n_rows: int, most: int = MAX_CLASSES) -> tupl
 
 
 def is_missing(label: object) -> bool:
-    """None, NaN and pandas' NA, which compares to itself as NA and has no truth value."""
+    """Whether it is None, NaN or pandas' NA, which compares as NA and has no truth value."""
     return label is None or str(label == label) != "True"
 
 
@@ -251,7 +266,8 @@ def as_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
     if weights.ndim and weights.shape != (n_rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows")
     weights = np.ascontiguousarray(np.broadcast_to(weights, n_rows))
-    if (faults := ~((weights >= 0) & (weights < np.inf))).any():
+    faults = ~((weights >= 0) & (weights < np.inf))
+    if faults.any():
         row = faults.argmax()
         raise ValueError(
             f"sample_weight is {weights[row]} at row {row}; it must be finite and >= 0"

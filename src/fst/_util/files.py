@@ -25,14 +25,14 @@ SUFFIXES = {
     "csv": (".csv",),
     "tsv": (".tsv", ".tab", ".shared"),
 }
-"""Of the formats that we read."""
+"""The suffixes of each format that we read."""
 UNREAD = {
     (".xlsx", ".xls", ".ods"): "this is a spreadsheet; save its sheet as CSV",
     (".zip", ".zst", ".7z", ".tar", ".tgz"): "unpack it first; only gzip, bzip2 and xz are read",
     (".biom",): "convert it to a table first, with `biom convert --to-tsv`",
     (".rds", ".h5seurat", ".loom"): "save it as .h5ad first",
 }
-"""Of those that we do not, with what to do."""
+"""The suffixes of formats that we do not read, with advice on each."""
 OF_DATA = frozenset([".h5", ".hdf5", ".gz", ".bz2", ".xz"]).union(*SUFFIXES.values(), *UNREAD)
 
 _outputs: ContextVar[dict[object, PathLike] | None] = ContextVar("outputs", default=None)
@@ -40,13 +40,16 @@ _outputs: ContextVar[dict[object, PathLike] | None] = ContextVar("outputs", defa
 
 
 def identity(path: PathLike) -> object:
-    """Equal for two ways to one existing file."""
+    """A value that is equal for any two paths to one existing file."""
     if path == "-":
         with suppress(OSError):
-            return os.fstat(0)[1:3]
+            status = os.fstat(0)
+            return status.st_ino, status.st_dev
         return path
     status = os.stat(path)
-    return status[1:3] if status.st_ino else os.path.realpath(path)  # the inode and the device
+    if not status.st_ino:  # Some file systems have no inode numbers.
+        return os.path.realpath(path)
+    return status.st_ino, status.st_dev
 
 
 def refuse_repeats(paths: Iterable[PathLike]) -> None:
@@ -55,9 +58,10 @@ def refuse_repeats(paths: Iterable[PathLike]) -> None:
     for path in paths:
         if not isinstance(path, str | os.PathLike):
             raise ValueError(f"a path must be a string or a Path, not {type(path).__name__}")
-        if (own := identity(path)) in seen:
+        file_id = identity(path)
+        if file_id in seen:
             raise ValueError(f"{path} is given twice, so its rows would count twice")
-        seen.add(own)
+        seen.add(file_id)
 
 
 @contextmanager
@@ -91,18 +95,19 @@ def atomic_write(path: str | os.PathLike[str], mode: str = "wb") -> Iterator[IO[
             yield file
         return
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(6)}.tmp")
+    temporary = target.with_name(f".{target.name[:40]}.{secrets.token_hex(6)}.tmp")
     try:
-        with open(draft, mode.replace("w", "x"), **text) as file:
-            with suppress(OSError):  # no earlier file, or a file system without permissions
-                shutil.copymode(target, draft)
+        with open(temporary, mode.replace("w", "x"), **text) as file:
+            # There may be no earlier file, or the file system may have no permissions.
+            with suppress(OSError):
+                shutil.copymode(target, temporary)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        os.replace(draft, target)
+        os.replace(temporary, target)
     except BaseException as error:
         with suppress(OSError):
-            draft.unlink()
-        if isinstance(error, OSError) and error.filename == str(draft):
+            temporary.unlink()
+        if isinstance(error, OSError) and error.filename == str(temporary):
             raise OSError(error.errno, error.strerror, os.fspath(path)) from None
         raise

@@ -20,7 +20,7 @@ _listener: ContextVar[Callable[[str, str], object] | None] = ContextVar("listene
 
 
 def note(sentence: str, kind: str | None = None) -> None:
-    """Of the notes of one `kind`, `Notes` keeps only the first."""
+    """Tell the listener something. Of the notes of one `kind`, `Notes` keeps only the first."""
     if listener := _listener.get():
         listener(sentence, kind or sentence)
     else:
@@ -50,7 +50,7 @@ class Notes:
             self._waiting.append(sentence)
 
     def take(self) -> tuple[str, ...]:
-        """Those that have come since the last call."""
+        """The notes that have come since the last call."""
         waiting, self._waiting = self._waiting, []
         return tuple(waiting)
 
@@ -59,7 +59,8 @@ class Notes:
 def noting(notify: Notify | None = None) -> Iterator[list[str]]:
     """Collect the notes of a job. Once it has succeeded they fill the list, and are passed on."""
     told: list[str] = []
-    with listening(notes := Notes()):
+    notes = Notes()
+    with listening(notes):
         yield told
     told += notes.take()
     for sentence in told:
@@ -68,9 +69,11 @@ def noting(notify: Notify | None = None) -> Iterator[list[str]]:
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """A warning that points at the caller's line, however deep in fst it arises."""
-    frame, level = sys._getframe(), 1
+    frame = sys._getframe()
+    level = 1
     while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "fst":
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level += 1
     warnings.warn(message, category, stacklevel=level)
 
 
@@ -81,7 +84,7 @@ def say(line: str) -> None:
 
 
 _FLAGS = {"n_jobs": "--threads", "class_weight": "--balanced", "k": "-k"}
-_JOINERS = "\u200c\u200d"  # part of ordinary words in Persian and Indic scripts
+_JOINERS = "\u200c\u200d"  # They are part of ordinary words in Persian and Indic scripts.
 _FORMULA = re.compile(r"'*\s*[-+=@]")
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
 _EDGES = re.compile(r"^ +| +\Z")
@@ -109,9 +112,12 @@ def listed(names: Iterable[object]) -> str:
 
 
 def counted(number: float, noun: str) -> str:
-    """Such as "1 class" or "11,314 rows". A weighted number is rounded."""
+    """A number with its noun, such as "1 class" or "11,314 rows". A weighted one is rounded."""
     digits = f"{number:,.2f}".removesuffix(".00")
-    return f"{digits} {noun}{'' if digits == '1' else 'es' if noun.endswith('s') else 's'}"
+    if digits == "1":
+        return f"1 {noun}"
+    ending = "es" if noun.endswith("s") else "s"
+    return f"{digits} {noun}{ending}"
 
 
 def spelled(label: object) -> str:

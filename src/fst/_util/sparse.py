@@ -56,9 +56,12 @@ def tidy(X: Matrix) -> Sparse:
 def renumbered(X: Sparse, indices: Array, width: int) -> Sparse:
     """CSR X with a new column for each entry. An entry whose new column is -1 is dropped."""
     values, indptr = X.data, X.indptr
-    if len(dropped := np.flatnonzero(indices < 0)):
+    dropped = np.flatnonzero(indices < 0)
+    if len(dropped):
         kept = indices >= 0
-        values, indices, indptr = values[kept], indices[kept], indptr - dropped.searchsorted(indptr)
+        values = values[kept]
+        indices = indices[kept]
+        indptr = indptr - dropped.searchsorted(indptr)
     X = csr(values, indices, indptr, width)
     return X if X.has_sorted_indices else X.sorted_indices()
 
@@ -68,9 +71,10 @@ def in_use(indices: Array, width: int) -> tuple[Ints, Array]:
     if 64 * len(indices) < width:
         used, places = np.unique(indices, return_inverse=True)
         return used.astype(np.int64), places.astype(np.int32)
-    mask, places = np.zeros(width, bool), np.empty(width, np.int32)
-    mask[indices] = True
-    used = np.flatnonzero(mask)
+    is_used = np.zeros(width, bool)
+    is_used[indices] = True
+    used = np.flatnonzero(is_used)
+    places = np.empty(width, np.int32)
     places[used] = np.arange(len(used))
     return used, places.take(indices)
 
@@ -115,17 +119,20 @@ def by_columns(X: Matrix, n_jobs: int | None) -> Sparse:
     places = np.zeros((len(spans) + 1, X.shape[1]), np.int64)
 
     def tally(i: int) -> None:
-        own = slice(*X.indptr[list(spans[i])])
-        copying.tally(X.indices[own], X.data[own], places[i + 1])
+        first, last = spans[i]
+        entries = slice(X.indptr[first], X.indptr[last])
+        copying.tally(X.indices[entries], X.data[entries], places[i + 1])
 
     def scatter(i: int) -> None:
         copying.scatter(X.indptr, X.indices, X.data, *spans[i], places[i], rows, values)
 
     with shared_pool():
         run(tally, range(len(spans)), threads)
-        indptr = np.append(0, places.cumsum(axis=0, out=places)[-1].cumsum())
+        places.cumsum(axis=0, out=places)
+        indptr = np.append(0, places[-1].cumsum())
         places += indptr[:-1]
-        rows, values = np.empty(indptr[-1], np.int32), np.empty(indptr[-1])
+        rows = np.empty(indptr[-1], np.int32)
+        values = np.empty(indptr[-1])
         run(scatter, range(len(spans)), threads)
     return csr(values, rows, indptr, X.shape[0]).T
 
@@ -133,13 +140,17 @@ def by_columns(X: Matrix, n_jobs: int | None) -> Sparse:
 def side_by_side(parts: list[Sparse], columns: Array, width: int, n_jobs: int | None) -> Sparse:
     """CSR matrices of one type as one. `columns` has a new one for each of theirs, end to end."""
     indptr = sum(part.indptr.astype(np.int64) for part in parts[1:]) + parts[0].indptr
-    indices, values = np.empty(indptr[-1], np.int32), np.empty(indptr[-1], parts[0].dtype)
-    news = np.split(columns.astype(np.int32), np.cumsum([part.shape[1] for part in parts[:-1]]))
+    indices = np.empty(indptr[-1], np.int32)
+    values = np.empty(indptr[-1], parts[0].dtype)
+    part_ends = np.cumsum([part.shape[1] for part in parts[:-1]])
+    columns_by_part = np.split(columns.astype(np.int32), part_ends)
 
     def write(span: tuple[int, int]) -> None:
-        places, ends = indptr[slice(*span)].copy(), slice(span[0], span[1] + 1)
-        for X, own in zip(parts, news, strict=True):
-            copying.place(X.indptr[ends], X.indices, X.data, own, places, indices, values)
+        first, last = span
+        places = indptr[first:last].copy()
+        for X, new_columns in zip(parts, columns_by_part, strict=True):
+            row_ends = X.indptr[first : last + 1]
+            copying.place(row_ends, X.indices, X.data, new_columns, places, indices, values)
 
     threads = thread_count(n_jobs, 4 * len(values))
     run(write, ranges(indptr, threads), threads)

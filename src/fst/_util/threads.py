@@ -42,13 +42,14 @@ def thread_count(n_jobs: int | None, work: float = math.inf) -> int:
 
 
 def ranges(offsets: Array, parts: int) -> list[tuple[int, int]]:
-    """Cut items into at most `parts` ranges of like work. `offsets` is cumulative, as an indptr."""
+    """At most `parts` ranges of items, of like work. `offsets` is cumulative, as an indptr."""
     n = len(offsets) - 1
     if parts == 1 or n < 2:
         return [(0, n)]
-    first, span = int(offsets[0]), int(offsets[n] - offsets[0])
-    cuts = offsets.searchsorted([first + span * i // parts for i in range(1, parts)])
-    return list(pairwise(sorted({0, *cuts.tolist(), n})))
+    first = int(offsets[0])
+    work = int(offsets[n] - offsets[0])
+    bounds = offsets.searchsorted([first + work * i // parts for i in range(1, parts)])
+    return list(pairwise(sorted({0, *bounds.tolist(), n})))
 
 
 @contextmanager
@@ -67,11 +68,13 @@ def shared_pool() -> Iterator[ThreadPoolExecutor]:
 
 def ahead(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int) -> Iterator[Result]:
     """``map(work, tasks)``. Inside `shared_pool`, tasks go on while the caller uses a result."""
-    tasks, waiting = iter(tasks), deque[Future[Result]]()
-    if threads == 1 or not (pool := _pool.get()):
+    tasks = iter(tasks)
+    pool = _pool.get()
+    if threads == 1 or not pool:
         while some := list(islice(tasks, 2 * threads - 1)):
             yield from run(work, some, threads)
         return
+    waiting: deque[Future[Result]] = deque()
     for task in tasks:
         waiting.append(pool.submit(work, task))
         if len(waiting) == threads:
@@ -84,12 +87,13 @@ def run(work: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> 
     """``[work(task) for task in tasks]`` on up to `threads` threads, the caller's among them.
 
     Results must not depend on the thread count: either no sum spans two tasks, or the tasks are
-    cut without regard to it.
+    divided without regard to it.
     """
     if threads == 1 or len(tasks) < 2:
         return [work(task) for task in tasks]
     results: dict[int, Result] = {}
-    waiting, abandoned = list(range(len(tasks)))[::-1], Event()
+    waiting = list(reversed(range(len(tasks))))
+    abandoned = Event()
 
     def take_tasks() -> None:
         try:
@@ -100,7 +104,7 @@ def run(work: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> 
                     return
                 results[i] = work(tasks[i])
         finally:
-            waiting.clear()  # after an error or Ctrl-C, no further task starts
+            waiting.clear()  # After an error or Ctrl-C, no further task may start.
 
     def help_out() -> None:
         interrupt.abandoned.set(abandoned)
@@ -119,7 +123,7 @@ def run(work: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> 
 
 
 _QUOTA_FILES = {"": ["cpu.max"], "cpu": ["cpu.cfs_quota_us", "cpu.cfs_period_us"]}
-"""By controller, for control groups of version 2 and version 1."""
+"""The files that hold a quota, by controller, for control groups of version 2 and version 1."""
 
 
 def available_cpus() -> int:
@@ -139,9 +143,8 @@ def quotas(root: Path) -> list[int]:
     found = []
     for controller, group in _groups(root):
         for folder in (group, *group.parents):
-            files = [
-                root / "sys/fs/cgroup" / controller / folder / f for f in _QUOTA_FILES[controller]
-            ]
+            directory = root / "sys/fs/cgroup" / controller / folder
+            files = [directory / name for name in _QUOTA_FILES[controller]]
             with suppress(OSError, ValueError):
                 quota, period = (int(n) for file in files for n in file.read_text().split())
                 if quota > 0:

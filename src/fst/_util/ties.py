@@ -29,7 +29,7 @@ def ranked(values: Floats) -> Ints:
     """Indices from the best value to the worst; among ties, the lowest first."""
     order = np.argsort(-values)
     above, below = values[order[:-1]], values[order[1:]]
-    with np.errstate(invalid="ignore"):  # infinite values
+    with np.errstate(invalid="ignore"):  # The difference of infinite values is NaN.
         drops = (below < above) & ~(above - below < TIE * np.maximum(abs(above), abs(below)))
     tier = np.append(0, drops.cumsum())
     return np.sort(tier * len(values) + order) % len(values)
@@ -39,10 +39,12 @@ def best_first(values: Floats, k: int | None) -> Ints:
     """``ranked(values)[:k]`` for values of at least 0, without sorting all of a long array."""
     if k is None or 8 * k > len(values):
         return ranked(values)[:k]
-    above = np.flatnonzero(values)
-    if len(above) < k:
-        return np.append(
-            above[ranked(values[above])[: len(above)]], np.setdiff1d(np.arange(k), above)
-        )[:k]
-    near = above[values[above] >= np.partition(values[above], -k)[-k] * (1 - 1e-6)]
+    positive = np.flatnonzero(values)
+    if len(positive) < k:
+        best = positive[ranked(values[positive])[: len(positive)]]
+        first_zeros = np.setdiff1d(np.arange(k), positive)
+        return np.append(best, first_zeros)[:k]
+    kth_best = np.partition(values[positive], -k)[-k]
+    # Values just below the kth may be tied with it, so they are ranked too.
+    near = positive[values[positive] >= kth_best * (1 - 1e-6)]
     return near[ranked(values[near])[:k]]
