@@ -12,11 +12,11 @@ from fst._util.types import Array, Codes, Floats, Ints, Matrix
 from fstcore import cells, counting
 
 DUST = 1e-10
-"""Relative; what subtracting a fractional sum may leave of nothing."""
+"""What subtracting a fractional sum may leave in place of 0, relative to the sum."""
 
 
 class Cells(NamedTuple):
-    """Feature f has the cells ``indptr[f]:indptr[f + 1]``, whose classes ascend."""
+    """A sparse table. Feature f has the cells ``indptr[f]:indptr[f + 1]``, whose classes ascend."""
 
     indptr: Ints
     classes: Codes
@@ -47,7 +47,7 @@ class Cells(NamedTuple):
         return Cells(indptr, classes, tokens, presence)
 
     def and_empty(self) -> "Cells":
-        """With one more feature, which has no cells."""
+        """These cells with one more feature, which has none."""
         return self._replace(indptr=np.append(self.indptr, self.indptr[-1]))
 
     def spread(self, features: Ints, n_features: int) -> "Cells":

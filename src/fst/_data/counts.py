@@ -49,7 +49,7 @@ class ClassCounts:
     """
 
     omitted = 0
-    """Empty features that a search has set aside. Smoothing still counts them."""
+    """The number of empty features that a search has set aside. Smoothing still counts them."""
 
     def __init__(
         self,
@@ -64,8 +64,10 @@ class ClassCounts:
         """The cells are those of the ascending features `held`, or else of all features."""
         if not max(cells.tokens.max(initial=0), rows.max(initial=0)) <= MAX_COUNT:
             raise ValueError(f"a class's summed counts are past the limit of {MAX_COUNT:g}")
-        self._classes, self._rows, self.vocabulary = classes, rows, vocabulary
-        self.held, self.packed = _packed(cells, held, vocabulary.size)
+        self._classes = classes
+        self._rows = rows
+        self.vocabulary = vocabulary
+        self.held, self.packed = _compressed(cells, held, vocabulary.size)
         self.sample = sample
         for array in (classes, rows, *self.packed):
             array.flags.writeable = False
@@ -107,9 +109,9 @@ class ClassCounts:
         from fst._data.inputs import as_dataset  # Loading a model has no need of it.
 
         data = as_dataset(X, y, sample_weight=sample_weight, feature_names=feature_names)
-        labels = as_labels(data.y, data.X.shape[0])
+        classes, codes = as_labels(data.y, data.X.shape[0])
         weights = as_weights(data.sample_weight, data.X.shape[0])
-        return cls.of_rows(data.X, *labels, weights, data.vocabulary, n_jobs, sample)
+        return cls.of_rows(data.X, classes, codes, weights, data.vocabulary, n_jobs, sample)
 
     @classmethod
     def of_rows(
@@ -148,7 +150,7 @@ class ClassCounts:
 
     @cached_property
     def cells(self) -> Cells:
-        """Those of every feature. Where most are empty, `packed` costs far less."""
+        """The cells of every feature. Where most are empty, `packed` costs far less."""
         return self.packed if self.held is None else self.packed.spread(self.held, self.n_features)
 
     @property
@@ -165,24 +167,26 @@ class ClassCounts:
         if self.held is None:
             cells = self.packed.take(features)
         else:
-            cells = self.packed.and_empty().take(
-                places_in(features, self.held) % (len(self.held) + 1)
-            )
-        rows = self.sample.take(features) if sample and self.sample else None
-        return type(self)(
-            self._classes, self._rows, cells, self.vocabulary.take(features), None, rows
-        )
+            # A feature that is not held has the place -1, which wraps round to the empty one.
+            places = places_in(features, self.held) % (len(self.held) + 1)
+            cells = self.packed.and_empty().take(places)
+        taken_sample = self.sample.take(features) if sample and self.sample else None
+        vocabulary = self.vocabulary.take(features)
+        return type(self)(self._classes, self._rows, cells, vocabulary, None, taken_sample)
 
     def replaced(self, vocabulary: Vocabulary, sample: Sample | None) -> Self:
         """The same counts with other names, or another sample."""
         return type(self)(self._classes, self._rows, self.packed, vocabulary, self.held, sample)
 
     def weighted(self, factors: Floats) -> Self:
-        """As if the rows of each class weighed so many times more. The factors are above 0."""
-        cells, sample = self.packed, self.sample
-        own = factors[cells.classes]
-        cells = cells._replace(tokens=cells.tokens * own, presence=cells.presence * own)
-        sample = sample and replace(sample, weights=sample.weights * factors[sample.codes])
+        """The counts if each class's rows weighed so many times more. The factors are above 0."""
+        cell_factors = factors[self.packed.classes]
+        cells = self.packed._replace(
+            tokens=self.packed.tokens * cell_factors, presence=self.packed.presence * cell_factors
+        )
+        sample = self.sample
+        if sample is not None:
+            sample = replace(sample, weights=sample.weights * factors[sample.codes])
         rows = self._rows * factors
         return type(self)(self._classes, rows, cells, self.vocabulary, self.held, sample)
 
@@ -222,13 +226,15 @@ class ClassCounts:
         return subtract(self, other) if isinstance(other, ClassCounts) else NotImplemented
 
     def __getstate__(self) -> tuple[Any, ...]:
-        parts = tuple(self.packed), self.vocabulary.state(), self.held
-        return self._classes, self._rows, *parts, self.sample and self.sample.state()
+        cells = tuple(self.packed)
+        sample = None if self.sample is None else self.sample.state()
+        return self._classes, self._rows, cells, self.vocabulary.state(), self.held, sample
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         classes, rows, cells, vocabulary, held, sample = state
-        parts = Cells(*cells), Vocabulary.restored(vocabulary), held, sample and Sample(**sample)
-        ClassCounts.__init__(self, classes, rows, *parts)
+        vocabulary = Vocabulary.restored(vocabulary)
+        sample = Sample(**sample) if sample else None
+        ClassCounts.__init__(self, classes, rows, Cells(*cells), vocabulary, held, sample)
 
     def __repr__(self) -> str:
         sample = f", with a sample of {self.n_sampled} rows" if self.sample else ""
@@ -245,19 +251,22 @@ def require_something(counts: ClassCounts) -> None:
         raise ValueError("there is nothing to learn from: the counts have no features")
 
 
-def _packed(cells: Cells, held: Ints | None, size: int) -> tuple[Ints | None, Cells]:
+def _compressed(cells: Cells, held: Ints | None, size: int) -> tuple[Ints | None, Cells]:
     """The cells of just the features that have any, if those are few among many. Else of all."""
     if size >= WIDE:
         filled = np.flatnonzero(cells.indptr[1:] > cells.indptr[:-1])
         if 2 * len(filled) < size:
             indptr = np.append(cells.indptr[filled], cells.indptr[-1])
-            return filled if held is None else held[filled], cells._replace(indptr=indptr)
-    return None, cells if held is None else cells.spread(held, size)
+            features = filled if held is None else held[filled]
+            return features, cells._replace(indptr=indptr)
+    if held is not None:
+        cells = cells.spread(held, size)
+    return None, cells
 
 
 def frequent(rows: Array, min_df: int) -> Ints:
     """The features to keep, given the (weighted) number of rows that hold each."""
-    kept = np.flatnonzero(rows >= min_df * (1 - 1e-12))  # a sum of weights may fall just short
+    kept = np.flatnonzero(rows >= min_df * (1 - 1e-12))  # A sum of weights may fall just short.
     if not len(kept):
         raise NoTerms(f"no feature occurs in {min_df} rows; lower {option('min_df')}")
     return kept
@@ -271,11 +280,13 @@ def add(parts: Sequence[ClassCounts], within: Vocabulary | None = None) -> Class
         raise ValueError("cannot combine counts whose labels are numbers with ones that are text")
     classes = np.unique(np.concatenate(labelled))
     check_limit(len(classes), MAX_CLASSES, "classes")
-    rows, entries = np.zeros(len(classes)), []
+    rows = np.zeros(len(classes))
+    entries = []
     for part in parts:
         features, codes = _places(part, classes, vocabulary)
         rows[codes] += part.rows
-        entries.append((features, codes[part.packed.classes], *part.packed[2:]))
+        cells = part.packed
+        entries.append((features, codes[cells.classes], cells.tokens, cells.presence))
     features, codes, tokens, presence = map(np.concatenate, zip(*entries, strict=True))
     held, cells = gather_cells(features, codes, tokens, presence, (len(classes), vocabulary.size))
     sample = _sample(parts, classes, vocabulary)
@@ -292,12 +303,12 @@ def _places(part: ClassCounts, classes: Array, vocabulary: Vocabulary) -> tuple[
 def _sample(parts: Sequence[ClassCounts], classes: Array, vocabulary: Vocabulary) -> Sample | None:
     samples = []
     for part in parts:
-        if own := part.sample:
-            used, indices = in_use(own.X.indices, part.n_features)
+        if sample := part.sample:
+            used, indices = in_use(sample.X.indices, part.n_features)
             places = part.vocabulary.places_in(vocabulary, used)
-            codes = np.searchsorted(classes, part.classes).astype(np.int32)[own.codes]
-            X = renumbered(own.X, places[indices], vocabulary.size)
-            samples.append(replace(own, X=X, codes=codes))
+            codes = np.searchsorted(classes, part.classes).astype(np.int32)[sample.codes]
+            X = renumbered(sample.X, places[indices], vocabulary.size)
+            samples.append(replace(sample, X=X, codes=codes))
     if samples and any(part.sample is None and part.rows.any() for part in parts):
         warn(
             "some of the counts have no sample of rows, so their sum has none; "
@@ -309,23 +320,24 @@ def _sample(parts: Sequence[ClassCounts], classes: Array, vocabulary: Vocabulary
 
 def subtract(whole: ClassCounts, part: ClassCounts) -> ClassCounts:
     """`whole` less `part`. Its features stay; a class that loses all its rows goes."""
-    merged([whole.vocabulary, part.vocabulary])
+    merged([whole.vocabulary, part.vocabulary])  # This refuses features that cannot be lined up.
     if not set(part.classes.tolist()) <= set(whole.classes.tolist()):
         raise ValueError("cannot subtract counts that have a class which these lack")
     features, codes = _places(part, whole.classes, whole.vocabulary)
-    mine, theirs = whole.packed, part.packed
-    if ((at := _cells_in(whole, features, codes[theirs.classes])) < 0).any():
+    whole_cells, part_cells = whole.packed, part.packed
+    at = _cells_in(whole, features, codes[part_cells.classes])
+    if (at < 0).any():
         raise ValueError("cannot subtract counts of a feature that these lack in that class")
     rows = _less(whole.rows, codes, part.rows)
-    tokens = _less(mine.tokens, at, theirs.tokens)
-    presence = _less(mine.presence, at, theirs.presence)
+    tokens = _less(whole_cells.tokens, at, part_cells.tokens)
+    presence = _less(whole_cells.presence, at, part_cells.presence)
     stays = (rows > 0) | (whole.rows == 0)
     held = (tokens > 0) | (presence > 0)
-    if (held & ~stays[mine.classes]).any():
+    if (held & ~stays[whole_cells.classes]).any():
         raise ValueError("cannot subtract all the rows of a class but not all of its counts")
     cells = Cells(
-        np.append(0, held.cumsum())[mine.indptr],
-        (stays.cumsum() - 1).astype(np.int32)[mine.classes[held]],
+        np.append(0, held.cumsum())[whole_cells.indptr],
+        (stays.cumsum() - 1).astype(np.int32)[whole_cells.classes[held]],
         tokens[held],
         presence[held],
     )
@@ -339,12 +351,13 @@ def is_part(part: ClassCounts, whole: ClassCounts) -> bool:
     if (at < 0).any():
         return False
     pairs = (part.rows, whole.rows), (cells.tokens, whole.packed.tokens[at])
-    return all((own <= total * (1 + 1e-9)).all() for own, total in pairs)
+    return all((amounts <= totals * (1 + 1e-9)).all() for amounts, totals in pairs)
 
 
 def _cells_in(counts: ClassCounts, features: Ints, codes: Array) -> Ints:
     """The position of the cell of each pair of a feature and a class, or -1."""
-    cells, n_classes = counts.packed, len(counts.classes)
+    cells = counts.packed
+    n_classes = len(counts.classes)
     keys = counts.packed_features[cells.features()] * n_classes + cells.classes
     return places_in(features * n_classes + codes, keys)
 

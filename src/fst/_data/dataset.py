@@ -14,22 +14,29 @@ from fst._util.types import Array, Floats, Ints, Matrix, Sparse
 
 
 class Absent(NamedTuple):
+    """The training features that some data lacks."""
+
     features: Ints
     size: int
-    """Of the training features."""
+    """The number of all the training features."""
     example: str
-    """One of them, and the name in the data that is most like it."""
+    """An absent feature, and the name in the data that is most like it."""
 
     @classmethod
-    def of(cls, trained: Vocabulary, own: Vocabulary) -> "Absent | None":
+    def of(cls, trained: Vocabulary, given: Vocabulary) -> "Absent | None":
+        """The features of `trained` that are not in `given`, or None if all are."""
         names = trained.spell(np.arange(trained.size))
-        if not len(features := np.flatnonzero(own.find(names) < 0)):
+        features = np.flatnonzero(given.find(names) < 0)
+        if not len(features):
             return None
-        name, others = names[features[0]], own.spell(np.arange(own.size))
-        others = [other for other, at in zip(others, trained.find(others), strict=True) if at < 0]
-        nearest = max(others, key=lambda other: _shared(name, other), default=None)
-        is_near = nearest is not None and 2 * _shared(name, nearest) > len(name)
-        example = shown(name) + f" (the data has {shown(nearest)})" * is_near
+        name = names[features[0]]
+        given_names = given.spell(np.arange(given.size))
+        places = trained.find(given_names)
+        unknown = [other for other, at in zip(given_names, places, strict=True) if at < 0]
+        nearest = max(unknown, key=lambda other: _common_prefix_length(name, other), default=None)
+        example = shown(name)
+        if nearest is not None and 2 * _common_prefix_length(name, nearest) > len(name):
+            example += f" (the data has {shown(nearest)})"
         return cls(features, trained.size, example)
 
     def described(self) -> str:
@@ -40,7 +47,8 @@ class Absent(NamedTuple):
 
     def check(self, evidence: Floats) -> None:
         """Refuse data that lacks half or more of the `evidence` of a model's features."""
-        if 2 * (lost := evidence[self.features].sum()) >= evidence.sum() > 0:
+        lost = evidence[self.features].sum()
+        if 2 * lost >= evidence.sum() > 0:
             raise ValueError(
                 f"the data lacks {len(self.features):,} of the model's {self.size:,} features, "
                 f"such as {self.example}, which hold {lost / evidence.sum():.0%} of its evidence; "
@@ -49,8 +57,8 @@ class Absent(NamedTuple):
             )
 
 
-def _shared(a: str, b: str) -> int:
-    """The length of their common start."""
+def _common_prefix_length(a: str, b: str) -> int:
+    """The length of their common start, in any letter case."""
     pairs = zip(a.casefold(), b.casefold(), strict=False)
     return next((i for i, (x, y) in enumerate(pairs) if x != y), min(len(a), len(b)))
 
@@ -60,9 +68,9 @@ def _shared(a: str, b: str) -> int:
 class Dataset:
     """Labelled rows and the names of their features, as `fst.read` gives them.
 
-    A Dataset is accepted wherever ``X, y`` are. Its names, and the way in which its texts were cut,
-    go along into the result. It keeps those texts too, so that `fst.train` can choose another kind
-    of terms, unless you gave `fst.read` one.
+    A Dataset is accepted wherever ``X, y`` are. Its names, and the way in which its texts were
+    tokenised, go along into the result. It keeps those texts too, so that `fst.train` can choose
+    another kind of terms, unless you gave `fst.read` one.
 
     Attributes
     ----------
@@ -101,7 +109,7 @@ class Dataset:
     row_names: Array | None = None
     min_df: int = 1
     _raw: tuple[list[str], Sparse, float] | None = None
-    """The texts, if X was cut from any, and that X with its sum."""
+    """The texts, if X was counted from any, and that X with its sum."""
     has_usual_terms: bool = False
     """Whether nobody asked for the kind of terms, so that training may choose another."""
     absent: Absent | None = None
@@ -116,7 +124,7 @@ class Dataset:
 
     @property
     def texts(self) -> list[str] | None:
-        """The raw texts, unless X has been replaced or changed since they were cut."""
+        """The raw texts, unless X has been replaced or changed since they were tokenised."""
         if self._raw is None:
             return None
         texts, X, total = self._raw
@@ -130,7 +138,7 @@ class Dataset:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dataset_state(state)
-        absent = (own := state.get("absent")) and Absent(*own)
+        absent = Absent(*state["absent"]) if state.get("absent") else None
         vars(self).update(state, vocabulary=Vocabulary.restored(state["vocabulary"]), absent=absent)
 
     def __repr__(self) -> str:
@@ -138,7 +146,7 @@ class Dataset:
 
 
 def with_texts(data: Dataset, texts: list[str]) -> Dataset:
-    """`data`, whose X was cut from these texts."""
+    """`data`, whose X was counted from these texts."""
     return replace(data, _raw=(texts, data.X, _checksum(data.X)))
 
 

@@ -30,8 +30,10 @@ def is_dataset(X: Any) -> bool:
 
 
 def texts_of(X: Any) -> list[str] | None:
-    """Those that X is, or that it was cut from."""
-    return X.texts if isinstance(X, Dataset) else list(as_texts(X)) if are_texts(X) else None
+    """The texts that X is, or that it was counted from. None if there are none."""
+    if isinstance(X, Dataset):
+        return X.texts
+    return list(as_texts(X)) if are_texts(X) else None
 
 
 def as_dataset(
@@ -113,17 +115,23 @@ def aligned(
 
     A model gives the `evidence` of each of its features, and data that lacks much of it is refused.
     """
-    own, is_pruned = data.vocabulary, data.min_df > 1
-    if own is not trained and trained.terms and (texts := data.texts) is not None:
-        return trained.count(texts, None)
-    X = trained.align(as_rows(data.X), own)
+    given = data.vocabulary
+    is_new = given is not trained
+    if is_new and trained.terms:
+        texts = data.texts
+        if texts is not None:
+            return trained.count(texts, None)
+    X = trained.align(as_rows(data.X), given)
+    is_pruned = data.min_df > 1
     # A term that no text holds, or an id that no row uses, is rightly absent.
-    may_lack = is_pruned or not (own.terms or own.is_numbered)
-    has_names = own.keys is not None and trained.keys is not None
-    absent, is_new = data.absent, own is not trained
-    if is_new and may_lack and has_names and own.is_numbered == trained.is_numbered:
-        there = np.setdiff1d(np.arange(own.size), absent.features if absent else ())
-        absent = Absent.of(trained, own.take(there) if absent else own)
+    may_lack = is_pruned or not (given.terms or given.is_numbered)
+    has_names = given.keys is not None and trained.keys is not None
+    absent = data.absent
+    if is_new and may_lack and has_names and given.is_numbered == trained.is_numbered:
+        present = given
+        if absent:
+            present = given.take(np.setdiff1d(np.arange(given.size), absent.features))
+        absent = Absent.of(trained, present)
     elif is_new:
         absent = None
     if absent and evidence:
@@ -149,12 +157,15 @@ def tokenised(data: Dataset, terms: Terms, min_df: int, n_jobs: int | None) -> D
 
 def require_terms(X: Sparse, terms: Terms, min_df: int) -> None:
     """Refuse the counts of texts in which no term was found."""
-    if not X.shape[1]:
-        raise no_terms(terms, min_df) if X.shape[0] else ValueError("there are no texts")
+    if X.shape[1]:
+        return
+    if not X.shape[0]:
+        raise ValueError("there are no texts")
+    raise no_terms(terms, min_df)
 
 
 def check_terms(spec: str | None, vocabulary: Vocabulary) -> None:
-    """Refuse the option `terms` for data that has been cut already, unless it says the same."""
+    """Refuse the option `terms` for data that is tokenised already, unless it says the same."""
     if spec is not None and str(as_terms(spec)) != str(vocabulary.terms):
         why = f"was cut into {vocabulary.terms}" if vocabulary.terms else "holds counts, not text"
         raise ValueError(f"{option('terms')} is {spec!r}, but the training data {why}")
@@ -167,7 +178,10 @@ def are_texts(X: Any) -> bool:
     if not isinstance(X, list | tuple):
         if sparse.issparse(X) or getattr(X, "shape", (0,))[1:] not in ((), (1,)):
             return False
-        if not hasattr(X, "__array__") or (X := np.asarray(X)).dtype.kind not in "OUST":
+        if not hasattr(X, "__array__"):
+            return False
+        X = np.asarray(X)
+        if X.dtype.kind not in "OUST":
             return False
         X = X.ravel()
     first = next((x for x in X if not (x is None or isinstance(x, float))), None)

@@ -33,13 +33,13 @@ _ITEM = re.compile(
     \)? (?:[\s,]+|$)""",
     re.VERBOSE,
 )
-"""One of a list, an array, a tuple or a set, as Python or JSON write it."""
+"""An item of a list, an array, a tuple or a set, as Python or JSON write it."""
 
 
 @dataclass(frozen=True, eq=False)
 class MultiLabels:
     classes: Array
-    """Sorted, unless they are the columns of a frame."""
+    """The labels. They are sorted, unless they are the columns of a frame."""
     marks: Sparse
     """Rows x classes, with a stored 1 where a row has a label."""
     form: str
@@ -67,7 +67,8 @@ class MultiLabels:
         return codes[order[np.unique(rows, return_index=True)[1]]]
 
     def lists(self) -> list[list[Any]]:
-        labels, ends = self.classes[self.marks.indices].tolist(), self.marks.indptr.tolist()
+        labels = self.classes[self.marks.indices].tolist()
+        ends = self.marks.indptr.tolist()
         return [labels[ends[i] : ends[i + 1]] for i in range(len(ends) - 1)]
 
 
@@ -92,23 +93,26 @@ def has_several(y: Any, separator: str | None) -> bool:
 
 
 def as_multilabels(y: Any, n_rows: int, *, has_0_and_1: bool = False) -> MultiLabels:
-    """Of a y that `is_multilabel`. Equally long lists of 0 and 1 are the rows of a matrix.
+    """The labels of a y that `is_multilabel`. Equally long lists of 0 and 1 are a matrix's rows.
 
     If those are known to be labels, it takes a list with one of them twice to show a matrix.
     """
-    if (n := y.shape[0] if hasattr(y, "shape") else len(y)) != n_rows:
-        raise ValueError(f"y has length {n}, but X has {n_rows} rows")
+    length = y.shape[0] if hasattr(y, "shape") else len(y)
+    if length != n_rows:
+        raise ValueError(f"y has length {length}, but X has {n_rows} rows")
     if len(getattr(y, "shape", ())) == 2:
         return _of_matrix(y)
     rows = list(y)
     for i, row in enumerate(rows):
         if not isinstance(row, COLLECTIONS):
             raise ValueError(f"y holds lists of labels, but row {i} is {row!r}; no label is []")
-    labels, sizes = list(chain.from_iterable(rows)), [len(row) for row in rows]
+    labels = list(chain.from_iterable(rows))
+    sizes = [len(row) for row in rows]
     if any(isinstance(label, COLLECTIONS) or is_missing(label) for label in labels):
         raise ValueError("the lists in y must hold only labels, and none that is missing")
     if max(sizes) > 1 and all(str(x).lower() in _MARKS for x in set(labels)):
-        is_even, repeats = min(sizes) == max(sizes), any(len(set(row)) < len(row) for row in rows)
+        is_even = min(sizes) == max(sizes)
+        repeats = any(len(set(row)) < len(row) for row in rows)
         if repeats and not is_even:
             raise ValueError(
                 f"the labels are lists of 0 and 1, but some have {min(sizes)} values and others "
@@ -118,7 +122,8 @@ def as_multilabels(y: Any, n_rows: int, *, has_0_and_1: bool = False) -> MultiLa
         if repeats or (is_even and is_ordered and not has_0_and_1):
             return _of_matrix(np.reshape([_MARKS[str(x).lower()] for x in labels], (n_rows, -1)))
     labels = [label.strip() if isinstance(label, str) else label for label in labels]
-    ends = np.cumsum([0, *(label != "" for label in labels)])[np.cumsum([0, *sizes])]
+    n_kept_before = np.cumsum([0, *(label != "" for label in labels)])
+    ends = n_kept_before[np.cumsum([0, *sizes])]
     classes, codes = as_labels([label for label in labels if label != ""], ends[-1])
     marks = tidy(csr(np.ones(len(codes)), codes, ends, len(classes)))
     marks.data[:] = 1
@@ -130,7 +135,7 @@ def _of_matrix(y: Any) -> MultiLabels:
     values = y.tocsr().data if sparse.issparse(y) else np.asarray(y)
     try:
         is_indicator = bool(np.isin(values, (0, 1)).all())
-    except TypeError:  # pandas' NA
+    except TypeError:  # pandas' NA has no truth value.
         is_indicator = False
     if not is_indicator:
         raise ValueError(
@@ -139,9 +144,8 @@ def _of_matrix(y: Any) -> MultiLabels:
         )
     marks = tidy(y if sparse.issparse(y) else values.astype(np.int32))
     if not hasattr(y, "columns"):
-        return MultiLabels(
-            np.arange(y.shape[1]), marks, "sparse" if sparse.issparse(y) else "matrix"
-        )
+        form = "sparse" if sparse.issparse(y) else "matrix"
+        return MultiLabels(np.arange(y.shape[1]), marks, form)
     classes, codes = as_labels(list(y.columns), y.shape[1])
     if len(classes) < len(codes):
         raise ValueError("two columns of y have the same name")
@@ -160,18 +164,27 @@ def check_separator(separator: Any, name: str) -> None:
 
 def split(label: str, separator: str) -> tuple[str, ...]:
     """The labels in one text. It may be a list as Python or JSON write one."""
-    inside, ends = label[1:-1], label[:1] + label[-1:]
+    inside = label[1:-1]
+    ends = label[:1] + label[-1:]
     # Without quotes, "(1)" may be a label, and so may "[18, 25]" unless commas divide labels.
     is_list = ends in ("[]", "{}") or (ends == "()" and ("," in inside or not inside))
     is_list &= separator in ", " or not inside or "'" in inside or '"' in inside
     if label == "set()":
         parts = []
     elif is_list and not _ITEM.sub("", inside).strip():
-        items = _ITEM.findall(inside)
-        parts = [literal_eval(a) if a else json.loads(b) if b else c for a, b, c in items]
+        parts = [_item_text(*groups) for groups in _ITEM.findall(inside)]
     else:
         parts = (inside if ends == "[]" else label).split(separator)
     return tuple(filter(None, map(str.strip, parts)))
+
+
+def _item_text(single_quoted: str, double_quoted: str, number: str) -> str:
+    """The label in a match of `_ITEM`. It is empty for a missing value."""
+    if single_quoted:
+        return literal_eval(single_quoted)
+    if double_quoted:
+        return json.loads(double_quoted)
+    return number
 
 
 def separated(y: Any, separator: str | None) -> Any:
@@ -183,9 +196,12 @@ def separated(y: Any, separator: str | None) -> Any:
 
 
 def unused_separator(classes: Array) -> str:
-    """One by which these labels can be joined in a cell of a table, and split again."""
+    """A separator by which these labels can be joined in a cell of a table, and split again."""
     text = "".join(map(str, classes.tolist()))
-    return next((own for own in (*";|,", " / ") if own not in text), "\N{BROKEN BAR}")
+    for separator in (";", "|", ",", " / "):
+        if separator not in text:
+            return separator
+    return "\N{BROKEN BAR}"
 
 
 def refuse_joined(classes: Sequence[Any]) -> None:
@@ -198,16 +214,26 @@ def refuse_joined(classes: Sequence[Any]) -> None:
     for separator in SEPARATORS:
         if not any(separator in text or text[:1] == "[" for text in texts):
             continue
-        parts = {text: own for text in texts if (own := [*dict.fromkeys(split(text, separator))])}
-        joined = {text: own for text, own in parts.items() if len(own) > 1}
-        alone = {own[0] for own in parts.values() if len(own) == 1 and separator == ","}
-        pairs = {(own[0], later) for own in joined.values() if own[0] in alone for later in own[1:]}
-        free = {later for later, n in Counter(later for _, later in pairs).items() if n > 1}
-        free.update(own[0] for own in parts.values())
-        sets = [text for text, own in joined.items() if not free.isdisjoint(own[1:])]
+        parts = {text: list(dict.fromkeys(split(text, separator))) for text in texts}
+        joined = {text: labels for text, labels in parts.items() if len(labels) > 1}
+        # These labels keep no fixed place, as a rank of a lineage or a surname would.
+        movable = {labels[0] for labels in parts.values() if labels}
+        if separator == ",":
+            movable |= _followers_of_several(list(parts.values()))
+        sets = [text for text, labels in joined.items() if not movable.isdisjoint(labels[1:])]
         if sets and 2 * len(sets) >= len(joined):
             raise ValueError(
                 f"there seem to be several labels a row, as in {shown(sets[0])}; set "
                 f"{option('label_separator')} to {separator!r} to split them, or to {WHOLE} if "
                 "each is one class"
             )
+
+
+def _followers_of_several(label_lists: list[list[str]]) -> set[str]:
+    """The labels that come after more than one first label which also stands alone."""
+    alone = {labels[0] for labels in label_lists if len(labels) == 1}
+    pairs = {
+        (labels[0], later) for labels in label_lists for later in labels[1:] if labels[0] in alone
+    }
+    n_followed = Counter(later for _, later in pairs)
+    return {later for later, n in n_followed.items() if n > 1}

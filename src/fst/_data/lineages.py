@@ -15,7 +15,7 @@ _UNNAMED = re.compile(r"([A-Za-z]__)?")
 
 
 def ranks_of(label: Any, separator: str) -> list[str]:
-    """From the broadest on, and without the last ones that have no name, such as "g__"."""
+    """A lineage's ranks from the broadest on, without the last nameless ones, such as "g__"."""
     names = [name.strip() for name in spelled(label).split(separator)]
     while len(names) > 1 and _UNNAMED.fullmatch(names[-1]):
         names.pop()
@@ -24,7 +24,7 @@ def ranks_of(label: Any, separator: str) -> list[str]:
 
 
 def key_of(label: Any, ranks: str | None) -> str:
-    """Equal for all spellings of a label: "3" and 3, or with `ranks` a lineage however spaced."""
+    """A key that is equal for "3" and 3, or with `ranks` for a lineage however it is spaced."""
     return ranks.join(ranks_of(label, ranks)) if ranks else spelled(label)
 
 
@@ -36,18 +36,19 @@ def commonest_spellings(classes: Array, rows: Floats, separator: str) -> Ints:
 
 
 class Tree:
-    """A lineage that ends above the `depth` goes on with nameless ranks of its own."""
+    """The classes' ancestors. A lineage that ends above the `depth` goes on with nameless ranks."""
 
     def __init__(self, classes: Iterable[Any], separator: str, depth: int | None = None) -> None:
-        self._labels, self._separator = list(classes), separator
+        self._labels = list(classes)
+        self._separator = separator
         self.names = [ranks_of(label, separator) for label in self._labels]
         self.depth = depth or max(map(len, self.names))
         self._numbers: dict[tuple[int, str], int] = {}
-        self.nodes = np.array([self._path(own, adds=True) for own in self.names], np.int32)
+        self.nodes = np.array([self._path(names, adds=True) for names in self.names], np.int32)
         """Classes x ranks: a number for each class's ancestor."""
 
     def nodes_of(self, labels: Iterable[Any]) -> Codes:
-        """As `nodes`, for any labels. An ancestor that no class has is -1."""
+        """The ancestors of any labels, as in `nodes`. One that no class has is -1."""
         paths = [self._path(ranks_of(label, self._separator)) for label in labels]
         return np.array(paths, np.int32).reshape(-1, self.depth)
 
@@ -59,8 +60,10 @@ class Tree:
         return self._separator.join(spelled(label).split(self._separator)[:depth]).strip() or None
 
     def _path(self, names: list[str], *, adds: bool = False) -> list[int]:
-        path, numbers = [-2], self._numbers
-        for name in (names + [""] * self.depth)[: self.depth]:
+        numbers = self._numbers
+        path = [-2]  # The root's number must differ from every node's, and from -1.
+        padded = names + [""] * self.depth
+        for name in padded[: self.depth]:
             key = path[-1], name
             path.append(numbers.setdefault(key, len(numbers)) if adds else numbers.get(key, -1))
         return path[1:]

@@ -23,7 +23,7 @@ def as_names(names: Iterable[Any], n_features: int) -> Array:
     if isinstance(names, str) or not isinstance(names, Iterable):
         raise ValueError(f"feature names must be a list of names, not {names!r}")
     if isinstance(names, np.ndarray) and _are_ids(names) and len(names) == n_features:
-        return names.copy()  # spares spelling them
+        return names.copy()  # This spares spelling them.
     terms = [str(name) for name in (names.tolist() if isinstance(names, np.ndarray) else names)]
     if len(terms) != n_features:
         raise ValueError(f"there are {len(terms)} feature names for {n_features} features")

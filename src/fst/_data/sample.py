@@ -19,7 +19,7 @@ from fst._util.types import Array, Codes, Floats, Ints, Matrix, Sparse
 from fstcore import hashing
 
 FLOOR = 20
-"""Rows of each class that go before the further rows of any class."""
+"""So many rows of each class are kept before the further rows of any class."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class Sample:
     hashes: Array
 
     def stands_for(self, class_sizes: Floats) -> Floats:
-        """For how many rows of its weight each one stands, if the classes have these sizes."""
+        """The number of rows of its weight that each stands for, in classes of these sizes."""
         sampled = np.bincount(self.codes, self.weights * self.copies, len(class_sizes))
         return self.copies * class_sizes[self.codes] / sampled[self.codes]
 
@@ -69,7 +69,9 @@ def draw(
     labels = hashing.of_names(list(map(spelled, classes.tolist())))[codes]
 
     def hash_rows(span: tuple[int, int]) -> Array:
-        at, indptr = slice(*span), narrow.indptr[span[0] : span[1] + 1]
+        first, last = span
+        at = slice(first, last)
+        indptr = narrow.indptr[first : last + 1]
         return hashing.of_rows(
             indptr, narrow.indices, narrow.data, features, labels[at], weights[at]
         )

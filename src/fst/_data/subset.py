@@ -128,12 +128,13 @@ def as_subset(features: Iterable[int], n_features: int) -> Subset:
 def of_members(n_features: int, members: NDArray[np.int32]) -> Subset:
     """A subset from indices that are known to ascend."""
     subset = object.__new__(Subset)
-    subset._n_features, subset.members = n_features, members
+    subset._n_features = n_features
+    subset.members = members
     return subset
 
 
 def toggled(subset: Subset, feature: int) -> Subset:
-    """With this feature if it lacks it, and else without."""
+    """The subset with this feature if it lacks it, and else without."""
     return of_members(subset._n_features, subsets.toggle(subset.members, feature))
 
 

@@ -1,4 +1,4 @@
-"""`Terms`: the rule by which a text is cut into terms."""
+"""`Terms`: the rule by which a text is tokenised."""
 
 import re
 import sys
@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 from fst._util.messages import option
 
 PLAIN_PATTERN = r"(?u)\b\w\w+\b"
-"""scikit-learn's, which cuts a word at a combining mark."""
+"""scikit-learn's token pattern, which splits a word at a combining mark."""
 INVISIBLE = re.compile(r"[\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe0e\ufe0f\ufeff]")
 """Soft hyphens, zero-width spaces, marks of direction, and the selectors of an emoji's style."""
 PREFIX = "*"
-"""Of a substring beside terms of another kind, so that it differs from the word of its letters."""
+"""What begins a substring's name beside other kinds, so that it differs from the same word."""
 
 _JOINERS = "\u200c\u200d"
 _BASES = re.compile(r"[ACGTUN]{12}[ACGTUNRYKMSWBDHV.\s-]*", re.IGNORECASE)
@@ -84,7 +84,7 @@ class Terms:
         return marks + _JOINERS if self.normalizes else marks
 
     def plain_pattern(self, kind: Kind) -> str | None:
-        """As `word_pattern`, or for substrings what lies between spaces, for any language."""
+        """The pattern of a word, or for substrings of what lies between spaces, in any language."""
         if kind.is_dna:
             return None
         if kind.name == "chars":
@@ -93,7 +93,7 @@ class Terms:
 
     def prefix(self, kind: Kind) -> str:
         """What stands before the name of each term of a kind."""
-        return PREFIX * (kind.name == "chars" and len(self.kinds) > 1)
+        return PREFIX if kind.name == "chars" and len(self.kinds) > 1 else ""
 
     def columns(self, kind: Kind, names: Sequence[str]) -> list[int]:
         """The places of those names that are of a kind."""
@@ -110,7 +110,7 @@ class Terms:
         ]
 
     def state(self) -> dict[str, Any]:
-        """As plain values, for pickles."""
+        """The fields as plain values, for pickles."""
         return vars(self) | {"kinds": [tuple(kind) for kind in self.kinds]}
 
     @classmethod
@@ -118,7 +118,7 @@ class Terms:
         return replace(cls(**state), kinds=tuple(Kind(*kind) for kind in state["kinds"]))
 
     def __str__(self) -> str:
-        """As `as_terms` takes it."""
+        """The rule as `as_terms` takes it."""
         return "+".join(map(str, self.kinds))
 
 
@@ -144,7 +144,11 @@ def _as_kind(part: str, spec: object) -> Kind:
             f"dna:6 or chars:3-6, or several as in chars+words:1-2, not {spec!r}"
         )
     lengths = KINDS[match[1]]
-    shortest, longest = (int(match[2]), int(match[3] or match[2])) if match[2] else lengths.usual
+    if match[2]:
+        shortest = int(match[2])
+        longest = int(match[3] or match[2])
+    else:
+        shortest, longest = lengths.usual
     if not 1 <= shortest <= longest <= lengths.most:
         raise ValueError(
             f"{option('terms')} is {spec!r}, but the lengths must lie between 1 and {lengths.most} "
@@ -155,12 +159,13 @@ def _as_kind(part: str, spec: object) -> Kind:
 
 def are_sequences(texts: Sequence[str]) -> bool:
     """Whether most of the first texts are DNA or RNA."""
-    first = [start for text in texts[:100] if (start := text[:500].strip())]
+    starts = (text[:500].strip() for text in texts[:100])
+    first = [start for start in starts if start]
     return 2 * sum(bool(_BASES.fullmatch(text)) for text in first) > len(first)
 
 
 def one_spelling(text: str) -> str:
-    """In lower case, with the same characters however they were typed or encoded."""
+    """The text in lower case, with the same characters however they were typed or encoded."""
     return unicodedata.normalize("NFKC", INVISIBLE.sub("", text)).lower()
 
 
@@ -172,7 +177,8 @@ def reverse_complement(kmer: str) -> str:
 def plain_class(pattern: str) -> str:
     """A class of characters, as ranges of the characters themselves. None needs escaping."""
     runs = re.findall(f"{pattern}+", "".join(map(chr, range(sys.maxunicode + 1))))
-    return f"[{''.join(run if len(run) < 3 else f'{run[0]}-{run[-1]}' for run in runs)}]"
+    spans = [run if len(run) < 3 else f"{run[0]}-{run[-1]}" for run in runs]
+    return f"[{''.join(spans)}]"
 
 
 @cache
@@ -180,4 +186,5 @@ def _marks() -> str:
     """Every combining mark, such as accents and vowel signs, as the ranges of a character class."""
     every = map(chr, range(sys.maxunicode + 1))
     runs = groupby(every, lambda character: unicodedata.category(character)[0] == "M")
-    return "".join(f"{run[0]}-{run[-1]}" for run in (list(run) for marks, run in runs if marks))
+    runs_of_marks = [list(run) for are_marks, run in runs if are_marks]
+    return "".join(f"{run[0]}-{run[-1]}" for run in runs_of_marks)

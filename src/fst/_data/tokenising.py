@@ -19,8 +19,10 @@ from fstcore.texts import Texts
 MAX_TERMS = 2**25
 """Distinct terms before `min_df`, at up to 280 bytes each. Single words may be `MAX_FEATURES`."""
 
-_MAX_SURVEYS = 8  # each thread of a survey has a lexicon of its own
-_PIECE = 2**22  # entries written at a time, where their number is not known
+_MAX_SURVEYS = 8
+"""The most threads that collect terms. It is low because each needs a whole lexicon."""
+_PIECE = 2**22
+"""The entries that are written at a time, where their number is not known."""
 _KERNELS = {
     "words": tokenising.WORDS,
     "chars": tokenising.CHARS,
@@ -33,11 +35,14 @@ def learn_terms(
     texts: Iterable[str], terms: Terms, min_df: int, n_jobs: int | None, dtype: type = np.float64
 ) -> tuple[Sparse, Array]:
     """Texts x terms, and the terms' names, sorted, for those in at least `min_df` texts."""
-    copy, parts, names = _copied(texts, terms), [], []
+    copy = _copied(texts, terms)
+    parts = []
+    names = []
     for kind in terms.kinds:
-        X, own = _learn(copy, terms, kind, min_df, n_jobs, dtype, Lexicon.names)
+        X, kind_names = _learn(copy, terms, kind, min_df, n_jobs, dtype, Lexicon.names)
+        prefix = terms.prefix(kind)
         parts.append(X)
-        names.append(prefix + own if (prefix := terms.prefix(kind)) else own)
+        names.append(prefix + kind_names if prefix else kind_names)
     if len(parts) == 1:
         return parts[0], names[0]
     every = np.concatenate(names)
@@ -49,7 +54,8 @@ class Learned:
     """Terms of one kind, as the kernels hold them. Counting other texts needs no names."""
 
     def __init__(self, terms: Terms, lexicon: Lexicon) -> None:
-        self.terms, self._lexicon = terms, lexicon
+        self.terms = terms
+        self._lexicon = lexicon
         self.count = partial(_find, terms, [lexicon], None, lexicon.size)
 
     def names(self) -> Array:
@@ -59,7 +65,7 @@ class Learned:
 def learn_unnamed(
     texts: Iterable[str], terms: Terms, min_df: int, n_jobs: int | None, dtype: type
 ) -> tuple[Sparse, Learned]:
-    """As `learn_terms` for one kind, and for a caller who may never ask for the names."""
+    """Texts x terms of one kind, as from `learn_terms`, and the terms without their names yet."""
     [kind] = terms.kinds
     X, lexicon = _learn(_copied(texts, terms), terms, kind, min_df, n_jobs, dtype, Lexicon.take)
     return X, Learned(terms, lexicon)
@@ -80,17 +86,18 @@ def _learn(
     dtype: type,
     keep: Callable[[Lexicon, Ints], Any],
 ) -> tuple[Sparse, Any]:
-    """With a `min_df` of 0, the terms keep the numbers that they have in the lexicon."""
+    """Texts x terms of one kind, and what `keep` makes of the lexicon and the terms that stay.
+
+    With a `min_df` of 0, the terms keep the numbers that they have in the lexicon.
+    """
     spans = _shared_out(copy, min(thread_count(n_jobs), _MAX_SURVEYS))
     limit = MAX_FEATURES if kind == Kind() else MAX_TERMS
     lexicons = [Lexicon(limit) for _ in spans]
-    tokenisers, parts = (
-        [_tokeniser(terms, kind, own, surveys=True) for own in lexicons],
-        range(len(spans)),
-    )
+    tokenisers = [_tokeniser(terms, kind, lexicon, surveys=True) for lexicon in lexicons]
+    parts = range(len(spans))
     with shared_pool():
         try:
-            held = run(lambda i: tokenisers[i].survey(copy, *spans[i]), parts, len(spans))
+            rows_by_part = run(lambda i: tokenisers[i].survey(copy, *spans[i]), parts, len(spans))
             whole = lexicons[0]
             places: list[Any] = [slice(whole.size), *map(whole.absorb, lexicons[1:])]
         except Full:
@@ -99,21 +106,24 @@ def _learn(
                 f"choose shorter ones than {terms} with {option('terms')}"
             ) from None
         rows = np.zeros(whole.size, np.int64)
-        for own, at in zip(held, places, strict=True):
-            rows[at] += own
+        for part_rows, at in zip(rows_by_part, places, strict=True):
+            rows[at] += part_rows
         kept = np.flatnonzero(rows >= min_df)
-        kept = whole.sorted(kept) if min_df else kept
+        if min_df:
+            kept = whole.sorted(kept)
         columns = np.full(whole.size, -1, np.int32)
         columns[kept] = np.arange(len(kept))
-        mine = [columns[at] for at in places]
-        ends = np.cumsum([0, *(own[c >= 0].sum() for own, c in zip(held, mine, strict=True))])
+        columns_by_part = [columns[at] for at in places]
+        n_entries = [rows_by_part[i][columns_by_part[i] >= 0].sum() for i in parts]
+        ends = np.cumsum([0, *n_entries])
         indptr = np.zeros(copy.size + 1, np.int64)
         indices = np.empty(int(ends[-1]), np.int32)
         values: Array = np.empty(len(indices), dtype)
 
         def write(i: int) -> None:
-            (first, last), at = spans[i], slice(int(ends[i]), int(ends[i + 1]))
-            tokenisers[i].adopt(mine[i], len(kept))
+            first, last = spans[i]
+            at = slice(int(ends[i]), int(ends[i + 1]))
+            tokenisers[i].adopt(columns_by_part[i], len(kept))
             tokenisers[i].count(copy, first, indptr[first + 1 : last + 1], indices[at], values[at])
 
         # Naming holds the GIL, so it comes last, while other threads still write.
@@ -123,24 +133,27 @@ def _learn(
 
 
 class TermFinder:
-    """Looks for just the terms with these names."""
+    """A counter that looks for just the terms with these names."""
 
     def __init__(self, terms: Terms, names: list[str]) -> None:
-        self._terms, self._width = terms, len(names)
+        self._terms = terms
+        self._width = len(names)
         self._lexicons: list[Lexicon] = []
         self._columns: list[Array] = []
         for kind in terms.kinds:
-            own, start = terms.columns(kind, names), len(terms.prefix(kind))
-            self._lexicons.append(Lexicon(len(own)))
-            self._lexicons[-1].extend([names[i][start:] for i in own], kind.is_dna)
-            self._columns.append(np.array(own, np.int32))
+            columns = terms.columns(kind, names)
+            prefix_length = len(terms.prefix(kind))
+            lexicon = Lexicon(len(columns))
+            lexicon.extend([names[i][prefix_length:] for i in columns], kind.is_dna)
+            self._lexicons.append(lexicon)
+            self._columns.append(np.array(columns, np.int32))
 
     def count(self, texts: Iterable[str], n_jobs: int | None, dtype: type) -> Sparse:
         places = np.concatenate(self._columns) if len(self._lexicons) > 1 else None
         return _find(self._terms, self._lexicons, places, self._width, texts, n_jobs, dtype)
 
     def tokenisers(self) -> Iterator[tokenising.Tokeniser]:
-        """For one thread: one for each kind, which gives the columns among all the names."""
+        """One thread's tokenisers, one for each kind. They give the columns among all the names."""
         kinds = zip(self._terms.kinds, self._lexicons, self._columns, strict=True)
         for kind, lexicon, columns in kinds:
             tokeniser = _tokeniser(self._terms, kind, lexicon, surveys=False)
@@ -157,8 +170,9 @@ def _find(
     n_jobs: int | None,
     dtype: type,
 ) -> Sparse:
-    """`columns` are those of the lexicons' terms, end to end, if there are several kinds."""
-    copy, pairs = _copied(texts, terms), zip(terms.kinds, lexicons, strict=True)
+    """Texts x known terms. For several kinds, `columns` are those of all lexicons, end to end."""
+    copy = _copied(texts, terms)
+    pairs = zip(terms.kinds, lexicons, strict=True)
     parts = [_find_kind(copy, terms, kind, lexicon, n_jobs, dtype) for kind, lexicon in pairs]
     return parts[0] if columns is None else side_by_side(parts, columns, width, n_jobs)
 
@@ -167,10 +181,12 @@ def _find_kind(
     copy: Texts, terms: Terms, kind: Kind, lexicon: Lexicon, n_jobs: int | None, dtype: type
 ) -> Sparse:
     spans = _shared_out(copy, n_jobs)
-    indptr, offsets = np.zeros(copy.size + 1, np.int64), copy.offsets()
+    indptr = np.zeros(copy.size + 1, np.int64)
+    offsets = copy.offsets()
 
     def write(span: tuple[int, int]) -> list[tuple[Array, Array]]:
-        tokeniser, (first, last) = _tokeniser(terms, kind, lexicon, surveys=False), span
+        first, last = span
+        tokeniser = _tokeniser(terms, kind, lexicon, surveys=False)
         pieces: list[tuple[Array, Array]] = []
         while first < last or not pieces:
             most = 2 * int(offsets[last] - offsets[first]) * (kind.longest - kind.shortest + 1)
@@ -182,7 +198,7 @@ def _find_kind(
             first += rows
         return pieces
 
-    pieces = [piece for own in run(write, spans, len(spans)) for piece in own]
+    pieces = [piece for span_pieces in run(write, spans, len(spans)) for piece in span_pieces]
     values, indices = map(np.concatenate, zip(*pieces, strict=True))
     return _matrix(values, indices, indptr, lexicon.size)
 
@@ -228,8 +244,10 @@ def no_terms(terms: Terms, min_df: int) -> NoTerms:
     if terms.is_dna:
         least = min(kind.shortest for kind in terms.kinds)
         return NoTerms(f"no sequence has {least} bases (A, C, G, T or U) in a row")
-    hint = f"; a word has two or more letters, so try {option('terms')} chars"
-    return NoTerms(f"no text has a term{hint if terms.kinds[0].name == 'words' else ''}")
+    message = "no text has a term"
+    if terms.kinds[0].name == "words":
+        message += f"; a word has two or more letters, so try {option('terms')} chars"
+    return NoTerms(message)
 
 
 def is_list_of_strings(X: Any) -> bool:

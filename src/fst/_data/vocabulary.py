@@ -20,13 +20,13 @@ from fstcore import hashing
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """Datasets, counts and models each carry one, so that later data is read as theirs was."""
+    """The features of a dataset, counts or a model, so that later data is read as theirs was."""
 
     size: int
     keys: Names | None = None
     """The names, as in `fst._data.names`. Without them, features go by position."""
     terms: Terms | None = None
-    """How text is cut, if the features are the terms of texts."""
+    """How text is tokenised, if the features are the terms of texts."""
     ids: Ints | None = None
     """Where a file of names named numbered features, their numbers."""
     width: int | None = None
@@ -35,7 +35,7 @@ class Vocabulary:
     text: tuple[str, ...] = ()
     """The headings of the columns that held the labels and the raw text."""
     layer: str | None = None
-    """That of an AnnData."""
+    """The layer of an AnnData that held the counts."""
     left_out: tuple[str, ...] = ()
     """Columns that were taken for row ids, and so are no features."""
     label_separator: str | None = None
@@ -45,7 +45,7 @@ class Vocabulary:
 
     @classmethod
     def named(cls, names: Iterable[Any] | None, size: int) -> "Vocabulary":
-        """From a caller's names, which are checked."""
+        """The vocabulary of a caller's names, which are checked."""
         return cls(size, None if names is None else lists.as_names(names, size))
 
     @property
@@ -74,7 +74,7 @@ class Vocabulary:
         return lists.looked_up(names, self._index)
 
     def take(self, features: Array) -> "Vocabulary":
-        """That of some features, in the order given."""
+        """The vocabulary of some features, in the order given."""
         keys = None if self.keys is None else self._picked(features)
         ids = None if self.ids is None else self.ids[features]
         return replace(self, size=len(features), keys=keys, ids=ids)
@@ -135,7 +135,8 @@ class Vocabulary:
         given = set(names)
         others = {name.casefold(): name for name in given if name not in self._index}
         absent = [name for name in self._index if name not in given]
-        alike, found = [n for n in absent if n.casefold() in others], self.size - len(absent)
+        alike = [name for name in absent if name.casefold() in others]
+        found = self.size - len(absent)
         if alike and len(alike) >= found:
             raise ValueError(
                 f"{found:,} of {self.size:,} features {'was' if found == 1 else 'were'} found, and "
@@ -146,11 +147,13 @@ class Vocabulary:
 
     def _check_ids(self, other: "Vocabulary") -> None:
         if self.ids is None and not self.is_numbered:
-            raise ValueError(  # an id must not be taken for the term that is spelled like it
+            # An id must not be taken for the term that is spelled like it.
+            raise ValueError(
                 "the features are numbered, but those of the training data have names; "
                 f"give {option('feature_names')}"
             )
-        mine, theirs = (_highest(vocabulary._numbers) for vocabulary in (self, other))
+        mine = _highest(self._numbers)
+        theirs = _highest(other._numbers)
         if other.width is not None and mine >= other.width:
             raise ValueError(
                 f"there are {other.width:,} features, but the training data has a feature {mine}"
@@ -165,14 +168,12 @@ class Vocabulary:
 
     def places_in(self, whole: "Vocabulary", features: Array) -> Ints:
         """The columns that some of these features have in a merged vocabulary, or -1."""
-        return (
-            features
-            if lists.are_same(self.keys, whole.keys)
-            else whole.find(self._picked(features))
-        )
+        if lists.are_same(self.keys, whole.keys):
+            return features
+        return whole.find(self._picked(features))
 
     def state(self) -> dict[str, Any]:
-        """As plain values, for pickles."""
+        """The fields as plain values, for pickles."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return values | {"terms": self.terms and self.terms.state()}
 
@@ -212,39 +213,39 @@ def merged(parts: Sequence[Vocabulary]) -> Vocabulary:
     """The features of one pass over all the parts' rows, and what holds for all the parts."""
     named = [part.keys for part in parts if part.keys is not None]
     if len({part.is_numbered for part in parts if part.size}) > 1 and len(named) == len(parts):
-        raise ValueError(  # an id must not be taken for the term that is spelled like it
+        # An id must not be taken for the term that is spelled like it.
+        raise ValueError(
             "counts of numbered and of named features cannot be merged; "
             f"count all of them with {option('feature_names')}, or none"
         )
     if 0 < len(named) < len(parts):
         raise ValueError("cannot combine counts that have feature names with counts that do not")
     sizes = {part.width if named else part.size for part in parts if part.ids is None}
-    if len(widths := sorted(size for size in sizes if size is not None)) > 1:
+    widths = sorted(size for size in sizes if size is not None)
+    if len(widths) > 1:
         raise ValueError(
             f"cannot combine counts of {widths[0]} and {widths[-1]} features without feature names"
         )
     keys = lists.union(named) if named else None
-    same = all(lists.are_same(part.keys, keys) for part in parts)
+    inherited = ["label", "text", "layer", "label_separator", "ranks"]
+    if all(lists.are_same(part.keys, keys) for part in parts):
+        inherited += ["ids", "width"]
     shared = {
         name: getattr(parts[0], name)
-        for name in (
-            "label",
-            "text",
-            "layer",
-            "label_separator",
-            "ranks",
-            *(("ids", "width") if same else ()),
-        )
+        for name in inherited
         if all(np.array_equal(getattr(part, name), getattr(parts[0], name)) for part in parts)
     }
     left_out = tuple(sorted({name for part in parts for name in part.left_out}))
     size = parts[0].size if keys is None else len(keys)
     whole = Vocabulary(size, keys, _common_terms(parts), left_out=left_out, **shared)
-    if left_out and not whole.terms and (at := whole.find(left_out)).max() >= 0:
-        raise ValueError(
-            f"the column {shown(left_out[at.argmax()])} is a feature in some of the counts, but "
-            f"was left out of others as a row id; count all the parts with {option('ignore')}"
-        )
+    if left_out and not whole.terms:
+        at = whole.find(left_out)
+        if at.max() >= 0:
+            raise ValueError(
+                f"the column {shown(left_out[at.argmax()])} is a feature in some of the counts, "
+                "but was left out of others as a row id; count all the parts with "
+                f"{option('ignore')}"
+            )
     return whole
 
 
