@@ -26,7 +26,7 @@ class CountTable(CellIndex):
 
     counts: Floats
     presence: Floats | None
-    """Of each cell. A fold has it only where the formula reads it."""
+    """The presence of each cell. A fold has it only where the formula reads it."""
     rows: Floats
     lengths: Floats
     n_features: int
@@ -37,8 +37,15 @@ class CountTable(CellIndex):
         cells = counts.cells
         values = cells.presence if binary else cells.tokens
         lengths = cells.by_class(values, len(counts.classes))
-        parts = cells.indptr, cells.classes, values, cells.presence
-        return cls(*parts, counts.rows, lengths, counts.n_features)
+        return cls(
+            cells.indptr,
+            cells.classes,
+            counts=values,
+            presence=cells.presence,
+            rows=counts.rows,
+            lengths=lengths,
+            n_features=counts.n_features,
+        )
 
     @cached_property
     def totals(self) -> Floats:
@@ -143,7 +150,7 @@ class Complement(WithPrior):
         )
         intercepts = self.log_prior(table.rows) if len(table.rows) == 1 else np.zeros(len(lengths))
         weights = Weights(table, cells, -absent, lengths, intercepts)
-        if self.norm and table.n_features > 1:  # a lone feature's weights are all 0
+        if self.norm and table.n_features > 1:  # A lone feature's weights are all 0.
             weights.divisors = table.by_class(cells) - absent.sum() + table.n_features * lengths
         return weights
 
@@ -287,7 +294,8 @@ def checked_rule(kind: type[Rule], given: Mapping[str, Any], classes: Array | No
     """The rule with those of the settings that it has. Priors need `classes`, or are left out."""
     settings: dict[str, Any] = {}
     for field in fields(kind):
-        name, value = field.name, given.get(field.name, field.default)
+        name = field.name
+        value = given.get(name, field.default)
         if name == "class_prior":
             settings[name] = None if value is None or classes is None else _priors(value, classes)
         elif name == "binarize" and kind is Bernoulli:
@@ -301,12 +309,14 @@ def checked_rule(kind: type[Rule], given: Mapping[str, Any], classes: Array | No
 
 def checked_smoothing(rule: Rule, value: Any, n_features: int) -> Smoothing:
     if isinstance(rule, Linear):
-        if (sigma := positive_number(value, 'sigma, unless "auto",')) > MAX_COUNT:
+        sigma = positive_number(value, 'sigma, unless "auto",')
+        if sigma > MAX_COUNT:
             raise ValueError(f"sigma is past the limit of {MAX_COUNT:g}")
         return sigma
     if isinstance(rule, Bernoulli) and np.ndim(value):
         raise ValueError("BernoulliNB takes one alpha, not one for each feature")
-    if (alpha := _numbers(value)) is None:
+    alpha = _numbers(value)
+    if alpha is None:
         raise ValueError(
             f'alpha must be "auto", a number from 0 to {MAX_COUNT:g}, or one such number for '
             f"each feature, not {value!r}"

@@ -136,9 +136,9 @@ class Selection:
         """
         if self.find_substitutes is None:
             raise ValueError("substitutes needs the data, which only a fresh fst.select has")
-        known: list[Any] = (
-            (self.names or []) if isinstance(feature, str) else self.features.tolist()
-        )
+        known: list[Any] = self.features.tolist()
+        if isinstance(feature, str):
+            known = self.names or []
         if feature not in known:
             raise ValueError(f"{feature!r} is not among the chosen features")
         column = int(self.features[known.index(feature)])

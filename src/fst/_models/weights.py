@@ -19,8 +19,10 @@ from fst._util.types import Array, Codes, Floats, Ints, Matrix
 from fstcore import linear
 
 _NO_CODES = np.empty(0, np.int32)
-_BLOCK = 2**20  # scores held at a time where the limit is taken
-_TIED = 1e-12  # relative; how far rounding may part equal powers of the smoothing
+_BLOCK = 2**20
+"""The scores that are held at a time where the limit is taken."""
+_TIED = 1e-12
+"""How far rounding may part equal powers of the smoothing, relative to the row's length."""
 
 
 def smoothed_log(counts: Array | float, smoothing: Array | float, times: float = 1) -> Array:
@@ -63,15 +65,19 @@ class Weights:
 
     def spreads(self) -> Floats:
         """For each feature, how far its cells set the classes apart."""
-        indptr, cells = self.index.indptr, np.real(self.cells) - np.imag(self.cells)
-        sizes, spreads = np.diff(indptr), np.zeros(len(indptr) - 1)
-        starts, is_full = indptr[:-1][sizes > 0], sizes[sizes > 0] == len(self.intercepts)
-        high, low = np.maximum.reduceat(cells, starts), np.minimum.reduceat(cells, starts)
+        indptr = self.index.indptr
+        cells = np.real(self.cells) - np.imag(self.cells)
+        sizes = np.diff(indptr)
+        starts = indptr[:-1][sizes > 0]
+        is_full = sizes[sizes > 0] == len(self.intercepts)
+        high = np.maximum.reduceat(cells, starts)
+        low = np.minimum.reduceat(cells, starts)
+        spreads = np.zeros(len(indptr) - 1)
         spreads[sizes > 0] = np.where(is_full, high - low, high.clip(min=0) - low.clip(max=0))
         return spreads
 
     def rounded(self) -> "Weights":
-        """With four digits in each cell. A fit is no more exact, and an export is the shorter."""
+        """The weights with four digits a cell. A fit is no more exact, and an export is shorter."""
         places = 10 ** (3 - np.floor(np.log10(abs(self.cells).clip(min=1e-19))))
         return replace(self, cells=np.round(self.cells * places) / places)
 
@@ -90,10 +96,9 @@ class Weights:
 
     def _sums(self, cells: Array, features: Array, classes: Array) -> Array:
         n_features = len(self.index.indptr) - 1
-        active, terms = (
-            np.broadcast_to(v, n_features)[features] for v in (self.active, self.feature_terms)
-        )
-        return cells + self.class_terms[classes] * active + terms
+        active = np.broadcast_to(self.active, n_features)[features]
+        feature_terms = np.broadcast_to(self.feature_terms, n_features)[features]
+        return cells + self.class_terms[classes] * active + feature_terms
 
     @cached_property
     def _keys(self) -> Array:
@@ -112,8 +117,10 @@ class Weights:
             return self._predict_limit(X, binary, output, n_jobs)
         n_rows, n_classes = X.shape[0], len(self.intercepts)
         labels = np.empty(n_rows, np.int32)
-        out = np.empty((n_rows, {linear.LABELS: 0, linear.LOSS: 1}.get(output, n_classes)))
-        model, is_sparse = self.kernel, sparse.issparse(X)
+        n_outputs = {linear.LABELS: 0, linear.LOSS: 1}.get(output, n_classes)
+        out = np.empty((n_rows, n_outputs))
+        model = self.kernel
+        is_sparse = sparse.issparse(X)
 
         def score(rows: tuple[int, int]) -> bool:
             at = slice(*rows)
@@ -177,13 +184,14 @@ class Weights:
         self, X: Matrix, binary: bool, output: int, n_jobs: int | None
     ) -> tuple[Codes, Floats]:
         check_entries(X)
-        labels, out = [], []
+        real_part, imaginary_part = self._parts
+        labels = []
+        out = []
         step = max(1, _BLOCK // len(self.intercepts))
         for start in range(0, X.shape[0], step):
             block = X[start : start + step]
-            finite, power = (
-                p.predict(block, binary, linear.SCORES, n_jobs)[1] for p in self._parts
-            )
+            _, finite = real_part.predict(block, binary, linear.SCORES, n_jobs)
+            _, power = imaginary_part.predict(block, binary, linear.SCORES, n_jobs)
             scores = self._divided(finite + 1j * power)
             # A power of the smoothing is a sum of the row's counts, and is rounded as one.
             lengths = np.asarray((block != 0 if binary else block).sum(axis=1, dtype=np.float64))
@@ -193,14 +201,16 @@ class Weights:
             labels.append(best.argmax(axis=1).astype(np.int32))
             if output == linear.SCORES:
                 out.append(_value(np.where(np.abs(power) <= slack, scores.real, scores)))
+            elif output == linear.LABELS:
+                out.append(best[:, :0])
             else:
-                out.append(best[:, :0] if output == linear.LABELS else log_softmax(best))
+                out.append(log_softmax(best))
         values = np.concatenate(out)
         return np.concatenate(labels), np.exp(values) if output == linear.PROBA else values
 
 
 def log_softmax(scores: Floats) -> Floats:
-    """Of each row."""
+    """The logarithm of the softmax of each row."""
     from scipy import special
 
     return special.log_softmax(scores, axis=1)
