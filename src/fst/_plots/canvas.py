@@ -13,8 +13,17 @@ from fst._util import require
 from fst._util.files import PathLike, atomic_write
 from fst._util.messages import printable, spelled, warn
 
-BLUE, PALE, TRACK, GREY, GRID = "#1f6fb2", "#a9cdec", "#f0f2f4", "#6b7178", "#e3e6e9"
-MARGIN, LINE, HEADING = 0.4, 0.2, 0.75  # inches
+BLUE = "#1f6fb2"
+PALE = "#a9cdec"
+TRACK = "#f0f2f4"
+GREY = "#6b7178"
+GRID = "#e3e6e9"
+
+# These lengths are in inches.
+MARGIN = 0.4
+LINE = 0.2
+HEADING = 0.75
+
 _FORMATS = ("png", "svg", "pdf")
 _DPI = 130
 _STYLE = {
@@ -33,14 +42,17 @@ class Canvas:
         from matplotlib.backends.backend_agg import FigureCanvasAgg
         from matplotlib.figure import Figure
 
-        self.width, self.height = width, height
+        self.width = width
+        self.height = height
         self.figure: Any = Figure((width, height), _DPI)
-        FigureCanvasAgg(self.figure)  # or measuring a text would make a new image each time
-        vars(self.figure)["_repr_png_"] = partial(_png, self.figure)  # for notebooks
+        FigureCanvasAgg(self.figure)  # Without it, each measuring of a text makes a new image.
+        vars(self.figure)["_repr_png_"] = partial(_png, self.figure)  # Notebooks show this.
 
     def axes(self, left: float, down: float, tall: float, wide: float | None = None) -> Any:
-        box = left, self.height - down - tall, wide or self.width - left - MARGIN, tall
-        return self.figure.add_axes(tuple(np.divide(box, (self.width, self.height) * 2)))
+        bottom = self.height - down - tall
+        box = left, bottom, wide or self.width - left - MARGIN, tall
+        figure_size = self.width, self.height, self.width, self.height
+        return self.figure.add_axes(tuple(np.divide(box, figure_size)))
 
     def heading(self, down: float, title: str, remark: str) -> None:
         x = MARGIN / self.width
@@ -58,7 +70,7 @@ def check_path(path: PathLike | None) -> str | None:
 
 
 def drawing(draw: Callable[..., Canvas]) -> Callable[..., Any]:
-    """Gives the function our style, and a `path` to save its figure in."""
+    """The function with our style, and with a `path` to save its figure in."""
 
     @wraps(draw)
     def styled(*arguments: Any, path: PathLike | None) -> Any:
@@ -84,11 +96,13 @@ def class_title(label: object) -> str:
 
 
 def write(axes: Any, x: float, y: float, text: str, room: float, **font: Any) -> None:
-    """Text that is at most `room` inches wide: a little smaller, and then without its middle."""
+    """Write text at most `room` inches wide: a little smaller, and then without its middle."""
     text = printable(text)
     written = axes.text(x, y, text[:200], va="center_baseline", **font)
-    for size in (8, 7, *[7] * 20):
-        if (excess := written.get_window_extent().width / axes.figure.dpi / room) <= 1:
+    for attempt in range(22):
+        size = 8 if attempt == 0 else 7
+        excess = written.get_window_extent().width / axes.figure.dpi / room
+        if excess <= 1:
             return
         if written.get_size() == size:
             half = int((len(written.get_text()) / excess - 1) / 2)
@@ -97,5 +111,6 @@ def write(axes: Any, x: float, y: float, text: str, room: float, **font: Any) ->
 
 
 def _png(figure: Any) -> bytes:
-    figure.savefig(image := io.BytesIO(), format="png")
+    image = io.BytesIO()
+    figure.savefig(image, format="png")
     return image.getvalue()
