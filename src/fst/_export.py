@@ -26,7 +26,7 @@ from fst._util.threads import ranges
 Line = list[int | float] | None
 """A term's classes and weights in turn, or None if the term has no weight at all."""
 
-_AT_A_TIME = 2**17  # weights
+_WEIGHTS_AT_A_TIME = 2**17
 _PATTERNS = "invisible", "pattern"
 
 
@@ -57,53 +57,67 @@ def export(model: Any, path: PathLike) -> None:
     >>> weights["classes"], weights["terms"], weights["cutting"][0]["kind"]
     (['ham', 'spam'], ['cheap', 'pills', 'tea'], 'words')
     """
-    if (kind := Path(path).suffix.lower()) not in (".json", ".csv"):
+    kind = Path(path).suffix.lower()
+    if kind not in (".json", ".csv"):
         raise ValueError(f"the name of an export must end in .json or .csv: {path}")
     if isinstance(model, str | os.PathLike):
         with writing_to([path]):
             refuse_output(model)
     model = as_model(model)
     head = _head(model)
+    write = _write_json if kind == ".json" else _write_table
     with atomic_write(path, "w") as file:
-        (_write_json if kind == ".json" else _write_table)(head, _lines(model.weights), file)
+        write(head, _lines(model.weights), file)
 
 
 def _head(model: Model) -> dict[str, Any]:
-    """All but the lines."""
+    """All of an export but the terms' lines."""
     decision = model.decision
     model.require_finite("an export")
     if isinstance(decision, LineageDecision) and decision.threshold is not None:
         raise ValueError(
             f"an export cannot cut lineages back; train the model without {option('precision')}"
         )
-    vocabulary, scaling, weights = model.vocabulary, model.scaling, model.weights
-    terms, names = vocabulary.terms, vocabulary.spell(np.arange(vocabulary.size))
+    vocabulary = model.vocabulary
+    scaling = model.scaling
+    weights = model.weights
+    terms = vocabulary.terms
+    names = vocabulary.spell(np.arange(vocabulary.size))
     if vocabulary.keys is None and model.columns.kept is not None:
         names = list(map(str, model.columns.kept.tolist()))
-    blank = names[at] if (at := blank_term(vocabulary)) >= 0 else None
-    trust = {"least": LEAST_TRUST, "blank": blank}
-    is_several = isinstance(decision, MultiLabelDecision)
+    calibration = None
+    if model.calibration:
+        blank_column = blank_term(vocabulary)
+        blank = names[blank_column] if blank_column >= 0 else None
+        calibration = model.calibration.values() | {"least": LEAST_TRUST, "blank": blank}
+    binarize = None
+    if scaling.damping == "presence":
+        binarize = scaling.threshold or 0.0
+    class_terms = weights.class_terms
+    if _is_dense(weights):  # Dense lines include the class terms already.
+        class_terms = class_terms * 0
+    is_multilabel = isinstance(decision, MultiLabelDecision)
     return {
         "format": "fst-weights",
         "version": 2,
-        "cutting": [_cutting(terms, kind) for kind in terms.kinds] if terms else None,
-        "binarize": scaling.threshold or 0.0 if scaling.damping == "presence" else None,
+        "cutting": [_tokeniser_settings(terms, kind) for kind in terms.kinds] if terms else None,
+        "binarize": binarize,
         "scaling": {
             "unit": scaling.unit,
             "log": scaling.damping == "log",
             "by_length": scaling.by_length,
         },
-        "calibration": model.calibration and model.calibration.values() | trust,
-        "ramp": {"shift": SILENCE, "reach": REACH} if is_several else None,
+        "calibration": calibration,
+        "ramp": {"shift": SILENCE, "reach": REACH} if is_multilabel else None,
         "classes": model.classes.tolist(),
         "thresholds": decision.thresholds.tolist(),
         "biases": [x if math.isfinite(x) else None for x in weights.intercepts.tolist()],
-        "baselines": (weights.class_terms * (not _is_dense(weights)) / weights.divisors).tolist(),
+        "baselines": (class_terms / weights.divisors).tolist(),
         "terms": names,
     }
 
 
-def _cutting(terms: Terms, kind: Kind) -> dict[str, Any]:
+def _tokeniser_settings(terms: Terms, kind: Kind) -> dict[str, Any]:
     return {
         "kind": kind.name,
         "shortest": kind.shortest,
@@ -122,25 +136,31 @@ def _is_dense(weights: Weights) -> bool:
 
 
 def _lines(weights: Weights) -> Iterator[list[Line]]:
-    """Those of some terms at a time."""
-    indptr, n = weights.index.indptr, len(weights.intercepts)
-    if is_dense := _is_dense(weights):
-        indptr = np.arange(len(indptr)) * n
+    """The lines of the terms, some at a time."""
+    indptr = weights.index.indptr
+    n_classes = len(weights.intercepts)
+    is_dense = _is_dense(weights)
+    if is_dense:
+        indptr = np.arange(len(indptr)) * n_classes
     is_active = np.broadcast_to(is_dense or weights.active, len(indptr) - 1)
     sizes = indptr + np.arange(len(indptr))
-    for first, last in ranges(sizes, int(sizes[-1]) // _AT_A_TIME + 1):
-        own = slice(indptr[first], indptr[last])
+    for first, last in ranges(sizes, int(sizes[-1]) // _WEIGHTS_AT_A_TIME + 1):
+        cells = slice(indptr[first], indptr[last])
         if is_dense:
-            features, classes = np.divmod(np.arange(own.start, own.stop), n)
+            features, classes = np.divmod(np.arange(cells.start, cells.stop), n_classes)
             values = weights.at(features, classes)
         else:
-            classes = weights.index.classes[own]
-            values = weights.cells[own] / np.broadcast_to(weights.divisors, n)[classes]
-        both: list[int | float] = [0] * (2 * len(values))
-        both[::2], both[1::2] = classes.tolist(), values.tolist()
-        spans = pairwise((2 * (indptr[first : last + 1] - own.start)).tolist())
+            classes = weights.index.classes[cells]
+            values = weights.cells[cells] / np.broadcast_to(weights.divisors, n_classes)[classes]
+        interleaved: list[int | float] = [0] * (2 * len(values))
+        interleaved[::2] = classes.tolist()
+        interleaved[1::2] = values.tolist()
+        spans = pairwise((2 * (indptr[first : last + 1] - cells.start)).tolist())
         flags = is_active[first:last].tolist()
-        yield [both[a:b] if on else None for (a, b), on in zip(spans, flags, strict=True)]
+        yield [
+            interleaved[start:stop] if has_weights else None
+            for (start, stop), has_weights in zip(spans, flags, strict=True)
+        ]
 
 
 def _write_json(head: dict[str, Any], lines: Iterator[list[Line]], file: IO[str]) -> None:
@@ -158,25 +178,26 @@ def _write_table(head: dict[str, Any], lines: Iterator[list[Line]], file: IO[str
             raise ValueError(
                 f"{shown(text)} has a control character, which CSV cannot hold; use .json"
             )
-    writer, labels = (
-        csv.writer(file, lineterminator="\n"),
-        [cell(spelled(c)) for c in head["classes"]],
-    )
+    writer = csv.writer(file, lineterminator="\n")
+    labels = [cell(spelled(label)) for label in head["classes"]]
     groups = [{"binarize": head["binarize"]}, *(head["cutting"] or ())]
     groups += [head[key] or {} for key in ("scaling", "calibration", "ramp")]
     writer.writerow(["part", "name", "class", "value"])
     for name, value in (pair for group in groups for pair in group.items()):
         if value not in (None, ""):
-            writer.writerow(
-                ["setting", name, "", json.dumps(value) if name in _PATTERNS else value]
-            )
+            written = json.dumps(value) if name in _PATTERNS else value
+            writer.writerow(["setting", name, "", written])
     for part, key in ("threshold", "thresholds"), ("bias", "biases"), ("baseline", "baselines"):
         values = ("-inf" if x is None else x for x in head[key])
         writer.writerows([part, "", *pair] for pair in zip(labels, values, strict=True))
     every = (line for some in lines for line in some)
     for name, line in zip(map(cell, head["terms"]), every, strict=True):
-        pairs: list[Any] = (
-            [(labels[int(line[i])], line[i + 1]) for i in range(0, len(line), 2)] if line else []
-        )
-        part = "inert" if line is None else "coefficient"
-        writer.writerows([part, name, *pair] for pair in pairs or [("", "")])
+        if line is None:
+            writer.writerow(["inert", name, "", ""])
+        elif not line:
+            writer.writerow(["coefficient", name, "", ""])
+        else:
+            pairs = zip(line[::2], line[1::2], strict=True)
+            writer.writerows(
+                ["coefficient", name, labels[int(code)], weight] for code, weight in pairs
+            )

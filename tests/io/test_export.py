@@ -99,7 +99,7 @@ def dense(content):
     "model", [fst.MultinomialNB(), fst.ComplementNB(), fst.ComplementNB(norm=True)], ids=repr
 )
 def test_the_weights_of_counts_give_the_probabilities(model, monkeypatch):
-    monkeypatch.setattr(sys.modules["fst._export"], "_AT_A_TIME", 7)
+    monkeypatch.setattr(sys.modules["fst._export"], "_WEIGHTS_AT_A_TIME", 7)
     X, y = corpus()
     fst.export(model.fit(X, y), "weights.json")
     content = json.loads(Path("weights.json").read_text())

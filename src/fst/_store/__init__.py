@@ -105,7 +105,7 @@ def load(path: PathLike, kind: type | None = None) -> Any:
 
 
 def is_path(classifier: Any) -> bool:
-    """By the true type: `isinstance` would make a stand-in import scikit-learn."""
+    """Whether it is a path. `isinstance` would make a stand-in import scikit-learn."""
     return issubclass(type(classifier), str | os.PathLike)
 
 
@@ -132,7 +132,7 @@ def require_rows(path: PathLike) -> None:
 
 
 def _opened(path: PathLike) -> ClassCounts | Selection | SavedEstimator:
-    """As `load`, but no estimator is made, which would take scikit-learn."""
+    """What a saved file holds. No estimator is made, as that would take scikit-learn."""
     with archive.reading(path) as (kind, record):
         return _unpacked(kind, record)
 

@@ -19,7 +19,9 @@ from fst._util.types import Array
 
 VERSION = 3
 _DOCUMENT = "fst.json"
-_SIGNATURE, _NAME_AT = b"PK\x03\x04", 30  # of a ZIP's first member
+_SIGNATURE = b"PK\x03\x04"
+_NAME_AT = 30
+"""The offset of the name of a ZIP's first member."""
 _HEAD = _NAME_AT + len(_DOCUMENT)
 _DAMAGE = (
     ValueError,
@@ -46,7 +48,8 @@ class Record:
     """An object of the document. Each value is taken out with the type that it must have."""
 
     def __init__(self, values: dict[str, Any], archive: zipfile.ZipFile) -> None:
-        self.values, self._archive = values, archive
+        self.values = values
+        self._archive = archive
 
     def has(self, key: str, kind: type = object) -> bool:
         """Whether there is a value, not null, of this type."""
@@ -57,7 +60,7 @@ class Record:
         return self.values[key]
 
     def optional(self, key: str, kind: type) -> Any:
-        """As `get`, but None if the value is missing or null."""
+        """The value as `get` gives it, or None if it is missing or null."""
         return self.get(key, kind) if self.has(key) else None
 
     def record(self, key: str) -> "Record":
@@ -124,7 +127,8 @@ def write(path: str | os.PathLike[str], kind: str, content: Content) -> None:
 
 def _entry(name: str) -> zipfile.ZipInfo:
     entry = zipfile.ZipInfo(name)
-    entry.create_system, entry.external_attr = 3, 0o644 << 16  # Unix, on every platform
+    entry.create_system = 3  # This says Unix, so that every platform writes the same bytes.
+    entry.external_attr = 0o644 << 16
     return entry
 
 

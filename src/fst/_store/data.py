@@ -86,7 +86,8 @@ def _unpack_names(record: Record, size: int) -> Names | None:
         require(len(names) == size, "names has the wrong size")
         return names
     if record.has("names", int):
-        require((first := record.get("names", int)) in (0, 1), "names must start at 0 or 1")
+        first = record.get("names", int)
+        require(first in (0, 1), "names must start at 0 or 1")
         return range(first, first + size)
     return _unpack_ids(record, "names", size) if record.has("names") else None
 
@@ -121,14 +122,18 @@ def unpack_counts(record: Record) -> ClassCounts:
     """The counts, checked for all that the kernels take on trust."""
     classes = unpack_classes(record)
     indptr, indices = unpack_indices(record, len(classes), "cells' classes")
-    size, held = len(indptr) - 1, None
+    size = len(indptr) - 1
+    held = None
     if record.has("features"):
-        size, held = record.get("n_features", int), record.array("features", np.int64, size)
+        size = record.get("n_features", int)
+        held = record.array("features", np.int64, len(indptr) - 1)
         check_limit(size, MAX_FEATURES, "features")
         require((np.diff(held, prepend=-1, append=size) > 0).all(), "features are out of order")
     check_limit(size, MAX_FEATURES, "features")
-    tokens, presence = (_amounts(record, key, len(indices)) for key in ("tokens", "presence"))
-    cells, rows = Cells(indptr, indices, tokens, presence), _amounts(record, "rows", len(classes))
+    tokens = _amounts(record, "tokens", len(indices))
+    presence = _amounts(record, "presence", len(indices))
+    cells = Cells(indptr, indices, tokens, presence)
+    rows = _amounts(record, "rows", len(classes))
     counts = ClassCounts(classes, rows, cells, unpack_vocabulary(record, size), held)
     if record.has("sample"):
         return counts.replaced(counts.vocabulary, _unpack_sample(record.record("sample"), counts))
@@ -150,22 +155,28 @@ def _pack_sample(sample: Sample) -> Content:
 
 def _unpack_sample(record: Record, counts: ClassCounts) -> Sample:
     indptr, indices = unpack_indices(record, counts.n_features, "sample's features")
-    n, limit = len(indptr) - 1, record.get("limit", int)
+    n = len(indptr) - 1
+    limit = record.get("limit", int)
     X = csr(_amounts(record, "values", len(indices)), indices, indptr, counts.n_features)
-    codes, hashes = record.array("classes", np.int32, n), record.array("hashes", np.uint64, n)
-    weights, copies = _amounts(record, "weights", n), record.array("copies", np.int64, n)
+    codes = record.array("classes", np.int32, n)
+    hashes = record.array("hashes", np.uint64, n)
+    weights = _amounts(record, "weights", n)
+    copies = record.array("copies", np.int64, n)
     require(max(n, 2) <= limit < 2**63, "the sample is larger than its limit")
     require(((codes >= 0) & (codes < len(counts.classes))).all(), "the sample has unknown classes")
     require((weights > 0).all() and (copies > 0).all(), "the sample has rows without weight")
     require(len(np.unique(hashes)) == n, "the sample's rows are repeated")
-    own = ClassCounts.of_rows(X, counts.classes, codes, weights * copies, counts.vocabulary, None)
-    require(is_part(own, counts), "the sample has rows that were not counted")
+    sampled = ClassCounts.of_rows(
+        X, counts.classes, codes, weights * copies, counts.vocabulary, None
+    )
+    require(is_part(sampled, counts), "the sample has rows that were not counted")
     return Sample(limit, X, codes, weights, copies, hashes)
 
 
 def unpack_indices(record: Record, width: int, what: str) -> tuple[Array, Array]:
     """The `indptr` and `indices` of a compressed matrix, whose indices ascend in each line."""
-    indptr, indices = record.array("indptr", np.int64), record.array("indices", np.int32)
+    indptr = record.array("indptr", np.int64)
+    indices = record.array("indices", np.int32)
     require(
         len(indptr)
         and (indptr[0], indptr[-1]) == (0, len(indices))

@@ -36,15 +36,14 @@ def pack_selection(found: Selection, *, words: bool) -> Content:
 
 def unpack_selection(record: Record) -> Selection:
     n_features = record.get("n_features", int)
-    features, log = record.array("features", np.int64), record.array("log", np.int64)
+    features = record.array("features", np.int64)
+    log = record.array("log", np.int64)
     require(np.array_equal(Subset(n_features, features), features), "features are out of order")
     names = record.strings("names") if record.has("names") else None
     require(names is None or len(names) == len(features), "names has the wrong size")
     sizes = record.array("sizes", np.int64)
-    values, ends = (
-        record.array("values", np.float64, len(sizes)),
-        record.array("ends", np.int64, len(sizes)),
-    )
+    values = record.array("values", np.float64, len(sizes))
+    ends = record.array("ends", np.int64, len(sizes))
     require(((log >= 0) & (log < n_features)).all(), "log has a feature out of range")
     require(
         ((ends >= 0) & (ends <= len(log))).all()
@@ -64,9 +63,7 @@ def unpack_selection(record: Record) -> Selection:
             n_features, log, dict(zip(sizes.tolist(), ends.tolist(), strict=True))
         ),
         values=dict(zip(sizes.tolist(), values.tolist(), strict=True)),
-        details=_unpack_details(record.record("details"), len(features))
-        if record.has("details")
-        else None,
+        details=_unpack_details(record, len(features)),
         notes=tuple(record.strings("notes")) if record.has("notes") else (),
         words=_unpack_words(record.record("words")) if record.has("words") else None,
         report=unpack_report(record.record("report")) if record.has("report") else None,
@@ -80,7 +77,10 @@ def _pack_column(name: str, values: list[Any]) -> Any:
     return [label if isinstance(label, str | int | float) else str(label) for label in values]
 
 
-def _unpack_details(record: Record, size: int) -> dict[str, list[Any]]:
+def _unpack_details(selection: Record, size: int) -> dict[str, list[Any]] | None:
+    if not selection.has("details"):
+        return None
+    record = selection.record("details")
     details = {
         key: record.get(key, list) if key == "class" else record.array(key, size=size).tolist()
         for key in record.values
@@ -94,15 +94,18 @@ def _unpack_words(record: Record) -> dict[str, list[str]]:
 
 
 def unpack_report(record: Record) -> Report:
-    numbers = "accuracy", "macro_f1", "micro_f1", "majority", "calibration_error"
-    own: dict[str, Any] = {k: record.get(k, float) for k in (*numbers, "coverage", "precision")}
-    lists = {key: record.get(key, list) for key in ("per_class", "bins", "curve", "ranks")}
-    require(
-        all(type(entry) is dict for each in lists.values() for entry in each), "report is wrong"
+    keys = "accuracy", "macro_f1", "micro_f1", "majority", "calibration_error"
+    numbers = {key: record.get(key, float) for key in (*keys, "coverage", "precision")}
+    tables = {key: record.get(key, list) for key in ("per_class", "bins", "curve", "ranks")}
+    for table in tables.values():
+        require(all(type(entry) is dict for entry in table), "report is wrong")
+    return Report(
+        **numbers,
+        **tables,
+        threshold=record.optional("threshold", float),
+        several_labels=record.get("several_labels", bool),
+        notes=tuple(record.strings("notes")),
     )
-    own["threshold"] = record.get("threshold", float) if record.has("threshold") else None
-    own["several_labels"] = record.get("several_labels", bool)
-    return Report(**own, **lists, notes=tuple(record.strings("notes")))
 
 
 def _unpack_curves(curves: list[Any]) -> Any:
