@@ -29,7 +29,7 @@ def as_input(X: Matrix) -> Matrix:
     """``as_matrix(X)``, not empty. Unusual input gets scikit-learn's conversions and messages."""
     plain = (isinstance(X, np.ndarray) or sparse.issparse(X)) and X.dtype.kind in "biuf"
     if hasattr(X, "sparse") and 0 not in X.shape:
-        return as_matrix(X)  # scikit-learn would take a sparse frame's fill value for 0
+        return as_matrix(X)  # scikit-learn would take a sparse frame's fill value for 0.
     if not plain or X.ndim != 2 or 0 in X.shape:
         X = check_array(X, accept_sparse=True, ensure_all_finite=False, input_name="X")
     return as_matrix(X)
@@ -46,7 +46,7 @@ def as_target(y: Any) -> Any:
     except ValueError:  # Labels and lists are mixed, which `as_labels` says better.
         return y
     if labels.dtype.kind == "f":
-        known = labels[~np.isnan(labels)]  # a missing label has its own message
+        known = labels[~np.isnan(labels)]  # A missing label has its own message.
         if np.isinf(known).any():
             raise ValueError("Input y contains infinity")
         if (known != np.rint(known)).any():

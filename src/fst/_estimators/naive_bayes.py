@@ -40,9 +40,13 @@ class _StandardNB(WithCounts, BaseNB):
         scoring: str = "neg_log_loss",
         n_jobs: int | None = None,
     ) -> None:
-        self.alpha, self.force_alpha = alpha, force_alpha
-        self.fit_prior, self.class_prior = fit_prior, class_prior
-        self.cv, self.scoring, self.n_jobs = cv, scoring, n_jobs
+        self.alpha = alpha
+        self.force_alpha = force_alpha
+        self.fit_prior = fit_prior
+        self.class_prior = class_prior
+        self.cv = cv
+        self.scoring = scoring
+        self.n_jobs = n_jobs
 
     def _checked_smoothing(self, rule: Rule, n_features: int) -> Smoothing:
         alpha = super()._checked_smoothing(rule, n_features)
@@ -134,9 +138,14 @@ class ComplementNB(_StandardNB):
         scoring: str = "neg_log_loss",
         n_jobs: int | None = None,
     ) -> None:
-        self.alpha, self.force_alpha, self.norm = alpha, force_alpha, norm
-        self.fit_prior, self.class_prior = fit_prior, class_prior
-        self.cv, self.scoring, self.n_jobs = cv, scoring, n_jobs
+        self.alpha = alpha
+        self.force_alpha = force_alpha
+        self.norm = norm
+        self.fit_prior = fit_prior
+        self.class_prior = class_prior
+        self.cv = cv
+        self.scoring = scoring
+        self.n_jobs = n_jobs
 
     @property
     def feature_all_(self) -> Floats:
@@ -189,9 +198,14 @@ class BernoulliNB(_StandardNB):
         scoring: str = "neg_log_loss",
         n_jobs: int | None = None,
     ) -> None:
-        self.alpha, self.force_alpha, self.binarize = alpha, force_alpha, binarize
-        self.fit_prior, self.class_prior = fit_prior, class_prior
-        self.cv, self.scoring, self.n_jobs = cv, scoring, n_jobs
+        self.alpha = alpha
+        self.force_alpha = force_alpha
+        self.binarize = binarize
+        self.fit_prior = fit_prior
+        self.class_prior = class_prior
+        self.cv = cv
+        self.scoring = scoring
+        self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -234,7 +248,8 @@ class LinearNB(BaseNB):
     ['spam']
     """
 
-    _RULE, _SMOOTHING = Linear, "sigma"
+    _RULE = Linear
+    _SMOOTHING = "sigma"
     sigma_: float
 
     def __init__(
@@ -247,8 +262,12 @@ class LinearNB(BaseNB):
         scoring: str = "neg_log_loss",
         n_jobs: int | None = None,
     ) -> None:
-        self.sigma, self.always_on_as_prior, self.binarize = sigma, always_on_as_prior, binarize
-        self.cv, self.scoring, self.n_jobs = cv, scoring, n_jobs
+        self.sigma = sigma
+        self.always_on_as_prior = always_on_as_prior
+        self.binarize = binarize
+        self.cv = cv
+        self.scoring = scoring
+        self.n_jobs = n_jobs
 
     @property
     def coef_(self) -> Floats:

@@ -20,36 +20,45 @@ from fst._models.model import Model
 from fst._models.scaling import LEAST_TRUST, PADDING, Calibration, Scaling
 
 _AS_DNA = str.maketrans("acgtuU", "ACGTTT")
-_HUGE = 2.0**340  # above any count
+_HUGE = 2.0**340
+"""A number above any count."""
 _NUMBERS = partial(check_array, accept_sparse="csr", dtype=np.float64)
 
 
 def as_pipeline(model: Model) -> Any:
     kept, width, are_named, _ = model.columns
     model.require_finite("scikit-learn's classifier")
-    vocabulary, steps = model.vocabulary, []
+    vocabulary = model.vocabulary
+    steps = []
     names = vocabulary.spell(np.arange(vocabulary.size))
     if vocabulary.terms:
         steps = _counting(vocabulary.terms, names)
     elif are_named:
         steps = _functions(itemgetter(names), check_array)
     elif kept is not None and width is not None:
-        steps = [chooser := SelectKBest(k=len(names))]
-        chooser.scores_, chooser.pvalues_ = np.bincount(kept, minlength=width), None
-        chooser.n_features_in_ = width
-    calibration, dense = model.calibration or Calibration(), model.weights.dense()
-    weights, intercepts = calibration.scale * dense, calibration.scale * model.weights.intercepts
+        selector = SelectKBest(k=len(names))
+        selector.scores_ = np.bincount(kept, minlength=width)
+        selector.pvalues_ = None
+        selector.n_features_in_ = width
+        steps = [selector]
+    calibration = model.calibration or Calibration()
+    weights = calibration.scale * model.weights.dense()
+    intercepts = calibration.scale * model.weights.intercepts
     if model.calibration or model.scaling.by_length:
         steps += _divided(model, calibration)
-        is_possible, none = np.isfinite(intercepts), np.zeros(len(intercepts))
-        weights = np.column_stack([weights, np.where(is_possible, intercepts, 0), none]) * _HUGE
+        is_possible = np.isfinite(intercepts)
+        finite_intercepts = np.where(is_possible, intercepts, 0)
+        divisor_weights = np.zeros(len(intercepts))
+        weights = np.column_stack([weights, finite_intercepts, divisor_weights]) * _HUGE
         intercepts = np.where(is_possible, 0, intercepts)
     else:
         steps += _damping(model.scaling)
-    last = MultinomialNB()  # which adds up any weights that it is given
-    last.classes_, last.n_features_in_ = model.classes.copy(), weights.shape[1]
-    last.feature_log_prob_, last.class_log_prior_ = weights, intercepts
-    return make_pipeline(*steps, last)
+    classifier = MultinomialNB()  # It serves because it adds up any weights that it is given.
+    classifier.classes_ = model.classes.copy()
+    classifier.n_features_in_ = weights.shape[1]
+    classifier.feature_log_prob_ = weights
+    classifier.class_log_prior_ = intercepts
+    return make_pipeline(*steps, classifier)
 
 
 def _functions(*functions: Any) -> list[Any]:
@@ -60,17 +69,20 @@ def _counting(terms: Terms, names: list[str]) -> list[Any]:
     """The steps from texts to the counts of these terms."""
     # A frame of one column would be gone through by its headings.
     steps = _functions(partial(np.asarray, dtype=object), np.ravel)
-    vectorizers, columns = [], list[int]()
     if terms.normalizes:
-        each = partial(INVISIBLE.sub, ""), partial(unicodedata.normalize, "NFKC")
-        steps += _functions(*(partial(map, function) for function in each), list)
+        strip_invisible = partial(INVISIBLE.sub, "")
+        normalize = partial(unicodedata.normalize, "NFKC")
+        steps += _functions(partial(map, strip_invisible), partial(map, normalize), list)
+    vectorizers = []
+    columns: list[int] = []
     for kind in terms.kinds:
-        own = {names[i].removeprefix(terms.prefix(kind)): i for i in terms.columns(kind, names)}
+        prefix = terms.prefix(kind)
+        column_of = {names[i].removeprefix(prefix): i for i in terms.columns(kind, names)}
         if kind.name == "dna-canonical":
-            own |= {reverse_complement(kmer): i for kmer, i in own.items()}
-        if own:
-            vectorizers.append(_vectorizer(terms, kind, list(own)))
-            columns += own.values()
+            column_of |= {reverse_complement(kmer): i for kmer, i in column_of.items()}
+        if column_of:
+            vectorizers.append(_vectorizer(terms, kind, list(column_of)))
+            columns += column_of.values()
     steps.append(make_union(*vectorizers) if len(vectorizers) > 1 else vectorizers[0])
     if columns != list(range(len(names))):
         entries = np.ones(len(columns)), (np.arange(len(columns)), columns)
@@ -85,8 +97,9 @@ def _vectorizer(terms: Terms, kind: Kind, names: list[str]) -> Any:
         settings = {"analyzer": "char", "preprocessor": methodcaller("translate", _AS_DNA)}
     elif kind.name == "words":
         settings = {"token_pattern": terms.word_pattern()}
-    lengths, lowercase = (kind.shortest, kind.longest), not kind.is_dna
-    settings |= {"vocabulary": names, "ngram_range": lengths, "lowercase": lowercase}
+    settings["vocabulary"] = names
+    settings["ngram_range"] = kind.shortest, kind.longest
+    settings["lowercase"] = not kind.is_dna
     return CountVectorizer(**settings).fit([""])
 
 
@@ -95,8 +108,10 @@ def _damping(scaling: Scaling) -> list[Any]:
         return [Binarizer(threshold=scaling.threshold or 0.0)]
     if scaling.damping == "none" and scaling.unit == 1:
         return []
-    log2 = (np.log1p, partial(mul, 1 / math.log(2))) if scaling.damping == "log" else ()
-    return _functions(_NUMBERS, partial(mul, 1 / scaling.unit), *log2)
+    steps = _functions(_NUMBERS, partial(mul, 1 / scaling.unit))
+    if scaling.damping == "log":
+        steps += _functions(np.log1p, partial(mul, 1 / math.log(2)))
+    return steps
 
 
 def _divided(model: Model, calibration: Calibration) -> list[Any]:
@@ -112,7 +127,8 @@ def _divided(model: Model, calibration: Calibration) -> list[Any]:
     def at_least(least: float) -> Any:
         return partial(np.maximum, least)
 
-    damping, informative = _damping(model.scaling), model.informative
+    damping = _damping(model.scaling)
+    informative = model.informative
     _, power, usual, growth, fewest = calibration.values().values()
     # These four give logarithms.
     length = column(damping, np.ones(len(informative)), partial(add, PADDING), np.log)
@@ -122,7 +138,7 @@ def _divided(model: Model, calibration: Calibration) -> list[Any]:
     expected = column([], informative, at_least(1), *grown)
     bounds = at_least(math.log(LEAST_TRUST)), partial(np.minimum, 0)
     trust = column([make_union(types, expected)], [2, -2], *bounds)
-    root = 0.5 * model.scaling.by_length
+    root = 0.5 if model.scaling.by_length else 0.0
     divisor = column([make_union(length, trust)], [root + power, -1], np.exp, partial(mul, _HUGE))
     values = make_pipeline(FunctionTransformer(), *damping)
     union = make_union(values, column([length], [root], np.exp), divisor)

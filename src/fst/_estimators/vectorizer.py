@@ -29,7 +29,7 @@ class Vectorizer(TransformerMixin, Fitted, auto_wrap_output_keys=None):  # type:
     Parameters
     ----------
     terms : str, default "words"
-        How a text is cut. Text is put in lower case first.
+        How a text is tokenised. Text is put in lower case first.
 
         - "words": runs of two or more letters, digits or underscores. "words:1-2" adds pairs.
         - "chars": every substring of 1 to 5 characters of each word, with a space at both ends of
@@ -47,11 +47,11 @@ class Vectorizer(TransformerMixin, Fitted, auto_wrap_output_keys=None):  # type:
 
     Examples
     --------
-    >>> cutter = fst.Vectorizer(terms="chars:3", min_df=2)
-    >>> X = cutter.fit_transform(["my card", "your cards"])
-    >>> cutter.get_feature_names_out().tolist()
+    >>> vectorizer = fst.Vectorizer(terms="chars:3", min_df=2)
+    >>> X = vectorizer.fit_transform(["my card", "your cards"])
+    >>> vectorizer.get_feature_names_out().tolist()
     [' ca', 'ard', 'car']
-    >>> cutter.transform(["Carry a card"]).toarray()
+    >>> vectorizer.transform(["Carry a card"]).toarray()
     array([[2, 1, 2]])
     """
 
@@ -59,7 +59,9 @@ class Vectorizer(TransformerMixin, Fitted, auto_wrap_output_keys=None):  # type:
     """What fitting found. One that is loaded, or has several kinds, has only its vocabulary."""
 
     def __init__(self, terms: str = "words", *, min_df: int = 1, n_jobs: int | None = None) -> None:
-        self.terms, self.min_df, self.n_jobs = terms, min_df, n_jobs
+        self.terms = terms
+        self.min_df = min_df
+        self.n_jobs = n_jobs
 
     def fit(self, X: Iterable[str], y: Any = None) -> Self:
         """Learn the terms of texts.
@@ -93,14 +95,16 @@ class Vectorizer(TransformerMixin, Fitted, auto_wrap_output_keys=None):  # type:
         array([[2, 1, 0],
                [0, 1, 1]])
         """
-        terms, min_df = as_terms(self.terms), whole_number(self.min_df, option("min_df"), 1)
-        job = as_texts(X), terms, min_df, self.n_jobs, np.int64
+        terms = as_terms(self.terms)
+        min_df = whole_number(self.min_df, option("min_df"), 1)
+        texts = as_texts(X)
         if len(terms.kinds) > 1:
-            counts, names = learn_terms(*job)
+            counts, names = learn_terms(texts, terms, min_df, self.n_jobs, np.int64)
             require_terms(counts, terms, min_df)
-            self._learned, self._vocabulary = None, Vocabulary(len(names), names, terms)
+            self._learned = None
+            self._vocabulary = Vocabulary(len(names), names, terms)
         else:
-            counts, learned = learn_unnamed(*job)
+            counts, learned = learn_unnamed(texts, terms, min_df, self.n_jobs, np.int64)
             require_terms(counts, terms, min_df)
             self.__dict__.pop("_vocabulary", None)
             self._learned = learned
@@ -155,6 +159,7 @@ class Vectorizer(TransformerMixin, Fitted, auto_wrap_output_keys=None):  # type:
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
         tags.transformer_tags.preserves_dtype = []
         return tags
