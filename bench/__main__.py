@@ -11,7 +11,6 @@ from bench import (
     accuracy,
     answering,
     cells,
-    cutting,
     decisions,
     defaults,
     growth,
@@ -22,6 +21,7 @@ from bench import (
     small,
     speed,
     substrings,
+    tokenising,
     trials,
 )
 from bench.report import MISSED
@@ -33,7 +33,7 @@ PARTS = {
     "small": small.main,
     "speed": speed.main,
     "answering": answering.main,
-    "cutting": cutting.main,
+    "tokenising": tokenising.main,
     "scale": scale.main,
     "accuracy": accuracy.main,
     "substrings": substrings.main,

@@ -1,4 +1,4 @@
-"""Cutting text into terms, and labelling raw text, beside scikit-learn and lenlp."""
+"""Tokenising text, and labelling raw text, beside scikit-learn and lenlp."""
 
 import pickle
 import tempfile
@@ -56,7 +56,7 @@ def _compare(name: str, ours: Job, peers: dict[str, tuple[Job, float, float]]) -
 
 
 def main() -> None:
-    table("Cutting text", "Job", "fst", "Peer", "Peer's cost", "Ratio", "Must, aim", "")
+    table("Tokenising text", "Job", "fst", "Peer", "Peer's cost", "Ratio", "Must, aim", "")
     inputs = {name: corpora.texts(name)[0].X for name in corpora.RAW} | {
         "rrna": corpora.sequences()
     }
