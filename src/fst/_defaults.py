@@ -114,6 +114,11 @@ def penalty(*, selects: bool, is_noisy: bool) -> float:
     return 8.0 if selects and is_noisy else 0.5
 
 
+def tolerance(*, n_rows: int) -> float:
+    """The gradient at which the SVM's solver stops. Few rows leave new ones with small margins."""
+    return min(n_rows**0.5 / 1000, 0.1)
+
+
 def is_noisy(*, is_stable: bool, n_classes: int) -> bool:
     """Whether held-out rows say too little to go by, as where votes choose for two classes."""
     return is_stable and n_classes == 2

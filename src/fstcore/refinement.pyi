@@ -11,6 +11,8 @@ PRIOR: float
 
 @final
 class Problem:
+    @property
+    def n_rows(self) -> int: ...
     def __init__(
         self,
         indptr: NDArray[np.int64],

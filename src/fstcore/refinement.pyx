@@ -2,9 +2,9 @@
 
 For rows v_i with the mean m, signs y_i and costs k_i, a class's weights d and intercept b minimise
 
-    sum_i k_i max(0, 1 - y_i (b + (v_i - m) . d))^2  +  (sum_f d_f^2 / s_f  +  b^2 / BIAS) / 2
+    sum_i k_i max(0, 1 - y_i (b + (v_i - m) . d))^2  +  (sum_f d_f^2 / s_f  +  e^2 / BIAS) / 2
 
-where s_f, the spread that a weight is allowed, is in proportion to
+where e is b less the mean of the signs, and s_f, the spread that a weight is allowed, is in proportion to
 
     emphasis_f (FLOOR + |ln(n_cf + PRIOR) - ln(n_f - n_cf + PRIOR) - shift_c|)
 
@@ -31,13 +31,29 @@ cdef enum:
     AHEAD = 16  # entries; how early the weights of a feature are asked for
     SOON = 3  # rows; how early a row's entries are asked for, and twice that for its place
 
-cdef struct DualRow:  # products are weighted by the spreads
-    float[LANES] duals
-    float[LANES] norms    # of the centred row with itself, and the bias
-    float[LANES] to_mean  # of the row with the mean
+# A line has a float for each lane. The solver is compiled for three widths.
+cdef struct OneLane:
+    float[1] lanes
+
+cdef struct EightLanes:
+    float[8] lanes
+
+cdef struct SixteenLanes:
+    float[LANES] lanes
+
+ctypedef fused line_t:
+    OneLane
+    EightLanes
+    SixteenLanes
+
+cdef enum:  # the lines of a row; products are weighted by the spreads
+    DUALS = 0
+    NORMS = 1    # of the centred row with itself, and the bias
+    TO_MEAN = 2  # of the row with the mean
+    ROW_LINES = 3
 
 cdef struct DualState:
-    int first
+    int first, n_classes
     float cost, bias
     float idle  # a row whose gradients are all below this is not moved
     double squares, moves  # of this pass
@@ -47,7 +63,7 @@ cdef struct DualState:
     float[LANES] at_mean  # d . m
 
 BLOCK, SPARE = LANES, AHEAD
-BIAS, FLOOR, PRIOR = 0.3, 0.3, 0.1
+BIAS, FLOOR, PRIOR = 0.1, 0.3, 0.1
 
 
 @cython.final
@@ -58,8 +74,9 @@ cdef class Problem:
     cdef const int32_t[::1] indices, codes, cell_classes
     cdef const float[::1] values, weights, emphasis
     cdef const double[::1] tokens, totals, shifts
-    cdef double[::1] means, variances
-    cdef int64_t n_rows, n_features
+    cdef double[::1] means, variances, mean_signs
+    cdef readonly int64_t n_rows
+    cdef int64_t n_features
 
     def __init__(
         self,
@@ -91,11 +108,15 @@ cdef class Problem:
         if indices.shape[0] < indptr[self.n_rows] + AHEAD:
             raise ValueError("the indices have no spare room")
         self.means, self.variances = np.zeros((2, self.n_features))
+        self.mean_signs = np.full(shifts.shape[0], -1.0)
         with nogil:
             for i in range(self.n_rows):
                 total += weights[i]
             for i in range(self.n_rows):
                 share = weights[i] / total
+                for j in range(code_indptr[i], code_indptr[i + 1]):
+                    if codes[j] < shifts.shape[0]:
+                        self.mean_signs[codes[j]] += 2 * share
                 for j in range(indptr[i], indptr[i + 1]):
                     self.means[indices[j]] += share * values[j]
                     self.variances[indices[j]] += share * values[j] * values[j]
@@ -109,99 +130,19 @@ cdef class Problem:
         Gives the features, classes and values of the weights, and the intercepts for rows that are
         not centred. A weight below `least` in size is left out, unless its class holds its feature.
         """
-        cdef int64_t n_classes = min(<int64_t>LANES, self.shifts.shape[0] - first)
-        cdef float[:, ::1] weights = _lines(self.n_features), spreads = _lines(self.n_features)
-        cdef float[:, ::1] lines = _lines(3 * self.n_rows)
-        cdef float[::1] squares = np.empty(self.n_features + 1, np.float32)
-        cdef DualRow* rows = <DualRow*>&lines[0, 0]
-        cdef int64_t[::1] order = np.arange(self.n_rows, dtype=np.int64)
-        cdef float floor = FLOOR, prior = PRIOR
-        cdef int64_t i, n, c, done = 0
-        cdef uint64_t random = 0
         cdef DualState state
-        state.first, state.cost, state.bias, state.idle = first, cost, BIAS, tolerance / 8
-        with nogil:
-            self.spread(first, n_classes, floor, prior, &spreads[0, 0])
-            self.begin(n_classes, &spreads[0, 0], &weights[0, 0], &squares[0], rows, &state)
-            for _ in range(most_passes):
-                shuffle(&order[0], self.n_rows, &random)
-                state.squares = state.moves = 0
-                for n in range(self.n_rows):
-                    i = next_row(self, &order[n], self.n_rows - n, rows, &weights[0, 0])
-                    step(self, i, rows + i, &state, &weights[0, 0], &spreads[0, 0])
-                    poll(&done, 8 * (self.indptr[i + 1] - self.indptr[i] + 4))
-                if state.squares <= tolerance * tolerance * state.moves:
-                    break
-            for i in range(self.n_features):
-                for c in range(LANES):
-                    weights[i, c] -= state.moved[c] * spreads[i, c] * <float>self.means[i]
-        return self.kept(weights, &state, n_classes, least)
+        state.first, state.n_classes = first, min(<int64_t>LANES, self.shifts.shape[0] - first)
+        state.cost, state.bias, state.idle = cost, BIAS, tolerance / 8
+        if state.n_classes == 1:
+            weights = solve(self, <OneLane*>NULL, &state, tolerance, most_passes)
+        elif state.n_classes <= 8:
+            weights = solve(self, <EightLanes*>NULL, &state, tolerance, most_passes)
+        else:
+            weights = solve(self, <SixteenLanes*>NULL, &state, tolerance, most_passes)
+        return self.kept(weights, &state, least)
 
-    cdef void begin(
-        self,
-        int64_t n_classes,
-        const float* spreads,
-        float* scratch,
-        float* squares,
-        DualRow* rows,
-        DualState* state,
-    ) noexcept nogil:
-        """Set the sums that stay the same. `scratch` is a table of zeros, and is left so."""
-        cdef double[LANES] centre
-        cdef const float* values
-        cdef int64_t i, j, c
-        for c in range(LANES):  # lanes without a class are settled from the start
-            centre[c], state.moved[c], state.at_mean[c] = 0, 0, 0
-            state.start[c] = 0 if c < n_classes else -2
-        for i in range(self.n_features):
-            for c in range(LANES):
-                scratch[LANES * i + c] = spreads[LANES * i + c] * <float>self.means[i]
-                centre[c] += scratch[LANES * i + c] * self.means[i]
-        for c in range(LANES):
-            state.centre[c] = centre[c]
-        for i in range(self.n_rows):
-            values = &self.values[self.indptr[i]]
-            for j in range(self.indptr[i + 1] - self.indptr[i]):
-                squares[j] = values[j] * values[j]
-            weighted_sum(self, i, squares, spreads, rows[i].norms)
-            weighted_sum(self, i, values, scratch, rows[i].to_mean)
-            for c in range(LANES):
-                rows[i].norms[c] += state.centre[c] - 2 * rows[i].to_mean[c] + state.bias
-        for i in range(LANES * self.n_features):
-            scratch[i] = 0
-
-    cdef void spread(
-        self, int first, int64_t n_classes, float floor, float prior, float* spreads
-    ) noexcept nogil:
-        cdef float[LANES] own, rest, shifts, scales
-        cdef double[LANES] sums
-        cdef float* line
-        cdef int64_t f, j, c
-        for c in range(LANES):
-            shifts[c], sums[c] = self.shifts[first + c] if c < n_classes else 0, 0
-        for f in range(self.n_features):
-            line = spreads + LANES * f
-            for c in range(LANES):
-                own[c], rest[c] = 0, narrowed(self.totals[f])
-            for j in range(self.cell_indptr[f], self.cell_indptr[f + 1]):
-                c = self.cell_classes[j] - first
-                if 0 <= c < LANES:
-                    own[c] = narrowed(self.tokens[j])
-                    rest[c] = narrowed(max(self.totals[f] - self.tokens[j], 0.0))
-            for c in range(LANES):
-                line[c] = self.emphasis[f] * (
-                    floor + fabsf(rough_log((own[c] + prior) / (rest[c] + prior)) - shifts[c])
-                )
-            for c in range(LANES):
-                sums[c] += self.variances[f] * line[c]
-        for c in range(LANES):
-            scales[c] = narrowed(1 / sums[c]) if sums[c] > 0 and c < n_classes else 0
-        for f in range(self.n_features):
-            for c in range(LANES):
-                spreads[LANES * f + c] *= scales[c]
-
-    cdef kept(self, float[:, ::1] weights, DualState* state, int64_t n_classes, float least):
-        cdef int64_t f, j, c, n = 0, room = 0, first = state.first
+    cdef kept(self, float[:, ::1] weights, DualState* state, float least):
+        cdef int64_t f, j, c, n = 0, room = 0, first = state.first, n_classes = state.n_classes
         cdef int32_t[::1] masks = np.empty(self.n_features, np.int32)
         cdef int32_t mask
         with nogil:
@@ -221,7 +162,7 @@ cdef class Problem:
         cdef double[::1] values = np.empty(room + 1), intercepts = np.empty(n_classes)
         with nogil:
             for c in range(n_classes):
-                intercepts[c] = state.bias * state.moved[c]
+                intercepts[c] = state.start[c] + state.bias * state.moved[c]
             for f in range(self.n_features):
                 for c in range(n_classes if masks[f] else 0):
                     features[n], classes[n], values[n] = f, first + c, weights[f, c]
@@ -231,11 +172,114 @@ cdef class Problem:
         return features.base[:n], classes.base[:n], values.base[:n], intercepts.base
 
 
-cdef _lines(int64_t n):
+cdef solve(Problem problem, line_t* width, DualState* state, float tolerance, int most_passes):
+    """The weights, as features x lanes. `width` is only there for its type."""
+    cdef int lanes = sizeof(line_t) // sizeof(float)
+    cdef float[:, ::1] weight_table = _lines(problem.n_features, lanes)
+    cdef float[:, ::1] spread_table = _lines(problem.n_features, lanes)
+    cdef float[:, ::1] row_table = _lines(ROW_LINES * problem.n_rows, lanes)
+    cdef line_t* weights = <line_t*>&weight_table[0, 0]
+    cdef line_t* spreads = <line_t*>&spread_table[0, 0]
+    cdef line_t* rows = <line_t*>&row_table[0, 0]
+    cdef float[::1] squares = np.empty(problem.n_features + 1, np.float32)
+    cdef int64_t[::1] order = np.arange(problem.n_rows, dtype=np.int64)
+    cdef float floor = FLOOR, prior = PRIOR
+    cdef int64_t i, n, c, done = 0
+    cdef uint64_t random = 0
+    with nogil:
+        spread(problem, state, floor, prior, spreads)
+        begin(problem, state, spreads, weights, &squares[0], rows)
+        for _ in range(most_passes):
+            shuffle(&order[0], problem.n_rows, &random)
+            state.squares = state.moves = 0
+            for n in range(problem.n_rows):
+                i = next_row(problem, &order[n], problem.n_rows - n, rows, weights)
+                step(problem, i, rows + ROW_LINES * i, state, weights, spreads)
+                poll(&done, 8 * (problem.indptr[i + 1] - problem.indptr[i] + 4))
+            if state.squares <= tolerance * tolerance * state.moves:
+                break
+        for i in range(problem.n_features):
+            for c in range(lanes):
+                weights[i].lanes[c] -= (
+                    state.moved[c] * spreads[i].lanes[c] * <float>problem.means[i]
+                )
+    return weight_table
+
+
+cdef void spread(
+    Problem problem, const DualState* state, float floor, float prior, line_t* spreads
+) noexcept nogil:
+    cdef int lanes = sizeof(line_t) // sizeof(float)
+    cdef float[LANES] inside, outside, shifts, scales, line
+    cdef double[LANES] sums
+    cdef int64_t f, j, c
+    for c in range(lanes):
+        shifts[c] = problem.shifts[state.first + c] if c < state.n_classes else 0
+        sums[c] = 0
+    for f in range(problem.n_features):
+        for c in range(lanes):
+            inside[c], outside[c] = 0, narrowed(problem.totals[f])
+        for j in range(problem.cell_indptr[f], problem.cell_indptr[f + 1]):
+            c = problem.cell_classes[j] - state.first
+            if 0 <= c < lanes:
+                inside[c] = narrowed(problem.tokens[j])
+                outside[c] = narrowed(max(problem.totals[f] - problem.tokens[j], 0.0))
+        for c in range(lanes):
+            line[c] = problem.emphasis[f] * (
+                floor + fabsf(rough_log((inside[c] + prior) / (outside[c] + prior)) - shifts[c])
+            )
+        for c in range(lanes):
+            sums[c] += problem.variances[f] * line[c]
+        for c in range(lanes):
+            spreads[f].lanes[c] = line[c]
+    for c in range(lanes):
+        scales[c] = narrowed(1 / sums[c]) if sums[c] > 0 and c < state.n_classes else 0
+    for f in range(problem.n_features):
+        for c in range(lanes):
+            spreads[f].lanes[c] *= scales[c]
+
+
+cdef void begin(
+    Problem problem,
+    DualState* state,
+    const line_t* spreads,
+    line_t* scratch,
+    float* squares,
+    line_t* rows,
+) noexcept nogil:
+    """Set the sums that stay the same. `scratch` is a table of zeros, and is left so."""
+    cdef int lanes = sizeof(line_t) // sizeof(float)
+    cdef double[LANES] centre
+    cdef const float* values
+    cdef line_t* row
+    cdef int64_t i, j, c
+    for c in range(lanes):  # lanes without a class are settled from the start
+        centre[c], state.moved[c], state.at_mean[c] = 0, 0, 0
+        state.start[c] = problem.mean_signs[state.first + c] if c < state.n_classes else -2
+    for i in range(problem.n_features):
+        for c in range(lanes):
+            scratch[i].lanes[c] = spreads[i].lanes[c] * <float>problem.means[i]
+            centre[c] += scratch[i].lanes[c] * problem.means[i]
+    for c in range(lanes):
+        state.centre[c] = centre[c]
+    for i in range(problem.n_rows):
+        row, values = rows + ROW_LINES * i, &problem.values[problem.indptr[i]]
+        for j in range(problem.indptr[i + 1] - problem.indptr[i]):
+            squares[j] = values[j] * values[j]
+        weighted_sum(problem, i, squares, spreads, row[NORMS].lanes)
+        weighted_sum(problem, i, values, scratch, row[TO_MEAN].lanes)
+        for c in range(lanes):
+            row[NORMS].lanes[c] += state.centre[c] - 2 * row[TO_MEAN].lanes[c] + state.bias
+    for i in range(problem.n_features):
+        for c in range(lanes):
+            scratch[i].lanes[c] = 0
+
+
+cdef _lines(int64_t n, int lanes):
     """Zeros for each lane, `n` times. Each line lies in one cache line."""
-    room = np.zeros((n + 2) * LANES, np.float32)
+    room = np.zeros((n + 1) * lanes + LANES, np.float32)
     start = -room.ctypes.data % 64 // 4
-    return room[start:start + (n + 1) * LANES].reshape(-1, LANES)
+    return room[start:start + (n + 1) * lanes].reshape(-1, lanes)
 
 
 cdef inline float narrowed(double x) noexcept nogil:
@@ -251,29 +295,39 @@ cdef inline void shuffle(int64_t* order, int64_t n, uint64_t* random) noexcept n
 
 
 cdef inline void weighted_sum(
-    Problem problem, int64_t row, const float* value, const float* table, float* out
+    Problem problem, int64_t row, const float* value, const line_t* table, float* out
 ) noexcept nogil:
-    """The lines of a row's features, each times a value."""
+    """The lines of a row's features, each times a value. Two sums hide the wait for an addition."""
+    cdef int lanes = sizeof(line_t) // sizeof(float)
     cdef const int32_t* index = &problem.indices[0] + problem.indptr[row]
     cdef const int32_t* end = &problem.indices[0] + problem.indptr[row + 1]
     cdef const float* line
-    cdef float[LANES] sums
+    cdef float[LANES] even, odd
     cdef float x
     cdef int c
-    for c in range(LANES):
-        sums[c] = 0
-    while index != end:
-        prefetch(table + LANES * <int64_t>index[AHEAD])
-        line, x = table + LANES * <int64_t>index[0], value[0]
-        for c in range(LANES):
-            sums[c] += x * line[c]
-        index, value = index + 1, value + 1
-    for c in range(LANES):
-        out[c] = sums[c]
+    for c in range(lanes):
+        even[c] = odd[c] = 0
+    while end - index >= 2:
+        if line_t is not OneLane:
+            prefetch(table + index[AHEAD - 1])
+            prefetch(table + index[AHEAD])
+        line, x = <const float*>(table + index[0]), value[0]
+        for c in range(lanes):
+            even[c] += x * line[c]
+        line, x = <const float*>(table + index[1]), value[1]
+        for c in range(lanes):
+            odd[c] += x * line[c]
+        index, value = index + 2, value + 2
+    if index != end:
+        line, x = <const float*>(table + index[0]), value[0]
+        for c in range(lanes):
+            even[c] += x * line[c]
+    for c in range(lanes):
+        out[c] = even[c] + odd[c]
 
 
 cdef inline int64_t next_row(
-    Problem problem, const int64_t* order, int64_t left, const DualRow* rows, const float* weights
+    Problem problem, const int64_t* order, int64_t left, const line_t* rows, const line_t* weights
 ) noexcept nogil:
     """The first of the rows that are left. Their order is random, so it asks for later ones.
 
@@ -286,56 +340,64 @@ cdef inline int64_t next_row(
     prefetch(&problem.code_indptr[far])
     prefetch(&problem.weights[far])
     prefetch(&problem.codes[0] + problem.code_indptr[near])
-    prefetch(rows[near].duals)
-    prefetch(rows[near].norms)
-    prefetch(rows[near].to_mean)
+    for j in range(ROW_LINES):
+        prefetch(rows + ROW_LINES * near + j)
     for j in range(2):
         prefetch(&problem.indices[problem.indptr[near]] + AHEAD * j)
         prefetch(&problem.values[problem.indptr[near]] + AHEAD * j)
     for j in range(AHEAD):
-        prefetch(weights + LANES * <int64_t>problem.indices[problem.indptr[order[1]] + j])
+        prefetch(weights + problem.indices[problem.indptr[order[1]] + j])
     return order[0]
 
 
 cdef inline void step(
-    Problem problem, int64_t i, DualRow* row, DualState* state, float* weights, const float* spreads
+    Problem problem,
+    int64_t i,
+    line_t* row,
+    DualState* state,
+    line_t* weights,
+    const line_t* spreads,
 ) noexcept nogil:
     """Move one row's dual variables to their best, and the weights with them."""
+    cdef int lanes = sizeof(line_t) // sizeof(float)
     cdef float[LANES] scores, signs, moves, gradients, moved, change
+    cdef float* duals = row[DUALS].lanes
+    cdef const float* to_mean = row[TO_MEAN].lanes
     cdef float ridge = <float>0.5 / (state.cost * problem.weights[i])
     cdef float sign, gradient, x, steepest = 0
-    cdef int c, own
-    cdef int64_t j, at
-    for c in range(LANES):
+    cdef int c, true_lane
+    cdef int64_t j, f
+    for c in range(lanes):
         signs[c] = -1
     for j in range(problem.code_indptr[i], problem.code_indptr[i + 1]):
-        own = problem.codes[j] - state.first
-        for c in range(LANES):
-            signs[c] = <float>1 if c == own else signs[c]
+        true_lane = problem.codes[j] - state.first
+        for c in range(lanes):
+            signs[c] = <float>1 if c == true_lane else signs[c]
     weighted_sum(problem, i, &problem.values[problem.indptr[i]], weights, scores)
-    for c in range(LANES):
+    for c in range(lanes):
         sign = signs[c]
-        x = state.start[c] - state.at_mean[c] + state.moved[c] * (state.bias - row.to_mean[c])
-        gradient = sign * (scores[c] + x) - <float>1 + ridge * row.duals[c]
-        x = row.duals[c] - gradient / (row.norms[c] + ridge)
+        x = state.start[c] - state.at_mean[c] + state.moved[c] * (state.bias - to_mean[c])
+        gradient = sign * (scores[c] + x) - <float>1 + ridge * duals[c]
+        x = duals[c] - gradient / (row[NORMS].lanes[c] + ridge)
         moved[c] = x if x > 0 else <float>0
-        moves[c] = (moved[c] - row.duals[c]) * sign
+        moves[c] = (moved[c] - duals[c]) * sign
         gradients[c] = fabsf(gradient) if moves[c] != 0 else <float>0
-    for c in range(LANES):
+    for c in range(lanes):
         state.squares += gradients[c] * gradients[c]
         state.moves += gradients[c] > 0
         steepest = max(steepest, gradients[c])
     if steepest <= state.idle:
         return
-    for c in range(LANES):
-        row.duals[c] = moved[c]
-    for c in range(LANES):
+    for c in range(lanes):
+        duals[c] = moved[c]
+    for c in range(lanes):
         state.moved[c] += moves[c]
-        state.at_mean[c] += moves[c] * (row.to_mean[c] - state.centre[c])
+        state.at_mean[c] += moves[c] * (to_mean[c] - state.centre[c])
     for j in range(problem.indptr[i], problem.indptr[i + 1]):
-        prefetch(spreads + LANES * <int64_t>problem.indices[j + AHEAD])
-        at, x = LANES * <int64_t>problem.indices[j], problem.values[j]
-        for c in range(LANES):
-            change[c] = weights[at + c] + x * moves[c] * spreads[at + c]
-        for c in range(LANES):
-            weights[at + c] = change[c]
+        if line_t is not OneLane:
+            prefetch(spreads + problem.indices[j + AHEAD])
+        f, x = problem.indices[j], problem.values[j]
+        for c in range(lanes):
+            change[c] = weights[f].lanes[c] + x * moves[c] * spreads[f].lanes[c]
+        for c in range(lanes):
+            weights[f].lanes[c] = change[c]

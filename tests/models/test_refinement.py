@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 
 import fst
+from fst import _defaults
 from fst._fitting import refinement
 from support import FORMS, corpus, tables
 
@@ -16,7 +17,7 @@ FIXED = {"damping": "log", "unit": 1, "alpha": 0.2, "calibrate": False}
 
 
 def twin_scores(X, y, weights, penalty, blend, alpha, emphasis=1):
-    """The formulas of docs/training.md."""
+    """The formulas of docs/formulas.md."""
     weights = np.ones(len(y)) if weights is None else weights
     damped = np.log2(1 + X)
     V = damped / np.sqrt(2 + damped.sum(axis=1, keepdims=True))
@@ -30,17 +31,19 @@ def twin_scores(X, y, weights, penalty, blend, alpha, emphasis=1):
         inside, outside = own + 0.1, tokens.sum(axis=0) - own + 0.1
         spread = emphasis * (0.3 + abs(np.log(inside / inside.sum() / outside * outside.sum())))
         spread *= 1 / (spread @ variance) if variance.any() else 0
-        rows = np.column_stack([(V - mean) * np.sqrt(spread), np.full(len(y), np.sqrt(0.3))])
-        signed = rows * np.where(y == c, 1, -1)[:, None]
+        rows = np.column_stack([(V - mean) * np.sqrt(spread), np.full(len(y), np.sqrt(0.1))])
+        signs = np.where(y == c, 1, -1)
+        start = np.average(signs, weights=weights)
+        signed = rows * signs[:, None]
 
-        def objective(w, signed=signed):
-            short = (1 - signed @ w).clip(min=0)
+        def objective(w, signed=signed, needed=1 - signs * start):  # noqa: B008
+            short = (needed - signed @ w).clip(min=0)
             return costs @ short**2 + w @ w / 2, w - 2 * (costs * short) @ signed
 
         best = minimize(objective, np.zeros(rows.shape[1]), jac=True, method="BFGS", tol=1e-8).x
         bayes = np.log((own + alpha) / (own.sum() + alpha * max(seen.sum(), 1))) * seen
         prior = np.log(weights[y == c].sum()) / np.sqrt(2 + tokens.sum() / weights.sum())
-        scores.append(rows @ best + blend * (V @ bayes + prior))
+        scores.append(start + rows @ best + blend * (V @ bayes + prior))
     return np.transpose(scores)
 
 
@@ -51,8 +54,9 @@ def assert_same_odds(scores, expected, atol):
 @pytest.fixture
 def exact(monkeypatch):
     """As near as single precision gets. A tolerance that it cannot reach only adds up rounding."""
-    for name, value in (("TOLERANCE", 1e-4), ("MOST_PASSES", 20_000), ("LEAST_WEIGHT", 0)):
-        monkeypatch.setattr(refinement, name, value)
+    monkeypatch.setattr(_defaults, "tolerance", lambda n_rows: 1e-4)
+    monkeypatch.setattr(refinement, "MOST_PASSES", 20_000)
+    monkeypatch.setattr(refinement, "LEAST_WEIGHT", 0)
 
 
 @pytest.mark.usefixtures("exact")

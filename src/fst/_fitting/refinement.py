@@ -1,6 +1,6 @@
 """Refined weights: Naive Bayes, plus a correction that is fitted to tell the classes apart.
 
-docs/training.md has the formulas, and `fstcore.refinement` the fit.
+docs/formulas.md has the formulas, and `fstcore.refinement` the fit.
 """
 
 from dataclasses import replace
@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fst import _defaults
 from fst._data.terms import PREFIX
 from fst._fitting.training_data import Rows, TrainingData
 from fst._models.model import Model
@@ -20,7 +21,6 @@ from fst._util.threads import run, thread_count
 from fst._util.types import Floats, Sparse
 from fstcore import refinement
 
-TOLERANCE = 0.04
 MOST_PASSES = 100
 LEAST_WEIGHT = 0.03
 """A correction is dropped below this size, unless its class holds its feature."""
@@ -44,6 +44,9 @@ class Refiner:
         self._training = training
         self._table = CountTable.of(training.counts, binary=False)
         self.classes = (training.multilabels or training.counts).classes
+        # Of two classes, each one's correction is the other's with the opposite sign.
+        is_binary = len(self.classes) == 2 and not training.multilabels
+        self._n_fitted = 1 if is_binary else len(self.classes)
         self._corrections: dict[float, Correction] = {}
 
     def model(self, penalty: float, blend: float, alpha: float) -> Model:
@@ -82,13 +85,19 @@ class Refiner:
 
     def _fitted(self, penalty: float) -> Correction:
         problem, n_entries = self._problem
-        blocks = range(0, len(self.classes), refinement.BLOCK)
+        tolerance = _defaults.tolerance(n_rows=problem.n_rows)
+        blocks = range(0, self._n_fitted, refinement.BLOCK)
         parts = run(
-            lambda first: problem.fit(first, 1 / penalty, TOLERANCE, MOST_PASSES, LEAST_WEIGHT),
+            lambda first: problem.fit(first, 1 / penalty, tolerance, MOST_PASSES, LEAST_WEIGHT),
             blocks,
             thread_count(self._training.n_jobs, _USUAL_PASSES * n_entries * len(blocks)),
         )
         features, classes, values, intercepts = map(np.concatenate, zip(*parts, strict=True))
+        if self._n_fitted < len(self.classes):
+            features = np.tile(features, 2)
+            classes = np.append(classes, classes + 1)
+            values = np.append(values, -values)
+            intercepts = np.append(intercepts, -intercepts)
         entries = values, (classes, features)
         shape = len(self.classes), self._training.counts.n_features
         return Correction(sparse.coo_array(entries, shape).tocsc(), intercepts)
@@ -152,4 +161,4 @@ class Refiner:
         lengths = self._table.lengths
         others = lengths.sum() - lengths
         smoothing = refinement.PRIOR * self._training.counts.n_features
-        return np.log((lengths + smoothing) / (others + smoothing))[: len(self.classes)]
+        return np.log((lengths + smoothing) / (others + smoothing))[: self._n_fitted]
