@@ -1,8 +1,8 @@
 """Every default that depends on the data, and the values that `train` tries beside them.
 
 An option that the caller gives is used as it is. One that is left as None gets its value here, from
-plain facts about the data. Where a function gives several values, the first is the usual one, and
-`_workflow/choose.py` tries the others on held-out rows. docs/training.md has the same for users.
+plain facts about the data. Each rule has its evidence beside it. The figures are points of accuracy
+in the suite, on training rows, as ``python -m bench rules`` prints them.
 """
 
 from typing import Literal
@@ -11,75 +11,64 @@ from typing import Literal
 
 PLAIN_TEXT_TERMS = "words"
 PLAIN_SEQUENCE_TERMS = "dna-canonical:8"
-"""These two are for `read`, `count` and `select`, which try nothing."""
-
-_WORDS_AND_SUBSTRINGS = "chars:1-5+words:1-2"
-_WORDS_AND_PAIRS = "words:1-2"
-_SHORT_KMERS = "dna-canonical:4-8"
-_MANY_TEXTS = 2000
+"""These two are for `read`, `count` and `select`, and wherever the options name features."""
 
 
-def text_terms(*, selects: bool, lists_features: bool) -> list[str]:
-    if lists_features:  # A list of words would not bar or keep their substrings.
-        return [PLAIN_TEXT_TERMS]
-    if selects:  # A search for each kind of terms would cost too much.
-        return [_WORDS_AND_SUBSTRINGS]
-    return [_WORDS_AND_SUBSTRINGS, _WORDS_AND_PAIRS]
+def text_terms(*, usual_words: float, n_characters: int) -> str:
+    """Substrings gain 5 points on short texts and 2 on a few long ones, but none on many."""
+    is_ample = usual_words >= 40 and n_characters >= 5_000_000
+    return "words:1-2" if is_ample else "chars:1-5+words:1-2"
 
 
-def sequence_terms(
-    *, selects: bool, lists_features: bool, has_ranks: bool, n_rows: int, n_classes: int
-) -> list[str]:
-    if lists_features or has_ranks or _are_classes_scarce(n_rows, n_classes):
-        return [PLAIN_SEQUENCE_TERMS]
-    if selects:
-        return [_SHORT_KMERS]
-    return [PLAIN_SEQUENCE_TERMS, _SHORT_KMERS]
+def sequence_terms(*, is_taxonomy: bool) -> str:
+    """Genera gain nothing by shorter k-mers. A few classes may differ in just a short motif."""
+    return PLAIN_SEQUENCE_TERMS if is_taxonomy else "dna-canonical:4-8"
 
 
-def text_min_dfs(
-    *, selects: bool, n_texts: int, is_naive_bayes: bool, is_weighted: bool
-) -> list[int]:
-    """For words and substrings. Of sequences and of tables, every feature stays."""
-    if is_naive_bayes or is_weighted:
-        return [1]
-    if n_texts >= _MANY_TEXTS:  # Among so many, a term of a single text is not worth a try.
-        return [2]
-    return [1] if selects else [1, 2]
+def is_taxonomy(*, has_ranks: bool, n_rows: int, n_classes: int) -> bool:
+    """Whether sequences are references: they have lineages, or more classes than rows a class."""
+    return has_ranks or n_classes**2 > n_rows
+
+
+def min_df(*, n_characters: int) -> int:
+    """For texts. The terms of a single one gain a point in a small corpus, and none in a large."""
+    return 1 if n_characters < 100_000 else 2
+
+
+def most_characters(*, usual_characters: float) -> int:
+    """Terms are learned from so much of a text, so that an attachment cannot fill the memory."""
+    return int(max(20 * usual_characters, 10_000))
 
 
 # The model
 
-OTHER_DAMPINGS = ("presence",)
 OTHER_VALUES = {
     "blend": (0.0, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0),
+    "unit": (1 / 16, 1 / 4, 1.0, 4.0, 16.0),
     "penalty": (1 / 32, 1 / 8, 1 / 2, 2.0, 8.0, 32.0, 128.0),
-    "alpha": (0.003, 0.03, 0.3, 3.0),
 }
 """Ascending. They are tried outwards from the usual value, for as long as that gains."""
 
-LOW_QUANTILE = 0.1
-"""Among a table's values, that of the one which counts as one occurrence. See `unit`."""
-
 UNTUNED_ALPHA = 1.0
-"""Where nothing is tuned: for `select` with `test`, `FeatureSelector`, and several labels a row."""
-UNTUNED_MULTILABEL_PENALTY = 2.0
-"""For `select` with `test`, where rows have several labels."""
+"""Laplace's smoothing: for a search and its model, and for `select` with `test`."""
+LOW_QUANTILE = 0.1
+"""Where rows are not normalised, this quantile of the values counts as one occurrence."""
 
 
 def classifier(
-    *, n_rows: int, n_classes: int, is_taxonomy: bool, is_unsmoothed: bool
+    *, has_rows: bool, n_classes: int, is_taxonomy: bool, is_unsmoothed: bool
 ) -> Literal["refined", "multinomial"]:
-    """Refined, wherever the correction can be fitted and can pay. Bare counts have no rows."""
-    can_refine = n_rows > 0 and n_classes >= 2 and not is_unsmoothed
-    if can_refine and not is_taxonomy and not _are_classes_scarce(n_rows, n_classes):
-        return "refined"
-    return "multinomial"
+    """Refined wherever the SVM can be fitted. On genera it takes longer, and gains nothing."""
+    can_refine = has_rows and n_classes >= 2 and not is_unsmoothed
+    return "refined" if can_refine and not is_taxonomy else "multinomial"
 
 
-def _are_classes_scarce(n_rows: int, n_classes: int) -> bool:
-    """Whether classes are many and have few rows each, as genera of a few sequences do."""
-    return n_classes >= 50 and n_rows < 10 * n_classes
+def settings_to_try(*, selects: bool, is_normalized_table: bool) -> list[str]:
+    """Those of a refined model, in the order of their trials. No other gains in the mean."""
+    names = ["unit"] if is_normalized_table else []
+    if selects:  # How much a few features can overfit differs widely, and their fit is quick.
+        names.append("penalty")
+    return [*names, "blend"]
 
 
 def damping(*, names_naive_bayes: bool) -> Literal["log", "none"]:
@@ -87,8 +76,13 @@ def damping(*, names_naive_bayes: bool) -> Literal["log", "none"]:
     return "none" if names_naive_bayes else "log"
 
 
+def normalizes(*, names_naive_bayes: bool, gives_unit: bool) -> bool:
+    """Whoever gives a unit has said that the values mean the same in every row."""
+    return not (names_naive_bayes or gives_unit)
+
+
 def unit(low_value: float, *, names_naive_bayes: bool, gives_smoothing: bool) -> float:
-    """What counts as one occurrence, given a value that is low among those of the data."""
+    """What counts as one occurrence in rows that are not normalised, given a low value of them."""
     if not names_naive_bayes:
         return low_value
     if gives_smoothing:
@@ -103,15 +97,19 @@ def whole_unit(low_value: float) -> float:
 
 def refined_alpha(*, selects: bool) -> float:
     """The smoothing of a refined model. That of plain Naive Bayes is tuned."""
-    return 1.0 if selects else 0.03
+    return UNTUNED_ALPHA if selects else 0.1
 
 
-def blend(*, selects: bool) -> float:
-    return 0.1 if selects else 0.01
+def penalty(*, n_classes: int) -> float:
+    """Each class has more rows against it the more classes there are, and so overfits less."""
+    return float(f"{3 / max(n_classes, 1) ** 0.5:.2g}")
 
 
-def penalty(*, selects: bool, is_noisy: bool) -> float:
-    return 8.0 if selects and is_noisy else 0.5
+def blend(*, selects: bool, are_texts: bool) -> float:
+    """The weight of Naive Bayes. With all features, even 0.01 costs a small table 3 points."""
+    if selects:
+        return 0.1
+    return 0.01 if are_texts else 0.0
 
 
 def tolerance(*, n_rows: int) -> float:
@@ -119,15 +117,10 @@ def tolerance(*, n_rows: int) -> float:
     return min(n_rows**0.5 / 1000, 0.1)
 
 
-def is_noisy(*, is_stable: bool, n_classes: int) -> bool:
-    """Whether held-out rows say too little to go by, as where votes choose for two classes."""
-    return is_stable and n_classes == 2
-
-
 # The search
 
 SIZES = (10, 20, 50, 100, 200, 500, 1000, 2000)
-"""Those that `evaluate` and ``k="auto"`` try."""
+"""Those that `evaluate` and ``k="auto"`` try, beside all the features."""
 EVALUATION_ROWS = 50_000
 """The most rows on which the likelihood evaluates a subset. docs/benchmarks.md has the reason."""
 PILOT_FEATURES = 500
@@ -139,26 +132,34 @@ def criterion(*, has_rows: bool) -> Literal["likelihood", "bhattacharyya"]:
 
 
 def is_stable(*, n_rows: int, n_features: int) -> bool:
-    """Whether `train` and `evaluate` choose a table's features by votes: it is small and wide."""
+    """Whether a table's features are chosen by votes. They gain 2 points on small, wide ones."""
     return 20 <= n_rows <= min(1000, n_features)
 
 
 # Held-out rows
 
 FOLDS = 5
-ENOUGH_HELD_OUT_ROWS = 1000
-"""`train` uses further folds only until so many rows have been held out."""
+NEAR_COPY = 0.6
+"""The weighted Jaccard index from which two rows stay in one fold."""
 FEWEST_ROWS_TO_COMPARE = 30
 """Fewer held-out rows cannot tell two settings apart, so the usual values stay."""
 CLEAR_GAIN = 1.0
 """The standard errors by which a value must do better than the usual one to replace it."""
 
 
+def n_folds(*, usual_class_size: float) -> int:
+    """No more than a class has rows. A fold that lacked some classes would favour just those."""
+    return min(max(int(usual_class_size), 2), FOLDS)
+
+
+def enough_held_out_rows(*, chooses_size: bool) -> int:
+    """Further folds are used only until so many rows have been held out.
+
+    A size is chosen by the accuracy, which needs more rows than the loss that compares settings.
+    """
+    return 5000 if chooses_size else 1000
+
+
 def most_rows_of_a_fold(n_classes: int) -> int:
     """The held-out rows that `train` scores. They are fewer where classes are very many."""
-    return min(max(2**23 // n_classes, ENOUGH_HELD_OUT_ROWS), 10_000)
-
-
-def is_costly(*, n_nonzeros: int, n_classes: int) -> bool:
-    """Whether a refined model takes so long that no setting is worth fitting it again."""
-    return n_nonzeros * n_classes > 2e9
+    return min(max(2**23 // n_classes, 1000), 10_000)

@@ -14,7 +14,7 @@ import numpy as np
 from fst._data.terms import INVISIBLE, Kind, Terms, plain_class
 from fst._models.decision import REACH, SILENCE, LineageDecision, MultiLabelDecision
 from fst._models.model import Model
-from fst._models.scaling import LEAST_TRUST
+from fst._models.scaling import LEAST_TRUST, Calibration
 from fst._models.text_scoring import blank_term
 from fst._models.weights import Weights
 from fst._store import as_model
@@ -27,7 +27,8 @@ Line = list[int | float] | None
 """A term's classes and weights in turn, or None if the term has no weight at all."""
 
 _WEIGHTS_AT_A_TIME = 2**17
-_PATTERNS = "invisible", "pattern"
+_AS_JSON = "invisible", "replace", "pattern"
+"""The settings that a cell of CSV holds as JSON."""
 
 
 @public
@@ -76,7 +77,7 @@ def _head(model: Model) -> dict[str, Any]:
     model.require_finite("an export")
     if isinstance(decision, LineageDecision) and decision.threshold is not None:
         raise ValueError(
-            f"an export cannot cut lineages back; train the model without {option('precision')}"
+            f"an export cannot truncate lineages; train the model without {option('precision')}"
         )
     vocabulary = model.vocabulary
     scaling = model.scaling
@@ -85,11 +86,10 @@ def _head(model: Model) -> dict[str, Any]:
     names = vocabulary.spell(np.arange(vocabulary.size))
     if vocabulary.keys is None and model.columns.kept is not None:
         names = list(map(str, model.columns.kept.tolist()))
-    calibration = None
-    if model.calibration:
-        blank_column = blank_term(vocabulary)
-        blank = names[blank_column] if blank_column >= 0 else None
-        calibration = model.calibration.values() | {"least": LEAST_TRUST, "blank": blank}
+    blank_column = blank_term(vocabulary)
+    blank = names[blank_column] if blank_column >= 0 else None
+    calibration = model.calibration or Calibration()
+    offsets = np.zeros(len(model.classes)) if calibration.offsets is None else calibration.offsets
     binarize = None
     if scaling.damping == "presence":
         binarize = scaling.threshold or 0.0
@@ -99,15 +99,20 @@ def _head(model: Model) -> dict[str, Any]:
     is_multilabel = isinstance(decision, MultiLabelDecision)
     return {
         "format": "fst-weights",
-        "version": 2,
+        "version": 3,
         "cutting": [_tokeniser_settings(terms, kind) for kind in terms.kinds] if terms else None,
         "binarize": binarize,
         "scaling": {
+            "target_sum": scaling.target_sum,
+            "by_rarest": scaling.by_rarest,
             "unit": scaling.unit,
             "log": scaling.damping == "log",
             "by_length": scaling.by_length,
         },
-        "calibration": calibration,
+        "calibration": calibration.values() | {"least": LEAST_TRUST, "blank": blank},
+        "offsets": offsets.tolist(),
+        "without_terms": model.blank
+        and {"best": model.blank.best, "probabilities": model.blank.probabilities.tolist()},
         "ramp": {"shift": SILENCE, "reach": REACH} if is_multilabel else None,
         "classes": model.classes.tolist(),
         "thresholds": decision.thresholds.tolist(),
@@ -125,6 +130,7 @@ def _tokeniser_settings(terms: Terms, kind: Kind) -> dict[str, Any]:
         "invisible": plain_class(INVISIBLE.pattern) if terms.normalizes else None,
         "normalize": "NFKC" if terms.normalizes else None,
         "lowercase": not kind.is_dna,
+        "replace": list(terms.replacements.items()) or None,
         "pattern": terms.plain_pattern(kind),
         "prefix": terms.prefix(kind),
     }
@@ -185,10 +191,21 @@ def _write_table(head: dict[str, Any], lines: Iterator[list[Line]], file: IO[str
     writer.writerow(["part", "name", "class", "value"])
     for name, value in (pair for group in groups for pair in group.items()):
         if value not in (None, ""):
-            written = json.dumps(value) if name in _PATTERNS else value
+            written = json.dumps(value) if name in _AS_JSON else value
             writer.writerow(["setting", name, "", written])
-    for part, key in ("threshold", "thresholds"), ("bias", "biases"), ("baseline", "baselines"):
-        values = ("-inf" if x is None else x for x in head[key])
+    by_class = {
+        "threshold": head["thresholds"],
+        "bias": head["biases"],
+        "baseline": head["baselines"],
+        "offset": head["offsets"],
+    }
+    if head["without_terms"]:
+        writer.writerow(
+            ["setting", "best_without_terms", labels[head["without_terms"]["best"]], ""]
+        )
+        by_class["without_terms"] = head["without_terms"]["probabilities"]
+    for part, numbers in by_class.items():
+        values = ("-inf" if x is None else x for x in numbers)
         writer.writerows([part, "", *pair] for pair in zip(labels, values, strict=True))
     every = (line for some in lines for line in some)
     for name, line in zip(map(cell, head["terms"]), every, strict=True):

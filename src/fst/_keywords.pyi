@@ -82,6 +82,8 @@ class ModelKeywords(TypedDict, total=False):
     """The kind of model: refined, multinomial, complement, bernoulli, linear."""
     damping: Damping | None
     """What becomes of a count x: log gives log2(1 + x), presence gives 1, and none leaves it."""
+    normalize: bool | None
+    """Scale each row of a table to the same sum, and count a repeated text once."""
     unit: float | None
     """The value that counts as one occurrence. Values are divided by it."""
     alpha: float | Literal['auto'] | None

@@ -16,6 +16,8 @@ class TextScorer:
         lower: Callable[[str], str],
         blank: int,
         *,
+        skipped: bytes,
+        by_rarest: bool,
         is_binary: bool,
         is_log: bool,
         unit: float,
@@ -25,4 +27,6 @@ class TextScorer:
         score_power: float,
         trust: tuple[float, float, float, float],
     ) -> None: ...
-    def answer(self, strings: list[str], output: int) -> tuple[NDArray[np.int32], Any, int]: ...
+    def answer(
+        self, strings: list[str], output: int
+    ) -> tuple[NDArray[np.int32], Any, list[int]]: ...

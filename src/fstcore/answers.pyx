@@ -21,6 +21,7 @@ cdef enum:
 cdef class TextScorer:
     """One thread's means. The tokenisers, one for each kind of terms, give the model's columns.
 
+    With `by_rarest`, a row's counts are first divided by the least of them.
     A count is divided by `unit`, and damped to 1 if `is_binary`, or to log2(1 + x) if `is_log`. A
     row's length is `padding` plus its damped counts. Its values are multiplied by the length to the
     `value_power`, and its scores by `scale` times the length to the `score_power`, times its trust.
@@ -34,7 +35,7 @@ cdef class TextScorer:
     cdef Texts texts
     cdef ScoringJob job
     cdef object lower
-    cdef bint is_binary, is_log
+    cdef bint by_rarest, is_binary, is_log
     cdef double unit, padding, value_power, scale, score_power
     cdef double usual, growth, fewest, least
     cdef int64_t blank, n_classes
@@ -44,11 +45,12 @@ cdef class TextScorer:
 
     def __init__(
         self, WeightTable model not None, tokenisers, lower, int64_t blank, *,
-        bint is_binary, bint is_log,
+        bytes skipped, bint by_rarest, bint is_binary, bint is_log,
         double unit, double padding, double value_power, double scale, double score_power,
         tuple trust,
     ):
-        self.tokenisers, self.texts, self.lower = tuple(tokenisers), Texts((), lower), lower
+        self.tokenisers, self.lower, self.by_rarest = tuple(tokenisers), lower, by_rarest
+        self.texts = Texts((), lower, skipped)
         for tokeniser in self.tokenisers[:MOST_KINDS]:
             self.kinds[self.n_kinds] = <PyObject*><Tokeniser?>tokeniser
             self.n_kinds += 1
@@ -63,11 +65,12 @@ cdef class TextScorer:
         self.values = np.empty(model.n_features + 1)
 
     def answer(self, list strings not None, int output):
-        """The best classes, an `output` of `linear` or None, and how many texts had no known term.
+        """The best classes, an `output` of `linear` or None, and the texts without a known term.
 
         The term `blank` does not count as one.
         """
-        cdef int64_t n_blind
+        cdef int64_t i, n_blind
+        cdef list blind = []
         cdef double[:, ::1] out
         cdef double* scores = NULL
         self.texts.fill(strings, self.lower)
@@ -82,9 +85,14 @@ cdef class TextScorer:
         else:
             with nogil:
                 n_blind = self.score_all(<ScoreKind>output, &labels[0], scores)
-        return labels.base, out.base if scores else None, n_blind
+        for i in range(self.texts.size if n_blind else 0):
+            if labels[i] < 0:
+                labels[i] = ~labels[i]
+                blind.append(i)
+        return labels.base, out.base if scores else None, blind
 
     cdef int64_t score_all(self, ScoreKind output, int32_t* labels, double* out) except -1 nogil:
+        """The label of a text without a known term has its bits inverted. Gives their number."""
         cdef int64_t i, kind, size, n_blind = 0, done = 0
         for i in range(self.texts.size):
             size = 0
@@ -93,16 +101,21 @@ cdef class TextScorer:
                     self.texts, i, &self.indices[size], &self.counts[size]
                 )
             labels[i] = self.score(size, output, out + i * self.n_classes if out else NULL)
-            n_blind += size == 0 or (size == 1 and self.indices[0] == self.blank)
+            if size == 0 or (size == 1 and self.indices[0] == self.blank):
+                labels[i], n_blind = ~labels[i], n_blind + 1
             poll(&done, (size + 1) * self.n_classes // 4)
         return n_blind
 
     cdef int32_t score(self, int64_t size, ScoreKind output, double* out) noexcept nogil:
         cdef double* values = &self.values[0]
         cdef double x, factor, length = 0.0
-        cdef int64_t j
+        cdef int64_t j, rarest = self.counts[0] if self.by_rarest and size else 1
         for j in range(size):
-            x = self.counts[j] / self.unit
+            if rarest == 1:
+                break
+            rarest = min(rarest, self.counts[j])
+        for j in range(size):
+            x = self.counts[j] / (rarest * self.unit)
             values[j] = 1.0 if self.is_binary else log2(1.0 + x) if self.is_log and x != 1 else x
             length += values[j]
         length += self.padding

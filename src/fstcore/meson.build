@@ -1,6 +1,6 @@
 kernels = [
-  'answers', 'cells', 'copying', 'counting', 'cpu', 'hashing', 'lexicon', 'multinomial',
-  'scanner', 'scores', 'subsets', 'texts', 'tokenising',
+  'answers', 'cells', 'copying', 'counting', 'cpu', 'hashing', 'lexicon', 'minhash',
+  'multinomial', 'scanner', 'scores', 'subsets', 'texts', 'tokenising',
 ]
 vector_kernels = [
   'bhattacharyya', 'likelihood', 'estimates', 'linear', 'pruning', 'refinement', 'runs',

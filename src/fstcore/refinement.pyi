@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 BLOCK: int
-SPARE: int
 BIAS: float
 FLOOR: float
 PRIOR: float
@@ -17,7 +16,8 @@ class Problem:
         self,
         indptr: NDArray[np.int64],
         indices: NDArray[np.int32],
-        values: NDArray[np.float32],
+        counts: NDArray[np.float64],
+        padding: float,
         code_indptr: NDArray[np.int64],
         codes: NDArray[np.int32],
         weights: NDArray[np.float32],

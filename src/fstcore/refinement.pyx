@@ -4,7 +4,7 @@ For rows v_i with the mean m, signs y_i and costs k_i, a class's weights d and i
 
     sum_i k_i max(0, 1 - y_i (b + (v_i - m) . d))^2  +  (sum_f d_f^2 / s_f  +  e^2 / BIAS) / 2
 
-where e is b less the mean of the signs, and s_f, the spread that a weight is allowed, is in proportion to
+where e is b less the mean of the signs. The spread s_f that a weight is allowed is in proportion to
 
     emphasis_f (FLOOR + |ln(n_cf + PRIOR) - ln(n_f - n_cf + PRIOR) - shift_c|)
 
@@ -17,7 +17,7 @@ sparse part of each move, and a is the sum of the moves.
 """
 
 cimport cython
-from libc.math cimport fabsf
+from libc.math cimport fabsf, sqrt
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from fstcore.hints cimport prefetch
@@ -62,8 +62,8 @@ cdef struct DualState:
     float[LANES] moved    # a
     float[LANES] at_mean  # d . m
 
-BLOCK, SPARE = LANES, AHEAD
-BIAS, FLOOR, PRIOR = 0.1, 0.3, 0.1
+BLOCK = LANES
+BIAS, FLOOR, PRIOR = 0.2, 0.3, 0.1
 
 
 @cython.final
@@ -72,17 +72,20 @@ cdef class Problem:
 
     cdef const int64_t[::1] indptr, code_indptr, cell_indptr
     cdef const int32_t[::1] indices, codes, cell_classes
-    cdef const float[::1] values, weights, emphasis
+    cdef const float[::1] weights, emphasis
+    cdef float[::1] values
     cdef const double[::1] tokens, totals, shifts
     cdef double[::1] means, variances, mean_signs
     cdef readonly int64_t n_rows
     cdef int64_t n_features
+    cdef const int32_t* columns  # the indices again, of which there may be none
 
     def __init__(
         self,
         const int64_t[::1] indptr not None,
         const int32_t[::1] indices not None,
-        const float[::1] values not None,
+        const double[::1] counts not None,
+        double padding,
         const int64_t[::1] code_indptr not None,
         const int32_t[::1] codes not None,
         const float[::1] weights not None,
@@ -93,20 +96,21 @@ cdef class Problem:
         const double[::1] shifts not None,
         const float[::1] emphasis not None,
     ):
-        """`indices` and `values` have `SPARE` zeros at their end. A row has any number of `codes`.
+        """A row v is its `counts` over the root of their sum and the `padding`.
 
-        The classes to fit are those that have `shifts`. The counts may have more.
+        It has any number of `codes`. The classes to fit are those that have `shifts`. The cells may
+        have more.
         """
         cdef int64_t i, j
-        cdef double share, total = 0
-        self.indptr, self.indices, self.values = indptr, indices, values
+        cdef double share, length, value, total = 0
+        self.indptr, self.indices = indptr, indices
+        self.values = np.empty(counts.shape[0] + 1, np.float32)
+        self.columns = &indices[0] if indices.shape[0] else NULL
         self.code_indptr, self.codes = code_indptr, codes
         self.weights, self.emphasis = weights, emphasis
         self.cell_indptr, self.cell_classes, self.tokens = cell_indptr, cell_classes, tokens
         self.totals, self.shifts = totals, shifts
         self.n_rows, self.n_features = weights.shape[0], totals.shape[0]
-        if indices.shape[0] < indptr[self.n_rows] + AHEAD:
-            raise ValueError("the indices have no spare room")
         self.means, self.variances = np.zeros((2, self.n_features))
         self.mean_signs = np.full(shifts.shape[0], -1.0)
         with nogil:
@@ -117,9 +121,14 @@ cdef class Problem:
                 for j in range(code_indptr[i], code_indptr[i + 1]):
                     if codes[j] < shifts.shape[0]:
                         self.mean_signs[codes[j]] += 2 * share
+                length = padding
                 for j in range(indptr[i], indptr[i + 1]):
-                    self.means[indices[j]] += share * values[j]
-                    self.variances[indices[j]] += share * values[j] * values[j]
+                    length += counts[j]
+                length = sqrt(length)
+                for j in range(indptr[i], indptr[i + 1]):
+                    value = self.values[j] = <float>(counts[j] / length)
+                    self.means[indices[j]] += share * value
+                    self.variances[indices[j]] += share * value * value
             for j in range(self.n_features):  # a constant keeps a little, against rounding
                 self.variances[j] -= 0.99 * self.means[j] * self.means[j]
 
@@ -294,13 +303,19 @@ cdef inline void shuffle(int64_t* order, int64_t n, uint64_t* random) noexcept n
         order[i], order[j] = order[j], order[i]
 
 
+cdef inline int64_t lookahead(Problem problem, int64_t row) noexcept nogil:
+    """How far past an entry of a row the indices may be read."""
+    return AHEAD if problem.indptr[row + 1] + AHEAD <= problem.indices.shape[0] else 0
+
+
 cdef inline void weighted_sum(
     Problem problem, int64_t row, const float* value, const line_t* table, float* out
 ) noexcept nogil:
     """The lines of a row's features, each times a value. Two sums hide the wait for an addition."""
     cdef int lanes = sizeof(line_t) // sizeof(float)
-    cdef const int32_t* index = &problem.indices[0] + problem.indptr[row]
-    cdef const int32_t* end = &problem.indices[0] + problem.indptr[row + 1]
+    cdef const int32_t* index = problem.columns + problem.indptr[row]
+    cdef const int32_t* end = problem.columns + problem.indptr[row + 1]
+    cdef int64_t ahead = lookahead(problem, row)
     cdef const float* line
     cdef float[LANES] even, odd
     cdef float x
@@ -309,8 +324,8 @@ cdef inline void weighted_sum(
         even[c] = odd[c] = 0
     while end - index >= 2:
         if line_t is not OneLane:
-            prefetch(table + index[AHEAD - 1])
-            prefetch(table + index[AHEAD])
+            prefetch(table + index[ahead])
+            prefetch(table + index[ahead + 1])
         line, x = <const float*>(table + index[0]), value[0]
         for c in range(lanes):
             even[c] += x * line[c]
@@ -343,9 +358,9 @@ cdef inline int64_t next_row(
     for j in range(ROW_LINES):
         prefetch(rows + ROW_LINES * near + j)
     for j in range(2):
-        prefetch(&problem.indices[problem.indptr[near]] + AHEAD * j)
+        prefetch(problem.columns + problem.indptr[near] + AHEAD * j)
         prefetch(&problem.values[problem.indptr[near]] + AHEAD * j)
-    for j in range(AHEAD):
+    for j in range(lookahead(problem, order[1])):
         prefetch(weights + problem.indices[problem.indptr[order[1]] + j])
     return order[0]
 
@@ -366,7 +381,7 @@ cdef inline void step(
     cdef float ridge = <float>0.5 / (state.cost * problem.weights[i])
     cdef float sign, gradient, x, steepest = 0
     cdef int c, true_lane
-    cdef int64_t j, f
+    cdef int64_t j, f, ahead = lookahead(problem, i)
     for c in range(lanes):
         signs[c] = -1
     for j in range(problem.code_indptr[i], problem.code_indptr[i + 1]):
@@ -395,7 +410,7 @@ cdef inline void step(
         state.at_mean[c] += moves[c] * (to_mean[c] - state.centre[c])
     for j in range(problem.indptr[i], problem.indptr[i + 1]):
         if line_t is not OneLane:
-            prefetch(spreads + problem.indices[j + AHEAD])
+            prefetch(spreads + problem.indices[j + ahead])
         f, x = problem.indices[j], problem.values[j]
         for c in range(lanes):
             change[c] = weights[f].lanes[c] + x * moves[c] * spreads[f].lanes[c]

@@ -18,8 +18,11 @@ cdef class Texts:
     cdef Buffer bytes, ends
     cdef const uint8_t* sorts  # by code point
     cdef readonly int64_t size
+    cdef bint skips
+    cdef uint8_t[256] is_skipped
 
     cdef int fill(self, strings, lower) except -1
+    cdef int64_t closed_up(self, uint8_t* text, int64_t size) noexcept
 
 
 cdef inline int64_t width_of(uint8_t first) noexcept nogil:

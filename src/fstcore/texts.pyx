@@ -40,10 +40,13 @@ for _code in range(128):
 cdef class Texts:
     """A copy of some strings. `lower` puts any but ASCII in lower case.
 
-    `room` is a guess at their bytes.
+    The ASCII characters in `skipped` are left out. `room` is a guess at the strings' bytes.
     """
 
-    def __init__(self, strings, lower, int64_t room=0):
+    def __init__(self, strings, lower, bytes skipped not None, int64_t room=0):
+        cdef uint8_t byte
+        for byte in skipped:
+            self.is_skipped[byte] = self.skips = True
         self.bytes, self.ends, self.sorts = Buffer(room + 256), Buffer(), SORTS
         self.fill(strings, lower)
 
@@ -67,16 +70,26 @@ cdef class Texts:
             out = <uint8_t*>self.bytes.data + at
             for i in range(n):
                 out[i] = p[i] + 32 * (<uint8_t>(p[i] - 65) < 26)
-            out[n] = b"\n"
             if not is_ascii:
                 for i in range(n):
                     if p[i] >= 0xC0 and not SORTS[code_point(p + i)]:
                         learn(code_point(p + i))
+            if self.skips:
+                n = self.closed_up(out, n)
+            out[n] = b"\n"
             at += n + 1
             self.size += 1
             (<int64_t*>self.ends.data)[self.size] = at
             poll(&done, n + 64)
         return 0
+
+    cdef int64_t closed_up(self, uint8_t* text, int64_t size) noexcept:
+        """Take the skipped characters out of a text, and give its new size."""
+        cdef int64_t i, n = 0
+        for i in range(size):
+            text[n] = text[i]
+            n += not self.is_skipped[text[n]]
+        return n
 
     def offsets(self):
         """Where each text begins, in bytes, and where the last one ends."""

@@ -30,7 +30,8 @@ BY_DISTANCE = "select train.csv --criterion bhattacharyya"
 @pytest.mark.parametrize("kind", ["svm", "csv"])
 def test_select_gives_the_library_s_answer_and_scikit_learn_s_accuracy(sample, kind):
     found = report(f"select train.{kind} --test test.{kind} -k 8")
-    expected = fst.select(sample.X, sample.y, 8)
+    # The file of texts has the same counts, but only a table's are damped.
+    expected = fst.select(sample.X, sample.y, 8, criterion="likelihood" if kind == "csv" else None)
     columns = expected.features
     model = MultinomialNB().fit(sample.X[:, columns], sample.y)
     assert found["features"] == columns.tolist()
@@ -137,7 +138,7 @@ def test_evaluate_gives_the_selection_beside_chi2(sample):
         assert found[key] == expected.results
     assert [row[0] for row in table(ok(f"{line} --csv").out)] == ["k", "3", "5", "10"]
     assert f"{found['baseline'][0]['accuracy']:.3f}" in ok(line).out.splitlines()[1]
-    assert [result["k"] for result in report("evaluate train.svm")["results"]] == [10, 20, 50]
+    assert [result["k"] for result in report("evaluate train.svm")["results"]] == [10, 20, 50, 60]
 
 
 def test_evaluate_is_near_chance_on_random_labels():

@@ -144,7 +144,7 @@ def test_many_classes_are_valued_exactly_at_any_number_of_threads():
     rng = np.random.default_rng(0)
     y = rng.permutation(700) % 230
     X = rng.poisson((rng.random((230, 80)) < 0.03)[y] + np.r_[1, 0.3, [0.002] * 78])
-    found, other = (fst.select(X, y, 30, n_jobs=n) for n in (1, 3))
+    found, other = (fst.select(X, y, 30, criterion="likelihood", n_jobs=n) for n in (1, 3))
     assert (found.values, found.features.tolist()) == (other.values, other.features.tolist())
     for size in (2, 30):
         assert found.values[size] == pytest.approx(

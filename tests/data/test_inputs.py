@@ -34,7 +34,7 @@ def data(tmp_path):
     "job",
     [
         lambda *d: fst.ClassCounts.from_data(*d).tokens.toarray(),
-        lambda *d: fst.select(*d, k=5).to_frame(),
+        lambda *d: fst.select(*d, k=5, criterion="likelihood").to_frame(),
         lambda *d: fst.evaluate(
             *d, k=5, terms="words" if len(d) == 1 else None, **PLAIN
         ).to_frame(),
@@ -46,9 +46,9 @@ def data(tmp_path):
         lambda *d: fst.criteria.Estimator(fst.MultinomialNB(), *d).value([1, 2]),
         lambda *d: fst.LinearNB().fit(*d).score(*d),
         lambda *d: fst.BernoulliNB(binarize=1).partial_fit(*d).partial_fit(*d).predict_proba(d[0]),
-        lambda *d: fst.FeatureSelector(5).fit(*d).get_feature_names_out(),
+        lambda *d: fst.FeatureSelector(5, criterion="likelihood").fit(*d).get_feature_names_out(),
         lambda *d: (
-            make_pipeline(fst.FeatureSelector(5), fst.MultinomialNB())
+            make_pipeline(fst.FeatureSelector(5, criterion="likelihood"), fst.MultinomialNB())
             .fit(d[0], LABELS)
             .predict(d[0])
         ),
@@ -127,8 +127,7 @@ def test_an_arrow_table_is_as_a_frame():
     assert fst.select(table, y, 3).names == fst.select(FRAME, y, 3).names
     model = fst.MultinomialNB().fit(table, y)
     assert_array_equal(model.predict(table), model.predict(FRAME))
-    with pytest.raises(ValueError, match="order"):
-        model.predict(table.select(TERMS[::-1]))
+    assert_array_equal(model.predict(table.select(TERMS[::-1])), model.predict(FRAME))
     narrow = fst.train(table, y, k=9)
     assert_array_equal(narrow.predict(table.select(TERMS[::-1])), narrow.predict(X))
 

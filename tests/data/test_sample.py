@@ -1,5 +1,6 @@
 """Samples of rows: they merge exactly, stand for all the rows, and are saved."""
 
+from functools import partial
 from itertools import permutations
 
 import numpy as np
@@ -68,7 +69,7 @@ def test_repeated_rows_are_held_once_and_rare_classes_are_not_lost():
 def test_a_sample_that_holds_every_row_judges_as_the_rows_do():
     rows, weights = np.r_[:200, :50], np.r_[np.linspace(0.5, 2, 200), np.linspace(0.5, 2, 200)[:50]]
     counts = ClassCounts.from_data(X[rows], y[rows], sample_weight=weights, sample=1000)
-    found = fst.select(counts, k=8)
+    found = fst.select(counts, k=8, criterion="likelihood")
     assert (found.criterion, counts.n_sampled) == ("likelihood", 200)
     assert found.value == pytest.approx(
         twins.likelihood(X[rows], y[rows], weights, found.features), 1e-12
@@ -77,7 +78,7 @@ def test_a_sample_that_holds_every_row_judges_as_the_rows_do():
 
 def test_values_are_exact_for_the_rows_that_judge_with_the_counts_of_all():
     counts = ClassCounts.from_data(X, y, sample=90)
-    found, rows = fst.select(counts, k=6), _rows_of(counts.sample, counts)
+    found, rows = fst.select(counts, k=6, criterion="likelihood"), _rows_of(counts.sample, counts)
     says = np.zeros(600)
     for row, label, say in zip(rows.X.toarray(), rows.codes, rows.importances, strict=True):
         says[np.flatnonzero((row == X).all(axis=1) & (y == label))[0]] = say
@@ -88,15 +89,14 @@ def test_values_are_exact_for_the_rows_that_judge_with_the_counts_of_all():
 
 
 def test_many_rows_in_memory_are_judged_by_a_sample_unless_all_are_asked_for(monkeypatch):
-    everything = fst.select(X, y, 6)
+    select = partial(fst.select, criterion="likelihood")
+    everything = select(X, y, 6)
     monkeypatch.setattr(_defaults, "EVALUATION_ROWS", 90)
-    found = fst.select(X, y, 6)
-    assert (
-        found.values == fst.select(ClassCounts.from_data(X, y, sample=200), k=6, sample=90).values
-    )
+    found = select(X, y, 6)
+    assert found.values == select(ClassCounts.from_data(X, y, sample=200), k=6, sample=90).values
     assert "--sample all" in found.notes[0]
     assert "sample of 90 rows" in repr(found)
-    assert (fst.select(X, y, 6, sample="all").values, everything.notes) == (everything.values, ())
+    assert (select(X, y, 6, sample="all").values, everything.notes) == (everything.values, ())
 
 
 def test_smoothing_is_tuned_on_a_sample():

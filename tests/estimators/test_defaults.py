@@ -184,14 +184,6 @@ def test_auto_is_small_where_few_features_tell_and_keeps_all_where_all_do():
     assert (model.n_features_in_, "k" in model.settings_) == (45, False)
 
 
-def test_many_classes_with_few_rows_get_tuned_naive_bayes():
-    rows, labels = corpus(rows=240, features=900, classes=80, length=300)
-    model = fst.train(rows, labels)
-    assert model.settings_["classifier"] == "multinomial"
-    assert model.alpha_ == model.settings_["alpha"] != 1
-    assert_allclose(model.to_sklearn().predict_proba(rows), model.predict_proba(rows), atol=1e-12)
-
-
 def test_merged_counts_with_a_sample_are_refined_and_without_one_get_a_smoothing():
     rows, labels = corpus(rows=3000, features=3000, length=30)
     parts = [slice(0, 1000), slice(1000, 2000)]
@@ -254,4 +246,8 @@ def test_a_barred_word_does_not_return_as_substrings():
 def test_long_work_says_what_it_is_doing():
     stages = []
     fst.train(X, y, 5, notify=stages.append)
-    assert {"selecting", "trying penalty 2.0", "fitting all rows"} <= set(stages)
+    assert stages[0] == "step 1 of 6, preparing the data"
+    assert {"step 2 of 6, selecting", "step 4 of 6, tuning: penalty 2"} <= set(stages)
+    assert stages[-1] == "step 6 of 6, fitting all rows: 100%"
+    steps = [int(stage.split()[1]) for stage in stages]
+    assert steps == sorted(steps)

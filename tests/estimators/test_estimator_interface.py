@@ -73,12 +73,13 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@quiet
-@pytest.mark.parametrize("checked", CHECKED[:-1], ids=repr)
-def test_scikit_learns_check_of_column_names(checked):
-    estimator_checks.check_dataframe_column_names_consistency(
-        type(checked).__name__, clone(checked)
-    )
+def test_a_frame_that_lacks_a_column_or_has_another_is_refused(estimator):
+    """scikit-learn's own check would also have columns in another order refused."""
+    estimator.fit(FRAME, y)
+    assert estimator.feature_names_in_.tolist() == FRAME.columns.tolist()
+    for frame in FRAME.iloc[:, 1:], FRAME.add_prefix("other_"):
+        with pytest.raises(ValueError, match=FRAME.columns[0]):
+            output(estimator, frame)
 
 
 @pytest.mark.parametrize("name", ["MultinomialNB", "ComplementNB", "BernoulliNB"])
@@ -115,19 +116,17 @@ def test_importing_fst_does_not_import_scikit_learn():
 
 
 @pytest.mark.parametrize("frame", [FRAME, pd.DataFrame(X)], ids=["named", "numbered"])
-def test_columns_in_another_order_are_refused(estimator, frame):
+def test_columns_in_another_order_are_aligned(estimator, frame):
     expected = output(clone(estimator).fit(X, y), X)
     assert_array_equal(output(estimator.fit(frame, y), frame), expected)
-    with pytest.raises(ValueError, match="order"):
-        output(estimator, frame.iloc[:, ::-1])
+    assert_array_equal(output(estimator, frame.iloc[:, ::-1]), expected)
 
 
 @pytest.mark.filterwarnings("error")
 def test_names_from_counts_check_a_frame_but_do_not_demand_one():
     model = fst.MultinomialNB().fit(fst.ClassCounts.from_data(FRAME, y))
     assert_array_equal(model.predict(sparse.csr_array(X)), model.predict(FRAME))
-    with pytest.raises(ValueError, match="order"):
-        model.predict(FRAME.iloc[:, ::-1])
+    assert_array_equal(model.predict(FRAME.iloc[:, ::-1]), model.predict(FRAME))
     with pytest.warns(UserWarning, match="feature names"):
         model.fit(FRAME, y).predict(X)
     assert not hasattr(model.fit(X, y), "feature_names_in_")

@@ -110,7 +110,7 @@ def test_select_keeps_groups_together_as_train_does():
 
 
 def test_evaluate_takes_a_precision():
-    result = fst.evaluate(*sentences(600), k=[12], cv=3, terms="words", precision=0.95)
+    result = fst.evaluate(*sentences(600), k=[12], cv=3, terms="words", precision=0.9)
     assert result.report.coverage < 1
     assert result.report.precision > fst.evaluate(*sentences(600), k=[12], cv=3).report.precision
     assert None in result.predictions["prediction"]
@@ -158,7 +158,7 @@ def test_help_begins_with_a_few_everyday_options():
 
 def test_training_prints_its_result_and_names_both_accuracies():
     lines = ok("train train.csv -k 30 --test test.csv -o model.fst").out.splitlines()
-    first_words = [line.split()[0] for line in lines]
+    first_words = [line.split()[0] for line in lines if not line.startswith("Near-copies")]
     assert first_words == ["Selected", "Saved", "Settings:", "Validation", "Test"]
     assert "as in" in ok("train train.csv -k 30 --details -o model.fst").out
     assert "without -k" in refusal("train train.csv --details -o model.fst")

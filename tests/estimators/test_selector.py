@@ -118,7 +118,7 @@ def test_evaluation_equals_a_search_for_each_fold_and_size(search, criterion):
         scores = [accuracy_score(y[t], predicted[t], sample_weight=w[t]) for _, t in folds]
         f1 = f1_score(y, predicted, average="macro", sample_weight=w)
         jaccard = np.mean([len(a & b) / len(a | b) for a, b in combinations(subsets, 2)])
-        mean = np.mean(scores)
+        mean = accuracy_score(y, predicted, sample_weight=w)
         error = max(np.std(scores, ddof=1) / 3**0.5, (mean * (1 - mean) / len(y)) ** 0.5)
         assert_allclose([*result.values()], [k, mean, error, f1, jaccard])
 
@@ -144,9 +144,12 @@ def test_the_smallest_size_within_one_standard_error():
 def test_auto():
     folds = bayes_twins.dealt(y, 4)
     selector = fst.FeatureSelector(cv=iter(folds)).fit(X, y)
-    expected = evaluate(X, y, [10, 20, 50], cv=folds, **NAIVE)
-    assert pd.DataFrame(selector.cv_results_).equals(pd.DataFrame(expected.results))
-    assert selector.k_ == expected.best_k
+    results = pd.DataFrame(selector.cv_results_).set_index("k")
+    assert results.index.tolist() == [10, 20, 50, 60]
+    best = results.loc[results["accuracy"].idxmax()]
+    assert (
+        selector.k_ == (results["accuracy"] >= best["accuracy"] - best["standard_error"]).idxmax()
+    )
     assert_array_equal(selector.selection_.features, fst.select(X, y, selector.k_).features)
     assert not hasattr(selector.set_params(k=3).fit(X, y), "cv_results_")
 
@@ -154,9 +157,9 @@ def test_auto():
 @pytest.mark.parametrize(
     ("options", "sizes"),
     [
-        ({"keep": range(12)}, [20, 50]),
-        ({"start": range(20)}, [20, 50]),
-        ({"start": range(30), "search": "backward"}, [10, 20]),
+        ({"keep": range(12)}, [20, 50, 60]),
+        ({"start": range(20)}, [20, 50, 60]),
+        ({"start": range(30), "search": "backward"}, [10, 20, 60]),
         ({"barred": range(53)}, [7]),
     ],
 )

@@ -41,7 +41,7 @@ def kept(request, tmp_path):
 def test_a_model_predicts_from_all_that_it_was_trained_on(kept, tmp_path):
     model, columns = (
         kept(fst.train(TEXTS, y, k=9, terms="words", **PLAIN)),
-        fst.select(X, y, 9).features,
+        fst.select(X, y, 9, criterion="likelihood").features,
     )
     expected = naive_bayes.MultinomialNB().fit(X[:, columns], y).predict_proba(X[:, columns])
     assert model.feature_names_in_.tolist() == model.selection_.names == [TERMS[f] for f in columns]
@@ -69,7 +69,7 @@ def test_a_model_predicts_from_all_that_it_was_trained_on(kept, tmp_path):
 
 def test_min_df_and_k_narrow_a_matrix_together(kept):
     common = np.flatnonzero((X > 0).sum(axis=0) >= 30)
-    columns = common[fst.select(X[:, common], y, 5, barred=[0]).features]
+    columns = common[fst.select(X[:, common], y, 5, criterion="likelihood", barred=[0]).features]
     model = kept(fst.train(X, y, 5, min_df=30, barred=[common[0]], **PLAIN))
     assert_allclose(
         model.predict_proba(X),
@@ -88,9 +88,16 @@ def test_class_weights_are_row_weights_for_the_search_and_the_classifier():
         expected.predict_proba(X),
     )
     for found in (
-        fst.select(own, labels, 8, class_weight=weight),
-        fst.FeatureSelector(8, class_weight=weight).fit(own, labels).selection_,
-        fst.select(fst.ClassCounts.from_data(own, labels, sample=999), k=8, class_weight=weight),
+        fst.select(own, labels, 8, criterion="likelihood", class_weight=weight),
+        fst.FeatureSelector(8, criterion="likelihood", class_weight=weight)
+        .fit(own, labels)
+        .selection_,
+        fst.select(
+            fst.ClassCounts.from_data(own, labels, sample=999),
+            k=8,
+            criterion="likelihood",
+            class_weight=weight,
+        ),
     ):
         assert found.value == pytest.approx(expected.selection_.value)
 
@@ -108,7 +115,7 @@ def test_balanced_classes_have_one_say_half_way_counts_and_nearer_priors(kept):
     value = twins.likelihood(own, labels, weights, chosen, says=says, priors=priors)
     assert model.selection_.value == pytest.approx(value)
     counts = fst.ClassCounts.from_data(own, labels, sample=999)
-    found = fst.select(counts, k=8, class_weight="balanced", test=(X, y))
+    found = fst.select(counts, k=8, criterion="likelihood", class_weight="balanced", test=(X, y))
     assert (found.value, found.report.accuracy) == pytest.approx((value, model.score(X, y)))
     ranked = fst.select(own, labels, 8, criterion="chi2", class_weight="balanced")
     assert ranked.value == pytest.approx(
@@ -130,7 +137,8 @@ def test_the_weights_of_an_explanation_add_up_to_the_log_odds(classifier, calibr
     for why, text, own in zip(model.explain(rows), rows, logs, strict=True):
         first, second = np.argsort(-own, kind="stable")[:2]
         weights = list(why["terms"].values())
-        assert (why["label"], why["runner_up"]) == (first, second)
+        assert why["label"] == first != why["runner_up"]
+        assert own[why["runner_up"]] == pytest.approx(own[second], abs=1e-9)
         assert why["log_odds"] == pytest.approx(own[first] - own[second], abs=1e-9)
         assert why["prior"] + sum(weights) == pytest.approx(why["log_odds"], abs=1e-9)
         assert set(why["terms"]) == set(text.split()) & set(model.feature_names_in_)

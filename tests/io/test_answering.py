@@ -1,6 +1,7 @@
 """A model answers at once: without a matrix, without heavy imports, and line by line."""
 
 import json
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -148,3 +149,23 @@ def test_a_slow_pipe_of_sequences_is_not_taken_for_lines():
         with pytest.raises(subprocess.TimeoutExpired):
             server.wait(2)
         assert server.communicate("ACGTACGTACGTAA\n>next\nTTTTGGGGCCCCAA\n")[0] == "a\nb\n"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")
+@pytest.mark.parametrize("use", ["model.coef_", "isinstance(model, int)"])
+def test_a_child_answers_if_it_is_forked_while_another_thread_wakes_the_model(use):
+    fst.save(fst.train(TEXTS, LABELS), "m")
+    code = f"""
+import os, signal, sys, threading, time, warnings, fst
+warnings.simplefilter("ignore")
+model = fst.load("m")
+threading.Thread(target=lambda: {use}).start()
+while "sklearn" not in sys.modules:
+    time.sleep(0.001)
+if os.fork() == 0:
+    signal.alarm(60)
+    print(*model.predict(("cheap pills",)), flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert python(code) == ["spam"]

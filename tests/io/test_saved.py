@@ -34,7 +34,11 @@ Y = ["ant", "ant", "bee", "bee", "cöw", "cöw"]
 NAMES = np.array(["=1+1", "two words", "naïve", "007"], object)
 FRAME = pd.DataFrame(X, columns=NAMES)
 OF_TEXT = Vocabulary(
-    4, NAMES, Terms(normalizes=False, keeps_marks=False), label="kind", text=("post",)
+    4,
+    NAMES,
+    Terms(normalizes=False, keeps_marks=False, replaces=False),
+    label="kind",
+    text=("post",),
 )
 OF_MATRIX = Vocabulary(4, NAMES, ids=np.arange(1, 5), width=7)
 
@@ -125,6 +129,9 @@ def test_files_of_version_1_still_open(name, path):
                 new.writestr(member, content.replace(rb'"\\S+"', rb'"(?u)\\b\\w\\w+\\b"'))
         assert_same(load(path), expected)
         return
+    if name == "selector":  # Release 1.0 chose its size by another model.
+        expected.cv_results_ = load(KEPT / "selector.v1.fst").cv_results_
+        assert expected.cv_results_["k"].tolist() == [3]
     if name in ("selection", "selector"):  # version 1 holds no details
         vars(getattr(expected, "selection_", expected))["details"] = None
     assert_same(load(KEPT / f"{name}.v1.fst"), expected)
@@ -241,8 +248,8 @@ def rewrite(path, document, arrays):
 
 
 def test_a_newer_version(path):
-    with pytest.raises(ValueError, match="newer fst, in format version 4"):
-        load(rewrite(path, {"format": "fst", "version": 4}, {}))
+    with pytest.raises(ValueError, match="newer fst, in format version 5"):
+        load(rewrite(path, {"format": "fst", "version": 5}, {}))
 
 
 @pytest.mark.parametrize(

@@ -187,7 +187,7 @@ def test_parquet_text_and_faults():
         ("a.csv", TEXTS + '"aa bb,x\ncc,y\n', "line 6: a quote does not close"),
         ("a.csv", "label,aa,aa\nx,1,1\n", "'aa' is repeated"),
         ("a.csv", "label,,aa\nx,1,1\n", "column 2 has no name"),
-        ("a.csv", "aa,bb\n1,2\n", r"plainly the label; .*\(--label\): 'aa', 'bb'"),
+        ("a.csv", "aa,bb\n1,2\n", r"plainly the label; .*\(--label\). The columns are: 'aa', 'bb'"),
         ("a.csv", "kind,class,aa\nx,1,2\nx,0,1\n", "plainly the label"),
         ("a.csv", "label,p,q\nx,aa bb,cc dd\n", r"plainly the text; .*\(--text\)"),
         ("a.csv", "document,aa,bb,label\nd1,1,2,x\nd2,0,1,y\n", "leave out 'document' with ignore"),

@@ -35,7 +35,9 @@ def assert_holds(now, then, *, values=True):
     """`now` has all that `then` has, or else all its keys. An object may have gained keys."""
     if isinstance(then, dict):
         for key in then:
-            assert_holds(now[key], then[key], values=values)
+            found = now[key]
+            if values or key != "words":  # Its keys are the terms that were chosen.
+                assert_holds(found, then[key], values=values)
     elif isinstance(then, list):
         for pair in zip(now, then, strict=values):
             assert_holds(*pair, values=values)

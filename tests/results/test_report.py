@@ -90,7 +90,7 @@ def test_steps_and_gains_of_other_searches():
 
 
 def test_a_selection_is_tested_and_saved_whole(tmp_path):
-    found = fst.select(X[:200], y[:200], 9, test=(X[200:], y[200:]))
+    found = fst.select(X[:200], y[:200], 9, criterion="likelihood", test=(X[200:], y[200:]))
     assert vars(found.report) == vars(
         fst.train(X[:200], y[:200], 9, **PLAIN).report(X[200:], y[200:])
     )

@@ -29,17 +29,27 @@ class InputFlags:
         test: str | None = None,
         test_labels: str | None = None,
         test_encoding: str | None = None,
+        validation: str | None = None,
+        validation_labels: str | None = None,
         allow_missing: bool = False,
         **options: Any,
     ) -> None:
         if test is None:
             refuse({"test_labels": test_labels, "test_encoding": test_encoding}, "without --test")
+        if validation is None:
+            refuse({"validation_labels": validation_labels}, "without --validation")
+        self.validation = validation
+        self.validation_labels = validation_labels
         self.min_df = min_df
         self.test = test
         self.test_labels = test_labels
         self.test_encoding = test_encoding
         self.allow_missing = allow_missing
         self.options = ReadOptions(**options)
+
+    @property
+    def has_other_rows(self) -> bool:
+        return self.test is not None or self.validation is not None
 
     def given(self) -> dict[str, Any]:
         """The arguments for `fst.read`."""
@@ -77,6 +87,22 @@ _TEST_FLAGS = (
         help="The encoding of the test data. [default: --encoding]",
     ),
 )
+_VALIDATION_FLAGS = (
+    flag(
+        Section.MODEL,
+        "--validation",
+        type=INPUT,
+        metavar="DATA",
+        help="Labelled rows to hold out in place of folds, such as the latest week's.",
+    ),
+    flag(
+        Section.INPUT,
+        "--validation-labels",
+        type=INPUT,
+        metavar="FILE",
+        help="As --labels, for the validation data.",
+    ),
+)
 _ALLOW_MISSING = flag(
     Section.INPUT,
     "--allow-missing",
@@ -85,7 +111,9 @@ _ALLOW_MISSING = flag(
 )
 
 
-def input_flags(*, test: bool = False, min_df: bool = True, predicts: bool = False) -> Decorator:
+def input_flags(
+    *, test: bool = False, validation: bool = False, min_df: bool = True, predicts: bool = False
+) -> Decorator:
     """Gives a command its `InputFlags`. One with no use for --min-df hides it, and must say why."""
     flags = []
     for declared in fields(ReadOptions):
@@ -105,6 +133,8 @@ def input_flags(*, test: bool = False, min_df: bool = True, predicts: bool = Fal
     )
     if test:
         flags += _TEST_FLAGS
+    if validation:
+        flags += _VALIDATION_FLAGS
     if test or predicts:
         flags.append(_ALLOW_MISSING)
     return bundle("inputs", InputFlags, *flags)
@@ -117,6 +147,7 @@ class CommandData:
     training: "Dataset | ClassCounts"
     sizes: dict[str, Any]
     test: "Dataset | None" = None
+    validation: "Dataset | None" = None
 
 
 def read_data(
@@ -130,12 +161,13 @@ def read_data(
 ) -> CommandData:
     """Rows or saved counts, and the test rows. The last two are those of `read_training`."""
     training: Dataset | ClassCounts
-    if inputs.test is not None:
-        training_files.check_apart(path, inputs.test)
+    training_files.check_apart(path, inputs.test, "test")
+    training_files.check_apart(path, inputs.validation, "validation")
+    training_files.check_apart(inputs.validation, inputs.test, "test", "validation")
     if takes_counts and training_files.is_saved(path):
         _refuse_unused_with_counts(inputs, path)
         training = training_files.read_counts(
-            path, inputs.options, inputs.min_df, has_test=inputs.test is not None
+            path, inputs.options, inputs.min_df, has_test=inputs.has_other_rows
         )
     else:
         with progress("Reading"):
@@ -143,26 +175,30 @@ def read_data(
                 path, inputs.options, inputs.min_df, n_jobs, to_train=to_train, previous=previous
             )
     its_sizes = sizes(training)
-    note(f"{'Standard input' if path == '-' else path}: {described(its_sizes)}.")
-    if inputs.test is None:
-        return CommandData(training, its_sizes)
-    with progress("Reading"):
-        test = training_files.read_test(
-            inputs.test,
-            training,
-            inputs.options,
-            n_jobs,
-            labels=inputs.test_labels,
-            encoding=inputs.test_encoding,
-            allow_missing=inputs.allow_missing,
-        )
-    return CommandData(training, its_sizes, test)
+    shown = dict(its_sizes)
+    if to_train and training.vocabulary.terms and getattr(training, "has_usual_terms", False):
+        del shown["n_features"]  # Training has yet to choose the terms.
+    note(f"{'Standard input' if path == '-' else path}: {described(shown)}.")
+
+    def read_like_it(role: str, file: str | None, **options: Any) -> "Dataset | None":
+        if file is None:
+            return None
+        with progress("Reading"):
+            return training_files.read_test(
+                file, training, inputs.options, n_jobs, role, inputs.allow_missing, **options
+            )
+
+    test = read_like_it(
+        "test", inputs.test, labels=inputs.test_labels, encoding=inputs.test_encoding
+    )
+    validation = read_like_it("validation", inputs.validation, labels=inputs.validation_labels)
+    return CommandData(training, its_sizes, test, validation)
 
 
 def _refuse_unused_with_counts(inputs: InputFlags, path: str) -> None:
     given = inputs.given()
     reason = f"with the saved counts in {path}"
-    if inputs.test is None:  # Otherwise any option may be meant for the test data.
+    if not inputs.has_other_rows:  # Otherwise any option may be meant for the test data.
         used = set(_USED_WITH_COUNTS)
         if "feature_names" in given:
             used.update(_USED_WITH_FEATURE_NAMES)

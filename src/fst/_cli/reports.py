@@ -100,7 +100,8 @@ def figures(report: "Report") -> str:
         beside = f"{report.accuracy:.3f} of the rows get exactly their labels"
     else:
         beside = f"always guessing the largest class gives {report.majority:.3f}"
-    return f"{report.micro_f1:.3f} (macro F1 {report.macro_f1:.3f}; {beside})"
+    auc = "" if report.auc is None else f"; AUC {report.auc:.3f}"
+    return f"{report.micro_f1:.3f} (macro F1 {report.macro_f1:.3f}{auc}; {beside})"
 
 
 def threshold_lines(report: "Report") -> list[str]:

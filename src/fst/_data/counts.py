@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +11,7 @@ from fst._data.cells import Cells, count_cells, gather_cells, less
 from fst._data.sample import Sample, draw, joined
 from fst._data.tokenising import NoTerms
 from fst._data.vocabulary import Vocabulary, merged
-from fst._util import public, sparse
+from fst._util import cached_property, public, sparse
 from fst._util.checks import (
     MAX_CLASSES,
     MAX_COUNT,

@@ -96,13 +96,14 @@ def as_dataset(
 
 
 def as_test_data(
-    test: Any, trained: Vocabulary, evidence: Callable[[], Floats] | None = None
+    test: Any, trained: Vocabulary, evidence: Callable[[], Floats] | None = None, name: str = "test"
 ) -> Dataset:
     """A Dataset, an AnnData or a pair of rows and labels, `aligned` to the training features."""
     if not (is_dataset(test) or (isinstance(test, tuple | list) and len(test) == 2)):
-        raise ValueError("test must be a Dataset, an AnnData, or a pair of rows and their labels")
+        raise ValueError(f"{name} must be a Dataset, an AnnData, or a pair of rows and labels")
     X, y = (test, None) if is_dataset(test) else test
     if trained.terms and are_texts(X):
+        check_same_order(X, y=y)
         return Dataset(trained.count(as_texts(X), None), y, None, (), trained)
     data = as_dataset(X, y, like=trained)
     return replace(data, X=aligned(data, trained, evidence), vocabulary=trained, absent=None)

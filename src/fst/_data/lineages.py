@@ -8,7 +8,7 @@ import numpy as np
 
 from fst._util.checks import check_limit
 from fst._util.messages import spelled
-from fst._util.types import Array, Codes, Floats, Ints
+from fst._util.types import Array, Codes, Floats
 
 MAX_RANKS = 64
 _UNNAMED = re.compile(r"([A-Za-z]__)?")
@@ -28,11 +28,23 @@ def key_of(label: Any, ranks: str | None) -> str:
     return ranks.join(ranks_of(label, ranks)) if ranks else spelled(label)
 
 
-def commonest_spellings(classes: Array, rows: Floats, separator: str) -> Ints:
-    """For each class, the place of the one with the most `rows` among those of its lineage."""
-    keys = [key_of(label, separator) for label in classes.tolist()]
-    usual = {keys[at]: at for at in np.argsort(-rows, kind="stable")[::-1].tolist()}
-    return np.array([usual[key] for key in keys], np.int64)
+def usual_spellings(classes: Array, rows: Floats, separator: str) -> Array:
+    """For each class, the spelling of its lineage that has the most `rows`.
+
+    It loses any last nameless ranks, as a label that a threshold has truncated does.
+    """
+    labels = classes.tolist()
+    keys = [key_of(label, separator) for label in labels]
+    usual = {keys[at]: labels[at] for at in np.argsort(-rows, kind="stable")[::-1].tolist()}
+    for key, label in usual.items():
+        depth = len(ranks_of(label, separator))
+        if depth <= spelled(label).count(separator):
+            usual[key] = _first_ranks(label, separator, depth) or label
+    return np.array([usual[key] for key in keys], classes.dtype)
+
+
+def _first_ranks(label: Any, separator: str, depth: int) -> str:
+    return separator.join(spelled(label).split(separator)[:depth]).strip()
 
 
 class Tree:
@@ -57,7 +69,7 @@ class Tree:
         label = self._labels[code]
         if depth >= len(self.names[code]):
             return label
-        return self._separator.join(spelled(label).split(self._separator)[:depth]).strip() or None
+        return _first_ranks(label, self._separator, depth) or None
 
     def _path(self, names: list[str], *, adds: bool = False) -> list[int]:
         numbers = self._numbers

@@ -18,8 +18,21 @@ INVISIBLE = re.compile(r"[\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufe0e
 PREFIX = "*"
 """What begins a substring's name beside other kinds, so that it differs from the same word."""
 
+LOST_IN_CAPITALS = {
+    "ß": "ss",
+    "\u0131": "i",
+    "i\u0307": "i",
+    "ϊ\u0301": "ϊ",
+    "ϋ\u0301": "ϋ",
+} | dict(zip("άέήίόύώΐΰ", "αεηιουωϊϋ", strict=True))
+"""Letters that do not come back from capitals, each with what does: German, Turkish and Greek."""
+GAPS = "-. \t\r\n"
+"""The gaps of an alignment, and white space. A k-mer reaches across them."""
+
 _JOINERS = "\u200c\u200d"
-_BASES = re.compile(r"[ACGTUN]{12}[ACGTUNRYKMSWBDHV.\s-]*", re.IGNORECASE)
+_BASES = re.compile(r"[ACGTUN]{12}[ACGTUNRYKMSWBDHV\s]*", re.IGNORECASE)
+_WITHOUT_GAPS = str.maketrans("", "", GAPS)
+_LONGEST_ALIGNMENT = 50_000
 
 
 class _Lengths(NamedTuple):
@@ -62,6 +75,8 @@ class Terms:
     """Whether text gets `one_spelling`, and a zero-width joiner stays in its word."""
     keeps_marks: bool = True
     """Whether a combining mark stays in its word. Otherwise words are those of `PLAIN_PATTERN`."""
+    replaces: bool = True
+    """Whether it has `replacements`."""
 
     @property
     def is_dna(self) -> bool:
@@ -70,7 +85,21 @@ class Terms:
     @property
     def lower(self) -> Callable[[str], str]:
         """What the kernels do first to a text that is not ASCII."""
-        return one_spelling if self.normalizes else str.lower
+        if not self.normalizes:
+            return str.lower
+        return one_spelling_in_any_case if self.replaces else one_spelling
+
+    @property
+    def replacements(self) -> dict[str, str]:
+        """What is replaced in a text, and by what, once it is in lower case."""
+        if not self.replaces:
+            return {}
+        return dict.fromkeys(GAPS, "") if self.is_dna else LOST_IN_CAPITALS
+
+    @property
+    def skipped(self) -> bytes:
+        """The characters that the kernels leave out, as if they were not there."""
+        return GAPS.encode() if self.is_dna and self.replaces else b""
 
     def word_pattern(self) -> str:
         """A regular expression of Python's whose matches, in lower-case text, are the words."""
@@ -159,14 +188,27 @@ def _as_kind(part: str, spec: object) -> Kind:
 
 def are_sequences(texts: Sequence[str]) -> bool:
     """Whether most of the first texts are DNA or RNA."""
-    starts = (text[:500].strip() for text in texts[:100])
-    first = [start for start in starts if start]
-    return 2 * sum(bool(_BASES.fullmatch(text)) for text in first) > len(first)
+    starts = [text[:_LONGEST_ALIGNMENT].replace("-", "").replace(".", "") for text in texts[:100]]
+    starts = [start[:500].strip() for start in starts]
+    starts = [start for start in starts if start]
+    return 2 * sum(bool(_BASES.fullmatch(start)) for start in starts) > len(starts)
 
 
 def one_spelling(text: str) -> str:
     """The text in lower case, with the same characters however they were typed or encoded."""
     return unicodedata.normalize("NFKC", INVISIBLE.sub("", text)).lower()
+
+
+def one_spelling_in_any_case(text: str) -> str:
+    """`one_spelling`, which is then the same if the text was typed in capitals."""
+    text = one_spelling(text)
+    for letter, from_capital in LOST_IN_CAPITALS.items():
+        text = text.replace(letter, from_capital)
+    return text
+
+
+def without_gaps(sequence: str) -> str:
+    return sequence.translate(_WITHOUT_GAPS)
 
 
 def reverse_complement(kmer: str) -> str:

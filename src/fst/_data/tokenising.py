@@ -215,7 +215,7 @@ def _tokeniser(
 def _copied(texts: Iterable[str], terms: Terms) -> Texts:
     """The kernels' copy of the texts."""
     room = sum(map(len, texts)) + len(texts) if isinstance(texts, list) else 0
-    copy = Texts(texts, terms.lower, room)
+    copy = Texts(texts, terms.lower, terms.skipped, room)
     check_limit(copy.size, MAX_ROWS, "texts")
     check_limit(int(np.diff(copy.offsets()).max(initial=0)), 2**31, "bytes in one text")
     return copy

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from fst._data import names as lists
 from fst._data.names import Names
-from fst._data.terms import Terms, as_terms
+from fst._data.terms import Terms, as_terms, one_spelling_in_any_case
 from fst._data.tokenising import TermFinder
 from fst._migrations import MIXED_SPELLINGS, terms_state
+from fst._util import cached_property
 from fst._util.messages import option, shown, warn
 from fst._util.sparse import renumbered, without_empty_columns
 from fst._util.types import Array, Ints, Sparse
@@ -73,6 +73,15 @@ class Vocabulary:
             return lists.positions(names, self._keys_or_columns)
         return lists.looked_up(names, self._index)
 
+    def find_in_any_case(self, names: Sequence[str]) -> Ints:
+        """The columns whose names differ only in letter case from one that no column has."""
+        if self.is_numbered:
+            return np.empty(0, np.int64)
+        lacking = {one_spelling_in_any_case(name) for name in names if name not in self._index}
+        known = self._index.items() if lacking else ()
+        columns = [column for name, column in known if one_spelling_in_any_case(name) in lacking]
+        return np.array(columns, np.int64)
+
     def take(self, features: Array) -> "Vocabulary":
         """The vocabulary of some features, in the order given."""
         keys = None if self.keys is None else self._picked(features)
@@ -100,8 +109,8 @@ class Vocabulary:
         """
         if self.terms and other.terms and str(self.terms) != str(other.terms):
             raise ValueError(
-                f"the data was cut into {other.terms}, but the training data into {self.terms}; "
-                "read it with like set to the training data or the model"
+                f"the data was tokenised into {other.terms}, but the training data into "
+                f"{self.terms}; read it with like set to the training data or the model"
             )
         if self.keys is None or other.keys is None:
             if other.size != self.size:
@@ -227,7 +236,7 @@ def merged(parts: Sequence[Vocabulary]) -> Vocabulary:
             f"cannot combine counts of {widths[0]} and {widths[-1]} features without feature names"
         )
     keys = lists.union(named) if named else None
-    inherited = ["label", "text", "layer", "label_separator", "ranks"]
+    inherited = ["label", "text", "layer", "label_separator", "label_columns", "ranks"]
     if all(lists.are_same(part.keys, keys) for part in parts):
         inherited += ["ids", "width"]
     shared = {

@@ -81,7 +81,10 @@ class CountEstimator(Fitted):
     def feature_names_in_(self) -> Array:
         """The names of the features, where the training data had them."""
         self._check_fitted()
-        if (names := self._vocabulary.names) is None:
+        names = self._columns.names
+        if names is None:
+            names = self._vocabulary.names
+        if names is None:
             raise AttributeError(f"this {type(self).__name__} was fitted without feature names")
         return names
 
@@ -126,46 +129,68 @@ class CountEstimator(Fitted):
 
     def _matching_matrix(self, X: Matrix) -> Matrix:
         """A matrix or a frame, which has either our features or all the training data's columns."""
-        kept, width, are_named, _ = self._columns
+        kept = self._columns.kept
+        width = self._columns.width
+        names = column_names(X)
+        if names is not None and not self._vocabulary.is_numbered and self._aligns(names):
+            return self._columns_at(X, self._places_in(names))
+        X = self._in_training_order(X)
         if kept is not None and np.shape(X)[1:] == (width,):
-            return self._narrowed(X, kept)
+            return self._columns_at(X, kept)
         is_frame = hasattr(X, "columns")
-        if is_frame:
-            self._check_numbers(_column_numbers(X))
+        # scikit-learn's check knows only the columns that the attributes describe.
+        can_check = self.n_features_in_ == self._vocabulary.size
+        if is_frame and can_check:
             validate_data(self, X, reset=False, skip_check_array=True)
         matrix = as_input(X)
-        if are_named and not is_frame:
+        if self._columns.are_named and not is_frame and can_check:
             validate_data(self, matrix, reset=False, skip_check_array=True)  # It warns.
-        if matrix.shape[1] != self.n_features_in_:
+        size = self._vocabulary.size
+        if matrix.shape[1] != size:
             or_all = "" if kept is None else f", or the {width} of its training data"
             raise ValueError(
                 f"X has {matrix.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input{or_all}"
+                f"{size} features as input{or_all}"
             )
         return matrix
 
-    def _narrowed(self, X: Matrix, columns: Ints) -> Matrix:
-        """Our features of a matrix of the training data's width: by name if both have names."""
-        names = column_names(X)
-        our_names = self._vocabulary.names
-        if names is not None and our_names is not None:
-            columns = Vocabulary.named(names, len(names)).find(our_names)
-            if (columns < 0).any():
-                raise ValueError(f"X lacks features of the model: {listed(our_names[columns < 0])}")
-        self._check_numbers(_column_numbers(X))
+    def _aligns(self, names: list[str]) -> bool:
+        """Whether a frame's columns are to be found by these names.
+
+        That is so if they include all of ours. Otherwise scikit-learn words the refusal, where it
+        knows the names that the frame should have.
+        """
+        ours = self._vocabulary.names
+        assert ours is not None
+        if self._columns.kept is not None:
+            return True
+        return names != ours.tolist() and set(names).issuperset(ours.tolist())
+
+    def _places_in(self, names: list[str]) -> Ints:
+        """The column of each of our features, among those with these names."""
+        ours = self._vocabulary.names
+        assert ours is not None
+        places = Vocabulary.named(names, len(names)).find(ours)
+        if (places < 0).any():
+            raise ValueError(f"X lacks features of the model: {listed(ours[places < 0])}")
+        return places
+
+    def _columns_at(self, X: Matrix, columns: Ints) -> Matrix:
         matrix = as_input(X)
         with sklearn_wording():
             check_entries(matrix)
         return take_columns(matrix, columns)
 
-    def _check_numbers(self, columns: Ints | None) -> None:
-        """scikit-learn takes numbered columns by position, even when they have been reordered."""
+    def _in_training_order(self, X: Matrix) -> Matrix:
+        """X, put in order if it is a frame with the numbered columns of training."""
+        numbers = _column_numbers(X)
+        if numbers is None or not self._vocabulary.is_numbered:
+            return X
         keys = self._vocabulary.keys
-        if columns is None or not self._vocabulary.is_numbered:
-            return
         known = self._columns.numbers if keys is None else as_array(keys)
-        if known is not None and not np.array_equal(columns, known) and set(columns) == set(known):
-            raise ValueError("X has the columns of the training data in another order")
+        if known is None or np.array_equal(numbers, known) or sorted(numbers) != sorted(known):
+            return X
+        return X[known.tolist()]
 
 
 def columns_of(X: Any) -> InputColumns:

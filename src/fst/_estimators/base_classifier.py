@@ -20,6 +20,7 @@ from fst._models.selection import Selection
 from fst._results.explanation import Explanation, explanations
 from fst._results.tally import report_on
 from fst._store.estimator import SavedEstimator
+from fst._util.checks import check_same_order
 from fst._util.types import Array, Floats
 from fstcore import linear
 
@@ -35,7 +36,8 @@ class BaseClassifier(ClassifierMixin, CountEstimator):
 
         A model that was trained with `precision` gives None where it is unsure, or with `ranks` the
         part of the lineage that is sure. One that was trained on several labels a row gives them in
-        the form that they had.
+        the form that they had. With `class_weight`, a class of a high weight may be given though
+        another is more probable.
 
         Parameters
         ----------
@@ -150,6 +152,7 @@ class BaseClassifier(ClassifierMixin, CountEstimator):
         self._check_fitted()
         if is_dataset(X) or not self._model.decision.is_argmax:
             return self.report(X, y, sample_weight).accuracy
+        check_same_order(X, lenient=self._IS_DROP_IN, y=y, sample_weight=sample_weight)
         return super().score(X, y, sample_weight)
 
     def report(
@@ -284,6 +287,8 @@ class BaseClassifier(ClassifierMixin, CountEstimator):
         self._model = model
         self.classes_ = model.classes.copy()
         self.n_features_in_ = model.vocabulary.size
+        if model.columns.are_shown and model.columns.width:
+            self.n_features_in_ = model.columns.width
         bayes = model.naive_bayes
         if bayes:
             self.class_count_ = bayes.counts.rows.copy()

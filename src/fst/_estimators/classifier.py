@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
+from fst._data.inputs import is_dataset
 from fst._data.lineages import key_of
 from fst._estimators.base import columns_of
 from fst._estimators.base_classifier import BaseClassifier, WithCounts
@@ -19,7 +20,7 @@ from fst._models.naive_bayes import Linear, read_only
 from fst._models.report import Report
 from fst._search.search import Progress
 from fst._util import public
-from fst._util.options import options_of, with_options
+from fst._util.options import from_keywords, options_of, with_options
 from fst._util.types import Floats
 from fst._workflow.options import ModelOptions, check_size, checked_model_options
 from fst._workflow.prepare import texts_in
@@ -38,6 +39,7 @@ def train(
     k: int | Literal["auto"] | None = None,
     *,
     groups: ArrayLike | str | None = None,
+    validation: Any = None,
     previous: BaseClassifier | None = None,
     progress: Progress | None = None,
     notify: Callable[[str], object] | None = None,
@@ -63,13 +65,16 @@ def train(
         By default all stay.
     groups : array-like, optional
         The group of each row, such as a patient. Its rows are held out together.
+    validation : Dataset, AnnData or (X, y), optional
+        Rows of your own to hold out, such as the latest week's. They take the place of the folds:
+        they choose the settings, calibrate, and give ``validation_``. They are not trained on.
     previous : classifier, optional
         An earlier model. Its settings hold where you give none, `k` too, and its features stay
         unless others are clearly better. So few labels change, and ``changes_`` says what did.
     progress : callable, optional
         Called with each step of the last search, the one on all rows.
     notify : callable, optional
-        Called with a few words on each stage of the work, as it begins.
+        Called with a few words on the state of the work, such as "step 3 of 5, tuning".
     sample_weight, feature_names
         As for `fst.select`.
     **options
@@ -90,16 +95,20 @@ def train(
     """
     if k is None and isinstance(y, int):
         k, y = y, None  # Data that has its own labels may be followed by k at once.
-    return Classifier(k, **options).fit(
+    classifier = Classifier(k, **options).fit(
         X,
         y,
         sample_weight,
         groups=groups,
+        validation=validation,
         previous=previous,
         feature_names=feature_names,
         progress=progress,
         notify=notify,
     )
+    model = classifier._model
+    classifier._hold(replace(model, columns=model.columns._replace(are_shown=False, names=None)))
+    return classifier
 
 
 @public
@@ -133,7 +142,9 @@ class Classifier(WithCounts):
         Only with `previous`: the features that "came" and "went", and the share of the training
         rows whose label "changed", or None if the earlier model cannot label them.
     classes_, n_features_in_, feature_names_in_
-        The sorted labels, and the number and names of the features that it kept.
+        The sorted labels, and the number and names of the features that it kept. After `fit` on a
+        matrix or a frame, they and ``coef_`` cover all its columns instead, as scikit-learn's tools
+        expect, and a column that was dropped has the weight 0.
     coef_, intercept_ : arrays
         The weights, classes x features, and the intercepts, before any calibration.
     alpha_, sigma_, class_count_, class_log_prior_, feature_count_, feature_log_prob_
@@ -151,7 +162,7 @@ class Classifier(WithCounts):
         self, k: int | Literal["auto"] | None = None, **options: "Unpack[ModelKeywords]"
     ) -> None:
         self.k = k
-        self.__dict__.update(vars(ModelOptions(**options)))
+        self.__dict__.update(vars(from_keywords(ModelOptions, options)))
 
     def fit(
         self,
@@ -160,6 +171,7 @@ class Classifier(WithCounts):
         sample_weight: ArrayLike | None = None,
         *,
         groups: ArrayLike | str | None = None,
+        validation: Any = None,
         previous: BaseClassifier | None = None,
         feature_names: Iterable[Any] | None = None,
         progress: Progress | None = None,
@@ -175,7 +187,7 @@ class Classifier(WithCounts):
             A label for each row. For several, a list of labels for each row, or a matrix of 0 and
             1 with a column for each label: `predict` answers in the same form. A Dataset and
             ClassCounts have their own.
-        sample_weight, groups, previous, feature_names, progress, notify
+        sample_weight, groups, validation, previous, feature_names, progress, notify
             As for `fst.train`.
 
         Examples
@@ -204,10 +216,19 @@ class Classifier(WithCounts):
                 takes_texts=True,
             )
             model = train_model(
-                source, k, options, previous=to_stay_close_to, progress=progress, notify=notify
+                source,
+                k,
+                options,
+                validation=validation,
+                previous=to_stay_close_to,
+                progress=progress,
+                notify=notify,
             )
         if not model.vocabulary.terms:
             columns = columns_of(X)._replace(kept=model.columns.kept, width=model.columns.width)
+            if not (is_dataset(X) or isinstance(X, ClassCounts)):
+                names = None if columns.kept is None else source.vocabulary.names
+                columns = columns._replace(are_shown=True, names=names)
             model = replace(model, columns=columns)
         self._hold(model)
 
@@ -257,9 +278,19 @@ class Classifier(WithCounts):
         """The weights, classes x features, computed on request. Read-only."""
         self._check_fitted()
         bayes = self._model.naive_bayes
-        if bayes and isinstance(bayes.rule, Linear):
-            return bayes.dense_weights
-        return read_only(self._model.weights.dense())
+        is_linear = bayes and isinstance(bayes.rule, Linear)
+        weights = bayes.dense_weights if bayes and is_linear else self._model.weights.dense()
+        columns = self._model.columns
+        if not columns.are_shown:
+            return read_only(weights)
+        # scikit-learn's selectors, such as RFE, take each column's size for its importance.
+        if not bayes and self._model.settings["blend"]:
+            weights = weights - weights.mean(axis=0)  # What all classes share changes no answer.
+        if columns.kept is None:
+            return read_only(weights)
+        widened = np.zeros((len(weights), self.n_features_in_))
+        widened[:, columns.kept] = weights
+        return read_only(widened)
 
     @property
     def intercept_(self) -> Floats:

@@ -9,28 +9,29 @@ from scipy import sparse
 from sklearn.feature_selection import SelectorMixin
 
 from fst import _defaults
+from fst._data.counts import ClassCounts
+from fst._data.dataset import Dataset
+from fst._data.labels import WHOLE, is_multilabel
 from fst._data.vocabulary import Vocabulary
 from fst._estimators.base import CountEstimator, columns_of
 from fst._estimators.inputs import as_fitting_data, sklearn_wording
-from fst._fitting.damping import whole_scaling
-from fst._fitting.splits import with_copies
-from fst._fitting.training_data import TrainingData, as_training_data
-from fst._models.model import InputColumns, Model
+from fst._fitting.training_data import as_training_data
+from fst._models.model import InputColumns
 from fst._models.selection import Selection
 from fst._search.constraints import Constraints
 from fst._search.options import SearchOptions, checked_search_options, refuse_leak
-from fst._search.running import for_readers, run_search
+from fst._search.running import run_search, with_words_and_plateau
 from fst._search.search import Progress
 from fst._store.estimator import SavedEstimator
 from fst._util import public
 from fst._util.checks import check_entries, whole_number
-from fst._util.options import options_of, with_options
+from fst._util.options import from_keywords, options_of, with_options
 from fst._util.sparse import take_columns
 from fst._util.types import Array, Matrix
-from fst._workflow.fit import Fitter
-from fst._workflow.folds import all_splits, best_size, cross_validate, folds_of
-from fst._workflow.options import ModelOptions
-from fst._workflow.prepare import texts_in
+from fst._workflow.choose import Chooser
+from fst._workflow.folds import all_splits, best_size
+from fst._workflow.options import ModelOptions, filled
+from fst._workflow.prepare import as_for_training, prepare, texts_in
 
 if TYPE_CHECKING:
     from fst._keywords import SearchKeywords
@@ -52,8 +53,8 @@ class FeatureSelector(SelectorMixin, CountEstimator):
     ----------
     k : int, "auto" or "all", default "auto"
         How many features to keep; with a warning, all of them if there are fewer. "auto" takes the
-        smallest of 10, 20, 50 ... 2,000 whose cross-validated accuracy is within one standard
-        error of the best, selecting anew inside each fold.
+        smallest of 10, 20, 50 ... 2,000 and all, whose cross-validated accuracy with the model of
+        `fst.train` is within one standard error of the best. It selects anew inside each fold.
     progress : callable, optional
         Called with each step of the last search, the one on all rows.
     cv : int, splitter or iterable of (train, test) rows, default 5
@@ -99,7 +100,7 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         self.k = k
         self.progress = progress
         self.cv = cv
-        self.__dict__.update(vars(SearchOptions(**options)))
+        self.__dict__.update(vars(from_keywords(SearchOptions, options)))
 
     def fit(
         self,
@@ -143,18 +144,18 @@ class FeatureSelector(SelectorMixin, CountEstimator):
 
         cv_results = None
         if word == "auto":
-            k, cv_results = self._best_size(data, options, constraints)
+            k, cv_results = self._best_size(source, options)
         elif word == "all":
             k = max(constraints.n_free, 1)
             options = replace(options, search="rank", delta=None)
         else:
             k = whole_number(self.k, 'k, unless "auto" or "all",', 1)
         constraints = constraints.for_size(k, options.search)
-        weighted = data.weighted(options.class_weight)
+        searched, options = as_for_training(data, options)
         found = run_search(
-            weighted, k, options, constraints, plain_counts=data.counts, progress=self.progress
+            searched, k, options, constraints, plain_counts=data.counts, progress=self.progress
         )
-        found = for_readers(found, texts_in(source), data)
+        found = with_words_and_plateau(found, texts_in(source), data)
         self._hold(found, data.vocabulary, columns_of(X), cv_results)
         return self
 
@@ -204,33 +205,22 @@ class FeatureSelector(SelectorMixin, CountEstimator):
         self._hold(saved.selection, saved.vocabulary, saved.columns, saved.cv_results)
 
     def _best_size(
-        self, data: TrainingData, options: SearchOptions, constraints: Constraints
+        self, source: Dataset | ClassCounts, options: SearchOptions
     ) -> tuple[int, dict[str, Array]]:
-        """The best k for untuned multinomial Naive Bayes, and the figures of each size."""
-        if data.multilabels:
-            raise ValueError('k="auto" needs one label a row here; fst.train has it for several')
-        if data.rows is None:
+        """The k that `fst.train` would choose in these folds, and the figures of each size."""
+        if isinstance(source, ClassCounts):
             raise ValueError('k="auto" needs rows, which counts do not hold: give k a number')
-        data = with_copies(data)
-        sizes = constraints.usual_sizes(options.search)
-        settings = ModelOptions(
-            classifier="multinomial",
-            alpha=_defaults.UNTUNED_ALPHA,
-            unit=whole_scaling(data.counts).unit,
-            **vars(options),
-        )
-
-        def fit_each_size(part: TrainingData) -> dict[int, Model | None]:
-            fitter = Fitter(part, options.class_weight, constraints, sizes)
-            return {size: fitter.fit(settings, size) for size in sizes}
-
-        folds = folds_of(data, all_splits(data, self.cv, options.class_weight))
-        results = cross_validate(folds, fit_each_size, data.counts.classes, self.n_jobs)
-        if not results:
-            raise ValueError("time_limit ended the searches before every fold had reached a size")
-        summaries = [{"k": size} | result.summary() for size, result in results.items()]
+        terms = source.vocabulary.terms
+        settings = ModelOptions(terms=str(terms) if terms else None, min_df=1, **vars(options))
+        if not is_multilabel(source.y):  # A selector takes any text for a label.
+            settings = filled(settings, label_separator=WHOLE)
+        prepared = prepare(source, settings, selects=True)
+        splits = all_splits(prepared.data, self.cv, options.class_weight)
+        results = Chooser(prepared, "auto", splits=splits).results_by_size()
+        n_features = source.vocabulary.size
+        summaries = [{"k": k or n_features} | result.summary() for k, result in results.items()]
         columns = {key: np.array([summary[key] for summary in summaries]) for key in summaries[0]}
-        return best_size(results, "accuracy"), columns
+        return best_size(results, "micro_f1") or n_features, columns
 
     def _hold(
         self,

@@ -7,7 +7,7 @@ from operator import add, itemgetter, methodcaller, mul
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import SelectKBest
 from sklearn.naive_bayes import MultinomialNB
@@ -18,6 +18,7 @@ from sklearn.utils import check_array
 from fst._data.terms import INVISIBLE, Kind, Terms, reverse_complement
 from fst._models.model import Model
 from fst._models.scaling import LEAST_TRUST, PADDING, Calibration, Scaling
+from fst._util.types import Floats
 
 _AS_DNA = str.maketrans("acgtuU", "ACGTTT")
 _HUGE = 2.0**340
@@ -26,14 +27,16 @@ _NUMBERS = partial(check_array, accept_sparse="csr", dtype=np.float64)
 
 
 def as_pipeline(model: Model) -> Any:
-    kept, width, are_named, _ = model.columns
+    columns = model.columns
+    kept = columns.kept
+    width = columns.width
     model.require_finite("scikit-learn's classifier")
     vocabulary = model.vocabulary
     steps = []
     names = vocabulary.spell(np.arange(vocabulary.size))
     if vocabulary.terms:
         steps = _counting(vocabulary.terms, names)
-    elif are_named:
+    elif columns.are_named:
         steps = _functions(itemgetter(names), check_array)
     elif kept is not None and width is not None:
         selector = SelectKBest(k=len(names))
@@ -42,23 +45,70 @@ def as_pipeline(model: Model) -> Any:
         selector.n_features_in_ = width
         steps = [selector]
     calibration = model.calibration or Calibration()
+    scoring, weights, intercepts = _scoring(model, calibration)
+    if not (calibration.adjusts or model.blank):
+        return make_pipeline(*steps, *scoring, _adder(model, weights, intercepts))
+
+    # Class weights and the blank answer may give a label that is not the likeliest. So one half of
+    # the columns gives the probabilities, and the other half the labels.
+    scoring += _functions(methodcaller("dot", weights.T), partial(add, intercepts))
+    n_classes = len(model.classes)
+    identity = np.eye(n_classes)
+    best, blank_probabilities = model.blank or (0, None)
+    halves = make_union(
+        _log_probabilities(model, scoring, calibration, blank_probabilities),
+        _log_probabilities(model, scoring, Calibration(), model.blank and identity[best]),
+    )
+    zeros = np.zeros(n_classes)
+    classifier = _adder(model, np.hstack([identity, 0 * identity]), zeros)
+    classifier.predict = _adder(model, np.hstack([0 * identity, identity]), zeros).predict
+    return make_pipeline(*steps, *_functions(_NUMBERS), halves, classifier)
+
+
+def _scoring(model: Model, calibration: Calibration) -> tuple[list[Any], Floats, Floats]:
+    """Steps, and the weights and intercepts that turn their result into the calibrated scores."""
     weights = calibration.scale * model.weights.dense()
     intercepts = calibration.scale * model.weights.intercepts
-    if model.calibration or model.scaling.by_length:
-        steps += _divided(model, calibration)
-        is_possible = np.isfinite(intercepts)
-        finite_intercepts = np.where(is_possible, intercepts, 0)
-        divisor_weights = np.zeros(len(intercepts))
-        weights = np.column_stack([weights, finite_intercepts, divisor_weights]) * _HUGE
-        intercepts = np.where(is_possible, 0, intercepts)
-    else:
-        steps += _damping(model.scaling)
-    classifier = MultinomialNB()  # It serves because it adds up any weights that it is given.
+    if not (model.calibration or model.scaling.by_length):
+        return _damping(model.scaling), weights, intercepts
+    is_possible = np.isfinite(intercepts)
+    finite_intercepts = np.where(is_possible, intercepts, 0)
+    divisor_weights = np.zeros(len(intercepts))
+    weights = np.column_stack([weights, finite_intercepts, divisor_weights]) * _HUGE
+    return _divided(model, calibration), weights, np.where(is_possible, 0, intercepts)
+
+
+def _log_probabilities(
+    model: Model, scoring: list[Any], calibration: Calibration, if_blank: Floats | None
+) -> Any:
+    """A pipeline from counts to each class's log probability, up to a constant in each row."""
+    n_classes = len(model.classes)
+    floor = calibration.floor(n_classes)
+    probabilities = scoring + _functions(
+        partial(add, 0 if calibration.offsets is None else calibration.offsets),
+        partial(special.softmax, axis=1),
+        partial(mul, calibration.ceiling - floor),
+        partial(add, max(floor, 1 / _HUGE)),
+    )
+    if if_blank is not None:
+        # A huge value in one more column drowns the probabilities of a row without terms.
+        is_blank = _functions(
+            methodcaller("dot", model.informative[:, None]), np.logical_not, partial(mul, _HUGE)
+        )
+        both = make_union(make_pipeline(*probabilities), make_pipeline(*is_blank))
+        mixture = np.vstack([np.eye(n_classes), if_blank])
+        probabilities = [both, Normalizer("max"), *_functions(methodcaller("dot", mixture))]
+    return make_pipeline(*probabilities, *_functions(np.log))
+
+
+def _adder(model: Model, weights: Floats, intercepts: Floats) -> Any:
+    """A classifier with these weights. `MultinomialNB` serves, as it adds up any that it has."""
+    classifier = MultinomialNB()
     classifier.classes_ = model.classes.copy()
     classifier.n_features_in_ = weights.shape[1]
     classifier.feature_log_prob_ = weights
     classifier.class_log_prior_ = intercepts
-    return make_pipeline(*steps, classifier)
+    return classifier
 
 
 def _functions(*functions: Any) -> list[Any]:
@@ -73,6 +123,9 @@ def _counting(terms: Terms, names: list[str]) -> list[Any]:
         strip_invisible = partial(INVISIBLE.sub, "")
         normalize = partial(unicodedata.normalize, "NFKC")
         steps += _functions(partial(map, strip_invisible), partial(map, normalize), list)
+    if terms.replacements:
+        edits = [methodcaller("replace", *pair) for pair in terms.replacements.items()]
+        steps += _functions(*(partial(map, edit) for edit in (str.lower, *edits)), list)
     vectorizers = []
     columns: list[int] = []
     for kind in terms.kinds:
@@ -106,9 +159,17 @@ def _vectorizer(terms: Terms, kind: Kind, names: list[str]) -> Any:
 def _damping(scaling: Scaling) -> list[Any]:
     if scaling.damping == "presence":
         return [Binarizer(threshold=scaling.threshold or 0.0)]
-    if scaling.damping == "none" and scaling.unit == 1:
+    if scaling.keeps_counts:
         return []
-    steps = _functions(_NUMBERS, partial(mul, 1 / scaling.unit))
+    steps = _functions(_NUMBERS)
+    if scaling.target_sum is not None:
+        # scikit-learn would leave a dense row as it is if its sum is tiny.
+        steps += [*_functions(sparse.csr_array), Normalizer("l1")]
+        steps += _functions(partial(mul, scaling.target_sum))
+    if scaling.by_rarest:  # The least count is the largest of the reciprocals.
+        reciprocals = methodcaller("power", -1)
+        steps += [*_functions(reciprocals), Normalizer("max"), *_functions(reciprocals)]
+    steps += _functions(partial(mul, 1 / scaling.unit))
     if scaling.damping == "log":
         steps += _functions(np.log1p, partial(mul, 1 / math.log(2)))
     return steps
@@ -129,7 +190,7 @@ def _divided(model: Model, calibration: Calibration) -> list[Any]:
 
     damping = _damping(model.scaling)
     informative = model.informative
-    _, power, usual, growth, fewest = calibration.values().values()
+    _, power, usual, growth, fewest, _ = calibration.values().values()
     # These four give logarithms.
     length = column(damping, np.ones(len(informative)), partial(add, PADDING), np.log)
     presence = Binarizer(threshold=model.scaling.threshold or 0.0)

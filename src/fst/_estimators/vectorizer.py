@@ -1,7 +1,6 @@
 """`Vectorizer`."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +11,7 @@ from fst._data.terms import as_terms
 from fst._data.tokenising import Learned, learn_terms, learn_unnamed
 from fst._data.vocabulary import Vocabulary
 from fst._estimators.base import Fitted
-from fst._util import public
+from fst._util import cached_property, public
 from fst._util.checks import whole_number
 from fst._util.messages import option
 from fst._util.types import Array, Sparse

@@ -1,21 +1,20 @@
 """Fitting a `Calibration` to the scores of held-out rows, and comparing models by those rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from fst._models.decision import N_RANK_COEFFICIENTS, RankConfidence
-from fst._models.scaling import PADDING, Calibration, Variety
+from fst._models.scaling import PADDING, Calibration
 from fst._util.types import Array, Floats
 
 _LOG_SCALE_BOUNDS = (-12.0, 6.0)
 _POWER_BOUNDS = (0.0, 1.0)
-_REPETITIVE_SHARE = 0.01
-"""The share of held-out texts that repeat their terms enough to lose trust."""
-_OFTEN_BLANK = 0.05
-"""If this share of the rows has no term, such a row is an ordinary one."""
+_UNDOING_BOUNDS = (0.0, 3.0)
+"""Of the power of the class weights by which the odds are divided. By Bayes' rule it is 1."""
 _UNKNOWN_CLASS_WEIGHT = 0.05
 """The weight of rows whose class the model lacks, beside 1 for the others."""
 _N_TOP_CLASSES = 15
@@ -41,39 +40,60 @@ class Margins(NamedTuple):
     is_right: Array
     lengths: Floats
     importances: Floats
+    favours: Array
+    """Beside each gap, the logarithm of that class's weight over that of the best class."""
 
     @classmethod
-    def of(cls, log_proba: Floats, truth: Array, lengths: Floats, importances: Floats) -> "Margins":
+    def of(
+        cls,
+        scores: Floats,
+        truth: Array,
+        lengths: Floats,
+        importances: Floats,
+        class_factors: Floats | None,
+    ) -> "Margins":
         """The margins of some rows. `truth` is -1 for a class that the model lacks."""
-        logs = log_proba.clip(min=_LOG_OF_ZERO)
-        n_rows, n_classes = logs.shape
-        descending = np.sort(logs, axis=1)[:, ::-1]
+        scores = scores.clip(min=_LOG_OF_ZERO)
+        n_rows, n_classes = scores.shape
+        descending = np.sort(scores, axis=1)[:, ::-1]
 
         # The class in the middle of a band stands for all of it.
         edges = _band_edges(n_classes)
         middles = ((edges[:-1] + edges[1:] - 1) // 2).clip(max=n_classes - 1)
         gaps = descending[:, middles] - descending[:, :1]
         sizes = np.tile(np.diff(edges).astype(np.float32), (n_rows, 1))
+        favours: Array = np.zeros(gaps.shape, np.float32)
+        if class_factors is not None:
+            logs = np.log(class_factors)[np.argsort(-scores, axis=1, kind="stable")]
+            favours = logs[:, middles] - logs[:, :1]
 
-        true_logs = logs[np.arange(n_rows), truth]
-        true_gaps = np.where(truth < 0, _LOG_OF_ZERO, true_logs - descending[:, 0])
-        is_right = logs.argmax(axis=1) == truth
-        return cls(gaps, sizes, true_gaps, is_right, lengths, importances)
+        true_scores = scores[np.arange(n_rows), truth]
+        true_gaps = np.where(truth < 0, _LOG_OF_ZERO, true_scores - descending[:, 0])
+        is_right = scores.argmax(axis=1) == truth
+        return cls(gaps, sizes, true_gaps, is_right, lengths, importances, favours)
 
     @classmethod
     def joined(cls, parts: Sequence["Margins"]) -> "Margins":
         whole = cls(*map(np.concatenate, zip(*parts, strict=True)))
         used = whole.sizes.any(axis=0)
-        return whole._replace(gaps=whole.gaps[:, used], sizes=whole.sizes[:, used])
+        return whole._replace(
+            gaps=whole.gaps[:, used], sizes=whole.sizes[:, used], favours=whole.favours[:, used]
+        )
 
-    def top_probability(self, factors: Floats) -> Floats:
-        """The probability of each row's label, once its scores are multiplied by its factor."""
-        odds = np.exp((self.gaps * factors[:, None]).clip(min=-80))
-        return 1 / (1 + np.einsum("ij,ij->i", self.sizes, odds))
+    def odds_against(self, factors: Floats, undoing: float = 0.0) -> Floats:
+        """The odds against each row's label, once its scores are multiplied by its factor."""
+        log_odds = self.gaps * factors[:, None]
+        if undoing:
+            log_odds -= undoing * self.favours
+        return np.einsum("ij,ij->i", self.sizes, np.exp(log_odds.clip(-80, 80)))
 
     def without_best(self) -> "Margins":
         """The margins if the model lacked each row's best class."""
-        return self._replace(gaps=self.gaps[:, 1:] - self.gaps[:, :1], sizes=self.sizes[:, 1:])
+        return self._replace(
+            gaps=self.gaps[:, 1:] - self.gaps[:, :1],
+            sizes=self.sizes[:, 1:],
+            favours=self.favours[:, 1:] - self.favours[:, :1],
+        )
 
 
 def _band_edges(n_classes: int) -> Array:
@@ -83,53 +103,83 @@ def _band_edges(n_classes: int) -> Array:
     return np.append(np.arange(1, first_pooled), pooled.round().astype(int)).clip(max=n_classes)
 
 
-def fit_temperature(margins: Margins, *, by_length: bool) -> Calibration:
-    """The calibration under which the top probability best predicts whether the label is right.
+def ceiling(n_rows: float) -> float:
+    """Laplace's rule of succession: the chance of being right again, after so many times."""
+    return (n_rows + 1) / (n_rows + 2)
 
-    Some new rows will be of no known class. They are imitated by taking rows' true classes away.
+
+def fit_temperature(
+    margins: Margins, n_independent: int, class_factors: Floats | None, *, by_length: bool
+) -> Calibration:
+    """The calibration under which a label's probability best predicts whether it is right.
+
+    The rows are worth as much as `n_independent` ones. `class_factors` are the weights of the
+    classes in training, which the calibration then undoes. Some new rows will be of no known class.
+    They are imitated by taking rows' true classes away.
     """
+    if not margins.importances.any():
+        return Calibration(ceiling=ceiling(n_independent))
+    weights = margins.importances / margins.importances.sum()
+    # As in Platt's scaling, the targets stop short of 0 and 1, so that few rows give no certainty.
+    n_right = n_independent * (weights @ margins.is_right)
+    wrongness = np.where(margins.is_right, 1 - ceiling(n_right), ceiling(n_independent - n_right))
+    n_rivals = max(float(margins.sizes.sum(axis=1).max()), 1.0)
+    unknown = margins.without_best()
+    centre = weights @ np.log(PADDING + margins.lengths)
+
+    # A point holds the logarithm of the scale, the power, and how far class weights are undone.
+    def calibration_at(point: Floats) -> Calibration:
+        log_scale, power, undoing = point.tolist()
+        return Calibration(
+            float(np.exp(log_scale + power * centre)),
+            power,
+            offsets=None if class_factors is None else -undoing * np.log(class_factors),
+        )
+
+    def odds_at(point: Floats, rows: Margins = margins) -> Floats:
+        return rows.odds_against(calibration_at(point).factors(rows.lengths), float(point[2]))
+
+    def log_loss(point: Floats, noise: float = 0.0) -> float:
+        """With `noise`, that share of the labels is wrong however sure the model is."""
+        odds = odds_at(point)
+        right = (1 - noise + noise / n_rivals * odds) / (1 + odds)
+        wrong = (noise + (1 - noise / n_rivals) * odds) / (1 + odds)
+        row_losses = (wrongness - 1) * np.log(right) - wrongness * np.log(wrong.clip(min=1e-35))
+        sureness_if_unknown = 1 / (1 + odds_at(point, unknown))
+        row_losses += _UNKNOWN_CLASS_WEIGHT * margins.is_right * sureness_if_unknown
+        return float(weights @ row_losses + (point[2] - 1) ** 2 / n_independent)
+
+    bounds = [
+        _LOG_SCALE_BOUNDS,
+        _POWER_BOUNDS if by_length else (0.0, 0.0),
+        (0.0, 0.0) if class_factors is None else _UNDOING_BOUNDS,
+    ]
+    power = 0.5 if by_length else 0.0
+    undoing = 0.0 if class_factors is None else 1.0
+    grid = [np.array([log_scale, power, undoing]) for log_scale in np.arange(*_LOG_SCALE_BOUNDS, 2)]
+    point = _least(log_loss, min(grid, key=log_loss), bounds)
+
+    # Errors among the surest rows lower the ceiling. The scale then need not allow for them too.
+    surest_first = np.argsort(odds_at(point), kind="stable")
+    shown = _shown(margins.is_right[surest_first], n_independent * weights[surest_first])
+    noise = max(ceiling(n_right) - shown, 0.0)
+    point = _least(partial(log_loss, noise=noise), point, bounds)
+    return replace(calibration_at(point), ceiling=shown)
+
+
+def _least(
+    loss: Callable[[Floats], float], start: Floats, bounds: list[tuple[float, float]]
+) -> Floats:
+    """The point of least loss. L-BFGS would wake the threads of BLAS, which then spin on a core."""
     from scipy.optimize import minimize
 
-    # As in Platt's scaling, the targets stop short of 0 and 1, so that few rows give no certainty.
-    n_right = np.count_nonzero(margins.is_right)
-    n_wrong = np.count_nonzero(~margins.is_right)
-    targets = np.where(margins.is_right, (n_right + 1) / (n_right + 2), 1 / (n_wrong + 2))
-    centre = float(np.average(np.log(PADDING + margins.lengths), weights=margins.importances))
-    unknown = margins.without_best()
-
-    def calibration_at(point: Floats) -> Calibration:
-        power = float(point[1]) if by_length else 0.0
-        return Calibration(float(np.exp(point[0] + power * centre)), power)
-
-    def brier_score(point: Floats) -> float:
-        factors = calibration_at(point).factors(margins.lengths)
-        errors = (margins.top_probability(factors) - targets) ** 2
-        errors += _UNKNOWN_CLASS_WEIGHT * margins.is_right * unknown.top_probability(factors) ** 2
-        return float(np.average(errors, weights=margins.importances))
-
-    log_scales = np.arange(*_LOG_SCALE_BOUNDS, 2)
-    if by_length:
-        grid = [np.array([log_scale, 0.5]) for log_scale in log_scales]
-        bounds = [_LOG_SCALE_BOUNDS, _POWER_BOUNDS]
-    else:
-        grid = [np.array([log_scale]) for log_scale in log_scales]
-        bounds = [_LOG_SCALE_BOUNDS]
-    start = min(grid, key=brier_score)
-    best = minimize(brier_score, start, method="L-BFGS-B", bounds=bounds, tol=1e-9)
-    return calibration_at(best.x)
+    return minimize(loss, start, method="TNC", bounds=bounds, tol=1e-9).x
 
 
-def with_trust(calibration: Calibration, variety: Variety, *, are_texts: bool) -> Calibration:
-    """The calibration, with less trust in rows that have far less variety than these."""
-    types, tokens = variety
-    is_often_blank = np.mean(types == 0) >= _OFTEN_BLANK
-    calibration = replace(calibration, fewest=float(is_often_blank))
-    is_long = tokens >= 2
-    if not are_texts or not is_long.any():
-        return calibration
-    growth = np.quantile(np.log(types[is_long]) / np.log(tokens[is_long]), _REPETITIVE_SHARE)
-    usual = np.median(types[is_long])
-    return replace(calibration, usual=float(usual), growth=min(float(growth), 1.0))
+def _shown(is_right: Array, sizes: Floats) -> float:
+    """The best rate of being right, by Laplace's rule, among the first rows for any number."""
+    rates = ((sizes * is_right).cumsum() + 1) / (sizes.cumsum() + 2)
+    return max(float(rates.max()), ceiling(1))
 
 
 def fit_rank_confidence(features: Floats, is_right: Array, weights: Floats) -> RankConfidence:
@@ -164,7 +214,7 @@ def losses(margins: Margins, *, by_length: bool) -> Floats:
 
     def row_losses(log_scale: float) -> Floats:
         factors = length_factors * np.exp(log_scale)
-        top = rough.top_probability(factors.astype(np.float32))
+        top = 1 / (1 + rough.odds_against(factors.astype(np.float32)))
         return -np.log(_PROBABILITY_FLOOR + np.exp(margins.true_gaps * factors) * top)
 
     def total_loss(log_scale: float) -> float:

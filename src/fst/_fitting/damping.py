@@ -7,8 +7,9 @@ import numpy as np
 from fst import _defaults
 from fst._data.counts import ClassCounts
 from fst._fitting.training_data import TrainingData
-from fst._models.scaling import Scaling
+from fst._models.scaling import Damping, Scaling, least_of_rows
 from fst._util.checks import MAX_COUNT
+from fst._util.sparse import tidy
 from fst._util.types import Floats
 
 
@@ -17,15 +18,19 @@ def damped(data: TrainingData, scaling: Scaling) -> TrainingData:
 
     Counts do not say how a cell's tokens are spread over its rows, so each row gets the mean.
     """
-    if scaling.damping == "none" and scaling.unit == 1:
+    if scaling.keeps_counts:
         return data
     data = replace(data, is_damped=scaling.damping != "none")
     if data.rows is not None:
         rows = replace(data.rows, X=scaling.damped(data.rows.X))
         return replace(data, counts=data.counted(rows), rows=rows)
     counts = data.counts
-    tokens = counts.packed.presence * scaling.damp(_means(counts))
-    cells = counts.packed._replace(tokens=tokens)
+    means = _means(counts)
+    if scaling.target_sum is not None:
+        classes = counts.packed.classes
+        means = means / counts.lengths[classes].clip(min=1e-300)
+        means *= counts.rows[classes] * scaling.target_sum
+    cells = counts.packed._replace(tokens=counts.packed.presence * scaling.damp(means))
     sample = counts.sample
     if sample is not None:
         sample = replace(sample, X=scaling.damped(sample.X))
@@ -33,17 +38,40 @@ def damped(data: TrainingData, scaling: Scaling) -> TrainingData:
     return replace(data, counts=counts)
 
 
+def normalizing(data: TrainingData, damping: Damping = "log", unit: float = 1.0) -> Scaling:
+    """The scaling under which a row means the same in any units, and a text however often repeated.
+
+    A table's rows are scaled to their median sum. Its `unit` is a multiple of the value that is
+    then the least in a typical row, which for counts is 1.
+    """
+    if data.vocabulary.terms:
+        return Scaling(damping, unit, by_rarest=True)
+    counts = data.counts
+    if not counts.lengths.any():
+        return Scaling(damping, unit)
+    target_sum = counts.lengths.sum() / counts.rows.sum()
+    least = low_value(counts)
+    if data.has_rows:
+        rows = data.sampled()
+        X = tidy(rows.X)
+        sums = X.sum(axis=1)
+        is_used = (sums > 0) & (rows.weights > 0)
+        if is_used.any():
+            target_sum = np.median(sums[is_used])
+            least = np.median(least_of_rows(X)[is_used] / sums[is_used]) * target_sum
+    least = max(least, target_sum / MAX_COUNT, 1e-300)
+    return Scaling(damping, float(unit * least), target_sum=float(target_sum))
+
+
 def low_value(counts: ClassCounts) -> float:
     """A value that is low among those that are not 0. For words and k-mers it is 1."""
+    if counts.vocabulary.terms:
+        return 1.0
     means = _means(counts)
-    if counts.vocabulary.terms or not means.any():
+    if not means.any():
         return 1.0
     low = np.quantile(means[means > 0], _defaults.LOW_QUANTILE, method="lower")
     return float(low.clip(1 / MAX_COUNT))
-
-
-def log_scaling(counts: ClassCounts) -> Scaling:
-    return Scaling("log", low_value(counts))
 
 
 def whole_scaling(counts: ClassCounts) -> Scaling:

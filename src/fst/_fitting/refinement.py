@@ -3,8 +3,8 @@
 docs/formulas.md has the formulas, and `fstcore.refinement` the fit.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,17 +14,17 @@ from fst._data.terms import PREFIX
 from fst._fitting.training_data import Rows, TrainingData
 from fst._models.model import Model
 from fst._models.naive_bayes import CountTable
-from fst._models.scaling import PADDING, Scaling, per_length
-from fst._util import sparse
+from fst._models.scaling import PADDING, Scaling
+from fst._util import cached_property, sparse
 from fst._util.sparse import tidy
 from fst._util.threads import run, thread_count
-from fst._util.types import Floats, Sparse
+from fst._util.types import Array, Floats, Sparse
 from fstcore import refinement
 
 MOST_PASSES = 100
 LEAST_WEIGHT = 0.03
 """A correction is dropped below this size, unless its class holds its feature."""
-SUBSTRING_EMPHASIS = 0.25
+SUBSTRING_EMPHASIS = 0.125
 """A word has emphasis 1. It has many substrings, which would otherwise outvote it."""
 _USUAL_PASSES = 20
 """It serves to estimate the work, and so the number of threads."""
@@ -39,7 +39,14 @@ class Correction(NamedTuple):
 class Refiner:
     """Makes refined models, for any settings, of training data that `scaling` has damped."""
 
-    def __init__(self, training: TrainingData, scaling: Scaling) -> None:
+    def __init__(
+        self,
+        training: TrainingData,
+        scaling: Scaling,
+        advance: Callable[[float], None] | None = None,
+    ) -> None:
+        """`advance` is told of each share of a fit that is done."""
+        self._advance = advance
         self._scaling = scaling
         self._training = training
         self._table = CountTable.of(training.counts, binary=False)
@@ -87,11 +94,15 @@ class Refiner:
         problem, n_entries = self._problem
         tolerance = _defaults.tolerance(n_rows=problem.n_rows)
         blocks = range(0, self._n_fitted, refinement.BLOCK)
-        parts = run(
-            lambda first: problem.fit(first, 1 / penalty, tolerance, MOST_PASSES, LEAST_WEIGHT),
-            blocks,
-            thread_count(self._training.n_jobs, _USUAL_PASSES * n_entries * len(blocks)),
-        )
+
+        def fit_block(first: int) -> tuple[Array, ...]:
+            block = problem.fit(first, 1 / penalty, tolerance, MOST_PASSES, LEAST_WEIGHT)
+            if self._advance:
+                self._advance(1 / len(blocks))
+            return block
+
+        threads = thread_count(self._training.n_jobs, _USUAL_PASSES * n_entries * len(blocks))
+        parts = run(fit_block, blocks, threads)
         features, classes, values, intercepts = map(np.concatenate, zip(*parts, strict=True))
         if self._n_fitted < len(self.classes):
             features = np.tile(features, 2)
@@ -106,12 +117,7 @@ class Refiner:
     def _problem(self) -> tuple[refinement.Problem, int]:
         """The kernel's problem, and the number of entries in its rows."""
         rows = self._rows_with_weight()
-        X = per_length(rows.X)
-        indices = np.zeros(X.nnz + refinement.SPARE, np.int32)
-        indices[: X.nnz] = X.indices
-        values = np.zeros(X.nnz + refinement.SPARE, np.float32)
-        values[: X.nnz] = X.data
-
+        X = rows.X
         if rows.multilabels:
             code_indptr = rows.multilabels.marks.indptr
             codes = rows.multilabels.marks.indices.astype(np.int32)
@@ -124,8 +130,9 @@ class Refiner:
         table = self._table
         problem = refinement.Problem(
             X.indptr.astype(np.int64),
-            indices,
-            values,
+            X.indices.astype(np.int32, copy=False),
+            X.data,
+            PADDING,
             code_indptr.astype(np.int64),
             codes,
             weights,

@@ -11,9 +11,7 @@ from fst._fitting.training_data import Rows, TrainingData
 from fst._util import sparse
 from fst._util.checks import whole_number
 from fst._util.messages import counted, listed, option, spelled, warn
-from fst._util.sparse import without_empty_columns
 from fst._util.types import Array, Floats, Ints, Sparse
-from fstcore import hashing
 
 
 def splits(cv: Any, rows: Rows, classes: Array) -> Iterator[tuple[Ints, Ints]]:
@@ -54,46 +52,6 @@ def splits(cv: Any, rows: Rows, classes: Array) -> Iterator[tuple[Ints, Ints]]:
         yield train, test
     if pair is None:
         raise ValueError("cv gave no folds; a generator of folds can be used only once")
-
-
-def with_copies(training: TrainingData, texts: list[str] | None = None) -> TrainingData:
-    """The data with its rows as CSR, and marked where they are equal, or where their `texts` are.
-
-    Empty rows stay apart. So do the rows of a class that has only one distinct row, which could
-    otherwise never be both learned and tested.
-    """
-    training = training.by_rows()
-    rows = training.rows
-    if rows is None or rows.groups is not None:
-        return training
-    n_rows = len(rows.codes)
-    keys, is_empty = _row_keys(rows.X) if texts is None else _text_keys(texts)
-    _, first_rows, key_codes = np.unique(keys, return_index=True, return_inverse=True)
-    class_key_pairs = np.unique(rows.codes.astype(np.int64) * n_rows + key_codes)
-    n_distinct_by_class = np.bincount(class_key_pairs // n_rows)
-    stays_apart = is_empty | (n_distinct_by_class[rows.codes] == 1)
-    copies = np.where(stays_apart, np.arange(n_rows), first_rows[key_codes])
-    if np.array_equal(copies, np.arange(n_rows)):
-        return training
-    return replace(training, rows=replace(rows, copies=copies.astype(np.int32)))
-
-
-def _row_keys(X: Sparse) -> tuple[Array, Array]:
-    """A hash of each row, and whether the row is empty."""
-    _, X = without_empty_columns(X)
-    n_rows, n_features = X.shape
-    features = np.arange(n_features, dtype=np.uint64)
-    labels = np.zeros(n_rows, np.uint64)
-    keys = hashing.of_rows(X.indptr, X.indices, X.data, features, labels, np.ones(n_rows))
-    return keys, X.sum(axis=1) == 0
-
-
-def _text_keys(texts: list[str]) -> tuple[Array, Array]:
-    """A number for each text, whatever its case and spacing, and whether the text is empty."""
-    numbers = {"": 0}
-    normalised = (" ".join(text.lower().split()) for text in texts)
-    keys = np.array([numbers.setdefault(text, len(numbers)) for text in normalised])
-    return keys, keys == 0
 
 
 def check_groups(training: TrainingData, least: Any = 2) -> None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fst._data.cells import Cells, gather_cells
 from fst._data.counts import ClassCounts, subtract
 from fst._data.dataset import Dataset
 from fst._data.inputs import as_dataset
@@ -19,7 +20,7 @@ from fst._data.labels import (
     separated,
     unused_separator,
 )
-from fst._data.lineages import commonest_spellings
+from fst._data.lineages import usual_spellings
 from fst._data.sample import Sample, draw
 from fst._data.vocabulary import Vocabulary
 from fst._models.naive_bayes import Bernoulli, Multinomial, Rule
@@ -29,9 +30,10 @@ from fst._util.checks import (
     as_rows,
     as_weights,
     by_label,
+    check_entries,
 )
 from fst._util.messages import option, spelled
-from fst._util.sparse import take_columns
+from fst._util.sparse import csr, take_columns, tidy
 from fst._util.types import Array, Codes, Floats, Ints, Matrix
 
 
@@ -50,7 +52,7 @@ class Rows:
     """In a sample, for how many rows of its weight each one stands."""
     groups: Codes | None = None
     copies: Codes | None = None
-    """Equal for equal rows, which folds keep together unless there are `groups`."""
+    """Equal for copies and near-copies, which folds keep together unless there are `groups`."""
     multilabels: MultiLabels | None = None
     """The labels of multi-label rows. A row's code is then that of its rarest label."""
     texts: Array | None = None
@@ -102,6 +104,8 @@ class TrainingData:
     n_jobs: int | None
     balance: Balance | None = None
     is_damped: bool = False
+    notes: tuple[str, ...] = ()
+    """What the user should know of these rows, in judging a model of them."""
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -138,20 +142,27 @@ class TrainingData:
 
     def _by_lineage(self, ranks: str) -> "TrainingData":
         """The data, with one class for all the spellings of a lineage."""
-        classes = self.counts.classes
-        usual = commonest_spellings(classes, self.counts.rows, ranks)
-        unusual = np.flatnonzero(usual != np.arange(len(classes)))
-        if not len(unusual):
+        counts = self.counts
+        spellings = usual_spellings(counts.classes, counts.rows, ranks)
+        if np.array_equal(spellings, counts.classes):
             return self
-        if self.rows is None:
-            labels = classes.tolist()
-            one = spelled(labels[usual[unusual[0]]])
-            other = spelled(labels[unusual[0]])
-            raise ValueError(f"{one!r} and {other!r} are one lineage; spell it one way throughout")
-        kept, codes = np.unique(usual, return_inverse=True)
-        rows = replace(self.rows, codes=codes.astype(np.int32)[self.rows.codes])
-        counts = _counted(rows, classes[kept], self.vocabulary, self.n_jobs)
-        return replace(self, counts=counts, rows=rows)
+        classes, places = np.unique(spellings, return_inverse=True)
+        codes = places.astype(np.int32)
+        cells = counts.packed
+        held, joined = gather_cells(
+            counts.packed_features[cells.features()],
+            codes[cells.classes],
+            cells.tokens,
+            cells.presence,
+            (len(classes), counts.n_features),
+        )
+        sample = counts.sample and replace(counts.sample, codes=codes[counts.sample.codes])
+        sizes = np.bincount(codes, counts.rows).astype(np.float64)
+        return replace(
+            self,
+            counts=ClassCounts(classes, sizes, joined, self.vocabulary, held, sample),
+            rows=self.rows and replace(self.rows, codes=codes[self.rows.codes]),
+        )
 
     def for_search(self) -> "TrainingData":
         """The data with one label a row. Rare labels weigh a little more, and so get terms."""
@@ -263,8 +274,25 @@ def _rows_of(sample: Sample, counts: ClassCounts) -> Rows:
 
 
 def _counted(rows: Rows, classes: Array, vocabulary: Vocabulary, n_jobs: int | None) -> ClassCounts:
-    rows = rows.one_label_each()
-    return ClassCounts.of_rows(rows.X, classes, rows.codes, rows.weights, vocabulary, n_jobs)
+    if rows.multilabels is None:
+        return ClassCounts.of_rows(rows.X, classes, rows.codes, rows.weights, vocabulary, n_jobs)
+    # A product counts each row for each of its labels, and makes no copies of it.
+    check_entries(rows.X)
+    at, codes = rows.multilabels.pairs()
+    weights = rows.weights[at]
+    labelling = sparse.csr_array((weights, (at, codes)), (len(rows.codes), len(classes)))
+    X = tidy(rows.X)
+    # The imaginary parts count the rows that hold a feature, so both sums get the same cells.
+    both = csr(X.data + 1j, X.indices, X.indptr, X.shape[1])
+    sums = sparse.csr_array(both.T @ labelling).sorted_indices()
+    cells = Cells(
+        sums.indptr.astype(np.int64),
+        sums.indices.astype(np.int32, copy=False),
+        sums.data.real.copy(),
+        sums.data.imag.copy(),
+    )
+    sizes = np.bincount(codes, weights, len(classes)).astype(np.float64)
+    return ClassCounts(classes, sizes, cells, vocabulary)
 
 
 def _without_sampled(counts: ClassCounts, kept: Ints) -> ClassCounts:
@@ -300,7 +328,7 @@ def class_factors(class_weight: Any, counts: ClassCounts) -> Floats:
     return factors.astype(np.float64)
 
 
-def for_part(class_weight: Any, part: ClassCounts) -> Any:
+def for_classes_of(class_weight: Any, part: ClassCounts) -> Any:
     """`class_weight` for some of the rows, which may lack a class that it names."""
     if not hasattr(class_weight, "items"):
         return class_weight
@@ -332,12 +360,12 @@ def as_training_data(
     else:
         classes, codes = as_labels(y, n_rows)
     weights = as_weights(source.sample_weight, n_rows)
-    groups = _group_codes(source.groups, n_rows)
+    groups = group_codes(source.groups, n_rows)
     rows = Rows(X, codes, weights, groups=groups, multilabels=multilabels)
     return TrainingData(_counted(rows, classes, source.vocabulary, n_jobs), rows, n_jobs)
 
 
-def _group_codes(groups: Any, n_rows: int) -> Codes | None:
+def group_codes(groups: Any, n_rows: int) -> Codes | None:
     if groups is None:
         return None
     if np.shape(groups) != (n_rows,):

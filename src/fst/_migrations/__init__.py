@@ -24,7 +24,9 @@ def document_content(content: State, kind: str, version: int) -> State:
         for holder in (content, content.get("counts")):
             if isinstance(holder, dict) and holder.get("text_column") is not None:
                 holder["text_columns"] = [holder["text_column"]]
-    if version <= 2:
+    if isinstance(content.get("validation"), dict):
+        content["validation"] = report_state(content["validation"])
+    if version <= 3:
         selection = content if kind == "selection" else content.get("selection")
         if isinstance(selection, dict) and isinstance(selection.get("report"), dict):
             selection["report"] = report_state(selection["report"])
@@ -32,26 +34,27 @@ def document_content(content: State, kind: str, version: int) -> State:
 
 
 def calibration_values(values: list[float]) -> list[float]:
-    """Release 1.1 had only the scale and the power, and trusted every row."""
-    return [*values, 1.0, 0.0, 1.0] if len(values) == 2 else values
+    """Release 1.1 had only the scale and the power, and release 1.2 had no ceiling."""
+    if len(values) == 2:
+        values = [*values, 1.0, 0.0, 1.0]
+    return [*values, 1.0] if len(values) == 5 else values
 
 
 # Pickles
 
 
 def terms_state(state: State) -> State:
+    """Until release 1.3 no letter was replaced, and a gap broke a k-mer."""
     if "keeps_marks" in state:
-        return state
+        return {"replaces": False} | state
     # Release 1.0 had scikit-learn's token pattern, and no release had another or kept capitals.
-    keeps_marks = state.get("pattern") is None
-    if "kinds" in state:
-        return {
-            "kinds": state["kinds"],
-            "normalizes": state["normalizes"],
-            "keeps_marks": keeps_marks,
-        }
     kind = state.get("kind", "words"), state.get("shortest", 1), state.get("longest", 1)
-    return {"kinds": [kind], "normalizes": False, "keeps_marks": keeps_marks}
+    return {
+        "kinds": state.get("kinds", [kind]),
+        "normalizes": state.get("normalizes", False),
+        "keeps_marks": state.get("pattern") is None,
+        "replaces": False,
+    }
 
 
 def dataset_state(state: State) -> State:
@@ -84,8 +87,12 @@ def subsets_state(state: State) -> State:
     return _without_underscore(state, "_log", "_ends")
 
 
+def evaluation_state(state: State) -> State:
+    return {"groups": []} | state
+
+
 def report_state(state: State) -> State:
-    """Until release 1.2, every row got exactly one label."""
+    """Until release 1.2 every row got exactly one label, and until 1.3 there was no AUC."""
     earlier: State = {
         "micro_f1": state.get("accuracy"),
         "precision": state.get("accuracy"),
@@ -94,6 +101,8 @@ def report_state(state: State) -> State:
         "curve": [],
         "ranks": [],
         "several_labels": False,
+        "auc": None,
+        "confusions": [],
     }
     return earlier | state
 
@@ -109,6 +118,8 @@ def _taken_model(state: State) -> State:
         "scaling": either["scaling"],
         "naive_bayes": bayes,
         "weights": refined,
+        "blank": None,
+        "offsets": None,
         "calibration": either["temperature"] and calibration_values(list(either["temperature"])),
         "decision": state.pop("_decision", None),
         "columns": state.pop("_columns", ()),

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from fst._data.lineages import Tree
-from fst._util import data_frame, sparse
+from fst._util import cached_property, data_frame, sparse
 from fst._util.types import Array, Codes, Floats
 from fstcore import linear
 
@@ -57,7 +56,7 @@ class Decision:
 
     def confidences(self, best: Codes, probabilities: Floats) -> Floats:
         """`Prediction.confidences`, as far as the probabilities tell."""
-        return probabilities.max(axis=1)[:, None]
+        return np.take_along_axis(probabilities, best[:, None], axis=1)
 
     def depths(self, prediction: Prediction) -> Array:
         """How many ranks of each row pass the threshold."""
@@ -233,11 +232,11 @@ def ramp(x: Floats) -> Floats:
     return np.log1p(np.expm1(2 * REACH) * sigmoid(x - REACH)) / (2 * REACH)
 
 
-def multilabel_output(scores: Floats, output: int) -> Floats:
+def multilabel_output(scores: Floats, output: int, ceiling: float) -> Floats:
     """Each label's own probability, its logarithm, or for `linear.SCORES` its log odds."""
-    probabilities = ramp(scores + SILENCE)
+    probabilities = ceiling * ramp(scores + SILENCE)
     if output == linear.PROBA:
         return probabilities
     if output == linear.LOG_PROBA:
         return np.log(probabilities)
-    return np.log(probabilities) - np.log(ramp(-scores - SILENCE))
+    return np.log(probabilities) - np.log(1 - ceiling + ceiling * ramp(-scores - SILENCE))

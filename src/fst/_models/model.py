@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -23,8 +22,9 @@ from fst._models.naive_bayes import NaiveBayes, Rule, Smoothing
 from fst._models.report import Report
 from fst._models.scaling import Calibration, Scaling, Variety
 from fst._models.selection import Selection
-from fst._models.text_scoring import TextScorers, blank_term
+from fst._models.text_scoring import Scored, TextScorers, blank_term
 from fst._models.weights import CellIndex, Weights, log_softmax
+from fst._util import cached_property
 from fst._util.checks import check_entries
 from fst._util.sparse import csr, issparse
 from fst._util.types import Array, Codes, Floats, Ints, Matrix
@@ -44,6 +44,17 @@ class InputColumns(NamedTuple):
     """Whether the input was a data frame with names, so that later input should have them too."""
     numbers: Ints | None = None
     """The headings of a data frame, where they were whole numbers instead."""
+    are_shown: bool = False
+    """Whether the estimator's attributes describe all these columns, as scikit-learn expects."""
+    names: Array | None = None
+    """The names of all the columns, if they are shown, and had names, and some were dropped."""
+
+
+class BlankAnswer(NamedTuple):
+    """The answer for a row without any term of the model, of which the weights can say nothing."""
+
+    best: int
+    probabilities: Floats
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -64,6 +75,7 @@ class Model:
     refined_totals: Floats | None = None
     """A refined model keeps no counts, and has these two instead. See `weights` and `totals`."""
     calibration: Calibration | None = None
+    blank: BlankAnswer | None = None
     decision: Decision
     columns: InputColumns = field(default_factory=InputColumns)
 
@@ -124,10 +136,14 @@ class Model:
         assert self.refined_totals is not None
         return self.refined_totals
 
+    @property
+    def is_multilabel(self) -> bool:
+        return isinstance(self.decision, MultiLabelDecision)
+
     def calibrated(self, calibration: Calibration | None, decision: Decision) -> Self:
         """This model, which has neither yet, with a calibration and a decision."""
         model = replace(self, calibration=calibration, decision=decision.for_classes(self.classes))
-        if calibration is None or calibration.offsets is None:
+        if calibration is None or calibration.offsets is None or not model.is_multilabel:
             return model
         weights = replace(self.weights, intercepts=self.weights.intercepts + calibration.offsets)
         return replace(
@@ -139,15 +155,13 @@ class Model:
     def labels(self, X: Any, n_jobs: int | None, index: Any = None) -> Any:
         """What a classifier's `predict` gives. A frame of labels gets the `index`."""
         if self.decision.is_argmax:
-            return self.classes[self.scores(X, linear.LABELS, n_jobs)[0]]
+            return self.classes[self.answers(X, linear.LABELS, n_jobs)[0]]
         predictions = (self.predict(block, n_jobs) for _, block in self.blocks(X))
         return self.decision.joined_labels(predictions, index)
 
     def by_class(self, X: Any, output: int, n_jobs: int | None) -> Floats:
         """What a classifier's `predict_proba` and its kin give: rows x classes."""
-        if isinstance(self.decision, MultiLabelDecision):
-            return multilabel_output(self.scores(X, linear.SCORES, n_jobs)[1], output)
-        return self.scores(X, output, n_jobs)[1]
+        return self.answers(X, output, n_jobs)[1]
 
     def predict(self, X: Any, n_jobs: int | None, *, labels_only: bool = False) -> Prediction:
         """All that the decision needs, for one of the `blocks`.
@@ -156,16 +170,41 @@ class Model:
         """
         decision = self.decision
         if labels_only and decision.is_argmax:
-            best, nothing, n_blank = self._scores_and_blanks(X, linear.LABELS, n_jobs)
-            return Prediction(best, nothing, np.ones((len(best), 1)), n_blank)
+            best, nothing, blanks = self.answers(X, linear.LABELS, n_jobs, finds_blanks=True)
+            return Prediction(best, nothing, np.ones((len(best), 1)), len(blanks))
         if isinstance(decision, LineageDecision) and decision.rank_confidence:
             return self._predict_reads(self.counted(X, n_jobs), decision, n_jobs)
-        if isinstance(decision, MultiLabelDecision):
-            best, scores, n_blank = self._scores_and_blanks(X, linear.SCORES, n_jobs)
-            probabilities = multilabel_output(scores, linear.PROBA)
+        best, probabilities, blanks = self.answers(X, linear.PROBA, n_jobs, finds_blanks=True)
+        confidences = decision.confidences(best, probabilities)
+        return Prediction(best, probabilities, confidences, len(blanks))
+
+    def answers(
+        self, X: Any, output: int, n_jobs: int | None, *, finds_blanks: bool = False
+    ) -> Scored:
+        """The labels and an `output`, with all of the calibration and the `blank` answer."""
+        calibration = self.calibration
+        finds_blanks = finds_blanks or self.blank is not None
+        if self.is_multilabel:
+            assert calibration
+            best, scores, blanks = self.scores(X, linear.SCORES, n_jobs, finds_blanks)
+            values = multilabel_output(scores, output, calibration.ceiling)
+        elif output != linear.LABELS and calibration and calibration.adjusts:
+            best, probabilities, blanks = self.scores(X, linear.PROBA, n_jobs, finds_blanks)
+            values = self._as_output(calibration.adjusted(probabilities), output)
         else:
-            best, probabilities, n_blank = self._scores_and_blanks(X, linear.PROBA, n_jobs)
-        return Prediction(best, probabilities, decision.confidences(best, probabilities), n_blank)
+            best, values, blanks = self.scores(X, output, n_jobs, finds_blanks)
+        if blanks and self.blank:
+            best[blanks] = self.blank.best
+            if output != linear.LABELS:
+                values[blanks] = self._as_output(self.blank.probabilities, output)
+        return best, values, blanks
+
+    def _as_output(self, probabilities: Floats, output: int) -> Floats:
+        if output == linear.PROBA:
+            return probabilities
+        if output == linear.SCORES and self.is_multilabel:
+            return np.log(probabilities) - np.log1p(-probabilities)
+        return np.log(probabilities)
 
     def blocks(self, X: Any) -> Iterator[tuple[slice, Any]]:
         """X in parts whose scores take little memory, each with the slice of its rows."""
@@ -178,21 +217,22 @@ class Model:
 
     # Scores
 
-    def scores(self, X: Any, output: int, n_jobs: int | None) -> tuple[Codes, Floats]:
-        """The best class of each row, and the `output` of the calibrated scores."""
-        if isinstance(X, list):
-            if self._text_scorers:
-                return self._text_scorers.score(X, output, n_jobs)[:2]
-            X = self.counted(X, n_jobs)
+    def scores(self, X: Any, output: int, n_jobs: int | None, finds_blanks: bool = False) -> Scored:
+        """The labels and an `output` of the weights, at the calibration's temperature."""
+        if isinstance(X, list) and self._text_scorers:
+            return self._text_scorers.score(X, output, n_jobs)
+        X = self.counted(X, n_jobs)
         if self.calibration is None or output == linear.LABELS:
-            return self.uncalibrated_scores(X, output, n_jobs)
-        before_softmax = linear.SCORES if output == linear.SCORES else linear.LOG_PROBA
-        best, scores = self.uncalibrated_scores(X, before_softmax, n_jobs)
-        scores *= self.factors(X)[:, None]
-        if output == linear.SCORES:
-            return best, scores
-        log_probabilities = log_softmax(scores)
-        return best, np.exp(log_probabilities) if output == linear.PROBA else log_probabilities
+            best, values = self.uncalibrated_scores(X, output, n_jobs)
+        else:
+            before_softmax = linear.SCORES if output == linear.SCORES else linear.LOG_PROBA
+            best, values = self.uncalibrated_scores(X, before_softmax, n_jobs)
+            values *= self.factors(X)[:, None]
+            if output != linear.SCORES:
+                values = log_softmax(values)
+            if output == linear.PROBA:
+                values = np.exp(values)
+        return best, values, np.flatnonzero(self.is_blank(X)).tolist() if finds_blanks else []
 
     def uncalibrated_scores(
         self, X: Matrix, output: int, n_jobs: int | None
@@ -209,11 +249,23 @@ class Model:
         if self.calibration is None:
             return np.ones(X.shape[0])
         lengths = self.lengths(X) if self.calibration.power else np.zeros(())
-        return self.calibration.factors(lengths) * self.calibration.trust(self.variety(X))
+        return self.calibration.factors(lengths) * self._trust(X)
+
+    def _trust(self, X: Matrix) -> Floats:
+        assert self.calibration
+        if self.calibration.growth == 0 and self.calibration.fewest == 1:
+            return np.ones(X.shape[0])
+        return self.calibration.trust(self.variety(X))
 
     def lengths(self, X: Matrix) -> Floats:
         """The sum of each checked row's damped counts."""
         return self.scaling.damped(X).sum(axis=1)
+
+    def is_blank(self, X: Matrix) -> Array:
+        """Whether each checked row lacks every informative term."""
+        if self.scaling.threshold is None:
+            return X @ self.informative == 0
+        return self.variety(X).types == 0
 
     def variety(self, X: Matrix) -> Variety:
         """How many informative terms each checked row has."""
@@ -260,29 +312,22 @@ class Model:
         calibration = self.calibration or Calibration()
         return TextScorers(self.weights, self.vocabulary, self.scaling, calibration)
 
-    def _scores_and_blanks(
-        self, X: Any, output: int, n_jobs: int | None
-    ) -> tuple[Codes, Floats, int]:
-        """`scores`, and the number of rows without any term of the model."""
-        if isinstance(X, list) and self._text_scorers:
-            return self._text_scorers.score(X, output, n_jobs)
-        X = self.counted(X, n_jobs)
-        best, values = self.scores(X, output, n_jobs)
-        return best, values, int((self.variety(X).types == 0).sum())
-
     def _predict_reads(
         self, X: Matrix, decision: LineageDecision, n_jobs: int | None
     ) -> Prediction:
         assert self.calibration
         assert decision.rank_confidence
         best, scores = self.uncalibrated_scores(X, linear.SCORES, n_jobs)
-        variety = self.variety(X)
-        confidences = decision.rank_confidence.of(
-            self.rank_features(X, best, scores, decision.tree)
-        )
-        confidences *= self.calibration.trust(variety)[:, None]
+        features = self.rank_features(X, best, scores, decision.tree)
+        confidences = decision.rank_confidence.of(features)
+        confidences *= self.calibration.ceiling * self._trust(X)[:, None]
         probabilities = np.exp(log_softmax(scores * self.factors(X)[:, None]))
-        return Prediction(best, probabilities, confidences, int((variety.types == 0).sum()))
+        probabilities = self.calibration.adjusted(probabilities)
+        is_blank = self.is_blank(X)
+        if self.blank:
+            best[is_blank], probabilities[is_blank] = self.blank
+            confidences[is_blank] = 0
+        return Prediction(best, probabilities, confidences, int(is_blank.sum()))
 
     # Storing
 
@@ -307,6 +352,8 @@ class Model:
             "naive_bayes": self.naive_bayes and self.naive_bayes.state(),
             "weights": None if self.naive_bayes else self.weight_arrays(),
             "calibration": self.calibration and tuple(self.calibration.values().values()),
+            "offsets": self.calibration and self.calibration.offsets,
+            "blank": self.blank and tuple(self.blank),
             "decision": self.decision.state(),
             "columns": tuple(self.columns),
             "settings": self.settings,
@@ -325,9 +372,11 @@ class Model:
         else:
             vocabulary = Vocabulary.restored(state["vocabulary"])
             model = cls.of_weights(vocabulary, state["classes"], scaling, state["weights"])
+        calibration = state["calibration"] and Calibration(*state["calibration"])
         return replace(
             model,
-            calibration=state["calibration"] and Calibration(*state["calibration"]),
+            calibration=calibration and replace(calibration, offsets=state["offsets"]),
+            blank=state["blank"] and BlankAnswer(*state["blank"]),
             decision=restored_decision(model.classes, state["decision"]),
             columns=InputColumns(*state["columns"]),
             settings=state["settings"],

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from fst._data.cells import less
 from fst._data.counts import ClassCounts, require_something
 from fst._models.scaling import Scaling
 from fst._models.weights import CellIndex, Weights, smoothed_log
+from fst._util import cached_property
 from fst._util.checks import MAX_COUNT, by_label, flag, positive_number
 from fst._util.types import Array, Floats
 

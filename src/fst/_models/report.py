@@ -4,10 +4,13 @@ import math
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
+import numpy as np
+
 from fst._migrations import report_state
 from fst._util import data_frame, public
 from fst._util.files import PathLike
 from fst._util.messages import counted
+from fst._util.types import Array
 
 
 @public
@@ -44,6 +47,11 @@ class Report:
     per_class : list of dict
         For each class that occurs or is predicted: "class", "precision", "recall", "f1", "rows",
         and "confused_with", the wrong label that its rows get most often, or None.
+    auc : float or None
+        For two classes that both occur: the area under the ROC curve.
+    confusions : list of dict
+        For each pair that occurs: the true "class", the "predicted" one, and their "rows".
+        `confusion_matrix` has them as a table. With several labels a row, it is empty.
     calibration_error : float
         The mean gap between how sure the classifier is and how often it is right, over `bins`.
     bins : list of dict
@@ -77,6 +85,21 @@ class Report:
     curve: list[dict[str, float]] = field(default_factory=list)
     ranks: list[dict[str, float]] = field(default_factory=list)
     several_labels: bool = False
+    auc: float | None = None
+    confusions: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def confusion_matrix(self) -> Array:
+        """The rows by true class (down) and predicted class (across), both as in `per_class`."""
+        if not self.confusions:
+            cause = "rows have several labels" if self.several_labels else "it is of an old release"
+            raise AttributeError(f"this report has no confusion matrix, as {cause}")
+        places = {entry["class"]: place for place, entry in enumerate(self.per_class)}
+        rows = np.array([entry["rows"] for entry in self.confusions])
+        matrix = np.zeros((len(places), len(places)), rows.dtype)
+        truth = [places[entry["class"]] for entry in self.confusions]
+        matrix[truth, [places[entry["predicted"]] for entry in self.confusions]] = rows
+        return matrix
 
     def to_frame(self) -> Any:
         """`per_class` as a pandas data frame, with a row for each class.

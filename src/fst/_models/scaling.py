@@ -15,8 +15,6 @@ Damping: TypeAlias = Literal["log", "presence", "none"]
 DAMPINGS = get_args(Damping)
 PADDING = 2
 """Added to a row's length, so that a row with few terms is not blown up."""
-
-
 LEAST_TRUST = 1e-3
 
 
@@ -34,6 +32,15 @@ class Scaling:
     """Whether a damped row is divided by the square root of its padded sum."""
     threshold: float | None = None
     """If set, presence means a value above this, and values may be negative."""
+    target_sum: float | None = None
+    """If set, a row is first scaled to this sum, so that its units and its depth do not count."""
+    by_rarest: bool = False
+    """Whether a row is first divided by its least count, so that a repeated text counts once."""
+
+    @property
+    def keeps_counts(self) -> bool:
+        """Whether `damped` changes no value."""
+        return self.damping == "none" and self.unit == 1 and not self._normalizes
 
     @property
     def binary(self) -> bool:
@@ -42,7 +49,7 @@ class Scaling:
 
     def for_kernels(self, X: Matrix) -> Matrix:
         """All of the scaling of ``as_matrix(X)`` that `binary` kernels do not do themselves."""
-        if self.by_length or self.damping == "log" or self.unit != 1:
+        if self.by_length or not (self.binary or self.keeps_counts):
             check_entries(X)
             return self.values(X)
         if self.threshold is None:
@@ -57,15 +64,30 @@ class Scaling:
     def damped(self, X: Matrix) -> Sparse:
         """Checked rows as float64 CSR, without duplicates or stored zeros."""
         X = tidy(X if self.threshold is None else _above(X, self.threshold))
-        return csr(self.damp(X.data), X.indices, X.indptr, X.shape[1])
+        return csr(self.damp(self.normalized(X)), X.indices, X.indptr, X.shape[1])
+
+    def normalized(self, X: Sparse) -> Floats:
+        """The entries of `tidy` rows, once each row is scaled as a whole."""
+        if self.target_sum is not None:
+            return X.data / np.repeat(X.sum(axis=1), np.diff(X.indptr)) * self.target_sum
+        if self.by_rarest:
+            least = least_of_rows(X)
+            if (least != 1).any():
+                return X.data / np.repeat(least, np.diff(X.indptr))
+        return X.data
+
+    @property
+    def _normalizes(self) -> bool:
+        return self.target_sum is not None or self.by_rarest
 
     def damp(self, counts: Floats) -> Floats:
-        """Of counts above 0."""
+        """The damped values of counts above 0."""
         if self.damping == "presence":
             return np.ones(len(counts))
         if self.damping == "none":
             return counts if self.unit == 1 else counts / self.unit
-        damp(counts, self.unit, damped := np.empty(len(counts)))
+        damped = np.empty(len(counts))
+        damp(counts, self.unit, damped)
         return damped
 
 
@@ -78,30 +100,50 @@ class Variety(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """Temperature scaling, which makes probabilities mean what they say and changes no label.
+    """What makes probabilities mean what they say. It changes no label.
 
-    A row's scores are multiplied by ``trust * scale / (2 + length) ** power``. The power is for
-    Naive Bayes, which is the more overconfident the longer the row. The trust is 1, unless the row
-    has no known term or repeats a few: held-out rows have too few of that kind for a fit to
-    notice. The defaults change no score.
+    A row's scores are multiplied by ``trust * scale / (2 + length) ** power``: temperature scaling.
+    The power is for Naive Bayes, which is the more overconfident the longer the row. After the
+    softmax, the probabilities are `adjusted`. The defaults change nothing.
     """
 
     scale: float = 1.0
     power: float = 0.0
     usual: float = 1.0
-    """So many different terms are always enough for full trust."""
     growth: float = 0.0
-    """A row with n tokens is expected to have at least ``n ** growth`` different terms."""
     fewest: float = 1.0
-    """The different terms that a row without any is credited with."""
+    """These three give the `trust`. It is 1, except in models that release 1.2 trained."""
+    ceiling: float = 1.0
+    """The highest probability that the held-out rows can show."""
     offsets: Floats | None = None
-    """With several labels a row, what `Model.calibrated` moves into each one's intercept."""
+    """What each class's log probability gains, to undo class weights.
+
+    With several labels a row, they are on the scale of the scores, and `Model.calibrated` moves
+    them into the intercepts.
+    """
+
+    @property
+    def adjusts(self) -> bool:
+        return self.ceiling < 1 or self.offsets is not None
+
+    def adjusted(self, probabilities: Floats) -> Floats:
+        """Rows x classes with the offsets, and drawn in below the ceiling. It works in place."""
+        if self.offsets is not None:
+            probabilities *= np.exp(self.offsets)
+            probabilities /= probabilities.sum(axis=1, keepdims=True)
+        floor = self.floor(probabilities.shape[1])
+        probabilities *= self.ceiling - floor
+        probabilities += floor
+        return probabilities
+
+    def floor(self, n_classes: int) -> float:
+        """The probability of each other class, where one is at the ceiling."""
+        return (1 - self.ceiling) / max(n_classes - 1, 1)
 
     def values(self) -> dict[str, float]:
-        """The five numbers that files hold, in their order."""
-        return {
-            name: getattr(self, name) for name in ("scale", "power", "usual", "growth", "fewest")
-        }
+        """The numbers that files hold, in their order."""
+        names = "scale", "power", "usual", "growth", "fewest", "ceiling"
+        return {name: getattr(self, name) for name in names}
 
     def factors(self, lengths: Floats) -> Floats:
         return self.scale / (PADDING + lengths) ** self.power
@@ -109,6 +151,14 @@ class Calibration:
     def trust(self, variety: Variety) -> Floats:
         expected = (variety.tokens.clip(min=1) ** self.growth).clip(max=self.usual)
         return ((variety.types.clip(min=self.fewest) / expected) ** 2).clip(LEAST_TRUST, 1)
+
+
+def least_of_rows(X: Sparse) -> Floats:
+    """The least entry of each `tidy` row, or 1 if it has none."""
+    least = np.ones(X.shape[0])
+    is_filled = np.diff(X.indptr) > 0
+    least[is_filled] = np.minimum.reduceat(X.data, X.indptr[:-1][is_filled])
+    return least
 
 
 def per_length(X: Sparse) -> Sparse:

@@ -87,7 +87,7 @@ class Selection:
     >>> X = [[3, 0, 1], [2, 0, 1], [0, 2, 1], [0, 3, 1]]
     >>> found = fst.select(X, ["spam"] * 2 + ["ham"] * 2, k=2, feature_names=["buy", "tea", "a"])
     >>> found
-    <Selection of 2 of 3 features (likelihood, forward), value 0.075785: 'buy', 'tea'>
+    <Selection of 2 of 3 features (likelihood, forward), value 0.028450: 'buy', 'tea'>
     >>> found.features.tolist(), list(found.subsets[1])
     ([0, 1], [0])
     """
@@ -132,7 +132,7 @@ class Selection:
         >>> X, names = [[3, 0, 1, 3], [2, 0, 1, 2], [0, 2, 1, 0], [0, 3, 1, 0]], [*"abcd"]
         >>> found = fst.select(X, ["x", "x", "y", "y"], k=2, feature_names=names)
         >>> found.names, [(s["name"], round(s["cost"], 2)) for s in found.substitutes("a")]
-        (['a', 'b'], [('d', 0.0), ('c', 0.25)])
+        (['a', 'b'], [('d', 0.0), ('c', 0.32)])
         """
         if self.find_substitutes is None:
             raise ValueError("substitutes needs the data, which only a fresh fst.select has")

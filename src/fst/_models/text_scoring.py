@@ -13,6 +13,9 @@ from fst._util.types import Codes, Floats
 from fstcore import linear
 from fstcore.answers import TextScorer
 
+Scored = tuple[Codes, Floats, list[int]]
+"""Each row's best class, an output of `fstcore.linear`, and the rows without a known term."""
+
 _STEPS_PER_CHARACTER = 30
 _CHARACTERS_AT_A_TIME = 2**18
 _SHORT_TEXT = 4096
@@ -25,7 +28,9 @@ def blank_term(vocabulary: Vocabulary) -> int:
     if terms is None or terms.kinds[0].name != "chars":
         return -1
     name = terms.prefix(terms.kinds[0]) + " "
-    return int(np.flatnonzero(vocabulary.names == name).max(initial=-1))
+    # Terms are sorted, so it is near the start, and a search of all would be a waste.
+    names = enumerate(() if vocabulary.names is None else vocabulary.names)
+    return next((column for column, other in names if other == name), -1)
 
 
 class TextScorers:
@@ -42,6 +47,8 @@ class TextScorers:
             weights.kernel,
             lower=vocabulary.terms.lower,
             blank=blank_term(vocabulary),
+            skipped=vocabulary.terms.skipped,
+            by_rarest=scaling.by_rarest,
             is_binary=scaling.damping == "presence",
             is_log=scaling.damping == "log",
             unit=scaling.unit,
@@ -52,8 +59,7 @@ class TextScorers:
             trust=(calibration.usual, calibration.growth, calibration.fewest, LEAST_TRUST),
         )
 
-    def score(self, texts: list[str], output: int, n_jobs: int | None) -> tuple[Codes, Floats, int]:
-        """Each text's best class, the `output`, and the number of texts without a known term."""
+    def score(self, texts: list[str], output: int, n_jobs: int | None) -> Scored:
         if len(texts) == 1 and len(texts[0]) < _SHORT_TEXT:
             return self._score_on_this_thread(texts, output)
         sizes = np.fromiter(map(len, texts), np.int64, len(texts))
@@ -63,17 +69,20 @@ class TextScorers:
         threads = thread_count(n_jobs, _STEPS_PER_CHARACTER * total)
         spans = ranges(offsets, max(threads, total // _CHARACTERS_AT_A_TIME))
 
-        def score_span(span: tuple[int, int]) -> tuple[Codes, Floats, int]:
+        def score_span(span: tuple[int, int]) -> Scored:
             return self._score_on_this_thread(texts[slice(*span)], output)
 
         parts = run(score_span, spans, threads)
         if len(parts) == 1:
             return parts[0]
-        best, values, n_blank = zip(*parts, strict=True)
+        best, values, blanks = zip(*parts, strict=True)
         joined = values[0] if output == linear.LABELS else np.concatenate(values)
-        return np.concatenate(best), joined, sum(n_blank)
+        blank_rows = [
+            first + i for (first, _), rows in zip(spans, blanks, strict=True) for i in rows
+        ]
+        return np.concatenate(best), joined, blank_rows
 
-    def _score_on_this_thread(self, texts: list[str], output: int) -> tuple[Codes, Floats, int]:
+    def _score_on_this_thread(self, texts: list[str], output: int) -> Scored:
         try:
             scorer = self._idle.pop()
         except IndexError:

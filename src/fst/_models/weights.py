@@ -6,12 +6,11 @@ no second version. In the limit the classes with the least b share all the proba
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fst._util import sparse
+from fst._util import cached_property, sparse
 from fst._util.checks import MAX_COUNT, check_entries
 from fst._util.sparse import places_in
 from fst._util.threads import ranges, run, thread_count

@@ -14,6 +14,7 @@ import numpy as np
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.subset import Subset, as_subset
+from fst._data.terms import one_spelling_in_any_case
 from fst._models.selection import Selection
 from fst._store import load
 from fst._store.archive import is_saved
@@ -48,6 +49,11 @@ def read_features(path: str, data: Dataset | ClassCounts, *, lenient: bool) -> S
     else:
         columns = _find(names, vocabulary.spell(np.arange(vocabulary.size)), spellings, path)
     unknown = [name.strip() for name, column in zip(names, columns, strict=True) if column < 0]
+    if lenient:  # A stop list holds in any letter case.
+        alike = vocabulary.find_in_any_case(unknown)
+        columns = np.append(columns, alike)
+        found = set(map(one_spelling_in_any_case, vocabulary.spell(alike)))
+        unknown = [name for name in unknown if one_spelling_in_any_case(name) not in found]
     if unknown and (not lenient or len(unknown) == len(names)):
         reason = f", after {option('min_df')}" if getattr(data, "min_df", 1) > 1 else ""
         raise ValueError(f"{path}: the data has no feature named {listed(unknown)}{reason}")

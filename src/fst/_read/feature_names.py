@@ -1,7 +1,6 @@
 """From batches to datasets: names for numbered features, and matching the training features."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from fst._read.job import Choices, Job
 from fst._read.labels import dataset_labels
 from fst._read.sheet import FeatureIds
 from fst._read.source import FileError, opened
+from fst._util import cached_property
 from fst._util.messages import listed, note, option, shown
 from fst._util.sparse import csr
 from fst._util.types import Array, Sparse

@@ -97,7 +97,7 @@ class ReadOptions:
         "The column with the labels: of a table, of an AnnData's obs, or of the file of labels. "
         'For FASTA and FASTQ, "header" takes each label from its sequence\'s header.',
         details="Where the column is found, a note says which was used.",
-        shown_default="found where that is plain",
+        shown_default="detected, if there is no doubt",
         check=_check_name,
         metavar="COLUMN",
         everyday=True,

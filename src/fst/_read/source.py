@@ -9,13 +9,13 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 from typing import Any, NamedTuple, TypeAlias, cast
 
 from fst._data.annotated import is_annotated
 from fst._read.compression import decompressed, peek
+from fst._util import cached_property
 from fst._util.files import PathLike, refuse_output
 from fst._util.messages import note, option
 from fstcore.scanner import count_lines

@@ -7,7 +7,7 @@ import numpy as np
 from fst._data.names import as_array, as_names
 from fst._data.terms import Terms, are_sequences, as_terms
 from fst._data.tokenising import learn_terms
-from fst._defaults import PLAIN_SEQUENCE_TERMS, PLAIN_TEXT_TERMS, text_terms
+from fst._defaults import PLAIN_SEQUENCE_TERMS, PLAIN_TEXT_TERMS
 from fst._read.batch import Batch
 from fst._read.job import Job
 from fst._read.sheet import Metadata
@@ -33,8 +33,8 @@ def choose_terms(texts: list[str] | None, metadata: Metadata, job: Job) -> Terms
     if texts and are_sequences(texts):
         return as_terms(PLAIN_SEQUENCE_TERMS)
     if texts and job.purpose == "train":
-        # Training tries these first, so the texts are not tokenised twice.
-        return as_terms(text_terms(selects=False, lists_features=False)[0])
+        # Training chooses terms from all the texts. Until then these cost least, and never fail.
+        return as_terms("chars:1")
     if texts and job.learns and _have_few_spaces(texts):
         note("The texts have few spaces, so a word is a whole clause; try --terms chars.")
     return as_terms(PLAIN_TEXT_TERMS)

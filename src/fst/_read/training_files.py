@@ -20,14 +20,14 @@ from fst._util.files import identity
 from fst._util.messages import option
 
 
-def check_apart(training: str, test: str) -> None:
-    """Refuse test data that is the training data, lies in its folder, or holds it."""
-    if "-" in (training, test):
+def check_apart(used: str | None, path: str | None, role: str, used_as: str = "training") -> None:
+    """Refuse held-out data that is the data already `used`, lies in its folder, or holds it."""
+    if used is None or path is None or "-" in (used, path):
         return
-    paths = [os.path.realpath(training), os.path.realpath(test)]
-    if identity(training) == identity(test) or os.path.commonpath(paths) in paths:
+    paths = [os.path.realpath(used), os.path.realpath(path)]
+    if identity(used) == identity(path) or os.path.commonpath(paths) in paths:
         raise ValueError(
-            f"the test data {test} is also training data, so its accuracy would be too good; "
+            f"the {role} data {path} is also {used_as} data, so its accuracy would be too good; "
             "give other rows, or let `fst evaluate` hold some out"
         )
 
@@ -74,12 +74,13 @@ def read_test(
     training: Dataset | ClassCounts,
     options: ReadOptions,
     n_jobs: int | None,
+    role: str,
+    allow_missing: bool,
     *,
     labels: str | None,
-    encoding: str | None,
-    allow_missing: bool,
+    encoding: str | None = None,
 ) -> Dataset:
-    """Test rows with the training data's features. `options` are those of the training data."""
+    """Test or validation rows with the training data's features, and read by its `options`."""
     options = replace(
         options,
         labels=labels,
@@ -89,6 +90,8 @@ def read_test(
     try:
         test = read_for(path, Job(options, training, "test", n_jobs, allow_missing))
     except FileError as error:
+        if role != "test":
+            raise
         raise FileError(str(error).replace(option("encoding"), "--test-encoding")) from None
-    check_test(training, test)
+    check_test(training, test, role)
     return test

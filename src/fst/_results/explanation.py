@@ -7,6 +7,7 @@ import numpy as np
 
 from fst._models.decision import MultiLabelDecision, multilabel_output
 from fst._models.model import Model
+from fst._models.scaling import Calibration
 from fst._results.words import Words
 from fst._util.types import Array, Floats, Sparse
 from fstcore import linear
@@ -54,9 +55,14 @@ class _Explainer:
         X = model.counted(block, n_jobs)
         self._model = model
         self._labels = model.classes.tolist()
-        self._best, self._scores = model.scores(X, linear.SCORES, n_jobs)
+        self._best, self._outputs, blanks = model.answers(X, linear.SCORES, n_jobs)
+        self._probabilities = model.answers(X, linear.PROBA, n_jobs)[1]
+        self._scores = model.scores(X, linear.SCORES, n_jobs)[1]
         self._values = model.scaling.values(X)
         self._factors = model.factors(X)
+        self._calibration = model.calibration or Calibration()
+        self._is_blank = np.isin(np.arange(len(self._best)), blanks)
+        """Whether the row gets the model's `blank` answer, in which no term has a part."""
         terms = model.vocabulary.terms
         has_words = isinstance(block, list) and terms and not terms.is_dna
         self._words = Words(block, X, model.vocabulary, n_jobs) if has_words else None
@@ -64,32 +70,43 @@ class _Explainer:
     def against_runner_up(self) -> Iterator[Explanation]:
         best = self._best
         rows = np.arange(len(best))
-        others = self._scores.clip(min=-np.finfo(np.float64).max)
+        offsets = self._calibration.offsets
+        if offsets is None:
+            offsets = np.zeros(len(self._labels))
+        scores = np.where(self._is_blank[:, None], self._outputs, self._scores + offsets)
+        others = scores.clip(min=-np.finfo(np.float64).max)
         others[rows, best] = -np.inf
         second = others.argmax(axis=1)
 
-        log_odds = self._scores[rows, best] - self._scores[rows, second]
+        # The ceiling draws the log odds in, and every part of them alike.
+        log_odds = self._outputs[rows, best] - self._outputs[rows, second]
+        scales = np.ones(len(rows))
+        if self._calibration.adjusts:
+            scales = _ratios(log_odds, scores[rows, best] - scores[rows, second])
         intercepts = self._model.weights.intercepts
         priors = (intercepts[best] - intercepts[second]) * self._factors
+        priors = (priors + offsets[best] - offsets[second]) * scales
+        priors[self._is_blank] = log_odds[self._is_blank]
         parts = self._parts(rows, best)
         parts.data -= self._parts(rows, second).data
+        parts.data *= np.repeat(np.where(self._is_blank, 0, scales), np.diff(parts.indptr))
         for i, reasons in enumerate(self._reasons(rows, parts, log_odds, priors)):
             labels = {"label": self._labels[best[i]], "runner_up": self._labels[second[i]]}
             yield cast(Explanation, labels | reasons)
 
     def for_each_label(self, decision: MultiLabelDecision) -> Iterator[Explanation]:
-        is_given = multilabel_output(self._scores, linear.PROBA) >= decision.thresholds
+        is_given = self._probabilities >= decision.thresholds
         is_explained = is_given.copy()  # A row without a label has its likeliest explained.
         is_explained[np.arange(len(is_given)), self._best] |= ~is_given.any(axis=1)
         rows, codes = np.nonzero(is_explained)
-        log_odds = multilabel_output(self._scores[is_explained], linear.SCORES)
+        log_odds = self._outputs[is_explained]
         prior_scores = self._model.weights.intercepts[codes] * self._factors[rows]
-        priors = multilabel_output(prior_scores, linear.SCORES)
+        priors = multilabel_output(prior_scores, linear.SCORES, self._calibration.ceiling)
+        priors = np.where(self._is_blank[rows], log_odds, priors)
 
         # The parts add up to a score, of which the log odds are a curve. So they are rescaled.
         parts = self._parts(rows, codes)
-        sums = parts.sum(axis=1)
-        scales = np.divide(log_odds - priors, sums, out=np.ones(len(sums)), where=abs(sums) > 1e-9)
+        scales = _ratios(log_odds - priors, parts.sum(axis=1))
         parts.data *= np.repeat(scales, np.diff(parts.indptr))
 
         each = self._reasons(rows, parts, log_odds, priors)
@@ -121,3 +138,8 @@ class _Explainer:
                 reasons["words"] = self._words.weights(row, features[span], weights[span])
             reasons["terms"] = dict(terms[span])
             yield reasons
+
+
+def _ratios(wanted: Floats, given: Floats) -> Floats:
+    """The factors that turn the given values into the wanted ones, or 1 where none could."""
+    return np.divide(wanted, given, out=np.ones(len(given)), where=abs(given) > 1e-9)

@@ -25,12 +25,13 @@ def sizes(data: Dataset | ClassCounts) -> dict[str, Any]:
 
 
 def described(sizes: dict[str, Any]) -> str:
-    return ", ".join(map(counted, sizes.values(), ("row", "feature", "class")))
+    nouns = {"n_rows": "row", "n_features": "feature", "n_classes": "class"}
+    return ", ".join(counted(size, nouns[key]) for key, size in sizes.items())
 
 
-def check_test(training: Dataset | ClassCounts, test: Dataset) -> None:
+def check_test(training: Dataset | ClassCounts, test: Dataset, role: str) -> None:
     """Refuse test data that could not be scored, ahead of any long work."""
-    start_test(plain_decision(*_labels(training), training.vocabulary.ranks), test)
+    start_test(plain_decision(*_labels(training), training.vocabulary.ranks), test, role)
 
 
 def _labels(data: Dataset | ClassCounts) -> tuple[Array, MultiLabels | None]:

@@ -11,6 +11,7 @@ from fst._data.lineages import Tree, key_of
 from fst._models.decision import Decision, LineageDecision, MultiLabelDecision, Prediction
 from fst._models.model import Model
 from fst._models.report import Report
+from fst._results.roc import Roc
 from fst._results.thresholds import Thresholds
 from fst._util import sparse
 from fst._util.checks import as_labels, as_weights
@@ -37,11 +38,11 @@ class Tally:
             self._tree = decision.tree
         self.thresholds = Thresholds(self._tree.depth if self._tree else 1)
 
-        self._labels = decision.classes.tolist()
+        self.labels = decision.classes.tolist()
         """The model's classes, and then the unknown labels in the order that they were met."""
-        self._n_known = len(self._labels)
+        self._n_known = len(self.labels)
         self._places = {
-            key_of(label, self._rank_separator): place for place, label in enumerate(self._labels)
+            key_of(label, self._rank_separator): place for place, label in enumerate(self.labels)
         }
         self._n_rows_with_unknown = 0
         self._n_rows_with_known = 0
@@ -51,6 +52,7 @@ class Tally:
         """By confidence: the weight of the rows, their summed confidence, and the weight right."""
         self._by_rank = np.zeros((3, self.thresholds.depth))
         """By rank: the weight that got a label, that right among it, and that right among all."""
+        self._roc = Roc()
 
     @staticmethod
     def of(decision: Decision) -> "Tally":
@@ -64,18 +66,18 @@ class Tally:
         if is_multilabel(data.y):
             raise ValueError("the rows have several labels each, but the model gives only one")
         labels, codes = as_labels(data.y, n_rows)
-        places = self._placed(labels)[codes]
+        places = self.placed(labels)[codes]
         self._count(places >= self._n_known, places < self._n_known)
         return places
 
-    def _placed(self, labels: Array) -> Ints:
+    def placed(self, labels: Array) -> Ints:
         """The place of each label. An unknown one is given the next free place."""
         places = []
         for label in labels.tolist():
             key = key_of(label, self._rank_separator)
             if key not in self._places:
-                self._places[key] = len(self._labels)
-                self._labels.append(label)
+                self._places[key] = len(self.labels)
+                self.labels.append(label)
             places.append(self._places[key])
         return np.array(places, np.int64)
 
@@ -89,9 +91,12 @@ class Tally:
         is_right = (truth == best)[:, None]
         self._add_pairs(truth, best, weights)
         self._add_bins(prediction.confidences[:, -1], is_right[:, 0], weights)
+        if prediction.probabilities.shape[1] == self._n_known == 2:
+            known = truth < 2
+            self._roc.add(prediction.probabilities[known, 1], truth[known], weights[known])
         if self._tree:
             codes, which = np.unique(truth, return_inverse=True)
-            nodes = self._tree.nodes_of(self._labels[code] for code in codes.tolist())
+            nodes = self._tree.nodes_of(self.labels[code] for code in codes.tolist())
             is_right = nodes[which] == self._tree.nodes[best]
         passes = np.arange(self.thresholds.depth) < decision.depths(prediction)[:, None]
         self._by_rank += [weights @ passes, weights @ (passes & is_right), weights @ is_right]
@@ -113,7 +118,7 @@ class Tally:
 
     @property
     def unknown_labels(self) -> str:
-        return listed(map(spelled, self._labels[self._n_known :]))
+        return listed(map(spelled, self.labels[self._n_known :]))
 
     @property
     def weight(self) -> float:
@@ -122,7 +127,7 @@ class Tally:
     def report(self) -> Report:
         """The report on the rows so far, which must have some `weight`."""
         truth, predicted, weights = self._confusions()
-        n_labels = len(self._labels)
+        n_labels = len(self.labels)
         rows = np.bincount(truth, weights, n_labels)
         predicted_rows = np.bincount(predicted, weights, n_labels)
         hits = np.bincount(truth, weights * (truth == predicted), n_labels)
@@ -143,6 +148,12 @@ class Tally:
             coverage=ranks[-1]["coverage"],
             precision=ranks[-1]["precision"],
             ranks=ranks if self._tree else [],
+            auc=self._roc.area(),
+            confusions=[
+                {"class": self.labels[a], "predicted": self.labels[b], "rows": plain_number(size)}
+                for a, b, size in zip(truth, predicted, weights, strict=True)
+                if size
+            ],
         )
 
     def _confusions(self) -> tuple[Ints, Ints, Floats]:
@@ -158,7 +169,7 @@ class Tally:
         # The heaviest pair of a class comes last, and so it stays.
         for i in np.argsort(-weights, kind="stable")[::-1]:
             if truth[i] != predicted[i] and weights[i]:
-                confused_with[truth[i]] = self._labels[predicted[i]]
+                confused_with[truth[i]] = self.labels[predicted[i]]
         return confused_with
 
     def _report(self, sums: Floats, shown: Ints, **figures: Any) -> Report:
@@ -167,7 +178,7 @@ class Tally:
         confusions = self._most_confused()
         per_class = [
             {
-                "class": self._labels[c],
+                "class": self.labels[c],
                 "precision": float(hits[c] / (predicted_rows[c] or 1)),
                 "recall": float(hits[c] / (rows[c] or 1)),
                 "f1": float(2 * hits[c] / (rows[c] + predicted_rows[c] or 1)),
@@ -231,8 +242,8 @@ class MultiLabelTally(Tally):
         else:
             labels, codes = as_labels(y, n_rows)
             ends = np.arange(n_rows + 1)
-        places = self._placed(labels)[codes]
-        marks = csr(np.ones(len(places)), places, ends, len(self._labels)).sorted_indices()
+        places = self.placed(labels)[codes]
+        marks = csr(np.ones(len(places)), places, ends, len(self.labels)).sorted_indices()
         n_unknown = marks @ (np.arange(marks.shape[1]) >= self._n_known)
         self._count(n_unknown > 0, np.diff(ends) > n_unknown)
         return marks
@@ -289,20 +300,20 @@ def plain_decision(classes: Array, multilabels: MultiLabels | None, ranks: str |
     return Decision(classes)
 
 
-def start_test(decision: Decision, test: Dataset) -> tuple[Tally, Any, Floats]:
+def start_test(decision: Decision, test: Dataset, role: str = "test") -> tuple[Tally, Any, Floats]:
     """An empty tally, and the rows' truth and weights. It refuses rows that cannot be scored."""
     if test.y is None:
         raise ValueError(
-            f"test data needs a label in every row; see {option('label')}, or "
-            f"{option('labels')} and --test-labels for a file of labels"
+            f"{role} data needs a label in every row; see {option('label')}, or "
+            f"{option('labels')} and --{role}-labels for a file of labels"
         )
     weights = as_weights(test.sample_weight, test.X.shape[0])
     if not weights.any():
-        raise ValueError("the weights of all test rows are zero")
+        raise ValueError(f"the weights of all {role} rows are zero")
     tally = Tally.of(decision)
     truth = tally.truth(test, len(weights))
     if tally.unknown_labels and not tally.knows_a_label:
-        raise ValueError(f"no label of the test data is a training class: {tally.unknown_labels}")
+        raise ValueError(f"no label of the {role} data is a training class: {tally.unknown_labels}")
     return tally, truth, weights
 
 

@@ -6,8 +6,8 @@ from fst._util.messages import counted, option
 from fst._util.types import Array, Floats
 
 GRID = np.arange(1001) / 1000
-_CAUTION = 1.0
-"""The standard errors by which a precision is marked down before it is promised."""
+_RISK = 0.05
+"""That of each threshold's bound. The best of many is taken, which about doubles it."""
 # A curve has a point for each fiftieth of the coverage, and for each 0.05 of the threshold.
 _COVERAGE_STEPS = 50
 _GRID_STRIDE = 50
@@ -63,7 +63,7 @@ class Thresholds:
         given = _passing(self._given)
         observed = (_passing(self._right) / np.where(given, given, 1)).clip(max=1)
         n_independent = given * n_rows / self._rows[0].sum()
-        lower_bounds = _wilson_lower_bound(observed, n_independent, _CAUTION)
+        lower_bounds = _lower_bound(observed, n_independent)
         supported = np.where(least <= GRID, lower_bounds.min(axis=0), 0.0)
         if supported.max() < precision:
             raise PrecisionNotReached(
@@ -74,10 +74,12 @@ class Thresholds:
         return float(GRID[np.argmax(supported >= precision)])
 
 
-def _wilson_lower_bound(share: Floats, n: Floats, z: float) -> Floats:
-    """The lower end of Wilson's score interval, at `z` standard errors, for a share of `n`."""
-    spread = z * np.sqrt(n * share * (1 - share) + z * z / 4)
-    return (n * share + z * z / 2 - spread) / (n + z * z)
+def _lower_bound(share: Floats, n: Floats) -> Floats:
+    """Clopper and Pearson's one-sided bound, for a share of `n` rows."""
+    from scipy.special import betaincinv
+
+    n_right = share * n
+    return np.where(n_right > 0, betaincinv(n_right.clip(min=1e-9), n - n_right + 1, _RISK), 0.0)
 
 
 def _binned(confidences: Floats, weights: Floats) -> Array:

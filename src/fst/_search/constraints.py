@@ -8,6 +8,7 @@ import numpy as np
 
 from fst import _defaults
 from fst._data.subset import Subset, as_subset
+from fst._data.terms import PREFIX
 from fst._data.vocabulary import Vocabulary
 from fst._models.selection import Selection
 from fst._search.options import FEATURE_LISTS, SearchOptions
@@ -28,11 +29,10 @@ class Constraints:
     def of(
         cls, options: SearchOptions, vocabulary: Vocabulary, previous: Previous | None = None
     ) -> Self:
-        # Of a stop list the data need have only some names, and none if the list is inherited.
-        is_inherited = previous is not None and "barred" in previous.inherited
         start = _as_subset(options.start, vocabulary, needs="all")
         keep = _as_subset(options.keep, vocabulary, needs="all")
-        barred = _as_subset(options.barred, vocabulary, needs="none" if is_inherited else "some")
+        barred = _barred(options.barred, vocabulary, previous) - (start | keep)
+        barred |= _as_subset(options.barred, vocabulary, needs="none")
         if previous:
             start = previous.among(vocabulary) - barred
         return cls(start, keep, barred, previous)
@@ -73,6 +73,12 @@ class Constraints:
         sizes = [size for size in _defaults.SIZES if least <= size <= most]
         return sizes or [least if least > _defaults.SIZES[-1] else most]
 
+    def and_all(self, sizes: Iterable[int]) -> list[int | None]:
+        """The sizes, and None for all the features, unless some are barred."""
+        if self.barred:
+            return list(sizes)
+        return [*(size for size in sizes if size < self.n_free), None]
+
 
 def lists_by_name(options: SearchOptions, vocabulary: Vocabulary) -> dict[str, Any]:
     """The lists of features, with names for columns. Later data may have them in other columns."""
@@ -86,6 +92,41 @@ def lists_by_name(options: SearchOptions, vocabulary: Vocabulary) -> dict[str, A
             columns = [feature for feature in features if not isinstance(feature, str)]
             lists[option_name] = names + vocabulary.spell(np.array(columns, np.int64))
     return lists
+
+
+def _barred(features: Any, vocabulary: Vocabulary, previous: Previous | None) -> Subset:
+    """The barred features in any letter case, and the terms in which their words would come back.
+
+    Of a stop list the data need have only some names, and none if the list is inherited.
+    """
+    inherited = previous.inherited if previous else frozenset()
+    names = []
+    if isinstance(features, Iterable) and not isinstance(features, Subset):
+        given = [features] if isinstance(features, str) else features
+        names = [feature for feature in given if isinstance(feature, str)]
+    barred = Subset(vocabulary.size, vocabulary.find_in_any_case(names))
+
+    terms = vocabulary.terms
+    kinds = {kind.name for kind in terms.kinds} if terms else set()
+    if "words" in kinds:
+        barred |= _as_subset(features, vocabulary, needs="none")
+        barred |= _holding(vocabulary.spell(np.asarray(barred)), vocabulary)
+    elif "chars" in kinds and "terms" in inherited:  # The caller did not ask for substrings.
+        barred |= _holding(names, vocabulary)
+    is_lenient = bool(barred) or "barred" in inherited
+    return barred | _as_subset(features, vocabulary, needs="none" if is_lenient else "some")
+
+
+def _holding(names: list[str], vocabulary: Vocabulary) -> Subset:
+    """The substrings of the names that are single words, and the runs of words that hold one."""
+    words = {name for name in names if name and " " not in name and not name.startswith(PREFIX)}
+    if not words:
+        return Subset(vocabulary.size)
+    columns = vocabulary.count(sorted(words), 1).indices.tolist()
+    for column, name in enumerate(vocabulary.spell(np.arange(vocabulary.size))):
+        if not name.startswith(PREFIX) and not words.isdisjoint(name.split(" ")):
+            columns.append(column)
+    return Subset(vocabulary.size, np.unique(np.array(columns, np.int64)))
 
 
 def _as_subset(

@@ -130,7 +130,7 @@ class SearchOptions:
         "Stability selection: choose the features on which searches of parts of the rows agree.",
         details="Other samples then give much the same set. Each feature's share of the "
         '"votes" is in the details of the selection.',
-        shown_default="in train and evaluate, for small and wide tables",
+        shown_default="for small and wide tables",
         check=flag,
     )
     n_jobs: int | None = declare(

@@ -11,7 +11,7 @@ from fst._data.lineages import key_of
 from fst._data.subset import Subset
 from fst._data.vocabulary import Vocabulary
 from fst._fitting.training_data import TrainingData
-from fst._util.messages import option
+from fst._util.messages import listed, option, spelled
 from fst._util.types import Floats, Ints
 from fst.criteria._base import Criterion, valued
 
@@ -29,7 +29,7 @@ class Previous(NamedTuple):
     features: list[str] | Subset | None
     """None in a fold, whose held-out rows they may have seen."""
     inherited: frozenset[str]
-    """The options that come from it. The new data may lack the features or classes they name."""
+    """The options that come from it. The new data may lack the features that they name."""
 
     def among(self, vocabulary: Vocabulary) -> Subset:
         """Those of its features that new data has."""
@@ -50,6 +50,18 @@ class Previous(NamedTuple):
         if (found < 0).all():
             raise ValueError(f"the data has none of the features of {option('previous')}")
         return Subset(vocabulary.size, found[found >= 0])
+
+    def require_classes(self, counts: ClassCounts) -> None:
+        """Refuse data without some of its classes, as nothing but its features is carried over."""
+        ranks = counts.vocabulary.ranks
+        present = {key_of(label, ranks) for label in counts.classes.tolist()}
+        lost = [spelled(label) for label in self.classes if key_of(label, ranks) not in present]
+        if lost:
+            raise ValueError(
+                f"the data has no rows of these classes of {option('previous')}: {listed(lost)}. A "
+                "model learns only from the rows that it is given, so give the earlier rows too; "
+                f"or to drop those classes, train without {option('previous')}"
+            )
 
     def markers(self, counts: ClassCounts, keep: Subset, barred: Subset, k: int) -> Subset:
         """For each new class, the features that alone find it best, by F1.

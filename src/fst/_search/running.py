@@ -10,7 +10,7 @@ import numpy as np
 from fst import _defaults, criteria
 from fst._data.counts import ClassCounts
 from fst._data.subset import Subset, changes, toggled
-from fst._fitting.damping import damped, log_scaling, whole_scaling
+from fst._fitting.damping import damped, normalizing, whole_scaling
 from fst._fitting.splits import splits
 from fst._fitting.training_data import TrainingData
 from fst._models.selection import Interrupted, Selection, SubsetsBySize
@@ -21,7 +21,7 @@ from fst._search.constraints import Constraints
 from fst._search.options import CRITERIA, SearchOptions, kind_of, takes_smoothing
 from fst._search.previous import renewed
 from fst._search.search import SEARCHES, Progress, allowed_size, search
-from fst._search.voting import Voted, Votes, candidates, parts_of
+from fst._search.voting import Votes, candidates, parts_of
 from fst._util.messages import counted, option
 from fst._util.types import Ints
 from fst.criteria._likelihood import hurry
@@ -88,7 +88,9 @@ def criterion_for(data: TrainingData, options: SearchOptions) -> Any:
     return _defaults.criterion(has_rows=data.has_rows or options.sample is not None)
 
 
-def for_readers(found: Selection, texts: list[str] | None, data: TrainingData) -> Selection:
+def with_words_and_plateau(
+    found: Selection, texts: list[str] | None, data: TrainingData
+) -> Selection:
     """The selection with the words behind its substrings, and a note if it ends in a plateau."""
     k = len(found.features)
     if texts and k:
@@ -150,11 +152,11 @@ def _problem(
     if data.multilabels and kind == "estimator":
         raise ValueError("a classifier as the criterion needs one label a row")
     if options.stable and not data.is_damped:
-        data = damped(data, log_scaling(data.counts))
+        data = damped(data, normalizing(data))
     data = data.for_search()
     if kind != "likelihood":
         data = data.evened()
-    elif takes_smoothing(options):
+    elif takes_smoothing(options) and not data.is_damped:
         data = damped(data, whole_scaling(data.counts))
 
     columns = _columns_needed(data, k, options, constraints)
@@ -265,20 +267,19 @@ def _solve(
         return _search(criterion, k, options, constraints, progress, deadline)
 
     votes = _votes(data, k, options, constraints, deadline, is_draft=is_draft)
-    ranking = votes.ranking()
-    size = max(min(k, len(ranking)), len(constraints.keep), 1)
-    found = search(
-        Voted(criterion, ranking),
-        size,
-        keep=constraints.keep,
-        barred=constraints.barred,
-        progress=progress,
-    )
+    kept = np.asarray(constraints.keep)
+    ranking = np.append(kept, np.setdiff1d(votes.ranking(), kept, assume_unique=True))
+    winners = Subset(criterion.n_features, ranking[:k])
+    if not winners:  # The time limit ended the first search before its first step.
+        return _search(criterion, k, options, constraints, progress, deadline)
+    # One more search puts the winners in order, so that each smaller subset of them is good too.
+    found = search(criterion, len(winners), keep=kept, barred=~winners, progress=progress)
     return replace(
         found,
         search=options.search,
         details=(found.details or {}) | {"votes": votes.shares[found.features].tolist()},
         finished=found.finished and votes.are_finished,
+        notes=votes.notes(),
     )
 
 
@@ -313,13 +314,15 @@ def _votes(
     is_draft: bool,
 ) -> Votes:
     """The votes of searches on parts of the rows."""
-    votes = Votes(data.counts.n_features)
+    votes = Votes(data.counts)
     given = np.asarray(constraints.start | constraints.keep)
-    for part in parts_of(data, is_draft=is_draft):
+    for part, held_out in parts_of(data, is_draft=is_draft):
         columns = np.union1d(candidates(part, constraints.barred, k), given)
         criterion = _criterion(part.take(columns), options, is_draft=True)
         found = _search(criterion, k, options, constraints.narrowed(columns), None, deadline)
         votes.add(found, columns)
+        if not is_draft:
+            votes.test(part, columns[found.features], held_out)
         if not votes.are_finished:
             break
     return votes
@@ -347,5 +350,5 @@ def _described(
         found,
         names=None if vocabulary.keys is None else vocabulary.spell(found.features),
         details=(found.details or {}) | describe(counts, found.features),
-        notes=tuple(notes),
+        notes=(*notes, *found.notes),
     )

@@ -6,29 +6,34 @@ from itertools import combinations
 
 import numpy as np
 
-from fst._data.subset import Subset, toggled
+from fst import _defaults
+from fst._data.counts import ClassCounts
+from fst._data.subset import Subset
 from fst._fitting.splits import splits
-from fst._fitting.training_data import TrainingData
+from fst._fitting.training_data import Rows, TrainingData
+from fst._models.decision import Decision
+from fst._models.model import Model
+from fst._models.naive_bayes import Multinomial
 from fst._models.selection import Selection
+from fst._results.chance import guessing_notes
+from fst._results.tally import Tally
 from fst._scoring.scores import score
 from fst._util.messages import option
+from fst._util.sparse import take_columns
 from fst._util.ties import best_first
 from fst._util.types import Floats, Ints
-from fst.criteria._base import Criterion, Step, valued
 
 _N_FOLDS = 5
 _SHARE_OF_FOLDS = 0.6
 """A part has this share of the folds."""
 _DRAFT_STRIDE = 3
-_FEWEST_ROWS = 2
-"""So many rows of a part must hold a feature for it to be a candidate."""
 # Where chi2 limits the candidates, their number is the larger that these two give.
 _CANDIDATES_PER_FEATURE = 5
 _CANDIDATES_PER_CLASS = 15
 
 
-def parts_of(training: TrainingData, *, is_draft: bool) -> Iterator[TrainingData]:
-    """The parts of the rows that vote. Each choice of three out of five folds is a part.
+def parts_of(training: TrainingData, *, is_draft: bool) -> Iterator[tuple[TrainingData, Rows]]:
+    """The parts that vote, each with the other rows. Each choice of 3 out of 5 folds is a part.
 
     A draft makes do with a third of them.
     """
@@ -47,37 +52,44 @@ def parts_of(training: TrainingData, *, is_draft: bool) -> Iterator[TrainingData
         if has_two_classes:
             parts.append(np.sort(part))
     if not parts:
-        return iter([training])
-    return map(training.part, parts[::_DRAFT_STRIDE] if is_draft else parts)
+        yield training, rows.take(np.empty(0, np.int64))
+    for part in parts[::_DRAFT_STRIDE] if is_draft else parts:
+        yield training.part(part), rows.take(np.setdiff1d(np.concatenate(folds), part))
 
 
 def candidates(part: TrainingData, barred: Subset, k: int) -> Ints:
-    """The features that a part may vote for: none of a single row, unless too few would remain.
+    """The features that a part may vote for.
+
+    One of a single row is left out, unless too few would remain. That row's copies, or its other
+    labels, would be all that it predicts.
 
     Of a table with several classes, only the best by chi2 stand, as late in a search any other
-    would win by chance. Two classes gain too much from features that are weak alone, and the best
-    terms by chi2 are many pieces of the same few words.
+    would win by chance. On cell types that gains 1 to 3 points, and half as much agreement again.
+    Two classes gain too much from features that are weak alone, and the best terms by chi2 are many
+    pieces of the same few words.
     """
     counts = part.counts
-    X = part.sampled().distinct().X.tocsr()
     free = np.asarray(~barred)
-    document_frequency = np.bincount(X.indices[X.data > 0], minlength=barred.n_features)
-    common = free[document_frequency[free] >= _FEWEST_ROWS]
-    if len(common) < k:
-        return free
+    X = part.sampled().distinct().X.tocsr()
+    is_shared = np.bincount(X.indices[X.data > 0], minlength=barred.n_features)[free] > 1
+    if is_shared.sum() >= k:
+        free = free[is_shared]
     if counts.vocabulary.terms or len(counts.classes) <= 2:
-        return common
+        return free
     most = max(_CANDIDATES_PER_FEATURE * k, _CANDIDATES_PER_CLASS * len(counts.classes))
     chi2 = score(counts, "chi2", n_jobs=part.n_jobs)
-    return np.sort(common[best_first(chi2[common], most)])
+    return np.sort(free[best_first(chi2[free], most)])
 
 
 class Votes:
     """How often, and how early, the searches on the parts chose each feature."""
 
-    def __init__(self, n_features: int) -> None:
-        self._times = np.zeros(n_features)
-        self._points = np.zeros(n_features)
+    def __init__(self, counts: ClassCounts) -> None:
+        self._times = np.zeros(counts.n_features)
+        self._points = np.zeros(counts.n_features)
+        self._classes = counts.classes
+        self._tally = Tally.of(Decision(counts.classes))
+        self._n_tested = 0
         self._n_searches = 0
         self.are_finished = True
 
@@ -91,6 +103,25 @@ class Votes:
         self._n_searches += 1
         self.are_finished &= found.finished
 
+    def test(self, part: TrainingData, features: Ints, held_out: Rows) -> None:
+        """Let Naive Bayes on a part's features label the rows that its search has not seen."""
+        if not (len(features) and len(held_out.codes)):
+            return
+        counts = part.counts.take(features, sample=False)
+        model = Model.of_counts(Multinomial(), counts, _defaults.UNTUNED_ALPHA)
+        prediction = model.predict(take_columns(held_out.X, features), 1, labels_only=True)
+        best = self._classes.searchsorted(model.classes).astype(np.int32)[prediction.best]
+        prediction = prediction._replace(best=best)
+        self._tally.add(held_out.codes, prediction, held_out.importances, model.decision)
+        self._n_tested += len(held_out.distinct().codes)
+
+    def notes(self) -> tuple[str, ...]:
+        """A note if the tests were no better than guessing. Parts agree on mere noise too."""
+        if not self._tally.weight:
+            return ()
+        n_rows = round(self._n_tested / self._n_searches / (1 - _SHARE_OF_FOLDS))
+        return guessing_notes(self._tally.report(), max(n_rows, 1), "a selection of this size")
+
     @property
     def shares(self) -> Floats:
         """The share of the searches that chose each feature."""
@@ -100,23 +131,3 @@ class Votes:
         """The features that have any vote, the best first."""
         voted = np.flatnonzero(self._times)
         return voted[np.argsort(-self._points[voted], kind="stable")]
-
-
-class Voted(Criterion):
-    """Another criterion's values, with features added in a fixed order."""
-
-    def __init__(self, criterion: Criterion, order: Ints) -> None:
-        super().__init__(criterion.n_features)
-        self._criterion = criterion
-        self._order = order
-        self.name = criterion.name
-        self.grows_with_size = criterion.grows_with_size
-
-    def value(self, subset: Subset) -> float:
-        return self._criterion.value(subset)
-
-    def best_addition(self, subset: Subset, barred: Subset) -> Step:
-        free = self._order[~np.isin(self._order, subset.members)]
-        if not len(free):
-            return self._criterion.best_addition(subset, barred)
-        return valued(self, toggled(subset, free[0]))

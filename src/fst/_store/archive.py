@@ -17,7 +17,7 @@ from fst._migrations import document_content
 from fst._util.files import atomic_write
 from fst._util.types import Array
 
-VERSION = 3
+VERSION = 4
 _DOCUMENT = "fst.json"
 _SIGNATURE = b"PK\x03\x04"
 _NAME_AT = 30

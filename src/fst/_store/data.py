@@ -16,6 +16,7 @@ from fst._util.checks import MAX_CLASSES, MAX_FEATURES, check_limit
 from fst._util.sparse import csr
 from fst._util.types import Array
 
+_TERMS_FLAGS = "normalizes", "replaces"
 _PLAIN_TOKENISER = {"token_pattern": PLAIN_PATTERN, "lowercase": True}
 """What stands in place of `terms` for words that end at a combining mark."""
 
@@ -26,6 +27,7 @@ def pack_vocabulary(vocabulary: Vocabulary) -> Content:
         "names": _pack_names(vocabulary.keys),
         "terms": str(terms) if terms and terms.keeps_marks else None,
         "normalizes": bool(terms and terms.normalizes),
+        "replaces": bool(terms and terms.replaces),
         "tokeniser": _PLAIN_TOKENISER if terms and not terms.keeps_marks else None,
         "label_column": vocabulary.label,
         "text_columns": list(vocabulary.text),
@@ -73,11 +75,12 @@ def _unpack_terms(record: Record) -> Terms | None:
         tokeniser = record.record("tokeniser")
         settings = {key: tokeniser.values.get(key) for key in _PLAIN_TOKENISER}
         require(settings == _PLAIN_TOKENISER, "tokeniser has a token_pattern that fst never writes")
-        return Terms(normalizes=False, keeps_marks=False)
+        return Terms(normalizes=False, keeps_marks=False, replaces=False)
     if not record.has("terms"):
         return None
     terms = as_terms(record.get("terms", str))
-    return replace(terms, normalizes=bool(record.optional("normalizes", bool)))
+    flags: dict[str, Any] = {key: bool(record.optional(key, bool)) for key in _TERMS_FLAGS}
+    return replace(terms, **flags)
 
 
 def _unpack_names(record: Record, size: int) -> Names | None:

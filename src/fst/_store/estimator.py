@@ -20,7 +20,7 @@ from fst._models.decision import (
     Decision,
     restored_decision,
 )
-from fst._models.model import InputColumns, Model
+from fst._models.model import BlankAnswer, InputColumns, Model
 from fst._models.naive_bayes import RULES, Rule, check_counts, checked_rule, checked_smoothing
 from fst._models.scaling import DAMPINGS, Calibration, Scaling
 from fst._models.selection import Selection
@@ -117,12 +117,21 @@ def _pack_model(model: Model) -> Content:
         content["weights"] = model.weight_arrays() | features
     if model.calibration:
         content["temperature"] = np.array(list(model.calibration.values().values()))
+        content["offsets"] = model.calibration.offsets
+    content["blank"] = model.blank and model.blank._asdict()
     if not bayes or model.scaling != bayes.rule.scaling:
-        content["scaling"] = {"damping": model.scaling.damping, "unit": model.scaling.unit}
+        keys = "damping", "unit", "target_sum", "by_rarest"
+        content["scaling"] = {key: getattr(model.scaling, key) for key in keys}
     if not model.decision.is_argmax:
         content["decision"] = _pack_decision(model.decision)
     if model.columns.kept is not None:
-        content["source"] = {"columns": model.columns.kept, "width": model.columns.width}
+        columns = model.columns
+        content["source"] = {
+            "columns": columns.kept,
+            "width": columns.width,
+            "names": None if columns.names is None else columns.names.tolist(),
+        }
+    content["all_shown"] = model.columns.are_shown
     content["class_weighted"] = model.has_class_weights
     return content
 
@@ -139,13 +148,15 @@ def _unpack_model(kind: str, record: Record) -> Model:
     else:
         model = _unpack_refined(record)
 
-    columns = _unpack_columns(record)
+    columns = _unpack_columns(record)._replace(are_shown=bool(record.optional("all_shown", bool)))
     if record.has("source"):
         source = record.record("source")
         kept = source.array("columns", np.int64, model.vocabulary.size)
         width = source.get("width", int)
         require(np.array_equal(Subset(width, kept), kept), "columns are out of order")
-        columns = columns._replace(kept=kept, width=width)
+        names = np.array(source.strings("names"), object) if source.has("names") else None
+        require(names is None or len(names) == width, "names has the wrong size")
+        columns = columns._replace(kept=kept, width=width, names=names)
     if record.has("decision"):
         model = replace(model, decision=_unpack_decision(record.record("decision"), model.classes))
     if record.has("selection"):
@@ -154,7 +165,8 @@ def _unpack_model(kind: str, record: Record) -> Model:
         model = replace(model, validation=unpack_report(record.record("validation")))
     return replace(
         model,
-        calibration=_unpack_calibration(record),
+        calibration=_unpack_calibration(record, len(model.classes)),
+        blank=_unpack_blank(record, len(model.classes)),
         columns=columns,
         settings=settings,
         has_class_weights=bool(record.optional("class_weighted", bool)),
@@ -196,25 +208,41 @@ def _unpack_refined(record: Record) -> Model:
     return Model.of_weights(unpack_vocabulary(weights, n_features), classes, scaling, arrays)
 
 
-def _unpack_calibration(record: Record) -> Calibration | None:
+def _unpack_calibration(record: Record, n_classes: int) -> Calibration | None:
     if not record.has("temperature"):
         return None
     values = calibration_values(record.array("temperature", np.float64).tolist())
-    require(len(values) == 5, "temperature has the wrong length")
-    scale, power, usual, growth, fewest = values
+    require(len(values) == 6, "temperature has the wrong length")
+    scale, power, usual, growth, fewest, ceiling = values
     fractions_fit = all(0 <= value <= 1 for value in (power, growth, fewest))
-    sizes_fit = 0 < scale < math.inf and 1 <= usual < math.inf
+    sizes_fit = 0 < scale < math.inf and 1 <= usual < math.inf and 0.5 <= ceiling <= 1
     require(fractions_fit and sizes_fit, "temperature is out of range")
-    return Calibration(scale, power, usual, growth, fewest)
+    offsets = _finite(record, "offsets", n_classes) if record.has("offsets") else None
+    return Calibration(scale, power, usual, growth, fewest, ceiling, offsets)
+
+
+def _unpack_blank(record: Record, n_classes: int) -> BlankAnswer | None:
+    if not record.has("blank"):
+        return None
+    blank = record.record("blank")
+    best = blank.get("best", int)
+    probabilities = _finite(blank, "probabilities", n_classes)
+    are_probabilities = ((probabilities > 0) & (probabilities <= 1)).all()
+    require(0 <= best < n_classes and are_probabilities, "blank is out of range")
+    return BlankAnswer(best, probabilities)
 
 
 def _unpack_scaling(record: Record) -> Scaling | None:
     if not record.has("scaling"):
         return None
-    damping = record.record("scaling").get("damping", str)
-    unit = record.record("scaling").get("unit", float)
-    require(damping in DAMPINGS and 0 < unit < math.inf, "scaling is out of range")
-    return Scaling(damping, unit)
+    scaling = record.record("scaling")
+    damping = scaling.get("damping", str)
+    unit = scaling.get("unit", float)
+    target_sum = scaling.optional("target_sum", float)
+    are_sizes = all(0 < size < math.inf for size in (unit, target_sum) if size is not None)
+    require(damping in DAMPINGS and are_sizes, "scaling is out of range")
+    by_rarest = bool(scaling.optional("by_rarest", bool))
+    return Scaling(damping, unit, target_sum=target_sum, by_rarest=by_rarest)
 
 
 def _pack_decision(decision: Decision) -> Content:

@@ -96,13 +96,16 @@ def _unpack_words(record: Record) -> dict[str, list[str]]:
 def unpack_report(record: Record) -> Report:
     keys = "accuracy", "macro_f1", "micro_f1", "majority", "calibration_error"
     numbers = {key: record.get(key, float) for key in (*keys, "coverage", "precision")}
-    tables = {key: record.get(key, list) for key in ("per_class", "bins", "curve", "ranks")}
+    tables = {
+        key: record.get(key, list) for key in ("per_class", "bins", "curve", "ranks", "confusions")
+    }
     for table in tables.values():
         require(all(type(entry) is dict for entry in table), "report is wrong")
     return Report(
         **numbers,
         **tables,
         threshold=record.optional("threshold", float),
+        auc=record.optional("auc", float),
         several_labels=record.get("several_labels", bool),
         notes=tuple(record.strings("notes")),
     )

@@ -4,8 +4,9 @@ This is the one place where the runtime tier reaches up: it asks the public pack
 estimator's class, and only once that is needed.
 """
 
+import os
 import sys
-from threading import Lock
+from threading import RLock
 from typing import Any
 
 import fst
@@ -14,7 +15,14 @@ from fst._store.estimator import SavedEstimator
 from fst._util.types import Floats
 from fstcore import linear
 
-_changing_class = Lock()
+_importing = RLock()
+# A fork waits for it, as the child could never finish an import that another thread has begun.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_importing.acquire,
+        after_in_parent=_importing.release,
+        after_in_child=_importing.release,
+    )
 
 
 def estimator_of(saved: SavedEstimator) -> Any:
@@ -59,7 +67,8 @@ class StandIn:
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         """The estimator's class, for `isinstance`, which a change of class would mislead."""
-        return getattr(fst, type(self).__name__)
+        with _importing:
+            return getattr(fst, type(self).__name__)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         return _made_real(self).__reduce_ex__(protocol)
@@ -83,7 +92,7 @@ def _real_estimator(saved: SavedEstimator) -> Any:
 
 def _made_real(stand_in: Any) -> Any:
     """The same object, with the class and the attributes of the estimator."""
-    with _changing_class:
+    with _importing:
         attributes = vars(stand_in)
         if "_saved" in attributes:
             estimator = _real_estimator(attributes["_saved"])

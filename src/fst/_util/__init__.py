@@ -1,10 +1,24 @@
 """Helpers that know nothing of the objects above them. This module itself imports no NumPy, so
 that a command has Ctrl-C in hand before anything slow."""
 
+import functools
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 Thing = TypeVar("Thing")
+
+
+if TYPE_CHECKING:
+    cached_property = functools.cached_property
+else:
+
+    class cached_property(functools.cached_property):
+        """That of Python 3.12. In 3.11 all instances share a lock, which a fork may leave held."""
+
+        def __get__(self, instance, owner=None):
+            if instance is None:
+                return self
+            return vars(instance).setdefault(self.attrname, self.func(instance))
 
 
 def public(thing: Thing) -> Thing:

@@ -7,7 +7,7 @@ the commands.
 import inspect
 import re
 import textwrap
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import Field, dataclass, field, fields
 from typing import Any, TypeVar
 
@@ -58,6 +58,17 @@ def options_of(kind: type[Declared], holder: Any) -> Declared:
     """The options of one dataclass, copied from an object that has them as attributes."""
     names = [declared.name for declared in fields(kind)]  # type: ignore[arg-type]
     return kind(**{name: getattr(holder, name) for name in names})
+
+
+def from_keywords(kind: type[Declared], keywords: Mapping[str, Any]) -> Declared:
+    """The options of one dataclass, from a caller's keyword arguments."""
+    names = [declared.name for declared in fields(kind)]  # type: ignore[arg-type]
+    for name in keywords.keys() - names:
+        from difflib import get_close_matches
+
+        hints = "".join(f"; did you mean {near!r}?" for near in get_close_matches(name, names, 1))
+        raise TypeError(f"got an unexpected keyword argument {name!r}{hints}")
+    return kind(**keywords)
 
 
 def given_options(options: Any) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache
 from itertools import islice, pairwise
 from numbers import Integral
@@ -66,6 +66,38 @@ def shared_pool() -> Iterator[ThreadPoolExecutor]:
             _pool.reset(token)
 
 
+@contextmanager
+def meanwhile(job: Callable[[], object], threads: int) -> Iterator[None]:
+    """Do a job on another thread during the block, and wait for it at the end.
+
+    Every `run` in the job or the block takes its helpers from one pool, so that no more than
+    `threads` are ever at work, and a thread that falls idle helps wherever work is left. With one
+    thread the job is not done, so it must only work ahead for a cache.
+    """
+    if threads == 1:
+        yield
+        return
+    block_has_ended = Event()
+    abandoned = Event()
+
+    def do_job() -> None:
+        interrupt.abandoned.set(abandoned)
+        job()
+
+    with ThreadPoolExecutor(threads, "fst") as pool:
+        token = _pool.set(pool)
+        try:
+            pool.submit(block_has_ended.wait)  # This holds the place of the caller's own thread.
+            done = pool.submit(copy_context().run, do_job)
+            yield
+            block_has_ended.set()
+            done.result()
+        finally:
+            abandoned.set()
+            block_has_ended.set()
+            _pool.reset(token)
+
+
 def ahead(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int) -> Iterator[Result]:
     """``map(work, tasks)``. Inside `shared_pool`, tasks go on while the caller uses a result."""
     tasks = iter(tasks)
@@ -112,7 +144,9 @@ def run(work: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> 
 
     with shared_pool() as pool:
         try:
-            helpers = [pool.submit(help_out) for _ in range(min(threads, len(tasks)) - 1)]
+            # With the caller's context, a `run` within a task uses the same pool.
+            n_helpers = min(threads, len(tasks)) - 1
+            helpers = [pool.submit(copy_context().run, help_out) for _ in range(n_helpers)]
             take_tasks()
             for helper in helpers:
                 if not helper.cancel():

@@ -4,16 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from fst._fitting.calibration import fit_temperature, with_trust
+from fst._fitting.calibration import ceiling, fit_temperature
 from fst._fitting.multilabel import LEAST_THRESHOLD, best_thresholds
 from fst._fitting.training_data import TrainingData
 from fst._models.decision import REACH, SILENCE, Decision, LineageDecision, MultiLabelDecision
 from fst._models.report import Report
 from fst._models.scaling import Calibration
+from fst._results.chance import guessing_notes
 from fst._results.tally import plain_decision
-from fst._util.messages import counted, option
+from fst._util.messages import option
 from fst._util.types import Array, Floats
-from fst._workflow.folds import CrossValidation, proportion_error
+from fst._workflow.folds import CrossValidation
 from fst._workflow.options import ModelOptions
 from fst._workflow.simulated_reads import SimulatedReads
 from fst._workflow.trials import Trial, Trials
@@ -40,38 +41,46 @@ def uncalibrated(
 
 
 def calibrate(
-    trial: Trial, trials: Trials, data: TrainingData, plain: tuple[Calibration | None, Decision]
+    trial: Trial,
+    trials: Trials,
+    data: TrainingData,
+    calibration: Calibration | None,
+    decision: Decision,
 ) -> tuple[Calibration | None, Decision, Report]:
     """The calibration and the decision that a trial's settings ask for, and how they do.
 
-    `plain` is what `uncalibrated` gives.
+    The last two arguments are what `uncalibrated` gives.
     """
     settings = trial.settings
     held_out = trial.held_out
-    calibration, decision = plain
+    n_independent = _n_independent(trial)
+    class_factors = None if settings.class_weight is None else trials.class_factors
     if settings.calibrate and data.rows and data.rows.texts is not None:
         assert isinstance(decision, LineageDecision)
-        references = [data.rows.take(train) for train, _ in trials.splits]
-        reads = SimulatedReads(held_out, references, data.vocabulary)
-        calibration = _fit_single_label(reads.to_calibrate)
+        reads = SimulatedReads(held_out, trials.training_rows(), data.vocabulary)
+        calibration = _fit_single_label(reads.to_calibrate, class_factors, n_independent)
         decision = replace(decision, rank_confidence=reads.rank_confidence(decision))
         held_out = reads.unseen
     elif settings.calibrate and held_out.is_multilabel:
-        calibration, decision = fit_multilabel(held_out, decision)
+        calibration, decision = fit_multilabel(held_out, decision, ceiling(n_independent))
     elif settings.calibrate:
-        calibration = _fit_single_label(held_out)
+        calibration = _fit_single_label(held_out, class_factors, n_independent)
 
     if settings.precision is not None:
         calibrated = held_out.calibrated(calibration, decision)
-        threshold = _threshold_for(settings.precision, calibrated, _n_independent(trial))
+        threshold = _threshold_for(settings.precision, calibrated, n_independent)
         decision = replace(decision, threshold=threshold)
-    return calibration, decision, _validation(held_out.calibrated(calibration, decision), trials)
+    held_out = held_out.calibrated(calibration, decision)
+    notes = guessing_notes(held_out.weighted(trials.class_factors).report(), n_independent)
+    return calibration, decision, replace(held_out.report(), notes=(*notes, *data.notes))
 
 
-def fit_multilabel(held_out: CrossValidation, decision: Decision) -> tuple[Calibration, Decision]:
+def fit_multilabel(
+    held_out: CrossValidation, decision: Decision, ceiling: float = 1.0
+) -> tuple[Calibration, Decision]:
     """The calibration of several labels a row, and the decision with each one's threshold."""
     assert isinstance(decision, MultiLabelDecision)
-    calibration = _with_trust(multilabel_calibration(*held_out.label_scores.fitted()), held_out)
+    calibration = replace(multilabel_calibration(*held_out.label_scores.fitted()), ceiling=ceiling)
     calibrated = held_out.calibrated(calibration, decision)
     probabilities = [
         prediction.probabilities
@@ -87,16 +96,19 @@ def multilabel_calibration(slope: float, shifts: Floats) -> Calibration:
     return Calibration(scale=slope, offsets=(shifts - SILENCE) / slope)
 
 
-def _fit_single_label(held_out: CrossValidation) -> Calibration:
+def _fit_single_label(
+    held_out: CrossValidation, class_factors: Floats | None, n_independent: int
+) -> Calibration:
     model = held_out.folds[0].model
     model.require_finite("calibration")
-    calibration = fit_temperature(held_out.margins, by_length=model.naive_bayes is not None)
-    return _with_trust(calibration, held_out)
-
-
-def _with_trust(calibration: Calibration, held_out: CrossValidation) -> Calibration:
-    are_texts = held_out.folds[0].model.vocabulary.terms is not None
-    return with_trust(calibration, held_out.variety(), are_texts=are_texts)
+    if class_factors is not None:
+        class_factors = class_factors[: len(held_out.classes)]
+    return fit_temperature(
+        held_out.margins if class_factors is None else held_out.weighted_margins(class_factors),
+        n_independent,
+        class_factors,
+        by_length=model.naive_bayes is not None,
+    )
 
 
 def _threshold_for(precision: float, held_out: CrossValidation, n_independent: int) -> float:
@@ -125,24 +137,3 @@ def _n_independent(trial: Trial) -> int:
     within = deviations @ deviations + np.mean(trial.importances**2)
     design_effect = max(between / within, 1 + _LEAST_CORRELATION * (n_rows / n_groups - 1))
     return round(min(max(n_rows / design_effect, n_groups), n_rows))
-
-
-def _validation(held_out: CrossValidation, trials: Trials) -> Report:
-    """The report on the held-out rows, with a note if the model does no better than a guess."""
-    report = held_out.report()
-    weighted = held_out.weighted(trials.class_factors).report()
-    chance = _best_guess(weighted)
-    if weighted.micro_f1 > chance + 2 * proportion_error(chance, trials.n_held_out):
-        return report
-    rows = counted(trials.n_held_out, "held-out row")
-    return replace(report, notes=(f"On {rows}, the model is no better than guessing.",))
-
-
-def _best_guess(report: Report) -> float:
-    """The micro F1 of giving every row the commonest label, or the few commonest labels."""
-    if not report.several_labels:
-        return report.majority
-    sizes = np.sort([entry["rows"] for entry in report.per_class])[::-1]
-    n_rows = sum(entry["rows"] for entry in report.bins)
-    n_given = n_rows * np.arange(1, len(sizes) + 1)
-    return float((2 * sizes.cumsum() / (sizes.sum() + n_given)).max())

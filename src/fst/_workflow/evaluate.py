@@ -9,10 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fst import _defaults
+from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.subset import Subset
-from fst._fitting.training_data import TrainingData, as_source
+from fst._fitting.training_data import TrainingData, as_source, class_factors
 from fst._models.model import Model
+from fst._results.chance import guessing_notes, is_guessing_note
 from fst._results.terms import describe
 from fst._results.thresholds import PrecisionNotReached
 from fst._results.words import commonest_words
@@ -20,8 +22,9 @@ from fst._search.options import given_for_search, kind_of, refuse_leak
 from fst._search.running import criterion_for
 from fst._search.search import allowed_size
 from fst._util import public
+from fst._util.checks import as_labels
 from fst._util.messages import option
-from fst._util.options import with_options
+from fst._util.options import from_keywords, with_options
 from fst._util.types import Array, Floats
 from fst._workflow.choose import Chooser
 from fst._workflow.evaluation import MEASURES, Evaluation
@@ -47,7 +50,7 @@ if TYPE_CHECKING:
 def evaluate(
     X: Any,
     y: Any = None,
-    k: int | Iterable[int] | None = None,
+    k: int | Literal["all"] | Iterable[int | Literal["all"]] | None = None,
     *,
     cv: Any = _defaults.FOLDS,
     groups: ArrayLike | str | None = None,
@@ -73,11 +76,11 @@ def evaluate(
         A list of strings, or counts as rows by features.
     y : array-like, optional
         A label for each row, or several, as for `fst.train`. A Dataset has its own.
-    k : int or iterable of int, optional
-        The sizes to try. The default is 10, 20, 50 ... 2,000, as far as the data allows.
+    k : int, "all", or an iterable of those, optional
+        The sizes to try. The default is 10, 20, 50 ... 2,000 as far as the data allows, and all.
     cv : int, splitter or iterable of (train, test) rows, default 5
         The folds. For a number, rows or groups are sorted by class and dealt round the folds.
-        Copies of a row stay in one fold.
+        Copies and near-copies of a row stay in one fold.
     groups : array-like, optional
         The group of each row, such as a patient or an author. A group's rows stay in one fold, in
         tuning too. Without this, rows that are alike flatter the result.
@@ -104,7 +107,7 @@ def evaluate(
           3     1.000     1.000      1.000          1.000
     The AUC at best_k is 1.000.
     """
-    given = checked_model_options(ModelOptions(**options))
+    given = checked_model_options(from_keywords(ModelOptions, options))
     refuse_leak(given, cross_validates=True)
     if scoring is not None and str(scoring) not in MEASURES:
         raise ValueError(f"{option('scoring')} must be {' or '.join(MEASURES)}, not {scoring!r}")
@@ -132,7 +135,7 @@ def evaluate(
 
     results, unreached = _cross_validated(prepared, sizes, splits, step_done)
     if not results and unreached:
-        raise unreached[max(unreached)]
+        raise [*unreached.values()][-1]
     if not results:
         raise ValueError(
             f"{option('time_limit')} ended the searches before every fold had reached a size"
@@ -141,52 +144,66 @@ def evaluate(
 
     best_k = best_size(results, scoring)
     best = results[best_k]
+    # All the features are no choice to show, so the largest size that is one stands in for them.
+    shown = best if best_k else results[max(results, key=lambda size: size or 0)]
+    n_features = data.counts.n_features
     report = best.report()
     class_sizes = data.counts.rows
     models = [fold.model for result in results.values() for fold in result.folds]
     return Evaluation(
-        results=[_summary(size, result) for size, result in results.items()],
-        baseline=[_summary(size, result) for size, result in baseline.items()],
+        results=[_summary(size or n_features, result) for size, result in results.items()],
+        baseline=[_summary(size or n_features, result) for size, result in baseline.items()],
         predictions=_row_by_row(
             best, splits, source.row_names if isinstance(source, Dataset) else None
         ),
-        best_k=best_k,
+        best_k=best_k or n_features,
+        groups=_by_group(best, source),
         report=report,
-        terms=_chosen_terms(best, prepared),
-        words=_words(best, prepared),
+        terms=_chosen_terms(shown, prepared),
+        words=_words(shown, prepared),
         majority=report.majority
         if data.multilabels
         else float(class_sizes.max() / class_sizes.sum()),
         n_folds=len(splits),
+        n_features=n_features,
         criterion=kind_of(criterion_for(data, given)) or "function",
         search=given.search,
         classifier=max(model.settings["classifier"] for model in models),
         scoring=scoring,
-        notes=_notes(models, left_out=set(sizes) - set(results), imprecise=set(unreached)),
+        notes=(
+            *_verdict(results, best_k, prepared),
+            *data.notes,
+            *_notes(models, left_out=set(sizes) - set(results), imprecise=set(unreached)),
+        ),
     )
 
 
-def _sizes(k: int | Iterable[int] | None, prepared: Prepared) -> list[int]:
+def _sizes(k: Any, prepared: Prepared) -> list[int | None]:
+    """The sizes, ascending. None stands for all the features, without a search."""
     constraints = prepared.constraints
     if k is None:
-        k = constraints.usual_sizes(prepared.options.search)
-    wanted = k if isinstance(k, Iterable) else [k]
-    sizes = sorted({allowed_size(size, constraints.barred) for size in wanted})
-    if not sizes:
+        return constraints.and_all(constraints.usual_sizes(prepared.options.search))
+    wanted = list(k) if isinstance(k, Iterable) and not isinstance(k, str) else [k]
+    if not wanted:
         raise ValueError("there is nothing to evaluate: k is an empty list")
-    return sizes
+    numbers = [size for size in wanted if not (isinstance(size, str) and size == "all")]
+    has_all = len(numbers) < len(wanted)
+    if has_all and constraints.barred:
+        numbers.append(constraints.n_free)
+    sizes = sorted({allowed_size(size, constraints.barred) for size in numbers})
+    return constraints.and_all(sizes) if has_all else [*sizes]
 
 
 def _cross_validated(
-    prepared: Prepared, sizes: list[int], splits: list[Split], step_done: Callable[[], None]
-) -> tuple[dict[int, CrossValidation], dict[int, PrecisionNotReached]]:
+    prepared: Prepared, sizes: list[int | None], splits: list[Split], step_done: Callable[[], None]
+) -> tuple[dict[int | None, CrossValidation], dict[int | None, PrecisionNotReached]]:
     """The result of each size that every fold reached, and the sizes that lacked the precision."""
     classes = prepared.data.counts.classes
-    unreached: dict[int, PrecisionNotReached] = {}
+    unreached: dict[int | None, PrecisionNotReached] = {}
 
-    def train_each_size(part: TrainingData) -> dict[int, Model | None]:
+    def train_each_size(part: TrainingData) -> dict[int | None, Model | None]:
         fold = replace(prepared, data=part, kept=None)
-        chooser = Chooser(fold, sizes[0], sizes)
+        chooser = Chooser(fold, sizes[0], [size for size in sizes if size is not None])
         models = {}
         for size in sizes:
             try:
@@ -213,9 +230,10 @@ def _for_chi2(prepared: Prepared) -> Prepared:
     )
 
 
-def _notes(models: list[Model], *, left_out: set[int], imprecise: set[int]) -> tuple[str, ...]:
+def _notes(models: list[Model], *, left_out: set[Any], imprecise: set[Any]) -> tuple[str, ...]:
     # The searches of the folds all say much the same, so the first note stands for them.
-    notes = [note for model in models if model.selection for note in model.selection.notes][:1]
+    notes = [note for model in models if model.selection for note in model.selection.notes]
+    notes = [note for note in notes if not is_guessing_note(note)][:1]
     if left_out - imprecise:
         notes.append(f"Sizes that {option('time_limit')} kept a fold from reaching are left out.")
     if imprecise:
@@ -226,24 +244,41 @@ def _notes(models: list[Model], *, left_out: set[int], imprecise: set[int]) -> t
 def _summary(size: int, result: CrossValidation) -> dict[str, Any]:
     summary = {"k": size} | result.summary()
     if len(result.classes) == 2 and not result.is_multilabel:
-        summary["auc"] = _auc(result)
+        auc = result.report().auc
+        summary["auc"] = np.nan if auc is None else auc
     return summary
 
 
-def _auc(result: CrossValidation) -> float:
-    """The area under the ROC curve of two classes, over all the folds' predictions together."""
-    from sklearn.metrics import roc_auc_score
+def _verdict(
+    results: dict[int | None, CrossValidation], best_k: int | None, prepared: Prepared
+) -> tuple[str, ...]:
+    """A note if no size is any good, or if a larger one than those tried may be better."""
+    best = results[best_k]
+    class_weight = prepared.options.class_weight
+    if class_weight is not None:
+        best = best.weighted(class_factors(class_weight, prepared.data.counts))
+    n_rows = sum(len(fold.rows.distinct().codes) for fold in best.folds)
+    notes = guessing_notes(best.report(), n_rows)
+    is_last = len(results) > 1 and best_k == [*results][-1]
+    if notes or best_k is None or not is_last or best_k >= prepared.constraints.n_free:
+        return notes
+    return (f'The curve still climbs at the largest size; try a larger {option("k")}, or "all".',)
 
-    codes = result.joined("codes")
-    if codes.min() == codes.max():
-        return np.nan
-    probabilities = [
-        prediction.probabilities[:, 1]
-        for fold in result.folds
-        for _, prediction in result.predictions(fold)
-    ]
-    weights = result.joined("weights")
-    return float(roc_auc_score(codes, np.concatenate(probabilities), sample_weight=weights))
+
+def _by_group(result: CrossValidation, source: Dataset | ClassCounts) -> list[dict[str, Any]]:
+    """The entries of `Evaluation.groups`."""
+    if not isinstance(source, Dataset) or source.groups is None:
+        return []
+    n_rows = source.X.shape[0]
+    names = as_labels(source.groups, n_rows, most=n_rows)[0].tolist()
+    entries = []
+    for group, report in sorted(result.reports_by_group().items()):
+        entry = {"group": names[group], "rows": sum(part["rows"] for part in report.bins)}
+        entry |= {"accuracy": report.accuracy, "macro_f1": report.macro_f1}
+        if report.several_labels:
+            entry["micro_f1"] = report.micro_f1
+        entries.append(entry)
+    return entries
 
 
 def _chosen_terms(result: CrossValidation, prepared: Prepared) -> dict[str, list[Any]]:
@@ -286,7 +321,11 @@ def _row_by_row(
         for block, prediction in result.predictions(fold):
             of_truth = _probability_of_truth(result, fold, block, prediction.probabilities)
             columns["prediction"] += fold.model.decision.labels(prediction)
-            columns["probability"] += prediction.probabilities.max(axis=1).tolist()
+            columns["probability"] += (
+                np.take_along_axis(prediction.probabilities, prediction.best[:, None], axis=1)
+                .ravel()
+                .tolist()
+            )
             columns["label_probability"] += [None if np.isnan(p) else p for p in of_truth.tolist()]
     order = np.argsort(columns["row"], kind="stable").tolist()
     columns = {key: [values[i] for i in order] for key, values in columns.items()}

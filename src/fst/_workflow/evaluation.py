@@ -1,8 +1,9 @@
 """`Evaluation`: what cross-validation found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from fst._migrations import evaluation_state
 from fst._models.report import Report
 from fst._plots.terms import Curves, terms_figure
 from fst._util import data_frame, public
@@ -20,18 +21,20 @@ class Evaluation:
     Attributes
     ----------
     results : list of dict
-        For each size, ascending: "k"; "accuracy", the mean over the folds, and its
-        "standard_error", which is at least that of a proportion of as many rows;
-        "macro_f1", of all the folds' predictions together; and "stability", the
-        mean overlap (Jaccard index) of two folds' subsets, which is 1 if they are the same. With
-        several labels a row there is also "micro_f1", the mean over the folds, and the standard
-        error is that of this. With two classes there is "auc", of all the predictions together.
+        For each size, ascending: "k"; the "accuracy" and the "macro_f1" of all the folds'
+        predictions together; the accuracy's "standard_error"; and "stability", the mean overlap
+        (Jaccard index) of two folds' subsets, which is 1 if they are the same. With several labels
+        a row there is also "micro_f1", and the standard error is that of this. With two classes
+        there is "auc".
     baseline : list of dict
         The same for the top features by chi2, in the same folds.
     best_k : int
         The smallest size whose `scoring` is within one standard error of the best.
     report : Report
         On all the folds' predictions together, at `best_k`.
+    groups : list of dict
+        If the rows have groups, each "group" with its held-out "rows", their "accuracy" and their
+        "macro_f1" at `best_k`. With several labels a row there is also "micro_f1".
     predictions : dict of lists
         Each held-out row at `best_k`, in the data's order: its "row" from 0, its "fold", its true
         "label", the "prediction", the "probability" of the likeliest class, the "label_probability"
@@ -40,12 +43,13 @@ class Evaluation:
     terms : dict of lists
         Each feature that some fold chose at `best_k`, the most often chosen first: "feature",
         "name", "folds" (how many chose it), and the columns from "class" on of
-        `Selection.to_frame`.
+        `Selection.to_frame`. If `best_k` is all the features, they are of the next smaller size.
     words : dict or None
         As `Selection.words`, for those features. A pickle leaves them out.
     majority : float
         The largest class's share of the rows, or that of the commonest set of labels.
-    n_folds : int
+    n_folds, n_features : int
+        The number of folds, and of all the features.
     criterion, search, classifier, scoring : str
     notes : tuple of str
         What else is worth knowing, such as that a time limit cut some sizes.
@@ -65,8 +69,10 @@ class Evaluation:
     terms: dict[str, list[Any]]
     words: dict[str, list[str]] | None = None
     predictions: dict[str, list[Any]] | None = None
+    groups: list[dict[str, Any]] = field(default_factory=list)
     majority: float
     n_folds: int
+    n_features: int | None = None
     criterion: str
     search: str
     classifier: str
@@ -79,11 +85,11 @@ class Evaluation:
         return next(entry.get("auc") for entry in self.results if entry["k"] == self.best_k)
 
     def to_frame(self, what: str = "results") -> Any:
-        """A pandas data frame with a row for each size, or for each held-out row.
+        """A pandas data frame with a row for each size, each held-out row, or each group.
 
         Parameters
         ----------
-        what : {"results", "predictions"}, default "results"
+        what : {"results", "predictions", "groups"}, default "results"
             The first has the keys of `results` as columns, and those of `baseline` with "chi2_"
             before.
 
@@ -96,8 +102,10 @@ class Evaluation:
         0  2       1.0            1.0
         1  3       1.0            1.0
         """
-        if what not in ("results", "predictions"):
-            raise ValueError(f'what must be "results" or "predictions", not {what!r}')
+        if what not in ("results", "predictions", "groups"):
+            raise ValueError(f'what must be "results", "predictions" or "groups", not {what!r}')
+        if what == "groups":
+            return data_frame(self.groups)
         if what == "results":
             return data_frame(side_by_side(self))
         return data_frame(self.predictions or {})
@@ -143,6 +151,9 @@ class Evaluation:
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"words": None}  # They are a part of the training texts.
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(evaluation_state(state))
 
     def __repr__(self) -> str:
         key = main_measure(self)

@@ -1,9 +1,9 @@
 """The fold loop. Whatever is learned is learned anew in each fold, so held-out rows stay unseen."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -17,13 +17,16 @@ from fst._fitting.training_data import Rows, TrainingData, class_factors
 from fst._models.decision import Decision, Prediction
 from fst._models.model import Model
 from fst._models.report import Report
-from fst._models.scaling import Calibration, Variety
+from fst._models.scaling import Calibration
 from fst._models.selection import Interrupted
+from fst._results.chance import proportion_error
 from fst._results.tally import Tally
 from fst._scoring.columnwise import require_two_classes
-from fst._util.sparse import places_in, take_columns
+from fst._util import cached_property
+from fst._util.sparse import places_in, renumbered, take_columns
+from fst._util.threads import run
 from fst._util.ties import is_better
-from fst._util.types import Array, Floats, Ints, Matrix
+from fst._util.types import Array, Codes, Floats, Ints, Matrix
 from fstcore import linear
 
 Size = TypeVar("Size", int, int | None)
@@ -41,9 +44,16 @@ class Fold(NamedTuple):
 
     @property
     def X(self) -> Matrix:
-        """The rows with the model's features."""
+        """The rows with the model's features.
+
+        Texts lose the terms that the fold has not seen, as a new text does those that nobody has.
+        """
         kept = self.model.columns.kept
-        return self.rows.X if kept is None else take_columns(self.rows.X, kept)
+        X = self.rows.X if kept is None else take_columns(self.rows.X, kept)
+        is_seen = self.model.totals > 0
+        if not self.model.vocabulary.terms or is_seen.all():
+            return X
+        return renumbered(X, np.where(is_seen[X.indices], X.indices, -1), X.shape[1])
 
 
 @dataclass
@@ -53,18 +63,25 @@ class CrossValidation:
     folds: list[Fold]
     classes: Array
     n_jobs: int | None
+    unknown_labels: list[Any] = field(default_factory=list)
+    """Those of a caller's validation rows that are no classes. Their codes come after these."""
 
     @property
     def is_multilabel(self) -> bool:
         return self.folds[0].rows.multilabels is not None
 
-    def joined(self, field: str) -> Array:
+    def joined(self, name: str) -> Array:
         """A field of `Rows`, for all the held-out rows."""
-        return np.concatenate([getattr(fold.rows, field) for fold in self.folds])
+        return np.concatenate([getattr(fold.rows, name) for fold in self.folds])
 
     def calibrated(self, calibration: Calibration | None, decision: Decision) -> Self:
         """The same folds, with each model calibrated."""
-        folds = [Fold(model.calibrated(calibration, decision), rows) for model, rows in self.folds]
+        folds = []
+        for model, rows in self.folds:
+            fitting = calibration
+            if calibration and calibration.offsets is not None and not self.is_multilabel:
+                fitting = replace(calibration, offsets=calibration.offsets[self._codes(model)])
+            folds.append(Fold(model.calibrated(fitting, decision), rows))
         return replace(self, folds=folds)
 
     def weighted(self, class_factors: Floats) -> Self:
@@ -79,7 +96,11 @@ class CrossValidation:
 
     def truth(self, fold: Fold) -> Ints:
         """The true class of each row among those of the fold's model, or -1 if that lacks it."""
-        return places_in(fold.rows.codes, self.classes.searchsorted(fold.model.classes))
+        return places_in(fold.rows.codes, self._codes(fold.model))
+
+    def _codes(self, model: Model) -> Codes:
+        """The places of a fold's classes among all."""
+        return self.classes.searchsorted(model.classes).astype(np.int32)
 
     def predictions(self, fold: Fold) -> Iterator[tuple[slice, Prediction]]:
         """Those for some of a fold's rows at a time."""
@@ -90,14 +111,22 @@ class CrossValidation:
 
     @cached_property
     def margins(self) -> Margins:
+        return self.weighted_margins(None)
+
+    def weighted_margins(self, class_factors: Floats | None) -> Margins:
+        """The margins of models whose classes had these weights."""
         parts = []
         for fold in self.folds:
             model = fold.model
             truth = self.truth(fold)
+            factors = None if class_factors is None else class_factors[self._codes(model)]
             for block, X in model.blocks(fold.X):
-                _, log_proba = model.scores(X, linear.LOG_PROBA, self.n_jobs)
+                _, scores = model.uncalibrated_scores(X, linear.SCORES, self.n_jobs)
                 lengths = model.lengths(X) if model.naive_bayes else np.zeros(X.shape[0])
-                parts.append(Margins.of(log_proba, truth[block], lengths, fold.rows.weights[block]))
+                weights = fold.rows.weights[block]
+                if model.blank:  # No temperature changes its answer.
+                    weights = weights * ~model.is_blank(X)
+                parts.append(Margins.of(scores, truth[block], lengths, weights, factors))
         return Margins.joined(parts)
 
     @cached_property
@@ -110,10 +139,6 @@ class CrossValidation:
             truth.append(fold.rows.multilabels.marks.astype(bool).toarray())
         return LabelScores(np.concatenate(scores), np.concatenate(truth), self.joined("weights"))
 
-    def variety(self) -> Variety:
-        types, tokens = zip(*(fold.model.variety(fold.X) for fold in self.folds), strict=True)
-        return Variety(np.concatenate(types), np.concatenate(tokens))
-
     # Measures
 
     @property
@@ -122,19 +147,14 @@ class CrossValidation:
         return self._tallies[0]
 
     def report(self) -> Report:
-        return self.tally.report()
+        return self._report
 
     def score(self, measure: str) -> float:
-        """The mean of a `Report`'s measure over the folds.
-
-        Macro F1 is that of all the folds together, as a single one may lack the rare classes.
-        """
-        if measure == "macro_f1":
-            return self.report().macro_f1
-        return float(np.mean(self._fold_scores(measure)))
+        """A measure of the `report`, so that each row counts the same, whatever its fold's size."""
+        return getattr(self._report, measure)
 
     def standard_error(self, measure: str) -> float:
-        """That of the mean over the folds, but at least that of a proportion of as many rows.
+        """The standard error by the folds' spread, but at least that of a proportion.
 
         A few folds may agree by chance, and a single one has no spread at all.
         """
@@ -145,7 +165,8 @@ class CrossValidation:
 
     def subsets(self) -> list[Any]:
         """The features that each fold's model has chosen."""
-        return [fold.model.columns.kept for fold in self.folds]
+        columns = [fold.model.columns for fold in self.folds]
+        return [np.arange(each.width or 0) if each.kept is None else each.kept for each in columns]
 
     def summary(self) -> dict[str, Any]:
         """The figures of one size in `Evaluation.results`."""
@@ -161,6 +182,10 @@ class CrossValidation:
             figures["micro_f1"] = self.score("micro_f1")
         return figures
 
+    @cached_property
+    def _report(self) -> Report:
+        return self.tally.report()
+
     def _fold_scores(self, measure: str) -> list[float]:
         return [getattr(report, measure) for report in self._fold_reports]
 
@@ -171,22 +196,43 @@ class CrossValidation:
     @cached_property
     def _tallies(self) -> tuple[Tally, list[Tally]]:
         """The tally of all the folds, and that of each. One pass fills them all."""
+        total = self._new_tally()
+        tallies = [self._new_tally() for _ in self.folds]
+        for tally, fold in zip(tallies, self.folds, strict=True):
+            for batch in self._batches(fold):
+                tally.add(*batch)
+                total.add(*batch)
+        return total, tallies
+
+    def reports_by_group(self) -> dict[int, Report]:
+        """The report on each group's held-out rows, by the group's code."""
+        tallies: dict[int, Tally] = defaultdict(self._new_tally)
+        for model, rows in self.folds:
+            assert rows.groups is not None
+            order = np.argsort(rows.groups, kind="stable")
+            groups, starts = np.unique(rows.groups[order], return_index=True)
+            for group, members in zip(groups.tolist(), np.split(order, starts[1:]), strict=True):
+                for batch in self._batches(Fold(model, rows.take(members))):
+                    tallies[group].add(*batch)
+        return {group: tally.report() for group, tally in tallies.items()}
+
+    def _new_tally(self) -> Tally:
         decision = self.folds[0].model.decision.for_classes(self.classes)
         if decision.threshold is not None:  # Each fold may have its own, and a report names one.
             thresholds = sorted(fold.model.decision.threshold or 0.0 for fold in self.folds)
             decision = replace(decision, threshold=thresholds[len(thresholds) // 2])
-        total = Tally.of(decision)
-        tallies = [Tally.of(decision) for _ in self.folds]
-        for tally, fold in zip(tallies, self.folds, strict=True):
-            model, rows = fold
-            truth = rows.multilabels.marks if rows.multilabels else rows.codes
-            for block, prediction in self.predictions(fold):
-                if not rows.multilabels:
-                    codes = self.classes.searchsorted(model.classes).astype(np.int32)
-                    prediction = prediction._replace(best=codes[prediction.best])
-                tally.add(truth[block], prediction, rows.weights[block], model.decision)
-                total.add(truth[block], prediction, rows.weights[block], model.decision)
-        return total, tallies
+        tally = Tally.of(decision)
+        tally.placed(np.array(self.unknown_labels, object))
+        return tally
+
+    def _batches(self, fold: Fold) -> Iterator[tuple[Any, Prediction, Floats, Decision]]:
+        """The arguments of `Tally.add`, for some of a fold's rows at a time."""
+        model, rows = fold
+        truth = rows.multilabels.marks if rows.multilabels else rows.codes
+        for block, prediction in self.predictions(fold):
+            if not rows.multilabels:
+                prediction = prediction._replace(best=self._codes(model)[prediction.best])
+            yield truth[block], prediction, rows.weights[block], model.decision
 
 
 def cross_validate(
@@ -194,25 +240,29 @@ def cross_validate(
     fit: Callable[[Learned], Mapping[Size, Model | None]],
     classes: Array,
     n_jobs: int | None,
+    *,
+    side_by_side: int = 1,
 ) -> dict[Size, CrossValidation]:
     """For each size that `fit` gives a model of in every fold, those models and their rows.
 
-    A fold is what `fit` learns from, and the held-out rows.
+    A fold is what `fit` learns from, and the held-out rows. So many are fitted `side_by_side`.
     """
-    by_size: dict[Size, list[Fold]] = {}
-    n_folds = 0
+
+    def fitted(fold: tuple[Learned, Rows]) -> dict[Size, Fold]:
+        learned, held_out = fold
+        return {size: Fold(model, held_out) for size, model in fit(learned).items() if model}
+
     try:
-        for learned, held_out in folds:
-            n_folds += 1
-            for size, model in fit(learned).items():
-                if model is not None:
-                    by_size.setdefault(size, []).append(Fold(model, held_out))
+        if side_by_side == 1:  # Each fold is then made only in its turn, which spares memory.
+            by_fold = list(map(fitted, folds))
+        else:
+            by_fold = run(fitted, list(folds), side_by_side)
     except Interrupted:
         raise KeyboardInterrupt from None  # A fold's subset is no answer for the whole.
     return {
-        size: CrossValidation(fitted, classes, n_jobs)
-        for size, fitted in by_size.items()
-        if len(fitted) == n_folds
+        size: CrossValidation([models[size] for models in by_fold], classes, n_jobs)
+        for size in by_fold[0]
+        if all(size in models for models in by_fold)
     }
 
 
@@ -226,11 +276,6 @@ def best_size(results: Mapping[Size, CrossValidation], measure: str) -> Size:
     enough = scores[best] - results[best].standard_error(measure)
     good = [size for size, score in scores.items() if not is_better(enough, score)]
     return min(good, key=lambda size: math.inf if size is None else size)
-
-
-def proportion_error(proportion: float, n_rows: int) -> float:
-    """The standard error of a proportion, such as an accuracy."""
-    return math.sqrt(max(proportion * (1 - proportion), 0) / n_rows)
 
 
 def all_splits(data: TrainingData, cv: Any, class_weight: Any) -> list[Split]:
@@ -254,8 +299,8 @@ def all_splits(data: TrainingData, cv: Any, class_weight: Any) -> list[Split]:
     return every
 
 
-def enough_splits(data: TrainingData) -> list[Split]:
-    """As many splits as it takes to choose settings. The list is empty if the data allows none.
+def enough_splits(data: TrainingData, enough: int) -> list[Split]:
+    """As many splits as it takes to hold out `enough` rows. None if the data allows none.
 
     Some held-out row must be of a class that is learned, unless reads can be simulated.
     """
@@ -263,10 +308,12 @@ def enough_splits(data: TrainingData) -> list[Split]:
         return []
     rows = _rows_to_hold_out(data)
     most_rows = _defaults.most_rows_of_a_fold(len(data.counts.classes))
+    codes = rows.distinct().codes
+    n_folds = _defaults.n_folds(usual_class_size=np.median(np.bincount(codes)[codes]))
     chosen = []
     n_held_out = n_of_learned_classes = 0
-    for train, test in splits(_defaults.FOLDS, rows, data.counts.classes):
-        if n_held_out < _defaults.ENOUGH_HELD_OUT_ROWS and _has_two_classes(rows, train):
+    for train, test in splits(n_folds, rows, data.counts.classes):
+        if n_held_out < enough and _has_two_classes(rows, train):
             test = test[:: math.ceil(len(test) / most_rows)]
             chosen.append((train, test))
             n_held_out += len(test)
@@ -276,8 +323,11 @@ def enough_splits(data: TrainingData) -> list[Split]:
 
 def folds_of(data: TrainingData, chosen: list[Split]) -> Iterator[tuple[TrainingData, Rows]]:
     """Each fold's training data, and its held-out rows."""
-    rows = _rows_to_hold_out(data)
-    return ((data.part(train), rows.take(test)) for train, test in chosen)
+    return ((data.part(train), held_out_rows(data, test)) for train, test in chosen)
+
+
+def held_out_rows(data: TrainingData, test: Ints) -> Rows:
+    return _rows_to_hold_out(data).take(test)
 
 
 def _rows_to_hold_out(data: TrainingData) -> Rows:

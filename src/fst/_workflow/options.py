@@ -38,7 +38,7 @@ class ModelOptions(SearchOptions):
 
     terms: str | None = declare(
         "How texts are tokenised, as for `fst.Vectorizer`.",
-        shown_default='usually "chars+words:1-2", and for sequences the k-mers of both strands',
+        shown_default='"chars+words:1-2", or "words:1-2" for many long texts; k-mers for sequences',
         check=lambda value, _name: as_terms(value),
         metavar="KIND",
     )
@@ -61,13 +61,20 @@ class ModelOptions(SearchOptions):
     )
     damping: Damping | None = declare(
         "What becomes of a count x: log gives log2(1 + x), presence gives 1, and none leaves it.",
-        shown_default="chosen",
+        shown_default="log",
         check=one_of(DAMPINGS),
         metavar="NAME",
         parse=str.lower,
     )
+    normalize: bool | None = declare(
+        "Scale each row of a table to the same sum, and count a repeated text once.",
+        details="A row's label then depends neither on its units nor on how deeply it was counted.",
+        shown_default="unless you name a Naive Bayes or give a unit",
+        check=flag,
+    )
     unit: float | None = declare(
         "The value that counts as one occurrence. Values are divided by it.",
+        details="In a table that is normalised, it is a multiple of a typical row's least value.",
         shown_default="chosen",
         check=moderate_number,
         metavar="X",
@@ -196,7 +203,7 @@ def _refuse_unused(options: ModelOptions) -> None:
     if is_naive_bayes(options):
         unused += ["penalty", "blend"]
     if reads_presence(options):
-        unused += ["damping", "unit"]
+        unused += ["damping", "normalize", "unit"]
     for name in unused:
         if getattr(options, name) is not None:
             message = (

@@ -16,7 +16,16 @@ from fst._util.messages import option
 from fst._workflow.options import ModelOptions
 from fst.criteria import Criterion
 
-_OF_THE_CLASSIFIER = {"classifier", "damping", "unit", "alpha", "sigma", "penalty", "blend"}
+_OF_THE_CLASSIFIER = {
+    "classifier",
+    "damping",
+    "normalize",
+    "unit",
+    "alpha",
+    "sigma",
+    "penalty",
+    "blend",
+}
 
 
 def earlier_model(previous: Any) -> Model:
@@ -101,7 +110,8 @@ def _features(model: Model) -> list[str] | Subset:
     vocabulary = model.vocabulary
     if vocabulary.keys is not None:
         return vocabulary.spell(np.arange(vocabulary.size))
-    kept, width, _, _ = model.columns
+    kept = model.columns.kept
+    width = model.columns.width
     if kept is None or width is None:
         return ~Subset(vocabulary.size)
     return Subset(width, kept)

@@ -14,7 +14,7 @@ from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset, is_untokenised
 from fst._data.inputs import as_test_data, check_terms, tokenised
 from fst._data.terms import are_sequences, as_terms
-from fst._fitting.damping import damped, log_scaling, whole_scaling
+from fst._fitting.damping import damped, normalizing, whole_scaling
 from fst._fitting.multilabel import best_thresholds
 from fst._fitting.refinement import Refiner
 from fst._fitting.training_data import TrainingData, as_source, as_training_data
@@ -26,16 +26,16 @@ from fst._results.tally import plain_decision, report_on, start_test
 from fst._scoring.scores import score, top_features
 from fst._search.constraints import Constraints
 from fst._search.options import SearchOptions, checked_search_options, is_ready_made
-from fst._search.running import for_readers, run_search, substitutes
+from fst._search.running import run_search, substitutes, with_words_and_plateau
 from fst._search.search import Progress
 from fst._util import public
 from fst._util.checks import whole_number
 from fst._util.messages import option
-from fst._util.options import with_options
+from fst._util.options import from_keywords, with_options
 from fst._util.sparse import take_columns
 from fst._util.types import Ints
 from fst._workflow.calibrate import multilabel_calibration
-from fst._workflow.prepare import texts_in
+from fst._workflow.prepare import as_for_training, texts_in
 from fstcore import linear
 
 if TYPE_CHECKING:
@@ -64,7 +64,9 @@ def select(
     """Choose the set of `k` features that best tells the classes apart.
 
     This is what ``fst select`` prints. A ranking such as chi2 judges each feature alone. The search
-    here judges the set, so that each feature counts for what it adds.
+    here judges the set, so that each feature counts for what it adds. From a table it chooses what
+    `fst.train` would, unless you give `criterion` or `criterion_params`: the criterion then gets
+    the values as they are.
 
     Parameters
     ----------
@@ -111,7 +113,7 @@ def select(
     ['cheap', 'lunch']
     """
     since = time.monotonic()
-    search = checked_search_options(SearchOptions(**options))
+    search = checked_search_options(from_keywords(SearchOptions, options))
     if k is None:
         if not isinstance(y, int):
             raise ValueError("k is missing: say how many features to choose, as in k=100")
@@ -138,16 +140,17 @@ def select(
         decision = plain_decision(data.counts.classes, data.multilabels, data.vocabulary.ranks)
         start_test(decision, test)  # Bad test data is refused now, not after the search.
 
-    weighted = data.weighted(search.class_weight)
+    searched, search = as_for_training(data, search)
     constraints = Constraints.of(search, data.vocabulary)
     found = run_search(
-        weighted, k, search, constraints, plain_counts=data.counts, progress=progress, since=since
+        searched, k, search, constraints, plain_counts=data.counts, progress=progress, since=since
     )
-    found = for_readers(found, texts_in(source), data)
-    find_substitutes = partial(substitutes, weighted, search, constraints, found.features)
+    found = with_words_and_plateau(found, texts_in(source), data)
+    find_substitutes = partial(substitutes, searched, search, constraints, found.features)
     found = replace(found, find_substitutes=find_substitutes)
     if test is None or not len(found.features):
         return found
+    weighted = data.weighted(search.class_weight)
     try:
         if data.multilabels:
             return _tested_by_refined_model(found, weighted, test)
@@ -204,7 +207,7 @@ def _tested_by_naive_bayes(found: Selection, data: TrainingData, test: Dataset) 
 
     def accuracy(features: Ints) -> float:
         model, rows = fitted(features)
-        best, _ = model.scores(rows.X, linear.LABELS, data.n_jobs)
+        best, _ = model.uncalibrated_scores(rows.X, linear.LABELS, data.n_jobs)
         return float(np.average(best == truth, weights=weights))
 
     of_search = {size: accuracy(subsets[size]) for size in sorted(subsets)}
@@ -217,10 +220,12 @@ def _tested_by_refined_model(found: Selection, data: TrainingData, test: Dataset
     """The selection with a report on several labels a row, which Naive Bayes cannot give."""
     decision = plain_decision(data.counts.classes, data.multilabels, None)
     assert isinstance(decision, MultiLabelDecision)
-    scaling = log_scaling(data.counts)
     data = data.take(found.features)
+    scaling = normalizing(data)
     model = Refiner(damped(data, scaling), scaling).model(
-        penalty=_defaults.UNTUNED_MULTILABEL_PENALTY, blend=0, alpha=_defaults.UNTUNED_ALPHA
+        penalty=_defaults.penalty(n_classes=len(data.counts.classes)),
+        blend=0,
+        alpha=_defaults.UNTUNED_ALPHA,
     )
     model = model.calibrated(multilabel_calibration(REACH, np.zeros(len(model.classes))), decision)
 

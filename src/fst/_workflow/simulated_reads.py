@@ -52,11 +52,12 @@ class SimulatedReads:
         """`decision` has all the classes."""
         real = [(fold, True) for fold in self.to_calibrate.folds]
         junk = [(Fold(model, self._shuffled(reads)), False) for model, reads in self.unseen.folds]
+        labels = self.unseen.classes.tolist() + self.unseen.unknown_labels
         features, is_right, weights = [], [], []
         for fold, is_real in real + junk:
             model, reads = fold
             tree = decision.for_classes(model.classes).tree
-            truth = tree.nodes_of(self.unseen.classes.tolist())[reads.codes]
+            truth = tree.nodes_of(labels)[reads.codes]
             for block, X in model.blocks(fold.X):
                 best, scores = model.uncalibrated_scores(X, linear.SCORES, self._n_jobs)
                 features.append(model.rank_features(X, best, scores, tree))

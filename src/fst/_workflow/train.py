@@ -10,14 +10,16 @@ from fst._data.dataset import Dataset
 from fst._models.model import InputColumns, Model
 from fst._search.options import given_for_search
 from fst._search.previous import Previous
-from fst._search.running import for_readers
+from fst._search.running import with_words_and_plateau
 from fst._search.search import Progress, allowed_size
 from fst._util.messages import Notify, option
 from fst._util.types import Array
 from fst._workflow.calibrate import calibrate, uncalibrated
 from fst._workflow.choose import Chooser
+from fst._workflow.folds import best_size
 from fst._workflow.options import ModelOptions, given_for_model
 from fst._workflow.prepare import Prepared, prepare, texts_in
+from fst._workflow.stages import Stages
 
 
 def train_model(
@@ -25,16 +27,20 @@ def train_model(
     k: Any,
     options: ModelOptions,
     *,
+    validation: Any = None,
     previous: Previous | None = None,
     progress: Progress | None = None,
     notify: Notify | None = None,
 ) -> Model:
     """What `fst.train` does, once its arguments are checked. `k` is a size, "auto" or None."""
-    prepared = prepare(source, options, selects=k is not None, previous=previous)
+    stages = Stages(_stage_names(k), notify)
+    stages.begin("preparing the data")
+    selects = k is not None
+    prepared = prepare(source, options, selects=selects, previous=previous, validation=validation)
     require_something(prepared.data.counts)
-    chooser = Chooser(prepared, k, notify=notify)
+    chooser = Chooser(prepared, k, stages=stages)
     if k == "auto":
-        k = chooser.best_size()
+        k = best_size(chooser.results_by_size(), "micro_f1")
     if k is not None:
         k = allowed_size(k, prepared.constraints.barred)
 
@@ -42,7 +48,7 @@ def train_model(
     if model is None:
         raise ValueError(f"{option('time_limit')} ended the search before it had any subset")
     if model.selection:
-        selection = for_readers(model.selection, texts_in(source), prepared.data)
+        selection = with_words_and_plateau(model.selection, texts_in(source), prepared.data)
         model = replace(model, selection=selection)
     if model.vocabulary.size == model.columns.width:  # No column was dropped.
         model = replace(model, columns=InputColumns())
@@ -61,36 +67,35 @@ def best_model(
 
     `classes` are those of `uncalibrated`.
     """
-    plain = uncalibrated(prepared.data, prepared.options, classes)
+    calibration, decision = uncalibrated(prepared.data, prepared.options, classes)
     settings = chooser.usual_settings(k)
 
     # The search of all rows comes first, so that Ctrl-C finds a subset that is worth keeping.
     if k is not None:
-        chooser.notify("selecting")
-        _, features = chooser.fitter(settings).select(settings, k, progress)
+        chooser.stages.begin("selecting")
+        _, features = chooser.fitter.select(settings, k, progress)
         if features is None:
             return None
         if chooser.tuned_after_search:
             settings = chooser.with_best_smoothing(settings, features)
 
     # The held-out rows choose the settings, and then calibrate.
-    calibration, decision = plain
     validation = None
-    trial = chooser.best_trial(settings, k)
-    if trial is None:
-        settings = replace(settings, calibrate=False)
-    else:
-        calibrates = bool(trial.settings.calibrate) and chooser.may_calibrate()
-        settings = replace(trial.settings, calibrate=calibrates)
-        prepared = chooser.prepared(settings)
-        calibration, decision, validation = calibrate(
-            trial._replace(settings=settings), chooser.trials, prepared.data, plain
-        )
-    del trial
-    chooser.forget_folds()
+    with chooser.fitting_ahead(settings, k):
+        trial = chooser.best_trial(settings, k)
+        if trial is None:
+            settings = replace(settings, calibrate=False)
+        else:
+            chooser.stages.begin("calibrating")
+            settings = trial.settings
+            calibration, decision, validation = calibrate(
+                trial, chooser.trials, prepared.data, calibration, decision
+            )
+        del trial
+        chooser.forget_folds()
+        chooser.stages.begin("fitting all rows", n_fits=1)
 
-    chooser.notify("fitting all rows")
-    model = chooser.fitter(settings).fit(settings, k)
+    model = chooser.fitter.fit(settings, k)
     assert model
     if model.refined_weights:
         model = replace(model, refined_weights=model.refined_weights.rounded())
@@ -101,6 +106,15 @@ def best_model(
         has_class_weights=settings.class_weight is not None,
         validation=validation,
     )
+
+
+def _stage_names(k: Any) -> list[str]:
+    names = ["preparing the data"]
+    if k == "auto":
+        names.append("trying sizes")
+    if k is not None:
+        names.append("selecting")
+    return [*names, "fitting the folds", "tuning", "calibrating", "fitting all rows"]
 
 
 def _columns_of_source(columns: InputColumns, prepared: Prepared) -> InputColumns:

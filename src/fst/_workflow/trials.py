@@ -1,20 +1,27 @@
 """`Trials`: settings, fitted in folds and compared on the same held-out training rows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fst._fitting.calibration import losses
-from fst._fitting.training_data import Rows, class_factors, for_part
+from fst._fitting.training_data import Rows
+from fst._models.model import Model
 from fst._search.options import holds_rows
+from fst._util.threads import thread_count
 from fst._util.types import Floats
 from fst._workflow.fit import Fitter
-from fst._workflow.folds import CrossValidation, cross_validate, enough_splits, folds_of
+from fst._workflow.folds import CrossValidation, Split, cross_validate, held_out_rows
 from fst._workflow.options import ModelOptions, is_naive_bayes
 from fst._workflow.prepare import Prepared
+
+_LEAST_ERROR = 1e-4
+"""Where hardly a row is wrong, a gain could otherwise be both certain and worthless."""
+_STEPS_OF_A_CELL = 50
+"""Roughly the work of a fit, for each cell of the class counts."""
 
 
 class Trial(NamedTuple):
@@ -31,30 +38,44 @@ class Trial(NamedTuple):
         gains = other.losses - self.losses
         mean = np.average(gains, weights=self.importances)
         spread = math.sqrt(np.sum((self.importances * (gains - mean)) ** 2))
-        return float(mean / (spread / self.importances.sum() + 1e-6))
+        return float(mean / (spread / self.importances.sum() + _LEAST_ERROR))
 
 
 class Trials:
-    """The folds of one data set. They have the same rows, however the data is prepared.
+    """The folds of one data set, or else the caller's validation rows and the `fitter` of all rows.
 
-    `sizes` are those of `Fitter`.
+    `sizes` and `advance` are those of `Fitter`.
     """
 
-    def __init__(self, prepared: Prepared, sizes: Sequence[int]) -> None:
-        counts = prepared.data.counts
-        self.splits = enough_splits(prepared.data)
-        self.n_held_out = sum(len(test) for _, test in self.splits)
-        self.class_factors: Floats = np.ones(len(counts.classes))
-        if prepared.options.class_weight is not None:
-            class_weight = for_part(prepared.options.class_weight, counts)
-            self.class_factors = class_factors(class_weight, counts)
+    def __init__(
+        self,
+        prepared: Prepared,
+        fitter: Fitter,
+        splits: list[Split],
+        sizes: Sequence[int],
+        advance: Callable[[float], None],
+    ) -> None:
+        self._prepared = prepared
         self._sizes = sizes
-        self._prepared: Prepared | None = None
-        self._folds: list[tuple[Fitter, Rows]] = []
+        self._advance = advance
+        self._splits = splits
+        self._held_out = [held_out_rows(prepared.data, test) for _, test in splits]
+        self._fitters: dict[int, Fitter] = {}
+        """Those of the folds that have been fitted, while other settings may follow."""
+        self._unknown_labels: list[Any] = []
+        if prepared.validation:
+            self._held_out = [prepared.validation.rows]
+            self._fitters = {0: fitter}
+            self._unknown_labels = prepared.validation.unknown_labels
+        self.n_folds = len(self._held_out)
+        self.n_held_out = sum(len(rows.codes) for rows in self._held_out)
+        self.class_factors = np.append(fitter.class_factors, np.ones(len(self._unknown_labels)))
+        work = _STEPS_OF_A_CELL * len(prepared.data.counts.packed.tokens)
+        self.n_threads = thread_count(prepared.data.n_jobs, work)
 
-    def run(self, prepared: Prepared, settings: ModelOptions, k: int | None) -> Trial | None:
+    def run(self, settings: ModelOptions, k: int | None, *, is_last: bool = False) -> Trial | None:
         """None if the time limit left some fold without a model."""
-        held_out = self.cross_validate(prepared, {k: settings}).get(k)
+        held_out = self.cross_validate({k: settings}, is_last=is_last).get(k)
         if held_out is None:
             return None
         importances = held_out.joined("weights") * self.class_factors[held_out.joined("codes")]
@@ -66,36 +87,53 @@ class Trials:
         return Trial(settings, held_out, row_losses, importances)
 
     def cross_validate(
-        self, prepared: Prepared, settings_by_size: dict[int | None, ModelOptions]
+        self, settings_by_size: dict[int | None, ModelOptions], *, is_last: bool = False
     ) -> dict[int | None, CrossValidation]:
-        in_folds = {k: self._for_folds(settings) for k, settings in settings_by_size.items()}
-        return cross_validate(
-            self._folds_of(prepared),
-            lambda fitter: {k: fitter.fit(settings, k) for k, settings in in_folds.items()},
-            prepared.data.counts.classes,
-            prepared.data.n_jobs,
+        """The folds are fitted side by side, unless a search needs every thread for itself.
+
+        If this `is_last`, a fold's training data is let go as soon as it has its models.
+        """
+        if not self._prepared.validation:
+            settings_by_size = {k: self._for_folds(one) for k, one in settings_by_size.items()}
+
+        def fit(fold: int) -> dict[int | None, Model | None]:
+            fitter = self._fitters.get(fold) or self._new_fitter(fold)
+            if not is_last:
+                self._fitters[fold] = fitter
+            return {k: fitter.fit(settings, k) for k, settings in settings_by_size.items()}
+
+        data = self._prepared.data
+        results = cross_validate(
+            enumerate(self._held_out),
+            fit,
+            data.counts.classes,
+            data.n_jobs,
+            side_by_side=self.n_threads if set(settings_by_size) == {None} else 1,
         )
+        return {k: replace(one, unknown_labels=self._unknown_labels) for k, one in results.items()}
+
+    def training_rows(self) -> list[Rows]:
+        """What each fold has learned from."""
+        rows = self._prepared.data.rows
+        assert rows
+        return [rows.take(train) for train, _ in self._splits] or [rows]
 
     def forget(self) -> None:
         """Free the folds' memory."""
-        self._prepared = None
-        self._folds = []
+        if self._splits:
+            self._fitters = {}
 
     def _for_folds(self, settings: ModelOptions) -> ModelOptions:
         """The folds share the time limit, and do without a criterion that has seen their rows."""
         if holds_rows(settings.criterion):
             settings = replace(settings, criterion=None)
         if settings.time_limit:
-            settings = replace(settings, time_limit=settings.time_limit / len(self.splits))
+            settings = replace(settings, time_limit=settings.time_limit / self.n_folds)
         return settings
 
-    def _folds_of(self, prepared: Prepared) -> list[tuple[Fitter, Rows]]:
-        if prepared is not self._prepared:
-            self.forget()
-            class_weight = prepared.options.class_weight
-            constraints = prepared.fold_constraints
-            for part, held_out in folds_of(prepared.data, self.splits):
-                fitter = Fitter(part, class_weight, constraints, self._sizes, is_draft=True)
-                self._folds.append((fitter, held_out))
-            self._prepared = prepared
-        return self._folds
+    def _new_fitter(self, fold: int) -> Fitter:
+        prepared = self._prepared
+        part = prepared.data.part(self._splits[fold][0])
+        class_weight = prepared.options.class_weight
+        constraints = prepared.fold_constraints
+        return Fitter(part, class_weight, constraints, self._sizes, self._advance, is_draft=True)

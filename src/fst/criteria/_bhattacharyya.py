@@ -1,14 +1,12 @@
 """The Bhattacharyya distance as a criterion."""
 
-from functools import cached_property
-
 from numpy.typing import ArrayLike
 
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.subset import Subset
 from fst._scoring.multinomial import MultinomialModel, empty_distance
-from fst._util import public
+from fst._util import cached_property, public
 from fst._util.ties import ranked
 from fst._util.types import Floats, Ints
 from fst.criteria._base import Criterion, Step, best_step

@@ -1,11 +1,11 @@
 """Which candidates of a step are worth an estimate, and how close a one."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from fst._data.subset import Subset, as_mask, changes
+from fst._util import cached_property
 from fst._util.types import Floats, Ints
 from fst.criteria._valuer import Valuer
 

@@ -29,8 +29,11 @@ from fst._cli.reports import (
 )
 from fst._cli.searching import LearningFlags, model_flags
 from fst._cli.selections import term_table
+from fst._results.chance import is_guessing_note
+from fst._util.messages import spelled
 from fst._workflow.evaluation import MEASURES, main_measure, side_by_side
 
+_MOST_GROUPS = 10
 _JSON_FIELDS = (
     "results",
     "baseline",
@@ -42,12 +45,15 @@ _JSON_FIELDS = (
     "n_folds",
     "auc",
     "majority",
+    "groups",
+    "notes",
 )
 
 
-def _sizes(_context: click.Context, its_flag: click.Parameter, texts: tuple[str, ...]) -> list[int]:
+def _sizes(_context: click.Context, its_flag: click.Parameter, texts: tuple[str, ...]) -> list[Any]:
     size = click.IntRange(1)
-    return [size(word, its_flag) for text in texts for word in text.replace(",", " ").split()]
+    words = [word for text in texts for word in text.lower().replace(",", " ").split()]
+    return [word if word == "all" else size(word, its_flag) for word in words]
 
 
 @click.command("evaluate", cls=Command)
@@ -58,7 +64,7 @@ def _sizes(_context: click.Context, its_flag: click.Parameter, texts: tuple[str,
     multiple=True,
     callback=_sizes,
     metavar="K,K,...",
-    help="The sizes to try. [default: 10, 20, 50 ... 2000]",
+    help="The sizes to try, of which one may be all. [default: 10, 20, 50 ... 2000, all]",
 )
 @flag(
     Section.EVERYDAY,
@@ -97,7 +103,7 @@ def _sizes(_context: click.Context, its_flag: click.Parameter, texts: tuple[str,
 @threads_flag
 def command(
     data: str,
-    k: list[int],
+    k: list[Any],
     cv: int,
     scoring: Any,
     learning: LearningFlags,
@@ -135,10 +141,11 @@ def command(
     notes(result.notes)
 
     fields = report_fields(result.report) | {name: getattr(result, name) for name in _JSON_FIELDS}
-    fields |= {"terms": records(result.terms), **read.sizes}
+    fields |= {"terms": records(result.terms), **read.sizes, "n_features": result.n_features}
     lines = _size_table(result)
     if details:
         lines += ["", *term_table(result.terms, {"folds": list(map(str, result.terms["folds"]))})]
+    lines += _group_table(result)
     lines += reporting.class_table(result.report) or [""]
     lines += _conclusions(result, details=details)
     output.write(Result(lines, fields, side_by_side(result)))
@@ -177,10 +184,30 @@ def _size_table(result: "fst.Evaluation") -> list[str]:
     return table(shown)
 
 
+def _group_table(result: "fst.Evaluation") -> list[str]:
+    """The groups that do worst. JSON has them all."""
+    if not result.groups:
+        return []
+    main = main_measure(result)
+    worst = sorted(result.groups, key=lambda entry: entry[main])[:_MOST_GROUPS]
+    heading = (
+        "group" if len(worst) == len(result.groups) else f"worst of {len(result.groups):,} groups"
+    )
+    columns = {
+        heading: [spelled(entry["group"]) for entry in worst],
+        "rows": [f"{entry['rows']:,.0f}" for entry in worst],
+        MEASURES[main]: [f"{entry[main]:.3f}" for entry in worst],
+        "macro F1": [f"{entry['macro_f1']:.3f}" for entry in worst],
+    }
+    return ["", *table(columns, left=[heading])]
+
+
 def _conclusions(result: "fst.Evaluation", *, details: bool) -> list[str]:
     method = f"Selected by {result.criterion}, {result.search}."
     if main_measure(result) == "accuracy":
         method += f" Always guessing the largest class scores {result.majority:.3f}."
+    if any(map(is_guessing_note, result.notes)):
+        return [method, "No size does better than guessing, so none can be recommended."]
     lines = [
         method,
         f"The smallest k within one standard error of the best {MEASURES[result.scoring]} "
@@ -191,8 +218,11 @@ def _conclusions(result: "fst.Evaluation", *, details: bool) -> list[str]:
     if result.report.threshold is not None:
         lines += threshold_lines(result.report)
     folds = result.terms["folds"]
+    size = (
+        "that size" if result.best_k < (result.n_features or 0) else "the largest size short of all"
+    )
     agreement = (
-        f"At that size, all {result.n_folds} folds agree on {folds.count(result.n_folds):,} of the "
+        f"At {size}, all {result.n_folds} folds agree on {folds.count(result.n_folds):,} of the "
         f"terms, and one fold alone chose {folds.count(1):,}"
     )
     lines.append(f"{agreement}." if details else f"{agreement}; --details lists them.")

@@ -48,7 +48,8 @@ def command(
     """Give each row a label, in the rows' order. DATA is streamed.
 
     Features are matched to the model's by name, and raw text is tokenised as in training. The
-    output is one label a line, or CSV with a header if an option adds to it. For example:
+    output is one label a line, or CSV with a header if an option adds to it. If the rows have
+    labels, a note gives the accuracy. For example:
 
     \b
         fst predict model.fst new.csv > labels.txt

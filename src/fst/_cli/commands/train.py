@@ -41,7 +41,7 @@ def _size_or_auto(text: str) -> int | str:
     metavar="K|auto",
     help="Select K features, or with auto as few as do about as well as any. [default: use all]",
 )
-@input_flags(test=True)
+@input_flags(test=True, validation=True)
 @model_flags()
 @flag(
     Section.MODEL,
@@ -96,7 +96,8 @@ def command(
                 read.training,
                 k=k,
                 progress=step_reporter(update, None if k == "auto" else k),
-                notify=lambda stage: update(stage, None),
+                notify=lambda stage: update(stage, getattr(stage, "share", None)),
+                validation=read.validation,
                 previous=earlier,
                 min_df=inputs.min_df,
                 n_jobs=n_jobs,

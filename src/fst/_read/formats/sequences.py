@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fst._data.terms import as_terms
+from fst._data.terms import as_terms, without_gaps
 from fst._defaults import PLAIN_SEQUENCE_TERMS
 from fst._read.labels import clean_labels
 from fst._read.options import ReadOptions
@@ -20,7 +20,6 @@ _SequenceRecord: TypeAlias = tuple[str, str]
 
 SEQUENCE_COLUMN = "sequence"
 """What a model of sequences remembers as its column of text."""
-_WITHOUT_GAPS = str.maketrans("", "", "-. \t\n")
 _SINTAX_LINEAGE = re.compile(r"(?:^|[;\s])tax=([^;]*)")
 _NOT_A_BASE = re.compile("[^ACGTUN]", re.IGNORECASE)
 
@@ -65,7 +64,7 @@ def _chunk(records: list[_SequenceRecord], rank_separator: str | None) -> Chunk:
     return Chunk(
         n_rows=len(records),
         y=y,
-        texts=[sequence.translate(_WITHOUT_GAPS) for _, sequence in records],
+        texts=[without_gaps(sequence) for _, sequence in records],
         row_names=np.array([_id_and_description(header)[0] for header in headers], object),
     )
 

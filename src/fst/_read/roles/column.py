@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from itertools import pairwise
 
 from fst._read.formats.numbers import BOOLEANS
 from fst._read.labels import LABEL_HEADINGS, clean
+from fst._util import cached_property
 from fst._util.messages import listed, option, shown
 
 TEXT_HEADINGS = frozenset(

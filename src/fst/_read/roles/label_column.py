@@ -96,8 +96,8 @@ def guess_label(
         return None
     advice = _advice_without_label(free, header, metadata, job.options, has_text=has_text)
     raise ValueError(
-        f"no {metadata.column_noun} is plainly the label; name one with {option('label')}{advice}: "
-        f"{listed(header) or 'there is none'}"
+        f"no {metadata.column_noun} is plainly the label; name one with {option('label')}{advice}. "
+        f"The {metadata.column_noun}s are: {listed(header) or 'none'}"
     )
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +22,7 @@ from fst._read.roles.column import ColumnSample, columns_named, find_column
 from fst._read.roles.label_column import given_label, guess_label, indicator_columns
 from fst._read.sheet import FormatRequest, Metadata
 from fst._read.source import FileError, Source, opened
+from fst._util import cached_property
 from fst._util.messages import Notes, listening, note, option, shown
 from fst._util.types import Array
 

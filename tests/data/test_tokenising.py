@@ -16,8 +16,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
 
 import fst
-from fst._data import tokenising as cutting
-from fst._data.terms import Terms, one_spelling
+from fst._data import tokenising
+from fst._data.terms import Terms
+from fst._data.terms import one_spelling_in_any_case as one_spelling
 
 pytestmark = pytest.mark.kernel
 
@@ -102,10 +103,13 @@ def test_marks_and_joiners_stay_in_their_word_but_under_earlier_rules(train):
 
     for terms, cut in (
         (Terms(), lambda text: words(one_spelling(text), joins)),
-        (Terms(normalizes=False), lambda text: words(text.lower(), is_mark)),
-        (Terms(normalizes=False, keeps_marks=False), lambda t: re.findall(r"\w\w+", t.lower())),
+        (Terms(normalizes=False, replaces=False), lambda text: words(text.lower(), is_mark)),
+        (
+            Terms(normalizes=False, keeps_marks=False, replaces=False),
+            lambda t: re.findall(r"\w\w+", t.lower()),
+        ),
     ):
-        X, names = cutting.learn_terms(train, terms, 1, None)
+        X, names = tokenising.learn_terms(train, terms, 1, None)
         expected = Counter(word for text in train for word in cut(text))
         assert dict(zip(names, X.sum(axis=0), strict=True)) == expected
 
@@ -127,8 +131,12 @@ def test_kinds_combine(kinds, train, test, min_df):
     train = [*train, *["acgt ab cd"] * 2]
     expected = {}
     for kind in kinds:
-        one = fst.Vectorizer(kind, min_df=min_df).fit(list(map(one_spelling, train)))
-        X = one.transform(list(map(one_spelling, train + test))).toarray()
+        # Only where all the terms are k-mers does one reach across a gap.
+        def spelled(text, is_dna=kind.startswith("dna")):  # noqa: B008
+            return re.sub(r"[-.\s]", "n", one_spelling(text)) if is_dna else one_spelling(text)
+
+        one = fst.Vectorizer(kind, min_df=min_df).fit(list(map(spelled, train)))
+        X = one.transform(list(map(spelled, train + test))).toarray()
         names = "*" * kind.startswith("chars") + one.get_feature_names_out()
         expected |= zip(names, X.T.tolist(), strict=True)
     both = fst.Vectorizer("+".join(kinds), min_df=min_df, n_jobs=3)
@@ -151,7 +159,7 @@ def test_hindi_bengali_and_tamil_words_stay_whole(text):
 )
 def test_kmers_equal_a_plain_twin(train, test, sizes, canonical, min_df):
     def kmers(text):
-        text = text.upper().replace("U", "T")
+        text = text.upper().replace("U", "T").replace("-", "")
         for k in range(sizes[0], sizes[1] + 1):
             for kmer in (text[i : i + k] for i in range(len(text) - k + 1)):
                 if set(kmer) <= set("ACGT"):
@@ -166,14 +174,16 @@ def test_kmers_equal_a_plain_twin(train, test, sizes, canonical, min_df):
 
 @pytest.mark.parametrize("terms", ["words:1-2", "chars", "dna:3"])
 def test_long_words_many_terms_and_small_pieces(terms, monkeypatch):
-    monkeypatch.setattr(cutting, "_PIECE", 50)
+    monkeypatch.setattr(tokenising, "_PIECE", 50)
     rng = np.random.default_rng(0)
     lines = ["".join(rng.choice(list("acgt字é "), 3000, p=[0.16] * 6 + [0.04])) for _ in range(30)]
     lines += ["acgt字" * 2000, ""]
     peer = {
         "words:1-2": CountVectorizer(ngram_range=(1, 2)),
         "chars": CountVectorizer(analyzer="char_wb", ngram_range=(1, 5)),
-        "dna:3": CountVectorizer(analyzer=lambda text: re.findall("(?=([ACGT]{3}))", text.upper())),
+        "dna:3": CountVectorizer(
+            analyzer=lambda text: re.findall("(?=([ACGT]{3}))", text.upper().replace(" ", ""))
+        ),
     }
     for n_jobs in (1, 2):
         assert_same(terms, peer[terms], lines, lines[::-1], n_jobs=n_jobs)
@@ -237,9 +247,9 @@ def test_bad_input_is_named(options, given, cause):
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_the_limit_on_terms_does_not_depend_on_the_threads(monkeypatch, n_jobs):
     cutter, lines = fst.Vectorizer("chars:1", n_jobs=n_jobs), ["abcd", "efgh"]
-    monkeypatch.setattr(cutting, "MAX_TERMS", 9)
+    monkeypatch.setattr(tokenising, "MAX_TERMS", 9)
     assert cutter.fit_transform(lines).shape == (2, 9)
-    monkeypatch.setattr(cutting, "MAX_TERMS", 8)
+    monkeypatch.setattr(tokenising, "MAX_TERMS", 8)
     with pytest.raises(ValueError, match=r"more than 8 distinct terms.*--terms"):
         cutter.fit(lines)
 

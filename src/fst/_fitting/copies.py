@@ -1,0 +1,126 @@
+"""Copies and near-copies of rows, which would flatter a model if a fold kept them apart."""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fst import _defaults
+from fst._data.terms import Terms
+from fst._data.tokenising import count_all
+from fst._fitting.training_data import Rows, TrainingData
+from fst._util.messages import counted
+from fst._util.sparse import tidy, without_empty_columns
+from fst._util.types import Array, Codes, Matrix, Sparse
+from fstcore import hashing, minhash
+
+_SLIGHT = 1e-3
+"""The weight of what a model cannot learn from: a feature of one row, or a ticket's number."""
+_DIGIT = re.compile(r"\d")
+
+
+class Resemblance(NamedTuple):
+    """For each row, the first one that it copies, and the first that it copies or nearly copies.
+
+    An empty row copies none.
+    """
+
+    exact: Codes
+    near: Codes
+
+
+def among_texts(texts: list[str], n_jobs: int | None) -> Resemblance:
+    numbers: dict[str, int] = {}
+    keys = np.array([numbers.setdefault(text.strip(), len(numbers)) for text in texts])
+    exact = _first_equal(keys, keys == numbers.get("", -1))
+    return _resemblance(exact, *_word_sets(texts, n_jobs))
+
+
+def among_rows(X: Matrix) -> Resemblance:
+    X = tidy(without_empty_columns(X)[1])
+    exact = _first_equal(_row_hashes(X), np.diff(X.indptr) == 0)
+    return _resemblance(exact, X, np.zeros(X.shape[1], bool))
+
+
+def with_copies_marked(data: TrainingData, of_texts: Resemblance | None = None) -> TrainingData:
+    """The data with its rows as CSR, and with `Rows.copies` unless the caller gave groups."""
+    data = data.by_rows()
+    if data.rows is None or data.rows.groups is not None:
+        return data
+    rows, n_near_copies = marked(data.rows, of_texts or among_rows(data.rows.X))
+    if not n_near_copies:
+        return replace(data, rows=rows)
+    note = (
+        f"Near-copies stayed in one fold with the rows that they resemble: "
+        f"{counted(n_near_copies, 'row')} of {len(rows.codes):,}."
+    )
+    return replace(data, rows=rows, notes=(*data.notes, note))
+
+
+def marked(rows: Rows, resemblance: Resemblance) -> tuple[Rows, int]:
+    """The rows with their `copies`, and the number of those that are near-copies but no copies.
+
+    Rows that make up most of their class stay apart, as it could otherwise never be both learned
+    and tested.
+    """
+    exact, near = resemblance
+    apart = np.arange(len(rows.codes), dtype=np.int32)
+    exact = np.where(_share_of_class(exact, rows.codes) < 1, exact, apart)
+    copies = np.where(_share_of_class(near, rows.codes) <= 0.5, near, exact)
+    if np.array_equal(copies, apart):
+        return rows, 0
+    return replace(rows, copies=copies), int(np.count_nonzero(copies != exact))
+
+
+def _resemblance(exact: Codes, X: Sparse, is_slight: Array) -> Resemblance:
+    near = np.arange(len(exact), dtype=np.int32)
+    distinct = np.flatnonzero(exact == near)
+    near[distinct] = distinct[_leaders(X if len(distinct) == len(near) else X[distinct], is_slight)]
+    return Resemblance(exact, near[exact])
+
+
+def _row_hashes(X: Sparse) -> Array:
+    n_rows, n_features = X.shape
+    features = np.arange(n_features, dtype=np.uint64)
+    labels = np.zeros(n_rows, np.uint64)
+    return hashing.of_rows(X.indptr, X.indices, X.data, features, labels, np.ones(n_rows))
+
+
+def _first_equal(keys: Array, is_empty: Array) -> Codes:
+    """For each row, the first one with its key."""
+    _, first_rows, codes = np.unique(keys, return_index=True, return_inverse=True)
+    return np.where(is_empty, np.arange(len(keys)), first_rows[codes]).astype(np.int32)
+
+
+def _word_sets(texts: list[str], n_jobs: int | None) -> tuple[Sparse, Array]:
+    """Texts x words, with 1 where a text has a word; and which of the shared words hold a digit."""
+    X, lexicon = count_all(texts, Terms(), n_jobs)
+    X.data[:] = 1
+    shared = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]) > 1)
+    has_digit = np.zeros(X.shape[1], bool)
+    has_digit[shared] = [_DIGIT.search(word) is not None for word in lexicon.names(shared)]
+    return X, has_digit
+
+
+def _leaders(X: Sparse, is_slight: Array) -> Codes:
+    """For each row, the first that it nearly copies. A feature counts the more, the rarer it is."""
+    n_holders = np.bincount(X.indices, minlength=X.shape[1])
+    rarities = np.log((X.shape[0] + 1) / n_holders.clip(min=1))
+    weights = np.where(is_slight | (n_holders < 2), _SLIGHT, rarities.clip(min=_SLIGHT))
+    return minhash.leaders(
+        X.indptr.astype(np.int64),
+        X.indices.astype(np.int32, copy=False),
+        X.data,
+        weights.astype(np.float32),
+        _defaults.NEAR_COPY,
+        # Of n rows, some two share 2 ln n by chance, and more as features come together.
+        3 * np.log(X.shape[0] + 1),
+    )
+
+
+def _share_of_class(groups: Codes, codes: Codes) -> Array:
+    """For each row, the share of its class's rows that are in its group."""
+    pairs = codes.astype(np.int64) * len(codes) + groups
+    _, places, sizes = np.unique(pairs, return_inverse=True, return_counts=True)
+    return sizes[places] / np.bincount(codes)[codes]
