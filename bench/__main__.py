@@ -1,4 +1,4 @@
-"""Runs the parts that are named on the command line, or all but ``defaults`` and ``trials``."""
+"""Runs the parts that are named on the command line, or all but the evidence for the defaults."""
 
 import argparse
 import os
@@ -17,10 +17,12 @@ from bench import (
     memory,
     models,
     results,
+    rules,
     scale,
     small,
     speed,
     substrings,
+    suite,
     tokenising,
     trials,
 )
@@ -29,6 +31,7 @@ from fst._util.threads import thread_count
 
 PARTS = {
     "models": models.main,
+    "suite": suite.main,
     "decisions": decisions.main,
     "small": small.main,
     "speed": speed.main,
@@ -43,6 +46,7 @@ PARTS = {
     "growth": growth.main,
     "defaults": defaults.main,
     "trials": trials.main,
+    "rules": rules.main,
 }
 
 parser = argparse.ArgumentParser("python -m bench", description=__doc__)
@@ -57,7 +61,7 @@ if not os.environ.get("FST_DATA"):
 libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "scikit-learn"))
 print(f"{platform.machine()}, {thread_count(None)} threads, {fstcore.BUILD} build; ", end="")
 print(f"Python {platform.python_version()}, {libraries}")
-for part in arguments.parts or list(PARTS)[:-2]:
+for part in arguments.parts or list(PARTS)[:-3]:
     PARTS[part]()
 if arguments.plot:
     accuracy.plot(arguments.plot)

@@ -17,6 +17,13 @@ TEXTS: dict[str, tuple[str, dict[str, Any]]] = {
     "reuters52": ("arff.gz", {}),
     "banking77": ("csv", {"label": "category"}),
 }
+OTUS = {
+    "gevers-ileum": ("otus", "gevers.tsv.gz", "gevers-ileum.labels.tsv", None),
+    "gevers-rectum": ("otus", "gevers.tsv.gz", "gevers-rectum.labels.tsv", None),
+    "turnbaugh": ("otus", "turnbaugh.tsv.gz", "turnbaugh-obese.labels.tsv", "ControlVar"),
+    "microbiome": ("microbiome", "otus.tsv.gz", "samples.tsv", "ControlVar"),
+}
+"""Each task's folder, table, file of labels, and column of groups."""
 
 
 class Part(NamedTuple):

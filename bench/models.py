@@ -26,16 +26,10 @@ FASTTEXT = [
     {"epoch": 50, "lr": 1.0, "wordNgrams": 2, "minn": 2, "maxn": 5},
     {"epoch": 100, "lr": 1.0},
 ]
-OTUS = [
-    ("otus", "gevers.tsv.gz", "gevers-ileum.labels.tsv", None),
-    ("otus", "gevers.tsv.gz", "gevers-rectum.labels.tsv", None),
-    ("otus", "turnbaugh.tsv.gz", "turnbaugh-obese.labels.tsv", "ControlVar"),
-    ("microbiome", "otus.tsv.gz", "samples.tsv", "ControlVar"),
-]
 
 
-def _svm(texts: list[str], labels: Any) -> Any:
-    tfidf = partial(TfidfVectorizer, sublinear_tf=True, min_df=2)
+def svm(texts: list[str], labels: Any, min_df: int = 2) -> Any:
+    tfidf = partial(TfidfVectorizer, sublinear_tf=True, min_df=min_df)
     terms = make_union(tfidf(ngram_range=(1, 2)), tfidf(analyzer="char_wb", ngram_range=(1, 5)))
     return make_pipeline(terms, LinearSVC(C=0.5)).fit(texts, labels)
 
@@ -82,7 +76,7 @@ def _figures(name: str, values: list[float], *targets: object) -> None:
 
 
 def texts() -> None:
-    jobs = {"SVM": _svm, "all": fst.train, "500": partial(fst.train, k=500)}
+    jobs = {"SVM": svm, "all": fst.train, "500": partial(fst.train, k=500)}
     accuracy, seconds, error = ({name: [] for name in (*jobs, "select")} for _ in range(3))
     for name in NAMES:
         train, test = corpora.texts(name)
@@ -160,7 +154,11 @@ def others() -> None:
     folder = corpora.folder("cortex")
     model = fst.train(fst.read(folder / "train.h5ad", label="cell_type"), k=50)
     show("cortex, 50 genes", model.score(fst.read(folder / "test.h5ad", like=model)), 0.735)
-    show("four OTU tasks, 3 x 5 folds", np.mean([otus(*task) for task in OTUS]), 0.76)
+    show(
+        "four OTU tasks, 3 x 5 folds",
+        np.mean([otus(*task) for task in corpora.OTUS.values()]),
+        0.76,
+    )
     folder = corpora.folder("dialogues")
     shards = [fst.count(part, sample=20_000) for part in sorted(folder.glob("part-*"))]
     model = fst.train(fst.merge(shards), k=500)

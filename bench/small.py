@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 import fst
 from bench import corpora
 from bench.decisions import tagged
-from bench.models import OTUS, otus
+from bench.models import otus
 from bench.report import row, table, verdict
 
 
@@ -40,7 +40,8 @@ def stability() -> None:
     row(job, f"{overlap:.2f}", f"{more:.2f}", "0.35, 0.5", verdict(job, more >= 0.35, more >= 0.5))
     job = "the same: accuracy"
     row(job, f"{score:.3f}", f"{own:.3f}", "within 0.005", verdict(job, own >= score - 0.005))
-    one, usual = (np.mean([otus(*t, k=20, stable=own) for t in OTUS]) for own in (False, None))
+    tasks = corpora.OTUS.values()
+    one, usual = (np.mean([otus(*t, k=20, stable=votes) for t in tasks]) for votes in (False, None))
     job = "four OTU tasks, 20 taxa, 3 x 5 folds: accuracy"
     row(job, f"{one:.3f}", f"{usual:.3f}", "0.76", verdict(job, usual >= 0.76))
 
