@@ -63,10 +63,16 @@ def classifier(
     return "refined" if can_refine and not is_taxonomy else "multinomial"
 
 
-def settings_to_try(*, selects: bool, is_normalized_table: bool) -> list[str]:
-    """Those of a refined model, in the order of their trials. No other gains in the mean."""
+def settings_to_try(
+    *, selects: bool, is_normalized_table: bool, is_multilabel: bool, error_rate: float
+) -> list[str]:
+    """Those of a refined model, in the order of their trials. No other gains in the mean.
+
+    `error_rate` is that of the usual settings on the held-out rows, for one label a row.
+    """
     names = ["unit"] if is_normalized_table else []
-    if selects:  # How much a few features can overfit differs widely, and their fit is quick.
+    # A penalty takes a new fit, which is quick with a k. It gains only where labels are noisy.
+    if selects or is_multilabel or error_rate > 0.25:
         names.append("penalty")
     return [*names, "blend"]
 

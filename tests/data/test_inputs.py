@@ -36,7 +36,7 @@ def data(tmp_path):
         lambda *d: fst.ClassCounts.from_data(*d).tokens.toarray(),
         lambda *d: fst.select(*d, k=5, criterion="likelihood").to_frame(),
         lambda *d: fst.evaluate(
-            *d, k=5, terms="words" if len(d) == 1 else None, **PLAIN
+            *d, k=5, groups=np.arange(len(y)), terms="words" if len(d) == 1 else None, **PLAIN
         ).to_frame(),
         lambda *d: (
             fst.train(*d, k=5, terms="words" if len(d) == 1 else None, **PLAIN).feature_names_in_

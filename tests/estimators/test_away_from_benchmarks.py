@@ -120,7 +120,7 @@ def test_the_validation_of_near_copies_is_that_of_new_rows(vary, rng):
     assert model.validation_.accuracy == pytest.approx(tested, abs=0.08)
 
 
-@pytest.mark.parametrize("form", ["CARD PAYMENT {} REF {}", "direct debit to {} on day {}, ok"])
+@pytest.mark.parametrize("form", ["CARD PAYMENT {} REF {}", "debit to {}24 on day {}, ok", "{} {}"])
 def test_no_precision_is_promised_for_payees_that_are_merely_known(form, rng):
     rows = [form.format(payee, rng.integers(10**4)) for payee in WORDS[:90] for _ in range(8)]
     y = np.repeat(np.arange(90) % 3, 8)
@@ -128,6 +128,23 @@ def test_no_precision_is_promised_for_payees_that_are_merely_known(form, rng):
     with pytest.raises(ValueError, match="90 independent held-out rows"):
         fst.train(rows, y, precision=0.95)
     assert any("Near-copies" in note for note in fst.evaluate(rows, y, [20], cv=2).notes)
+
+
+@pytest.mark.parametrize(
+    ("letters", "length"), [([chr(0x4E00 + i) for i in range(300)], 25), (BASES, 150)]
+)
+def test_near_copies_are_found_in_chinese_and_in_dna(letters, length, rng):
+    originals = rng.choice(letters, (80, length))
+    rows = ["".join(np.delete(row, rng.integers(length))) for row in originals for _ in range(5)]
+    assert fst.train(rows, rng.integers(2, size=80).repeat(5)).validation_.accuracy < 0.7
+
+
+def test_near_copies_are_found_in_the_sample_of_counts(rng):
+    rows = [ticket(rng, text) for text in texts(rng, [-1] * 100, 0) for _ in range(4)]
+    X, y = fst.Vectorizer().fit_transform(rows), rng.integers(2, size=100).repeat(4)
+    found = fst.train(fst.ClassCounts.from_data(X, y, sample=400)).validation_
+    assert found.accuracy < 0.7
+    assert "Near-copies" in str(found.notes)
 
 
 def test_rows_that_only_share_a_topic_are_no_near_copies(rng):
@@ -392,6 +409,13 @@ def test_there_is_one_rule_for_k(n_classes, share, rng):
     assert fst.evaluate(X, y).best_k == k
 
 
+def test_all_the_features_are_tried_though_some_are_barred(rng):
+    y = np.arange(760) % 19
+    X = rng.poisson(0.1 + 5 * np.eye(19, 20)[y])
+    assert fst.train(X, y, "auto", barred=[19]).n_features_in_ == 19
+    assert fst.evaluate(X, y, barred=[19], cv=2).best_k == 19
+
+
 def test_evaluate_says_when_the_curve_still_climbs(rng):
     y = np.arange(600) % 20
     rows = texts(rng, y, 0.3)
@@ -445,3 +469,4 @@ def test_a_frame_s_columns_are_found_by_name(library, k, rng):
     model = fst.train(frame(columns), y, k)
     expected = model.predict_proba(frame(columns))
     assert_array_equal(model.predict_proba(frame(dict(reversed(columns.items())))), expected)
+    assert_array_equal(model.predict_proba(frame({"id": ["x"] * 90} | columns)), expected)

@@ -61,6 +61,26 @@ def test_validation_of_a_frame_of_several_labels_and_of_lineages():
     assert model.validation_.ranks[0]["accuracy"] > 0.7
 
 
+def test_validation_rows_are_matched_as_new_rows_are():
+    anndata = pytest.importorskip("anndata")
+    y = np.arange(300) % 3
+    X = pd.DataFrame(np.random.default_rng(0).poisson(1 + 4 * np.eye(3, 12)[y]))
+    expected = fst.train(X[:200], y[:200], validation=(X[200:], y[200:])).validation_.accuracy
+    model = fst.train(X[:200], y[:200], validation=(X[200:].iloc[:, ::-1], y[200:]))
+    assert model.validation_.accuracy == expected > 0.8
+    cells = anndata.AnnData(X.to_numpy(float), obs={"kind": y})
+    assert fst.train(cells[:200], "kind", validation=cells[200:]).validation_.accuracy == expected
+
+
+@pytest.mark.parametrize("as_counts", [False, True])
+def test_a_note_counts_the_validation_rows_that_copy_training_rows(as_counts):
+    texts = TRAIN[0] + [f"{text} #{i + 100}" for i, text in enumerate(TRAIN[0][:60])] + LATER[0]
+    y = np.concatenate([TRAIN[1], TRAIN[1][:60], LATER[1]])
+    X = fst.Vectorizer().fit_transform(texts) if as_counts else texts
+    model = fst.train(X[:300], y[:300], validation=(X[300:], y[300:]))
+    assert "flatter the validation: 60 rows of 260" in str(model.validation_.notes)
+
+
 @pytest.mark.parametrize(
     ("validation", "cause"),
     [

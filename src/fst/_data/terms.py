@@ -31,6 +31,9 @@ GAPS = "-. \t\r\n"
 
 _JOINERS = "\u200c\u200d"
 _BASES = re.compile(r"[ACGTUN]{12}[ACGTUNRYKMSWBDHV\s]*", re.IGNORECASE)
+# Thai and Lao, Myanmar, Khmer, kana and Han are the scripts that are written without spaces.
+_UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"
+_LONG_WORD = r"[^\W\d_]{25,}"
 _WITHOUT_GAPS = str.maketrans("", "", GAPS)
 _LONGEST_ALIGNMENT = 50_000
 
@@ -192,6 +195,13 @@ def are_sequences(texts: Sequence[str]) -> bool:
     starts = [start[:500].strip() for start in starts]
     starts = [start for start in starts if start]
     return 2 * sum(bool(_BASES.fullmatch(start)) for start in starts) > len(starts)
+
+
+def have_few_spaces(texts: Sequence[str]) -> bool:
+    """Whether most of the first texts is in very long words, or in a script without spaces."""
+    start = "".join(text.strip()[:500] for text in texts[:100])
+    spaced = re.sub(_LONG_WORD, "", re.sub(_UNSPACED, "", start))
+    return 2 * len(spaced) < len(start)
 
 
 def one_spelling(text: str) -> str:

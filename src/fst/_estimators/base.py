@@ -133,8 +133,10 @@ class CountEstimator(Fitted):
         width = self._columns.width
         names = column_names(X)
         if names is not None and not self._vocabulary.is_numbered and self._aligns(names):
-            return self._columns_at(X, self._places_in(names))
-        X = self._in_training_order(X)
+            return as_input(self._our_columns(X, names))
+        if self._vocabulary.is_numbered and hasattr(X, "columns"):
+            keys = self._vocabulary.keys
+            X = in_order(X, self._columns.numbers if keys is None else as_array(keys))
         if kept is not None and np.shape(X)[1:] == (width,):
             return self._columns_at(X, kept)
         is_frame = hasattr(X, "columns")
@@ -166,14 +168,15 @@ class CountEstimator(Fitted):
             return True
         return names != ours.tolist() and set(names).issuperset(ours.tolist())
 
-    def _places_in(self, names: list[str]) -> Ints:
-        """The column of each of our features, among those with these names."""
+    def _our_columns(self, frame: Any, names: list[str]) -> Any:
+        """Our features, from a frame with these names. Its other columns may hold anything."""
         ours = self._vocabulary.names
         assert ours is not None
-        places = Vocabulary.named(names, len(names)).find(ours)
-        if (places < 0).any():
-            raise ValueError(f"X lacks features of the model: {listed(ours[places < 0])}")
-        return places
+        is_absent = Vocabulary.named(names, len(names)).find(ours) < 0
+        if is_absent.any():
+            raise ValueError(f"X lacks features of the model: {listed(ours[is_absent])}")
+        has_select = hasattr(type(frame), "select")  # Polars and Arrow have it, and pandas not.
+        return frame.select(ours.tolist()) if has_select else frame[ours.tolist()]
 
     def _columns_at(self, X: Matrix, columns: Ints) -> Matrix:
         matrix = as_input(X)
@@ -181,21 +184,18 @@ class CountEstimator(Fitted):
             check_entries(matrix)
         return take_columns(matrix, columns)
 
-    def _in_training_order(self, X: Matrix) -> Matrix:
-        """X, put in order if it is a frame with the numbered columns of training."""
-        numbers = _column_numbers(X)
-        if numbers is None or not self._vocabulary.is_numbered:
-            return X
-        keys = self._vocabulary.keys
-        known = self._columns.numbers if keys is None else as_array(keys)
-        if known is None or np.array_equal(numbers, known) or sorted(numbers) != sorted(known):
-            return X
-        return X[known.tolist()]
-
 
 def columns_of(X: Any) -> InputColumns:
     """How a training input labels its columns."""
     return InputColumns(are_named=column_names(X) is not None, numbers=_column_numbers(X))
+
+
+def in_order(X: Matrix, known: Array | None) -> Matrix:
+    """X, put in order if it is a frame whose columns have the `known` numbers."""
+    numbers = _column_numbers(X)
+    if known is None or numbers is None or sorted(numbers) != sorted(known):
+        return X
+    return X if np.array_equal(numbers, known) else X[known.tolist()]
 
 
 def _column_numbers(X: Matrix) -> Ints | None:

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fst._data.annotated import is_annotated
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.inputs import is_dataset
 from fst._data.lineages import key_of
-from fst._estimators.base import columns_of
+from fst._estimators.base import columns_of, in_order
 from fst._estimators.base_classifier import BaseClassifier, WithCounts
 from fst._estimators.inputs import as_fitting_data, sklearn_wording
 from fst._models.decision import MultiLabelDecision
@@ -219,7 +220,7 @@ class Classifier(WithCounts):
                 source,
                 k,
                 options,
-                validation=validation,
+                validation=_like_training(validation, X, y),
                 previous=to_stay_close_to,
                 progress=progress,
                 notify=notify,
@@ -297,6 +298,15 @@ class Classifier(WithCounts):
         """The score of each class for a row without terms. Read-only."""
         self._check_fitted()
         return read_only(self._model.weights.intercepts.real.copy())
+
+
+def _like_training(validation: Any, X: Any, y: Any) -> Any:
+    """An AnnData gets the training labels' column, and a frame its numbered columns in order."""
+    if is_annotated(validation) and isinstance(y, str):
+        return validation, y
+    if isinstance(validation, tuple | list) and len(validation) == 2:
+        return in_order(validation[0], columns_of(X).numbers), validation[1]
+    return validation
 
 
 def _share_changed(earlier: BaseClassifier, later: BaseClassifier, X: Any) -> float | None:

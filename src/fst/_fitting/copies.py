@@ -1,23 +1,21 @@
 """Copies and near-copies of rows, which would flatter a model if a fold kept them apart."""
 
-import re
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from fst import _defaults
-from fst._data.terms import Terms
+from fst._data.terms import are_sequences, as_terms, have_few_spaces
 from fst._data.tokenising import count_all
 from fst._fitting.training_data import Rows, TrainingData
 from fst._util.messages import counted
-from fst._util.sparse import tidy, without_empty_columns
+from fst._util.sparse import renumbered, tidy, without_empty_columns
 from fst._util.types import Array, Codes, Matrix, Sparse
 from fstcore import hashing, minhash
 
 _SLIGHT = 1e-3
-"""The weight of what a model cannot learn from: a feature of one row, or a ticket's number."""
-_DIGIT = re.compile(r"\d")
+"""The weight of what a model cannot learn from: a feature of one row, or of all."""
 
 
 class Resemblance(NamedTuple):
@@ -30,32 +28,36 @@ class Resemblance(NamedTuple):
     near: Codes
 
 
-def among_texts(texts: list[str], n_jobs: int | None) -> Resemblance:
+def among_texts(texts: list[str], n_jobs: int | None, *, is_taxonomy: bool) -> Resemblance:
+    """A taxonomy's references have no near-copies: new reads will resemble them just as closely."""
     numbers: dict[str, int] = {}
     keys = np.array([numbers.setdefault(text.strip(), len(numbers)) for text in texts])
     exact = _first_equal(keys, keys == numbers.get("", -1))
-    return _resemblance(exact, *_word_sets(texts, n_jobs))
+    if is_taxonomy:
+        return Resemblance(exact, exact)
+    return _resemblance(exact, _term_sets(texts, n_jobs))
 
 
 def among_rows(X: Matrix) -> Resemblance:
     X = tidy(without_empty_columns(X)[1])
-    exact = _first_equal(_row_hashes(X), np.diff(X.indptr) == 0)
-    return _resemblance(exact, X, np.zeros(X.shape[1], bool))
+    return _resemblance(_first_equal(_row_hashes(X), np.diff(X.indptr) == 0), X)
 
 
 def with_copies_marked(data: TrainingData, of_texts: Resemblance | None = None) -> TrainingData:
-    """The data with its rows as CSR, and with `Rows.copies` unless the caller gave groups."""
+    """The data with its rows as CSR, and their copies marked unless the caller gave groups."""
     data = data.by_rows()
-    if data.rows is None or data.rows.groups is not None:
+    if not data.has_rows or (data.rows and data.rows.groups is not None):
         return data
-    rows, n_near_copies = marked(data.rows, of_texts or among_rows(data.rows.X))
+    rows = data.sampled()
+    rows, n_near_copies = marked(rows, of_texts or among_rows(rows.X))
+    data = replace(data, rows=rows) if data.rows else replace(data, sample_copies=rows.copies)
     if not n_near_copies:
-        return replace(data, rows=rows)
+        return data
     note = (
         f"Near-copies stayed in one fold with the rows that they resemble: "
         f"{counted(n_near_copies, 'row')} of {len(rows.codes):,}."
     )
-    return replace(data, rows=rows, notes=(*data.notes, note))
+    return replace(data, notes=(*data.notes, note))
 
 
 def marked(rows: Rows, resemblance: Resemblance) -> tuple[Rows, int]:
@@ -73,10 +75,10 @@ def marked(rows: Rows, resemblance: Resemblance) -> tuple[Rows, int]:
     return replace(rows, copies=copies), int(np.count_nonzero(copies != exact))
 
 
-def _resemblance(exact: Codes, X: Sparse, is_slight: Array) -> Resemblance:
+def _resemblance(exact: Codes, X: Sparse) -> Resemblance:
     near = np.arange(len(exact), dtype=np.int32)
     distinct = np.flatnonzero(exact == near)
-    near[distinct] = distinct[_leaders(X if len(distinct) == len(near) else X[distinct], is_slight)]
+    near[distinct] = distinct[_leaders(X if len(distinct) == len(near) else X[distinct])]
     return Resemblance(exact, near[exact])
 
 
@@ -93,21 +95,31 @@ def _first_equal(keys: Array, is_empty: Array) -> Codes:
     return np.where(is_empty, np.arange(len(keys)), first_rows[codes]).astype(np.int32)
 
 
-def _word_sets(texts: list[str], n_jobs: int | None) -> tuple[Sparse, Array]:
-    """Texts x words, with 1 where a text has a word; and which of the shared words hold a digit."""
-    X, lexicon = count_all(texts, Terms(), n_jobs)
+def _term_sets(texts: list[str], n_jobs: int | None) -> Sparse:
+    """Texts x terms, with 1 where a text has a term. Those are words, wherever there are words.
+
+    A number, such as a ticket's, is left out, unless its text has nothing else.
+    """
+    terms = "words"
+    if are_sequences(texts):
+        terms = "dna-canonical:10"
+    elif have_few_spaces(texts):
+        terms = "chars:3"
+    X, lexicon = count_all(texts, as_terms(terms), n_jobs)
     X.data[:] = 1
-    shared = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]) > 1)
-    has_digit = np.zeros(X.shape[1], bool)
-    has_digit[shared] = [_DIGIT.search(word) is not None for word in lexicon.names(shared)]
-    return X, has_digit
+    if terms != "words":
+        return X
+    words = lexicon.names(np.arange(X.shape[1]))
+    is_word = ~np.fromiter(map(str.isdigit, words), bool, len(words))
+    is_kept = is_word[X.indices] | np.repeat(X @ is_word == 0, np.diff(X.indptr))
+    return renumbered(X, np.where(is_kept, X.indices, -1), X.shape[1])
 
 
-def _leaders(X: Sparse, is_slight: Array) -> Codes:
+def _leaders(X: Sparse) -> Codes:
     """For each row, the first that it nearly copies. A feature counts the more, the rarer it is."""
     n_holders = np.bincount(X.indices, minlength=X.shape[1])
     rarities = np.log((X.shape[0] + 1) / n_holders.clip(min=1))
-    weights = np.where(is_slight | (n_holders < 2), _SLIGHT, rarities.clip(min=_SLIGHT))
+    weights = np.where(n_holders < 2, _SLIGHT, rarities.clip(min=_SLIGHT))
     return minhash.leaders(
         X.indptr.astype(np.int64),
         X.indices.astype(np.int32, copy=False),

@@ -104,6 +104,8 @@ class TrainingData:
     n_jobs: int | None
     balance: Balance | None = None
     is_damped: bool = False
+    sample_copies: Codes | None = None
+    """`Rows.copies` of the counts' sample, where there are no other rows."""
     notes: tuple[str, ...] = ()
     """What the user should know of these rows, in judging a model of them."""
 
@@ -207,7 +209,7 @@ class TrainingData:
         all but the sample's other rows.
         """
         if self.rows is None:
-            return replace(self, counts=_without_sampled(self.counts, chosen))
+            return replace(self, counts=_without_sampled(self.counts, chosen), sample_copies=None)
         rows = self.rows.take(chosen)
         if rows.multilabels:
             return TrainingData(self.counted(rows), rows, self.n_jobs)
@@ -280,17 +282,15 @@ def _counted(rows: Rows, classes: Array, vocabulary: Vocabulary, n_jobs: int | N
     check_entries(rows.X)
     at, codes = rows.multilabels.pairs()
     weights = rows.weights[at]
-    labelling = sparse.csr_array((weights, (at, codes)), (len(rows.codes), len(classes)))
+    labelling = sparse.csr_array((weights, (codes, at)), (len(classes), len(rows.codes)))
     X = tidy(rows.X)
-    # The imaginary parts count the rows that hold a feature, so both sums get the same cells.
-    both = csr(X.data + 1j, X.indices, X.indptr, X.shape[1])
-    sums = sparse.csr_array(both.T @ labelling).sorted_indices()
-    cells = Cells(
-        sums.indptr.astype(np.int64),
-        sums.indices.astype(np.int32, copy=False),
-        sums.data.real.copy(),
-        sums.data.imag.copy(),
-    )
+    presence = (labelling @ csr(np.ones(X.nnz), X.indices, X.indptr, X.shape[1])).tocsc()
+    tokens = labelling @ X
+    if tokens.nnz != presence.nnz:
+        raise ValueError("some weights times their rows' values are too small to be told from 0")
+    indptr = presence.indptr.astype(np.int64)
+    cell_classes = presence.indices.astype(np.int32, copy=False)
+    cells = Cells(indptr, cell_classes, tokens.tocsc().data, presence.data)
     sizes = np.bincount(codes, weights, len(classes)).astype(np.float64)
     return ClassCounts(classes, sizes, cells, vocabulary)
 

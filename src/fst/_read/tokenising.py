@@ -1,11 +1,9 @@
 """From the texts of a batch to counts: which terms they get, and tokenising them."""
 
-import re
-
 import numpy as np
 
 from fst._data.names import as_array, as_names
-from fst._data.terms import Terms, are_sequences, as_terms
+from fst._data.terms import Terms, are_sequences, as_terms, have_few_spaces
 from fst._data.tokenising import learn_terms
 from fst._defaults import PLAIN_SEQUENCE_TERMS, PLAIN_TEXT_TERMS
 from fst._read.batch import Batch
@@ -13,10 +11,6 @@ from fst._read.job import Job
 from fst._read.sheet import Metadata
 from fst._util.messages import note, option
 from fst._util.sparse import side_by_side
-
-# Thai and Lao, Myanmar, Khmer, kana and Han are the scripts that are written without spaces.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
-_LONG_WORD = re.compile(r"[^\W\d_]{25,}")
 
 
 def choose_terms(texts: list[str] | None, metadata: Metadata, job: Job) -> Terms:
@@ -35,7 +29,7 @@ def choose_terms(texts: list[str] | None, metadata: Metadata, job: Job) -> Terms
     if texts and job.purpose == "train":
         # Training chooses terms from all the texts. Until then these cost least, and never fail.
         return as_terms("chars:1")
-    if texts and job.learns and _have_few_spaces(texts):
+    if texts and job.learns and have_few_spaces(texts):
         note("The texts have few spaces, so a word is a whole clause; try --terms chars.")
     return as_terms(PLAIN_TEXT_TERMS)
 
@@ -47,13 +41,6 @@ def _given_terms(job: Job) -> Terms | None:
     if job.options.terms is not None:
         return as_terms(job.options.terms)
     return job.earlier.terms if job.earlier else None
-
-
-def _have_few_spaces(texts: list[str]) -> bool:
-    """Whether most of the first texts is in very long words, or in a script without spaces."""
-    start = "".join(text.strip()[:500] for text in texts[:100])
-    spaced = _LONG_WORD.sub("", _UNSPACED.sub("", start))
-    return 2 * len(spaced) < len(start)
 
 
 def tokenise_batch(batch: Batch, job: Job, min_df: int = 1) -> Batch:

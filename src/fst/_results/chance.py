@@ -18,6 +18,8 @@ def proportion_error(proportion: float, n_rows: float) -> float:
 def guessing_notes(report: Report, n_rows: int, what: str = "the model") -> tuple[str, ...]:
     """A note, unless so many independent rows show a gain of two standard errors over a guess."""
     chance = _best_guess(report)
+    if chance == 1:
+        return ("The held-out rows all have the same label, so they show little.",)
     if report.micro_f1 > chance + 2 * proportion_error(chance, n_rows):
         return ()
     return (f"On {counted(n_rows, 'held-out row')}, {what} is {_VERDICT}.",)

@@ -11,7 +11,7 @@ _LARGE_EFFECT = 0.14
 _SIGNIFICANCE = 0.001
 
 
-def depth_notes(data: TrainingData) -> tuple[str, ...]:
+def depth_notes(data: TrainingData, *, normalizes: bool) -> tuple[str, ...]:
     """A note if the rows' sums alone, or their zeros alone, tell the classes apart."""
     rows = data.rows
     if rows is None or rows.multilabels or data.vocabulary.terms:
@@ -33,7 +33,7 @@ def depth_notes(data: TrainingData) -> tuple[str, ...]:
         f"The depth differs by class: the rows' {' and '.join(telling)} alone tell classes apart. "
         "If that comes from how they were counted, the accuracy will not hold elsewhere."
     )
-    if "totals" in telling:
+    if "totals" in telling and normalizes:
         note += " To learn from totals, set normalize to False (--no-normalize)."
     return (note,)
 

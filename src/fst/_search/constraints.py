@@ -74,10 +74,9 @@ class Constraints:
         return sizes or [least if least > _defaults.SIZES[-1] else most]
 
     def and_all(self, sizes: Iterable[int]) -> list[int | None]:
-        """The sizes, and None for all the features, unless some are barred."""
-        if self.barred:
-            return list(sizes)
-        return [*(size for size in sizes if size < self.n_free), None]
+        """The sizes, and all the features. That is None, unless some are barred."""
+        every = max(self.n_free, 1) if self.barred else None
+        return [*(size for size in sizes if size < self.n_free), every]
 
 
 def lists_by_name(options: SearchOptions, vocabulary: Vocabulary) -> dict[str, Any]:

@@ -130,9 +130,11 @@ class Chooser:
     def fitting_ahead(self, settings: ModelOptions, k: int | None) -> AbstractContextManager[None]:
         """During the block, the SVM of all rows is fitted beside those of the folds.
 
-        Trials of `blend` leave it as it is. A search needs every thread for itself.
+        Trials of `blend` leave it as it is, and others seldom change it, except with several labels
+        a row. A search needs every thread for itself.
         """
-        is_of_use = k is None and not is_naive_bayes(settings) and self._prepared.validation is None
+        is_of_use = k is None and not is_naive_bayes(settings)
+        is_of_use &= self._prepared.validation is None and self._data.multilabels is None
         threads = self.trials.n_threads if is_of_use else 1
         return meanwhile(lambda: self.fitter.fit_correction(settings), threads)
 
@@ -142,10 +144,11 @@ class Chooser:
         if not (is_wanted and self.trials.n_held_out):
             return None
         self.stages.begin("fitting the folds", n_fits=self.trials.n_folds + 1)
-        names = self._settings_to_try(usual, k)
-        best = self.trials.run(usual, k, is_last=not (names or self._keeps_folds))
-        for name in names:
-            best = best and self._best_value(best, name, k)
+        tunes = self._can_compare and not is_naive_bayes(usual)
+        best = self.trials.run(usual, k, is_last=not (tunes or self._keeps_folds))
+        if best is not None and tunes:
+            for name in self._settings_to_try(best, k):
+                best = self._best_value(best, name, k)
         return best
 
     def forget_folds(self) -> None:
@@ -210,13 +213,14 @@ class Chooser:
 
     # Trying other values
 
-    def _settings_to_try(self, usual: ModelOptions, k: int | None) -> list[str]:
-        if is_naive_bayes(usual) or not self._can_compare:
-            return []
+    def _settings_to_try(self, first: Trial, k: int | None) -> list[str]:
+        usual = first.settings
         is_table = self._data.vocabulary.terms is None
         names = _defaults.settings_to_try(
             selects=k is not None,
             is_normalized_table=is_table and bool(usual.normalize) and usual.damping == "log",
+            is_multilabel=first.held_out.is_multilabel,
+            error_rate=first.error_rate,
         )
         return [name for name in names if getattr(self._given, name) is None]
 
@@ -230,7 +234,8 @@ class Chooser:
         best = self._walk(start, name, [other for other in scale if other > value], k)
         if best is start:
             best = self._walk(start, name, [other for other in scale[::-1] if other < value], k)
-        return best if best.gain_over(start) > _defaults.CLEAR_GAIN else start
+        is_better = best.gain_over(start) > _defaults.CLEAR_GAIN
+        return best if is_better and best.error_rate <= start.error_rate else start
 
     def _walk(self, start: Trial, name: str, values: list[Any], k: int | None) -> Trial:
         """The last trial along some values, each of which has gained over the one before."""

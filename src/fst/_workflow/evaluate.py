@@ -145,7 +145,8 @@ def evaluate(
     best_k = best_size(results, scoring)
     best = results[best_k]
     # All the features are no choice to show, so the largest size that is one stands in for them.
-    shown = best if best_k else results[max(results, key=lambda size: size or 0)]
+    choices = [size for size in results if size and size < prepared.constraints.n_free]
+    shown = best if best_k in choices or not choices else results[choices[-1]]
     n_features = data.counts.n_features
     report = best.report()
     class_sizes = data.counts.rows
@@ -188,8 +189,6 @@ def _sizes(k: Any, prepared: Prepared) -> list[int | None]:
         raise ValueError("there is nothing to evaluate: k is an empty list")
     numbers = [size for size in wanted if not (isinstance(size, str) and size == "all")]
     has_all = len(numbers) < len(wanted)
-    if has_all and constraints.barred:
-        numbers.append(constraints.n_free)
     sizes = sorted({allowed_size(size, constraints.barred) for size in numbers})
     return constraints.and_all(sizes) if has_all else [*sizes]
 

@@ -316,7 +316,7 @@ def enough_splits(data: TrainingData, enough: int) -> list[Split]:
         if n_held_out < enough and _has_two_classes(rows, train):
             test = test[:: math.ceil(len(test) / most_rows)]
             chosen.append((train, test))
-            n_held_out += len(test)
+            n_held_out += _telling_rows(rows, test)
             n_of_learned_classes += int(np.isin(rows.codes[test], rows.codes[train]).sum())
     return chosen if n_of_learned_classes or rows.texts is not None else []
 
@@ -335,7 +335,15 @@ def _rows_to_hold_out(data: TrainingData) -> Rows:
     if data.rows is not None:
         return data.rows
     rows = replace(data, balance=None).sampled()
-    return Rows(rows.X, rows.codes, rows.importances)
+    return Rows(rows.X, rows.codes, rows.importances, copies=data.sample_copies)
+
+
+def _telling_rows(rows: Rows, chosen: Ints) -> int:
+    """A row counts once for each of its labels, and no class counts more than all the others."""
+    if rows.multilabels:
+        return len(rows.multilabels[chosen].pairs()[0])
+    n_others = len(chosen) - int(np.bincount(rows.codes[chosen]).max(initial=0))
+    return min(len(chosen), 2 * n_others)
 
 
 def _has_two_classes(rows: Rows, chosen: Ints) -> bool:

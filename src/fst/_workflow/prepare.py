@@ -72,7 +72,14 @@ def prepare(
     with meanwhile(find_copies, thread_count(options.n_jobs, work)):
         counted = _counted(source, options)
         data = _training_data(counted, options)
-    held_out = None if validation is None else as_validation(validation, data, options.ranks)
+    is_taxonomy = _is_taxonomy(source, options)
+    held_out = (
+        None
+        if validation is None
+        else as_validation(
+            validation, data, texts_in(source), options.ranks, is_taxonomy=is_taxonomy
+        )
+    )
 
     if selects and previous is None and not is_naive_bayes(options):
         options = _with_stable(data, options)
@@ -98,8 +105,9 @@ def prepare(
     else:
         data = with_copies_marked(data, find_copies())
     if not is_naive_bayes(options):
-        data = replace(data, notes=(*data.notes, *depth_notes(data)))
-    terms = data.vocabulary.terms
+        data = replace(
+            data, notes=(*data.notes, *depth_notes(data, normalizes=_normalizes(options)))
+        )
     return Prepared(
         source=source,
         options=options,
@@ -107,7 +115,7 @@ def prepare(
         kept=kept,
         constraints=constraints,
         fold_constraints=fold_constraints,
-        is_taxonomy=bool(terms and terms.is_dna and _is_taxonomy(source, options)),
+        is_taxonomy=is_taxonomy,
         validation=held_out,
     )
 
@@ -134,7 +142,9 @@ def texts_in(source: Dataset | ClassCounts) -> list[str] | None:
 def _copies_among_texts(source: Dataset | ClassCounts, options: ModelOptions) -> Resemblance | None:
     texts = texts_in(source)
     has_groups = isinstance(source, Dataset) and source.groups is not None
-    return among_texts(texts, options.n_jobs) if texts and not has_groups else None
+    if not texts or has_groups:
+        return None
+    return among_texts(texts, options.n_jobs, is_taxonomy=_is_taxonomy(source, options))
 
 
 def _terms(source: Dataset | ClassCounts, options: ModelOptions) -> str | None:
@@ -150,7 +160,9 @@ def _terms(source: Dataset | ClassCounts, options: ModelOptions) -> str | None:
     if not is_untokenised(source) and (has_lists or not source.has_usual_terms):
         return as_it_is
     if present.is_dna if present else are_sequences(texts):
-        return _defaults.sequence_terms(is_taxonomy=has_lists or _is_taxonomy(source, options))
+        return _defaults.sequence_terms(
+            is_taxonomy=has_lists or _has_taxonomic_labels(source, options)
+        )
     if has_lists:
         return _defaults.PLAIN_TEXT_TERMS
     some = texts[:: len(texts) // _TEXTS_TO_MEASURE + 1]
@@ -160,7 +172,11 @@ def _terms(source: Dataset | ClassCounts, options: ModelOptions) -> str | None:
 
 
 def _is_taxonomy(source: Dataset | ClassCounts, options: ModelOptions) -> bool:
-    """For a source of sequences."""
+    is_dna = options.terms is not None and as_terms(options.terms).is_dna
+    return is_dna and _has_taxonomic_labels(source, options)
+
+
+def _has_taxonomic_labels(source: Dataset | ClassCounts, options: ModelOptions) -> bool:
     if isinstance(source, ClassCounts):
         n_rows = round(source.rows.sum())
         n_classes = len(source.classes)
@@ -221,6 +237,12 @@ def _training_data(counted: Dataset | ClassCounts, options: ModelOptions) -> Tra
         sequences = np.array(list(map(without_gaps, texts)), object)
         data = replace(data, rows=replace(data.rows, texts=sequences))
     return data
+
+
+def _normalizes(options: ModelOptions) -> bool:
+    if options.normalize is not None:
+        return options.normalize
+    return _defaults.normalizes(names_naive_bayes=False, gives_unit=options.unit is not None)
 
 
 def _with_relative_weights(data: Dataset) -> Dataset:

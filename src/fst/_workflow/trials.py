@@ -33,6 +33,13 @@ class Trial(NamedTuple):
     importances: Floats
     """The weight of each row's loss, with that of its class."""
 
+    @property
+    def error_rate(self) -> float:
+        """The share of wrong labels. With several labels a row it is unknown, and so 0."""
+        if self.held_out.is_multilabel:
+            return 0.0
+        return float(np.average(~self.held_out.margins.is_right, weights=self.importances))
+
     def gain_over(self, other: "Trial") -> float:
         """By how many standard errors its mean loss is the lower."""
         gains = other.losses - self.losses
