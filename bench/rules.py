@@ -60,6 +60,14 @@ ALTERNATIVES = [
         "always five folds", [*OTUS, "sst2", "trec"], ["3 a class"], {}, {"n_folds": _always(5)}
     ),
     Alternative("`NEAR_COPY` of 0.9", SHORT, ["near-copies"], {}, {"NEAR_COPY": 0.9}),
+    Alternative(
+        "votes with a unit of 1, k = 20",
+        [*OTUS, *CELLS],
+        ["10 a class"],
+        {},
+        {"search_unit": _always(1.0)},
+        20,
+    ),
     Alternative("no votes, k = 20", [*OTUS, *CELLS], ["10 a class"], {"stable": False}, {}, 20),
 ]
 

@@ -142,6 +142,11 @@ def is_stable(*, n_rows: int, n_features: int) -> bool:
     return 20 <= n_rows <= min(1000, n_features)
 
 
+def search_unit(*, votes_on_table: bool) -> float:
+    """The lowest counts of a small table are mostly noise. Weighing them less gains a point."""
+    return 4.0 if votes_on_table else 1.0
+
+
 # Held-out rows
 
 FOLDS = 5

@@ -63,6 +63,11 @@ def normalizing(data: TrainingData, damping: Damping = "log", unit: float = 1.0)
     return Scaling(damping, float(unit * least), target_sum=float(target_sum))
 
 
+def search_unit(data: TrainingData, *, is_stable: bool) -> float:
+    """The unit of the normalised rows on which features are chosen."""
+    return _defaults.search_unit(votes_on_table=is_stable and not data.vocabulary.terms)
+
+
 def low_value(counts: ClassCounts) -> float:
     """A value that is low among those that are not 0. For words and k-mers it is 1."""
     if counts.vocabulary.terms:

@@ -10,7 +10,7 @@ import numpy as np
 from fst import _defaults, criteria
 from fst._data.counts import ClassCounts
 from fst._data.subset import Subset, changes, toggled
-from fst._fitting.damping import damped, normalizing, whole_scaling
+from fst._fitting.damping import damped, normalizing, search_unit, whole_scaling
 from fst._fitting.splits import splits
 from fst._fitting.training_data import TrainingData
 from fst._models.selection import Interrupted, Selection, SubsetsBySize
@@ -152,7 +152,7 @@ def _problem(
     if data.multilabels and kind == "estimator":
         raise ValueError("a classifier as the criterion needs one label a row")
     if options.stable and not data.is_damped:
-        data = damped(data, normalizing(data))
+        data = damped(data, normalizing(data, unit=search_unit(data, is_stable=True)))
     data = data.for_search()
     if kind != "likelihood":
         data = data.evened()

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fst._fitting.blank import blank_answer, prior_answer
-from fst._fitting.damping import damped, normalizing
+from fst._fitting.damping import damped, normalizing, search_unit
 from fst._fitting.golden_section import BOUNDS
 from fst._fitting.refinement import Refiner
 from fst._fitting.training_data import TrainingData, class_factors, for_classes_of
@@ -128,7 +128,8 @@ class Fitter:
             settings = replace(settings, criterion_params=params)
 
         if settings.normalize:  # The unit is then tuned afterwards, for the chosen features.
-            settings = replace(settings, unit=1.0)
+            unit = search_unit(self._weighted, is_stable=bool(settings.stable))
+            settings = replace(settings, unit=unit)
 
         def search() -> Selection:
             return run_search(

@@ -14,7 +14,7 @@ from fst._data.labels import has_several
 from fst._data.subset import Subset
 from fst._data.terms import are_sequences, as_terms, without_gaps
 from fst._fitting.copies import Resemblance, among_texts, with_copies_marked
-from fst._fitting.damping import damped, normalizing
+from fst._fitting.damping import damped, normalizing, search_unit
 from fst._fitting.training_data import TrainingData, as_training_data, class_factors
 from fst._models.selection import Selection
 from fst._results.depth import depth_notes
@@ -132,7 +132,8 @@ def as_for_training(data: TrainingData, options: Options) -> tuple[TrainingData,
     if options.stable:
         data = with_copies_marked(data)
     data = data.weighted(options.class_weight)
-    return damped(data, normalizing(data)), options
+    unit = search_unit(data, is_stable=bool(options.stable))
+    return damped(data, normalizing(data, unit=unit)), options
 
 
 def texts_in(source: Dataset | ClassCounts) -> list[str] | None:
