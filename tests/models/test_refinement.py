@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 
 import fst
 from fst import _defaults
-from fst._fitting import refinement
+from fst._fitting import svm
 from support import FORMS, corpus, tables
 
 pytestmark = pytest.mark.kernel
@@ -55,8 +55,8 @@ def assert_same_odds(scores, expected, atol):
 def exact(monkeypatch):
     """As near as single precision gets. A tolerance that it cannot reach only adds up rounding."""
     monkeypatch.setattr(_defaults, "tolerance", lambda n_rows: 1e-4)
-    monkeypatch.setattr(refinement, "MOST_PASSES", 20_000)
-    monkeypatch.setattr(refinement, "LEAST_WEIGHT", 0)
+    monkeypatch.setattr(svm, "MOST_PASSES", 20_000)
+    monkeypatch.setattr(svm, "LEAST_WEIGHT", 0)
 
 
 @pytest.mark.usefixtures("exact")

@@ -1,33 +1,30 @@
 """Refined weights: Naive Bayes, plus a correction that is fitted to tell the classes apart.
 
-docs/formulas.md has the formulas, and `fstcore.refinement` the fit.
+docs/formulas.md has the formulas, and `fst._fitting.svm` the fit.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from fst import _defaults
 from fst._data.terms import PREFIX
-from fst._fitting.training_data import Rows, TrainingData
+from fst._fitting.svm import Svm
+from fst._fitting.training_data import TrainingData
 from fst._models.model import Model
 from fst._models.naive_bayes import CountTable
 from fst._models.scaling import PADDING, Scaling
 from fst._util import cached_property, sparse
-from fst._util.sparse import tidy
 from fst._util.threads import run, thread_count
 from fst._util.types import Array, Floats, Sparse
 from fstcore import refinement
 
-MOST_PASSES = 100
-LEAST_WEIGHT = 0.03
-"""A correction is dropped below this size, unless its class holds its feature."""
 SUBSTRING_EMPHASIS = 0.125
 """A word has emphasis 1. It has many substrings, which would otherwise outvote it."""
 _USUAL_PASSES = 20
 """It serves to estimate the work, and so the number of threads."""
+_SHARE_OF_A_PASS = 0.15
+"""Progress takes each pass for this share of what is left of a fit."""
 
 
 class Correction(NamedTuple):
@@ -91,18 +88,24 @@ class Refiner:
         return self._corrections[penalty]
 
     def _fitted(self, penalty: float) -> Correction:
-        problem, n_entries = self._problem
-        tolerance = _defaults.tolerance(n_rows=problem.n_rows)
-        blocks = range(0, self._n_fitted, refinement.BLOCK)
+        svm = self._svm
+        firsts = range(0, self._n_fitted, refinement.CLASSES_AT_ONCE)
 
-        def fit_block(first: int) -> tuple[Array, ...]:
-            block = problem.fit(first, 1 / penalty, tolerance, MOST_PASSES, LEAST_WEIGHT)
-            if self._advance:
-                self._advance(1 / len(blocks))
-            return block
+        def fit_some(first: int) -> tuple[Array, ...]:
+            left = 1 / len(firsts)
 
-        threads = thread_count(self._training.n_jobs, _USUAL_PASSES * n_entries * len(blocks))
-        parts = run(fit_block, blocks, threads)
+            def advance(share_of_rest: float = _SHARE_OF_A_PASS) -> None:
+                nonlocal left
+                if self._advance:
+                    self._advance(left * share_of_rest)
+                left *= 1 - share_of_rest
+
+            part = svm.fit(first, penalty, advance)
+            advance(1)
+            return part
+
+        threads = thread_count(self._training.n_jobs, _USUAL_PASSES * svm.n_entries * len(firsts))
+        parts = run(fit_some, firsts, threads)
         features, classes, values, intercepts = map(np.concatenate, zip(*parts, strict=True))
         if self._n_fitted < len(self.classes):
             features = np.tile(features, 2)
@@ -114,43 +117,9 @@ class Refiner:
         return Correction(sparse.coo_array(entries, shape).tocsc(), intercepts)
 
     @cached_property
-    def _problem(self) -> tuple[refinement.Problem, int]:
-        """The kernel's problem, and the number of entries in its rows."""
-        rows = self._rows_with_weight()
-        X = rows.X
-        if rows.multilabels:
-            code_indptr = rows.multilabels.marks.indptr
-            codes = rows.multilabels.marks.indices.astype(np.int32)
-        else:
-            code_indptr = np.arange(len(rows.codes) + 1)
-            codes = rows.codes
-        importances = rows.importances
-        weights = (importances / importances.mean()).clip(1e-12).astype(np.float32)
-
-        table = self._table
-        problem = refinement.Problem(
-            X.indptr.astype(np.int64),
-            X.indices.astype(np.int32, copy=False),
-            X.data,
-            PADDING,
-            code_indptr.astype(np.int64),
-            codes,
-            weights,
-            table.indptr,
-            table.classes,
-            table.counts,
-            table.totals,
-            self._log_length_ratios(),
-            self._emphasis(len(rows.codes)).astype(np.float32),
-        )
-        return problem, X.nnz
-
-    def _rows_with_weight(self) -> Rows:
-        rows = self._training.sampled()
-        rows = replace(rows, X=tidy(rows.X))
-        if rows.importances.all():
-            return rows
-        return rows.take(np.flatnonzero(rows.importances))
+    def _svm(self) -> Svm:
+        rows = self._training.blocks()
+        return Svm(rows, self._table, self._log_length_ratios(), self._emphasis)
 
     def _emphasis(self, n_rows: int) -> Floats:
         """Each feature's smoothed inverse document frequency, lowered for substrings."""

@@ -23,6 +23,7 @@ from fst._data.labels import (
 from fst._data.lineages import usual_spellings
 from fst._data.sample import Sample, draw
 from fst._data.vocabulary import Vocabulary
+from fst._fitting.blocks import Blocks, LocalBlocks
 from fst._models.naive_bayes import Bernoulli, Multinomial, Rule
 from fst._util import sparse
 from fst._util.checks import (
@@ -194,6 +195,10 @@ class TrainingData:
             return rows
         rest = self.balance.rest[rows.codes]
         return replace(rows, stands_for=rest if rows.stands_for is None else rest * rows.stands_for)
+
+    def blocks(self) -> Blocks[Rows]:
+        """All the rows that there are to fit. Needs `has_rows`."""
+        return LocalBlocks.of_one(self.sampled())
 
     def take(self, features: Ints) -> "TrainingData":
         """The data of some features, in the order given."""
