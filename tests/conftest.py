@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from fst import _defaults
 from fst._util import threads as _threads
 
 settings.register_profile(
@@ -35,3 +36,12 @@ def eager_threads(monkeypatch):
 def pytest_make_parametrize_id(val, argname):
     """Compressed bytes hold the time, and parallel workers must agree on each test's name."""
     return argname if isinstance(val, bytes) and not val.isascii() else None
+
+
+@pytest.fixture
+def all_is_large(monkeypatch):
+    """Store even a few rows in blocks, with a sample of about 300 of them."""
+    monkeypatch.setattr(_defaults, "is_large", lambda size, **_: size > 2000)
+    monkeypatch.setattr(_defaults, "PART_SIZE", 7000)
+    monkeypatch.setattr(_defaults, "BLOCK_ENTRIES", 30_000)
+    monkeypatch.setattr(_defaults, "sample_rows", lambda **_: 300)

@@ -4,29 +4,32 @@ Run it after a change to an option: python tests/keywords.py
 """
 
 import ast
-import importlib
 import inspect
 import textwrap
 from dataclasses import fields
 from pathlib import Path
 
-from fst._util.options import declaration_of
+from fst._read.options import ReadOptions
+from fst._search.options import SearchOptions
+from fst._util.options import declaration_of, fields_beside
+from fst._workflow.options import ModelOptions
 
+OF_A_MODEL = [field.name for field in fields(ModelOptions)]
+# For each: its base, its options, and the names that the base or the function has already.
 DECLARED = {
-    "SearchKeywords": "fst._search.options.SearchOptions",
-    "ModelKeywords": "fst._workflow.options.ModelOptions",
-    "ReadKeywords": "fst._read.options.ReadOptions",
+    "SearchKeywords": ("", [SearchOptions], []),
+    "ModelKeywords": ("", [ModelOptions], []),
+    "ReadKeywords": ("", [ReadOptions], []),
+    "TrainKeywords": ("ModelKeywords", [ReadOptions], [*OF_A_MODEL, "groups", "feature_names"]),
 }
 HEAD = "# Written by tests/keywords.py from the declarations of the options. Do not edit.\n"
 
 
 def stub():
     imports, classes = {"from typing import TypedDict"}, []
-    for name, path in DECLARED.items():
-        module, _, kind = path.rpartition(".")
-        declared = getattr(importlib.import_module(module), kind)
-        lines = [f"class {name}(TypedDict, total=False):"]
-        for field in fields(declared):
+    for name, (base, [declared], taken) in DECLARED.items():
+        lines = [f"class {name}({base or 'TypedDict'}, total=False):"]
+        for field in fields_beside([declared], taken):
             owner = next(c for c in declared.__mro__ if field.name in inspect.get_annotations(c))
             annotation = written_type(owner, field.name)
             imports |= imports_for(annotation, inspect.getmodule(owner))

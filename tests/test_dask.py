@@ -8,6 +8,7 @@ import dask.array as da
 import numpy as np
 import psutil
 import pytest
+from dask.delayed import Delayed
 from distributed import Client, LocalCluster
 from scipy import sparse
 
@@ -19,10 +20,13 @@ from cli_support import (
     ok,
     refusal,
     report,
+    write_csv,
     write_svmlight,
     write_texts,
 )
-from fst import count
+from fst import _cluster, count
+from fst._fitting.training_data import Rows
+from made_up import sentences
 
 sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")
 
@@ -187,3 +191,85 @@ def test_a_model_with_a_threshold_or_several_labels():
     assert (found.dtype, found.compute().tolist()) == (object, [None, 1])
     with pytest.raises(ValueError, match="one label a row"):
         fst.dask.predict(fst.train(X, X > 0), rows)
+
+
+# Training
+
+NEW, NEW_LABELS = sentences(1500, seed=1, share=0.2)
+
+
+@pytest.fixture
+def sorted_shards():
+    """Each of the files has one class, and one has no rows."""
+    texts, labels = sentences(2400, share=0.2)
+    Path("shards").mkdir()
+    for label in range(4):
+        rows = [(text, f"{y}") for text, y in zip(texts, labels, strict=True) if y == label]
+        write_csv(f"shards/part-{label}.csv", [("body", "topic"), *rows])
+    return "shards"
+
+
+def accuracy(model):
+    return model.score(NEW, NEW_LABELS.astype(str))
+
+
+@pytest.mark.usefixtures("all_is_large")
+@pytest.mark.parametrize("options", [{}, {"k": 40, "terms": "words"}], ids=str)
+def test_training_is_as_good_as_on_one_machine(sorted_shards, options, monkeypatch):
+    expected = fst.train(sorted_shards, label="topic", **options)
+    fetched = []
+    compute = Delayed.compute
+    monkeypatch.setattr(
+        Delayed, "compute", lambda task: fetched.append(compute(task)) or fetched[-1]
+    )
+    model = fst.dask.train(sorted_shards, label="topic", **options)
+    assert accuracy(model) >= accuracy(expected) - 0.01
+    assert np.mean(model.predict(NEW) == expected.predict(NEW)) > 0.95
+    assert not any(isinstance(result, fst.Dataset) for result in fetched)
+    assert 200 < max(len(rows.codes) for rows in fetched if isinstance(rows, Rows)) < 2400 * 0.9
+
+
+@pytest.mark.usefixtures("all_is_large")
+def test_naive_bayes_on_the_cluster_has_the_counts_of_one_pass(sorted_shards):
+    options = {"label": "topic", "classifier": "multinomial", "alpha": 1}
+    model = fst.dask.train(sorted(Path(sorted_shards).iterdir()), **options)
+    assert np.array_equal(model.feature_count_, fst.train(sorted_shards, **options).feature_count_)
+
+
+def test_few_rows_give_the_model_of_one_machine(sorted_shards, client):
+    ok(f"train shards --label topic --scheduler {client.scheduler.address} -o there")
+    ok("train shards --label topic -o here")
+    assert Path("there").read_bytes() == Path("here").read_bytes()
+
+
+@pytest.mark.usefixtures("all_is_large")
+def test_the_command_line_trains_on_a_scheduler(sorted_shards, client):
+    line = f"train shards --label topic --terms words --scheduler {client.scheduler.address} -o m"
+    result = ok(line)
+    assert "Training on 2 workers" in result.err
+    assert "2,400 rows, 3 classes" in result.err
+    assert accuracy(fst.load("m")) > 0.8
+    Path("shards/part-4.csv").write_text("body,topic\none,1\ntwo,\n")
+    assert "part-4.csv, line 3" in refusal(line)
+
+
+@pytest.mark.usefixtures("all_is_large")
+@pytest.mark.parametrize("at_round", [0, 2])
+def test_a_worker_that_dies_changes_nothing(sorted_shards, client, monkeypatch, at_round):
+    options = {"label": "topic", "terms": "words", "penalty": 0.1, "blend": 0, "n_jobs": 1}
+    client.wait_for_workers(2)
+    expected = fst.dask.train(sorted_shards, **options)
+    order_of_round, killed = _cluster.order_of_round, []
+
+    def kill_once(n_blocks, round_number):
+        if round_number == at_round and not killed:
+            held = client.has_what()
+            killed.append(client.run(os.getpid)[max(held, key=lambda worker: len(held[worker]))])
+            psutil.Process(killed[0]).kill()
+        return order_of_round(n_blocks, round_number)
+
+    monkeypatch.setattr(_cluster, "order_of_round", kill_once)
+    model = fst.dask.train(sorted_shards, **options)
+    assert killed
+    assert np.array_equal(model.predict_proba(NEW), expected.predict_proba(NEW))
+    client.wait_for_workers(2)

@@ -26,7 +26,15 @@ LEARNING = [
     "_workflow",
     "_estimators",
 ]
-FILES_AND_SHELL = ["_read", "_export", "dask", "_migrations.pickles", "_cli", "__main__"]
+FILES_AND_SHELL = [
+    "_read",
+    "_export",
+    "_cluster",
+    "dask",
+    "_migrations.pickles",
+    "_cli",
+    "__main__",
+]
 LAYERS = [*RUNTIME, *LEARNING, *FILES_AND_SHELL]
 
 

@@ -4,7 +4,6 @@ from ._data.counts import ClassCounts as ClassCounts
 from ._data.dataset import Dataset as Dataset
 from ._data.subset import Subset as Subset
 from ._estimators.classifier import Classifier as Classifier
-from ._estimators.classifier import train as train
 from ._estimators.naive_bayes import BernoulliNB as BernoulliNB
 from ._estimators.naive_bayes import ComplementNB as ComplementNB
 from ._estimators.naive_bayes import LinearNB as LinearNB
@@ -19,6 +18,7 @@ from ._read.counting import count as count
 from ._read.merge import merge as merge
 from ._read.predict import predict as predict
 from ._read.reading import read as read
+from ._read.train import train as train
 from ._scoring.multinomial import MultinomialModel as MultinomialModel
 from ._scoring.scores import score as score
 from ._search.search import search as search

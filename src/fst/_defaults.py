@@ -7,6 +7,8 @@ in the suite, on training rows, as ``python -m bench rules`` prints them.
 
 from typing import Literal
 
+from fst._util.types import Floats
+
 # Terms
 
 PLAIN_TEXT_TERMS = "words"
@@ -37,7 +39,11 @@ def min_df(*, n_characters: int) -> int:
 
 def most_characters(*, usual_characters: float) -> int:
     """Terms are learned from so much of a text, so that an attachment cannot fill the memory."""
-    return int(max(20 * usual_characters, 10_000))
+    return int(min(max(20 * usual_characters, 10_000), 1_000_000))
+
+
+MAX_FEATURES = 1_000_000
+"""The most terms that are learned from texts. Those in the fewest texts go first."""
 
 
 # The model
@@ -118,9 +124,13 @@ def blend(*, selects: bool, are_texts: bool) -> float:
     return 0.01 if are_texts else 0.0
 
 
-def tolerance(*, n_rows: int) -> float:
-    """The gradient at which the SVM's solver stops. Few rows leave new ones with small margins."""
-    return min(n_rows**0.5 / 1000, 0.1)
+def tolerance(*, n_rows: int, is_averaged: bool, n_chains: int) -> float:
+    """The gradient at which the SVM's solver stops. Few rows leave new ones with small margins.
+
+    The mean of the solver's last states is as accurate after two thirds of the passes. A chain of
+    blocks sees larger gradients than one machine does for a model that is as accurate.
+    """
+    return min(n_rows**0.5 / 1000, 0.2 * n_chains**0.25 if is_averaged else 0.1)
 
 
 # The search
@@ -158,9 +168,12 @@ CLEAR_GAIN = 1.0
 """The standard errors by which a value must do better than the usual one to replace it."""
 
 
-def n_folds(*, usual_class_size: float) -> int:
-    """No more than a class has rows. A fold that lacked some classes would favour just those."""
-    return min(max(int(usual_class_size), 2), FOLDS)
+def n_folds(*, usual_class_size: float, share_with_sample: float) -> int:
+    """No more than a class has rows. A fold that lacked some classes would favour just those.
+
+    Where the folds divide only a sample, fewer of them hold out as small a share of all the rows.
+    """
+    return max(min(int(usual_class_size), round(FOLDS * share_with_sample)), 2)
 
 
 def enough_held_out_rows(*, chooses_size: bool) -> int:
@@ -174,3 +187,29 @@ def enough_held_out_rows(*, chooses_size: bool) -> int:
 def most_rows_of_a_fold(n_classes: int) -> int:
     """The held-out rows that `train` scores. They are fewer where classes are very many."""
     return min(max(2**23 // n_classes, 1000), 10_000)
+
+
+# Large data. These follow from the data alone, so that every machine gives the same model.
+
+LARGE_SIZE = 2**23
+PART_SIZE = 2**21
+"""Both are in characters or non-zero values. A part is what is read at a time."""
+BLOCK_ENTRIES = 2**21
+"""The non-zero counts that one thread works on at a time."""
+
+
+def is_large(*, size: int, n_rows: int, are_texts: bool) -> bool:
+    """Whether rows are stored in blocks. A table of few rows is no larger than its model may be."""
+    return size > LARGE_SIZE and (are_texts or n_rows > 2000)
+
+
+def sample_rows(*, selects: bool, row_entries: float) -> float:
+    """The rows of large data that stay in memory, to be held out and to evaluate subsets on."""
+    rows = EVALUATION_ROWS if selects else 20_000
+    return rows / max(row_entries / (200 if selects else 50), 1) ** 0.5
+
+
+def sampling_rates(class_sizes: Floats, usual_rate: float) -> Floats:
+    """A rare class is sampled as if it had half the mean size, but never for the most part."""
+    rates = usual_rate * class_sizes.mean() / 2 / class_sizes.clip(min=1)
+    return rates.clip(max=0.4).clip(min=min(usual_rate, 1))

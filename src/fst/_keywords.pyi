@@ -78,6 +78,8 @@ class ModelKeywords(TypedDict, total=False):
     """How texts are tokenised, as for `fst.Vectorizer`."""
     min_df: int | None
     """Use only features that occur in at least this many rows."""
+    max_features: int | None
+    """Use only this many features: those that occur in the most rows."""
     classifier: ClassifierName | None
     """The kind of model: refined, multinomial, complement, bernoulli, linear."""
     damping: Damping | None
@@ -100,6 +102,8 @@ class ModelKeywords(TypedDict, total=False):
     """Abstain where the model is unsure, so that this share of the labels is right."""
     ranks: str | None
     """The labels are lineages (hierarchical labels), whose ranks are joined by this, as by ";"."""
+    max_ranks: int | None
+    """Keep only the first ranks of each lineage, so many of them."""
 
 class ReadKeywords(TypedDict, total=False):
     label: str | None
@@ -113,6 +117,8 @@ class ReadKeywords(TypedDict, total=False):
     run of them."""
     ranks: str | None
     """What stands between the ranks of hierarchical labels (lineages)."""
+    max_ranks: int | None
+    """Keep only the first ranks of each lineage, so many of them."""
     text: str | Collection[str] | None
     """The column with the raw text, or several, whose texts are joined."""
     ignore: str | Collection[str]
@@ -129,6 +135,46 @@ class ReadKeywords(TypedDict, total=False):
     one label a line."""
     feature_names: PathLike | None
     """A file with one name a line, for numbered features."""
+    first_id: Literal[0, 1] | None
+    """The svmlight id, 0 or 1, to which the first feature name belongs."""
+    gene_names: str | None
+    """What names the genes: "symbols" or "ids" for 10x's files, or a column of an AnnData's var."""
+    layer: str | None
+    """The layer of an AnnData that holds the counts, or "raw", or "X"."""
+    transpose: bool
+    """The table or matrix has a feature in each row, and a sample in each column."""
+    no_header: bool
+    """The CSV or TSV file has no header. Its columns are then named "1", "2", "3" and so on."""
+    separator: str | None
+    """The character between the cells of a CSV or TSV file, or "tab" or "space"."""
+    quotes: bool | None
+    """Whether double quotes enclose the cells of a CSV or TSV file, or are plain text."""
+    format: FormatName | None
+    """The file's format: 10x, arff, csv, fasta, fastq, fasttext, folder, h5ad, jsonl, lines,
+    mtx, npz, parquet, svmlight, trn, tsv."""
+    encoding: str
+    """The encoding of text files."""
+    labels_encoding: str | None
+    """The encoding of the file of labels."""
+    feature_names_encoding: str | None
+    """The encoding of the file of feature names."""
+
+class TrainKeywords(ModelKeywords, total=False):
+    label: str | None
+    """The column with the labels: of a table, of an AnnData's obs, or of the file of labels. For
+    FASTA and FASTQ, "header" takes each label from its sequence's header."""
+    label_columns: str | Collection[str]
+    """Columns of 0 and 1, one for each label: their names, as in "a,b,c", or "first:last" for a
+    run of them."""
+    text: str | Collection[str] | None
+    """The column with the raw text, or several, whose texts are joined."""
+    ignore: str | Collection[str]
+    """Columns, or class folders, to leave out."""
+    id: str | None
+    """The column with each row's name. "none" says that there is no such column."""
+    labels: PathLike | None
+    """A file of labels: a table of row names and labels, which is joined to the rows by name, or
+    one label a line."""
     first_id: Literal[0, 1] | None
     """The svmlight id, 0 or 1, to which the first feature name belongs."""
     gene_names: str | None

@@ -1,4 +1,4 @@
-"""Counting and prediction on your own Dask cluster. Needs the `dask` extra.
+"""Training, counting and prediction on your own Dask cluster. Needs the `dask` extra.
 
 Work runs on the current `distributed.Client`, or without one on Dask's local scheduler. Workers
 need fst installed, and must see files under the same paths.
@@ -10,12 +10,13 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from fst._cluster import read_on_cluster, summed_in_tree, worker_options, worker_path
 from fst._data.counts import ClassCounts, add
 from fst._data.dataset import Dataset
 from fst._data.vocabulary import Vocabulary
@@ -25,12 +26,15 @@ from fst._read.look_alikes import note_look_alikes
 from fst._read.merge import with_feature_names
 from fst._read.options import ReadOptions
 from fst._read.source import NoRows
+from fst._read.train import train_on_files
+from fst._search.search import Progress
 from fst._store.estimator import saved_form
 from fst._util import require
 from fst._util.files import PathLike
 from fst._util.messages import Notes, listening, note, noting
 from fst._util.options import with_options
 from fst._util.types import Array, Matrix
+from fst._workflow.options import ModelOptions
 
 require("dask", "dask")
 
@@ -40,14 +44,63 @@ from dask.delayed import Delayed, delayed  # noqa: E402
 if TYPE_CHECKING:
     from typing import Unpack
 
-    from fst._keywords import ReadKeywords
+    from fst._estimators.base_classifier import BaseClassifier
+    from fst._estimators.classifier import Classifier
+    from fst._keywords import ReadKeywords, TrainKeywords
 
-__all__ = ["count", "count_files", "predict", "predict_proba"]
+__all__ = ["count", "count_files", "predict", "predict_proba", "train"]
 
-_FAN_IN = 4
-"""The counts that one task adds up."""
 _NotedCounts: TypeAlias = tuple[ClassCounts | None, list[str]]
 """Counts, or None for files without rows, and the reader's notes on them."""
+
+
+@with_options(ModelOptions, ReadOptions)
+def train(
+    sources: Iterable[PathLike] | PathLike,
+    k: int | Literal["auto"] | None = None,
+    *,
+    groups: str | None = None,
+    validation: Any = None,
+    previous: "BaseClassifier | None" = None,
+    progress: Progress | None = None,
+    notify: Callable[[str], object] | None = None,
+    feature_names: PathLike | None = None,
+    **options: "Unpack[TrainKeywords]",
+) -> "Classifier":
+    """`fst.train` on the cluster, from all the rows of some files.
+
+    The workers read, tokenise and fit. The client gets the counts, a sample of the rows and the
+    model. Each file is read by one task, and must fit in a worker's memory.
+
+    Parameters
+    ----------
+    sources : path or iterable of paths
+        Files, or a folder of them, which the workers must see under the same paths.
+    k, groups, validation, previous, progress, notify, feature_names
+        As for `fst.train` on files.
+    **options
+
+    Examples
+    --------
+    >>> import pathlib, fst.dask
+    >>> _ = pathlib.Path("a.csv").write_text("text,topic\\nred wine,drink\\n")
+    >>> _ = pathlib.Path("b.csv").write_text("text,topic\\nblue sky,view\\n")
+    >>> fst.dask.train(["a.csv", "b.csv"], label="topic").predict(["wine"]).tolist()
+    ['drink']
+    """
+    paths = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
+    if not paths:
+        raise ValueError("there are no files to train on")
+    return train_on_files(
+        paths,
+        k,
+        {"groups": groups, "feature_names": feature_names, **options},
+        read_on_cluster,
+        validation=validation,
+        previous=previous,
+        progress=progress,
+        notify=notify,
+    )
 
 
 def count(
@@ -90,7 +143,7 @@ def count(
         delayed(_count_block)(block, labels[i], weights[i], i, shared, sample)
         for i, block in enumerate(blocks)
     ]
-    counts, _ = _compute_sum(tasks)
+    counts, _ = summed_in_tree(tasks, _add)
     return counts.replaced(vocabulary, counts.sample)
 
 
@@ -126,14 +179,16 @@ def count_files(
     paths, job = counting_job(sources, sample, options, n_jobs)
     # Which id has the first name shows only in all the files together.
     names_afterwards = job.options.feature_names is not None and job.is_shard
-    worker_options = _worker_options(job.options, names_afterwards=names_afterwards)
-    worker_job = replace(job, options=worker_options, n_jobs=job.n_jobs or 1)
-    files = [_worker_path(path) for path in paths]
+    reading = job.options
+    if names_afterwards:
+        reading = replace(reading, feature_names=None, first_id=None, feature_names_encoding=None)
+    worker_job = replace(job, options=worker_options(reading), n_jobs=job.n_jobs or 1)
+    files = [worker_path(path) for path in paths]
     if job.is_shard:
         choices = delayed(partial(first_choices, job=worker_job))(files).compute()
         worker_job = replace(worker_job, earlier=choices)
     tasks = [delayed(partial(_count_file, worker_job, sample))(file) for file in files]
-    counts, notes = _compute_sum(tasks)
+    counts, notes = summed_in_tree(tasks, _add)
     with noting(notify):
         for sentence in notes:
             note(sentence)
@@ -219,23 +274,6 @@ def _in_row_blocks(X: da.Array, values: Any, name: str) -> list[Any]:
     return np.split(values, np.cumsum(X.chunks[0])[:-1])
 
 
-def _worker_options(options: ReadOptions, *, names_afterwards: bool) -> ReadOptions:
-    """The options of reading for a task, whose working directory may be another."""
-    if names_afterwards:
-        options = replace(options, feature_names=None, first_id=None, feature_names_encoding=None)
-    if options.labels:
-        options = replace(options, labels=_worker_path(options.labels))
-    if options.feature_names:
-        options = replace(options, feature_names=_worker_path(options.feature_names))
-    return options
-
-
-def _worker_path(path: PathLike) -> str:
-    if os.fspath(path) == "-":
-        raise ValueError("workers cannot read standard input; give files")
-    return os.path.abspath(path)
-
-
 def _count_block(
     X: Matrix,
     y: Array,
@@ -262,16 +300,6 @@ def _count_file(job: Job, sample: int | None, path: str) -> _NotedCounts:
                 raise
             counts = None
     return counts, list(notes.take())
-
-
-def _compute_sum(tasks: list[Delayed]) -> tuple[ClassCounts, list[str]]:
-    """The sum of the tasks' counts, and their notes.
-
-    They are added in a tree whose shape follows the tasks and not the cluster, so results repeat.
-    """
-    while len(tasks) > 1:
-        tasks = [delayed(_add)(tasks[i : i + _FAN_IN]) for i in range(0, len(tasks), _FAN_IN)]
-    return tasks[0].compute()
 
 
 def _add(parts: Sequence[_NotedCounts]) -> _NotedCounts:

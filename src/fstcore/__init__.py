@@ -23,6 +23,6 @@ if BUILD not in BUILDS:
 if BUILD == "avx2":
     for _name in (  # each after those that it imports
         *("bhattacharyya", "pruning", "likelihood", "estimates", "runs", "valuation"),
-        *("linear", "refinement", "screening", "tuning"),
+        *("linear", "minhash", "refinement", "screening", "tuning"),
     ):
         globals()[_name] = sys.modules[f"fstcore.{_name}"] = import_module(f"fstcore.avx2.{_name}")

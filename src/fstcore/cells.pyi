@@ -1,3 +1,5 @@
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,6 +16,9 @@ def gather(
     presence: NDArray[np.float64],
     n_classes: int,
     n_features: int,
+) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float64], NDArray[np.float64]]: ...
+def added(
+    first: tuple[Any, ...], second: tuple[Any, ...]
 ) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float64], NDArray[np.float64]]: ...
 def less(
     totals: NDArray[np.float64], amounts: NDArray[np.float64], dust: float

@@ -1,7 +1,7 @@
 """Parts, sums and differences of counts that are laid out as a `counting.Table`; damping."""
 
 from libc.math cimport log2, rint
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t
 
 from fstcore.interrupt cimport poll
 
@@ -77,6 +77,36 @@ def gather(
     is_roomy = 8 * size < 7 * features.shape[0]
     arrays = [array[:size].copy() if is_roomy else array[:size] for array in arrays]
     return indptr.base[:n_features + 1], *arrays
+
+
+def added(tuple first not None, tuple second not None):
+    """The four arrays of the sum of two tables with the same features."""
+    cdef const int64_t[::1] a_indptr = first[0], b_indptr = second[0]
+    cdef const int32_t[::1] a_classes = first[1], b_classes = second[1]
+    cdef const double[::1] a_tokens = first[2], b_tokens = second[2]
+    cdef const double[::1] a_presence = first[3], b_presence = second[3]
+    cdef int64_t room = a_classes.shape[0] + b_classes.shape[0]  # pages never written cost nothing
+    cdef int64_t[::1] indptr = np.zeros(a_indptr.shape[0], np.int64)
+    cdef int32_t[::1] classes = np.empty(room, np.int32)
+    cdef double[::1] tokens = np.empty(room), presence = np.empty(room)
+    cdef int64_t f, a = 0, b = 0, n = 0, done = 0
+    cdef int32_t of_a, of_b
+    with nogil:
+        for f in range(1, indptr.shape[0]):
+            while a < a_indptr[f] or b < b_indptr[f]:
+                of_a = a_classes[a] if a < a_indptr[f] else INT32_MAX
+                of_b = b_classes[b] if b < b_indptr[f] else INT32_MAX
+                classes[n], tokens[n], presence[n] = min(of_a, of_b), 0, 0
+                if of_a <= of_b:
+                    tokens[n], presence[n], a = a_tokens[a], a_presence[a], a + 1
+                if of_b <= of_a:
+                    tokens[n] += b_tokens[b]
+                    presence[n] += b_presence[b]
+                    b += 1
+                n += 1
+            indptr[f] = n
+            poll(&done, 4 * (n - indptr[f - 1]) + 1)
+    return indptr.base, classes.base[:n], tokens.base[:n], presence.base[:n]
 
 
 cdef inline void sort_classes(

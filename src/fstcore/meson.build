@@ -1,10 +1,10 @@
 kernels = [
-  'answers', 'cells', 'copying', 'counting', 'cpu', 'hashing', 'lexicon', 'minhash',
+  'answers', 'cells', 'copying', 'counting', 'cpu', 'hashing', 'lexicon',
   'multinomial', 'scanner', 'scores', 'subsets', 'texts', 'tokenising',
 ]
 vector_kernels = [
-  'bhattacharyya', 'likelihood', 'estimates', 'linear', 'pruning', 'refinement', 'runs',
-  'screening', 'tuning', 'valuation',
+  'bhattacharyya', 'likelihood', 'estimates', 'linear', 'minhash', 'pruning', 'refinement',
+  'runs', 'screening', 'tuning', 'valuation',
 ]
 
 libm = cc.find_library('m', required: false)

@@ -119,17 +119,16 @@ cdef class SvmRows:
         """The rows' dual variables, all 0, each beside the sums that stay the same."""
         cdef int lanes = spreads.shape[1]
         cdef float[:, ::1] table = lines(ROW_LINES * self.n_rows, lanes)
-        cdef float[::1] scratch = np.empty(means.shape[0] + 1, np.float32)
         cdef const float* spread_lines = &spreads[0, 0]
         cdef float* row_lines = &table[0, 0]
         cdef float bias = BIAS
         with nogil:
             if lanes == 1:
-                row_sums(self, <OneLane*>spread_lines, means, centre, bias, scratch, row_lines)
+                row_sums(self, <OneLane*>spread_lines, means, centre, bias, row_lines)
             elif lanes == 8:
-                row_sums(self, <EightLanes*>spread_lines, means, centre, bias, scratch, row_lines)
+                row_sums(self, <EightLanes*>spread_lines, means, centre, bias, row_lines)
             else:
-                row_sums(self, <SixteenLanes*>spread_lines, means, centre, bias, scratch, row_lines)
+                row_sums(self, <SixteenLanes*>spread_lines, means, centre, bias, row_lines)
         return table.base
 
     def descend(
@@ -198,6 +197,16 @@ def per_length(
             for j in range(indptr[i], indptr[i + 1]):
                 values[j] = <float>(counts[j] / length)
     return values.base
+
+
+def move_toward(float[:, ::1] table not None, const float[:, ::1] goal not None, float share):
+    """Move each number of a table by a share of its way to that of the goal."""
+    cdef float* numbers = &table[0, 0]
+    cdef const float* goals = &goal[0, 0]
+    cdef int64_t i
+    with nogil:
+        for i in range(table.shape[0] * table.shape[1]):
+            numbers[i] += share * (goals[i] - numbers[i])
 
 
 @cython.final
@@ -341,25 +350,31 @@ cdef void row_sums(
     const float[::1] means,
     const float[::1] centre,
     float bias,
-    float[::1] scratch,
     float* table,
 ) noexcept nogil:
     cdef int lanes = sizeof(line_t) // sizeof(float)
-    cdef const float* values
-    cdef const int32_t* columns
+    cdef float[LANES] norms, to_mean
+    cdef float square, product
+    cdef const float* line
     cdef line_t* row
-    cdef int64_t i, j, c, size
+    cdef int64_t i, j, c, ahead
     for i in range(block.n_rows):
-        row, size = <line_t*>table + ROW_LINES * i, block.indptr[i + 1] - block.indptr[i]
-        values, columns = &block.values[block.indptr[i]], block.columns + block.indptr[i]
-        for j in range(size):
-            scratch[j] = values[j] * values[j]
-        weighted_sum(block, i, &scratch[0], spreads, row[NORMS].lanes)
-        for j in range(size):
-            scratch[j] = values[j] * means[columns[j]]
-        weighted_sum(block, i, &scratch[0], spreads, row[TO_MEAN].lanes)
+        ahead = lookahead(block, i)
         for c in range(lanes):
-            row[NORMS].lanes[c] += centre[c] - 2 * row[TO_MEAN].lanes[c] + bias
+            norms[c] = to_mean[c] = 0
+        for j in range(block.indptr[i], block.indptr[i + 1]):
+            prefetch(spreads + block.indices[j + ahead])
+            line = <const float*>(spreads + block.indices[j])
+            square = block.values[j] * block.values[j]
+            product = block.values[j] * means[block.indices[j]]
+            for c in range(lanes):
+                norms[c] += square * line[c]
+            for c in range(lanes):
+                to_mean[c] += product * line[c]
+        row = <line_t*>table + ROW_LINES * i
+        for c in range(lanes):
+            row[TO_MEAN].lanes[c] = to_mean[c]
+            row[NORMS].lanes[c] = norms[c] + centre[c] - 2 * to_mean[c] + bias
 
 
 cdef int one_pass(

@@ -26,6 +26,9 @@ ctypedef fused count_t:
     int64_t
     double
 
+cdef enum:
+    CACHED_TERMS = 1 << 16  # the names of fewer stay in the cache
+
 cdef struct Window:  # over a sequence
     uint64_t forward, reverse  # the codes of its bases, and of their reverse complement
     int64_t run  # of bases up to here
@@ -276,6 +279,8 @@ cdef class Tokeniser:
         """Note the terms that wait."""
         cdef int64_t i, n = 0, size = self.n_sought
         cdef int32_t* found = self.found
+        if self.terms.size > CACHED_TERMS:
+            self.done += ask_for_names(self.terms, self.sought, size)
         for i in range(size):
             found[n] = self.column_of(self.sought[i])
             n += found[n] >= 0
@@ -309,6 +314,27 @@ cdef class Tokeniser:
                 tally[term] += 1
             self.n_touched = n_touched
         return 0
+
+
+cdef int64_t ask_for_names(Lexicon lexicon, const Sought* sought, int64_t n) noexcept nogil:
+    """Prefetch the names that long terms will be compared with: first where they are, then them.
+
+    It gives their number only because GCC drops the call of a function that does nothing but ask.
+    """
+    cdef const int64_t* ends = <int64_t*>lexicon.ends.data
+    cdef const Bucket* slot
+    cdef int64_t[2 * BATCH] terms
+    cdef int64_t i, n_long = 0
+    for i in range(min(n, <int64_t>(2 * BATCH))):
+        slot = home(lexicon, sought[i].key)
+        slot += slot.key != sought[i].key and slot != lexicon.slots + lexicon.mask
+        terms[n_long] = slot.term
+        n_long += (slot.key == sought[i].key) & <bint>(slot.key >> 63)
+    for i in range(n_long):
+        prefetch(ends + terms[i])
+    for i in range(n_long):
+        prefetch(lexicon.text.data + ends[terms[i]])
+    return n_long
 
 
 cdef inline int64_t slide(

@@ -247,7 +247,7 @@ def test_long_work_says_what_it_is_doing():
     stages = []
     fst.train(X, y, 5, notify=stages.append)
     assert stages[0] == "step 1 of 6, preparing the data"
-    assert {"step 2 of 6, selecting", "step 4 of 6, tuning: penalty 2"} <= set(stages)
+    assert {"step 2 of 6, selecting", "step 4 of 6, tuning: penalty 8"} <= set(stages)
     assert stages[-1] == "step 6 of 6, fitting all rows: 100%"
     steps = [int(stage.split()[1]) for stage in stages]
     assert steps == sorted(steps)

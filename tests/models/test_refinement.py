@@ -10,6 +10,7 @@ from scipy.optimize import minimize
 import fst
 from fst import _defaults
 from fst._fitting import svm
+from fst._models.model import Model
 from support import FORMS, corpus, tables
 
 pytestmark = pytest.mark.kernel
@@ -54,9 +55,10 @@ def assert_same_odds(scores, expected, atol):
 @pytest.fixture
 def exact(monkeypatch):
     """As near as single precision gets. A tolerance that it cannot reach only adds up rounding."""
-    monkeypatch.setattr(_defaults, "tolerance", lambda n_rows: 1e-4)
+    monkeypatch.setattr(_defaults, "tolerance", lambda **_: 1e-4)
     monkeypatch.setattr(svm, "MOST_PASSES", 20_000)
     monkeypatch.setattr(svm, "LEAST_WEIGHT", 0)
+    monkeypatch.setattr(Model, "rounded", lambda model: model)
 
 
 @pytest.mark.usefixtures("exact")
@@ -68,6 +70,20 @@ def test_it_reaches_the_twin_s_minimum(table, penalty, blend):
     expected = twin_scores(X, y, weights, penalty, blend, 0.2)
     has_terms = X.any(axis=1)  # The weights have no say in the other rows.
     assert_same_odds(model.predict_joint_log_proba(X)[has_terms], expected[has_terms], 1e-2)
+
+
+@pytest.mark.usefixtures("exact")
+@pytest.mark.parametrize("n_classes", [2, 5, 18])
+def test_blocks_of_rows_reach_the_same_minimum(n_classes, monkeypatch):
+    monkeypatch.setattr(_defaults, "is_large", lambda **_: True)
+    monkeypatch.setattr(_defaults, "BLOCK_ENTRIES", 400)
+    X, y = corpus(rows=150, features=25, classes=n_classes)
+    order = np.argsort(y, kind="stable")
+    X, y, weights = X[order], y[order], np.arange(150) % 3 + 0.5
+    model = fst.train(X, y, sample_weight=weights, penalty=2, blend=0.1, **FIXED)
+    expected = twin_scores(X, y, weights, 2, 0.1, 0.2)
+    has_terms = X.any(axis=1)
+    assert_same_odds(model.predict_joint_log_proba(X)[has_terms], expected[has_terms], 2e-2)
 
 
 @pytest.mark.usefixtures("exact")

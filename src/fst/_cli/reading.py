@@ -1,5 +1,6 @@
 """The flags of the input, and reading training data, test data and saved counts with them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +9,9 @@ import click
 from fst._cli.flags import INPUT, Decorator, Section, bundle, declared_flag, flag, refuse
 from fst._cli.messages import progress
 from fst._read import training_files
+from fst._read.job import Job
 from fst._read.options import ReadOptions
+from fst._read.reading import read_for
 from fst._results.overview import described, sizes
 from fst._util.messages import note
 
@@ -147,7 +150,6 @@ class CommandData:
     training: "Dataset | ClassCounts"
     sizes: dict[str, Any]
     test: "Dataset | None" = None
-    validation: "Dataset | None" = None
 
 
 def read_data(
@@ -157,42 +159,54 @@ def read_data(
     *,
     takes_counts: bool = True,
     to_train: bool = False,
-    previous: Any = None,
 ) -> CommandData:
-    """Rows or saved counts, and the test rows. The last two are those of `read_training`."""
-    training: Dataset | ClassCounts
+    """Rows in memory or saved counts, and the test rows.
+
+    `to_train` says that training will choose the terms of texts.
+    """
+
+    def read_rows() -> "Dataset":
+        job = Job(inputs.options, purpose="train" if to_train else "read", n_jobs=n_jobs)
+        return read_for(path, job, inputs.min_df or 1)
+
+    training, its_sizes = read_training(path, inputs, read_rows, takes_counts=takes_counts)
+    test = None
+    if inputs.test is not None:
+        with progress("Reading"):
+            test = training_files.read_test(
+                inputs.test,
+                training,
+                inputs.options,
+                n_jobs,
+                "test",
+                inputs.allow_missing,
+                labels=inputs.test_labels,
+                encoding=inputs.test_encoding,
+            )
+    return CommandData(training, its_sizes, test)
+
+
+def read_training(
+    path: str, inputs: InputFlags, read_rows: Callable[[], Any], *, takes_counts: bool = True
+) -> tuple[Any, dict[str, Any]]:
+    """Saved counts, or else what `read_rows` gives, and the JSON fields that describe them."""
     training_files.check_apart(path, inputs.test, "test")
     training_files.check_apart(path, inputs.validation, "validation")
     training_files.check_apart(inputs.validation, inputs.test, "test", "validation")
     if takes_counts and training_files.is_saved(path):
         _refuse_unused_with_counts(inputs, path)
-        training = training_files.read_counts(
+        training: Any = training_files.read_counts(
             path, inputs.options, inputs.min_df, has_test=inputs.has_other_rows
         )
     else:
         with progress("Reading"):
-            training = training_files.read_training(
-                path, inputs.options, inputs.min_df, n_jobs, to_train=to_train, previous=previous
-            )
+            training = read_rows()
     its_sizes = sizes(training)
     shown = dict(its_sizes)
-    if to_train and training.vocabulary.terms and getattr(training, "has_usual_terms", False):
+    if not shown["n_features"]:
         del shown["n_features"]  # Training has yet to choose the terms.
     note(f"{'Standard input' if path == '-' else path}: {described(shown)}.")
-
-    def read_like_it(role: str, file: str | None, **options: Any) -> "Dataset | None":
-        if file is None:
-            return None
-        with progress("Reading"):
-            return training_files.read_test(
-                file, training, inputs.options, n_jobs, role, inputs.allow_missing, **options
-            )
-
-    test = read_like_it(
-        "test", inputs.test, labels=inputs.test_labels, encoding=inputs.test_encoding
-    )
-    validation = read_like_it("validation", inputs.validation, labels=inputs.validation_labels)
-    return CommandData(training, its_sizes, test, validation)
+    return training, its_sizes
 
 
 def _refuse_unused_with_counts(inputs: InputFlags, path: str) -> None:

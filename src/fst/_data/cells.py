@@ -1,5 +1,6 @@
 """The non-zero cells of a classes x features table, and the pass that counts them."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -112,6 +113,25 @@ def gather_cells(
         return None, _summed(features, classes, tokens, presence, shape)
     held, features = in_use(features, shape[1])
     return held, _summed(features, classes, tokens, presence, (shape[0], len(held)))
+
+
+def summed_cells(parts: Iterable[Cells]) -> Cells:
+    """The sum of tables with the same features, of which there is at least one.
+
+    Parts are first added to each other, so that a large sum is seldom copied.
+    """
+    parts = iter(parts)
+    total = next(parts)
+    waiting = None
+    for part in parts:
+        waiting = part if waiting is None else _added(waiting, part)
+        if 4 * len(waiting.classes) >= len(total.classes):
+            total, waiting = _added(total, waiting), None
+    return total if waiting is None else _added(total, waiting)
+
+
+def _added(a: Cells, b: Cells) -> Cells:
+    return Cells(*cells.added(tuple(a), tuple(b)))
 
 
 def _summed(

@@ -1,6 +1,6 @@
 """`ClassCounts`: all that the models, scores and classifiers need to know of the data."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -131,6 +131,22 @@ class ClassCounts:
             limit = whole_number(sample, option("sample"), 2)
             drawn = draw(X, classes, codes, weights, vocabulary, limit, n_jobs)
         return cls(classes, rows, cells, vocabulary, held, drawn)
+
+    @classmethod
+    def deferred(
+        cls, classes: Array, rows: Floats, vocabulary: Vocabulary, count: Callable[[], Cells]
+    ) -> Self:
+        """Counts whose cells are made only if they are asked for."""
+        counts = cls.__new__(cls)
+        vars(counts).update(_classes=classes, _rows=rows, _count=count)
+        counts.vocabulary = vocabulary
+        counts.held = counts.sample = None
+        return counts
+
+    @cached_property
+    def packed(self) -> Cells:
+        """The cells of the `packed_features`. Only `deferred` counts begin without them."""
+        return vars(self)["_count"]()
 
     @property
     def classes(self) -> Array:

@@ -60,10 +60,14 @@ class MultiLabels:
         codes[sizes[rows] > 0] = self.marks.indices
         return rows, codes
 
-    def rarest(self) -> Codes:
-        """One of each row's `pairs`, by which folds can be made alike."""
+    def rarest(self, sizes: Array | None = None) -> Codes:
+        """One of each row's `pairs`, by which folds can be made alike.
+
+        `sizes` are those of the `counted_classes`, if these rows are only some of all.
+        """
         rows, codes = self.pairs()
-        order = np.lexsort((np.bincount(codes)[codes], rows))
+        sizes = np.bincount(codes) if sizes is None else sizes
+        order = np.lexsort((sizes[codes], rows))
         return codes[order[np.unique(rows, return_index=True)[1]]]
 
     def lists(self) -> list[list[Any]]:

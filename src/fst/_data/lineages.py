@@ -28,6 +28,16 @@ def key_of(label: Any, ranks: str | None) -> str:
     return ranks.join(ranks_of(label, ranks)) if ranks else spelled(label)
 
 
+def with_first_ranks(y: Any, separator: str, most: int) -> Array:
+    """Lineages without their ranks after the first `most`. What is not text stays as it is."""
+    labels = np.asarray(y, object).ravel().tolist()
+    shortened = {
+        label: _first_ranks(label, separator, most) if isinstance(label, str) else label
+        for label in set(labels)
+    }
+    return np.fromiter(map(shortened.get, labels, labels), object, len(labels))
+
+
 def usual_spellings(classes: Array, rows: Floats, separator: str) -> Array:
     """For each class, the spelling of its lineage that has the most `rows`.
 

@@ -1,6 +1,7 @@
 """From texts to a matrix of counts, by the kernels of `fstcore.tokenising`, on threads."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -77,6 +78,32 @@ def count_all(texts: Iterable[str], terms: Terms, n_jobs: int | None) -> tuple[S
     return _learn(_copied(texts, terms), terms, kind, 0, n_jobs, np.float64, lambda whole, _: whole)
 
 
+def surveyed(texts: list[str], terms: Terms, lexicons: list[Lexicon]) -> list[Array]:
+    """Add the texts' terms to the lexicon of their kind. Gives how many texts hold each."""
+    copy = _copied(texts, terms)
+    frequencies = []
+    for kind, lexicon in zip(terms.kinds, lexicons, strict=True):
+        with refusing_too_many(terms, lexicon):
+            tokeniser = _tokeniser(terms, kind, lexicon, surveys=True)
+            frequencies.append(tokeniser.survey(copy, 0, copy.size))
+    return frequencies
+
+
+def lexicon_for(kind: Kind) -> Lexicon:
+    return Lexicon(MAX_FEATURES if kind == Kind() else MAX_TERMS)
+
+
+@contextmanager
+def refusing_too_many(terms: Terms, lexicon: Lexicon) -> Iterator[None]:
+    try:
+        yield
+    except Full:
+        raise ValueError(
+            f"the texts have more than {lexicon.limit:,} distinct terms, which is the limit; "
+            f"choose shorter ones than {terms} with {option('terms')}"
+        ) from None
+
+
 def _learn(
     copy: Texts,
     terms: Terms,
@@ -91,20 +118,14 @@ def _learn(
     With a `min_df` of 0, the terms keep the numbers that they have in the lexicon.
     """
     spans = _shared_out(copy, min(thread_count(n_jobs), _MAX_SURVEYS))
-    limit = MAX_FEATURES if kind == Kind() else MAX_TERMS
-    lexicons = [Lexicon(limit) for _ in spans]
+    lexicons = [lexicon_for(kind) for _ in spans]
     tokenisers = [_tokeniser(terms, kind, lexicon, surveys=True) for lexicon in lexicons]
     parts = range(len(spans))
     with shared_pool():
-        try:
+        whole = lexicons[0]
+        with refusing_too_many(terms, whole):
             rows_by_part = run(lambda i: tokenisers[i].survey(copy, *spans[i]), parts, len(spans))
-            whole = lexicons[0]
             places: list[Any] = [slice(whole.size), *map(whole.absorb, lexicons[1:])]
-        except Full:
-            raise ValueError(
-                f"the texts have more than {limit:,} distinct terms, which is the limit; "
-                f"choose shorter ones than {terms} with {option('terms')}"
-            ) from None
         rows = np.zeros(whole.size, np.int64)
         for part_rows, at in zip(rows_by_part, places, strict=True):
             rows[at] += part_rows

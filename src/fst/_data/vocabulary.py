@@ -41,6 +41,7 @@ class Vocabulary:
     label_separator: str | None = None
     label_columns: tuple[str, ...] = ()
     ranks: str | None = None
+    max_ranks: int | None = None
     """The options of `fst.read` that said how the labels are written."""
 
     @classmethod
@@ -236,7 +237,7 @@ def merged(parts: Sequence[Vocabulary]) -> Vocabulary:
             f"cannot combine counts of {widths[0]} and {widths[-1]} features without feature names"
         )
     keys = lists.union(named) if named else None
-    inherited = ["label", "text", "layer", "label_separator", "label_columns", "ranks"]
+    inherited = ["label", "text", "layer", "label_separator", "label_columns", "ranks", "max_ranks"]
     if all(lists.are_same(part.keys, keys) for part in parts):
         inherited += ["ids", "width"]
     shared = {

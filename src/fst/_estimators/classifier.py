@@ -1,7 +1,6 @@
-"""`Classifier`, and `train`, which makes one and fits it. The work is in `fst._workflow.train`."""
+"""`Classifier`, the estimator that `train` gives. The work is in `fst._workflow.train`."""
 
 from collections.abc import Callable, Iterable
-from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
@@ -10,9 +9,7 @@ from numpy.typing import ArrayLike
 
 from fst._data.annotated import is_annotated
 from fst._data.counts import ClassCounts
-from fst._data.dataset import Dataset
 from fst._data.inputs import is_dataset
-from fst._data.lineages import key_of
 from fst._estimators.base import columns_of, in_order
 from fst._estimators.base_classifier import BaseClassifier, WithCounts
 from fst._estimators.inputs import as_fitting_data, sklearn_wording
@@ -23,93 +20,12 @@ from fst._search.search import Progress
 from fst._util import public
 from fst._util.options import from_keywords, options_of, with_options
 from fst._util.types import Floats
-from fst._workflow.options import ModelOptions, check_size, checked_model_options
-from fst._workflow.prepare import texts_in
-from fst._workflow.retraining import changed_features, earlier_model, inherited
+from fst._workflow.options import ModelOptions
+from fst._workflow.retraining import earlier_model
 from fst._workflow.train import train_model
 
 if TYPE_CHECKING:
     from fst._keywords import ModelKeywords
-
-
-@public
-@with_options(ModelOptions)
-def train(
-    X: Any,
-    y: Any = None,
-    k: int | Literal["auto"] | None = None,
-    *,
-    groups: ArrayLike | str | None = None,
-    validation: Any = None,
-    previous: BaseClassifier | None = None,
-    progress: Progress | None = None,
-    notify: Callable[[str], object] | None = None,
-    sample_weight: ArrayLike | None = None,
-    feature_names: Iterable[Any] | None = None,
-    **options: "Unpack[ModelKeywords]",
-) -> "Classifier":
-    """Make the most accurate model that fst can, from all features or from the best `k`.
-
-    This is what ``fst train`` saves. It needs no option: whatever you leave open is chosen on
-    held-out training rows. The model predicts from what it was trained on: texts, a Dataset, or a
-    matrix as wide as X. It can be saved with `fst.save`.
-
-    Parameters
-    ----------
-    X : texts, matrix, Dataset, AnnData or ClassCounts
-        A list of strings, or counts as rows by features.
-    y : array-like, optional
-        A label for each row. For several, a list of labels for each row, or a matrix of 0 and 1
-        with a column for each label. A Dataset and ClassCounts have their own.
-    k : int or "auto", optional
-        How many features to choose. "auto" gives the smallest model that is about as good as any.
-        By default all stay.
-    groups : array-like, optional
-        The group of each row, such as a patient. Its rows are held out together.
-    validation : Dataset, AnnData or (X, y), optional
-        Rows of your own to hold out, such as the latest week's. They take the place of the folds:
-        they choose the settings, calibrate, and give ``validation_``. They are not trained on.
-    previous : classifier, optional
-        An earlier model. Its settings hold where you give none, `k` too, and its features stay
-        unless others are clearly better. So few labels change, and ``changes_`` says what did.
-    progress : callable, optional
-        Called with each step of the last search, the one on all rows.
-    notify : callable, optional
-        Called with a few words on the state of the work, such as "step 3 of 5, tuning".
-    sample_weight, feature_names
-        As for `fst.select`.
-    **options
-
-    Returns
-    -------
-    Classifier
-        Its ``settings_`` say what was chosen, and its ``validation_`` what accuracy to expect.
-
-    Examples
-    --------
-    >>> texts = ["cheap pills now", "cheap loans now", "lunch at noon", "lunch moved to one"]
-    >>> labels = ["spam", "spam", "ham", "ham"]
-    >>> fst.train(texts, labels).predict(["free lunch"]).tolist()
-    ['ham']
-    >>> fst.train(texts, labels, k=2, terms="words").feature_names_in_.tolist()
-    ['cheap', 'lunch']
-    """
-    if k is None and isinstance(y, int):
-        k, y = y, None  # Data that has its own labels may be followed by k at once.
-    classifier = Classifier(k, **options).fit(
-        X,
-        y,
-        sample_weight,
-        groups=groups,
-        validation=validation,
-        previous=previous,
-        feature_names=feature_names,
-        progress=progress,
-        notify=notify,
-    )
-    model = classifier._model
-    classifier._hold(replace(model, columns=model.columns._replace(are_shown=False, names=None)))
-    return classifier
 
 
 @public
@@ -196,17 +112,7 @@ class Classifier(WithCounts):
         >>> fst.Classifier().fit([[3, 0], [0, 3]], ["a", "b"]).predict([[1, 0]]).tolist()
         ['a']
         """
-        k: Any = self.k
-        options = options_of(ModelOptions, self)
-        to_stay_close_to = None
-        if previous is not None:
-            earlier = earlier_model(previous)
-            previous = copy(previous)  # It may be this very estimator, which is about to change.
-            labels = X.y if y is None and isinstance(X, Dataset) else y
-            k, options, to_stay_close_to = inherited(earlier, k, options, labels)
-        options = checked_model_options(options)
-        check_size(k, options)
-
+        earlier = None if previous is None else earlier_model(previous)
         with sklearn_wording():
             source = as_fitting_data(
                 X,
@@ -218,10 +124,10 @@ class Classifier(WithCounts):
             )
             model = train_model(
                 source,
-                k,
-                options,
+                self.k,
+                options_of(ModelOptions, self),
                 validation=_like_training(validation, X, y),
-                previous=to_stay_close_to,
+                earlier=earlier,
                 progress=progress,
                 notify=notify,
             )
@@ -232,12 +138,6 @@ class Classifier(WithCounts):
                 columns = columns._replace(are_shown=True, names=names)
             model = replace(model, columns=columns)
         self._hold(model)
-
-        if previous is not None:
-            changed = _share_changed(previous, self, texts_in(source) or X)
-            self._hold(
-                replace(model, changes=changed_features(earlier, model) | {"changed": changed})
-            )
         return self
 
     def __sklearn_tags__(self) -> Any:
@@ -300,6 +200,13 @@ class Classifier(WithCounts):
         return read_only(self._model.weights.intercepts.real.copy())
 
 
+def as_trained(classifier: Classifier) -> Classifier:
+    """The classifier, whose attributes now describe only the features that it has kept."""
+    model = classifier._model
+    classifier._hold(replace(model, columns=model.columns._replace(are_shown=False, names=None)))
+    return classifier
+
+
 def _like_training(validation: Any, X: Any, y: Any) -> Any:
     """An AnnData gets the training labels' column, and a frame its numbered columns in order."""
     if is_annotated(validation) and isinstance(y, str):
@@ -307,26 +214,3 @@ def _like_training(validation: Any, X: Any, y: Any) -> Any:
     if isinstance(validation, tuple | list) and len(validation) == 2:
         return in_order(validation[0], columns_of(X).numbers), validation[1]
     return validation
-
-
-def _share_changed(earlier: BaseClassifier, later: BaseClassifier, X: Any) -> float | None:
-    """The share of the rows that two classifiers label differently, if both can label them."""
-    if isinstance(X, ClassCounts):
-        return None
-    try:
-        before = _label_sets(earlier, X)
-    except ValueError:  # The rows lack most of its features.
-        return None
-    return float(np.mean([a != b for a, b in zip(before, _label_sets(later, X), strict=True)]))
-
-
-def _label_sets(classifier: BaseClassifier, X: Any) -> list[set[str]]:
-    """Each row's labels, in a form that is the same for any model."""
-    model = classifier._model
-    rows = X if classifier._takes_as_texts(X) else classifier._matching(X)
-    sets = []
-    for _, block in model.blocks(rows):
-        for answer in model.decision.labels(model.predict(block, classifier.n_jobs)):
-            labels = answer if isinstance(answer, list) else [answer]
-            sets.append({key_of(label, model.vocabulary.ranks) for label in labels})
-    return sets

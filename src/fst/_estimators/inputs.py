@@ -13,7 +13,7 @@ from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
 from fst._data.labels import is_multilabel
 from fst._fitting.training_data import as_source
-from fst._util.checks import as_matrix
+from fst._util.checks import as_matrix, refuse_measurements
 from fst._util.types import Matrix
 
 
@@ -45,14 +45,7 @@ def as_target(y: Any) -> Any:
         labels = np.asarray(y)
     except ValueError:  # Labels and lists are mixed, which `as_labels` says better.
         return y
-    if labels.dtype.kind == "f":
-        known = labels[~np.isnan(labels)]  # A missing label has its own message.
-        if np.isinf(known).any():
-            raise ValueError("Input y contains infinity")
-        if (known != np.rint(known)).any():
-            raise ValueError(
-                "Unknown label type: continuous. y must hold classes, not measurements"
-            )
+    refuse_measurements(labels)
     return column_or_1d(labels, warn=True) if labels.shape[1:] == (1,) else y
 
 

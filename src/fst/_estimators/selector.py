@@ -31,7 +31,8 @@ from fst._util.types import Array, Matrix
 from fst._workflow.choose import Chooser
 from fst._workflow.folds import all_splits, best_size
 from fst._workflow.options import ModelOptions, filled
-from fst._workflow.prepare import as_for_training, prepare, texts_in
+from fst._workflow.prepare import as_for_training, prepare
+from fst._workflow.terms import texts_in
 
 if TYPE_CHECKING:
     from fst._keywords import SearchKeywords

@@ -1,15 +1,17 @@
 """`Blocks`: data in parts, of which only a few are in memory at a time."""
 
+import math
 from abc import ABC, abstractmethod
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
+from fst._util.memory import release_free_memory
 from fst._util.spool import Spool
-from fst._util.threads import run, thread_count
+from fst._util.threads import ahead, run, shared_pool, thread_count
 
 Block = TypeVar("Block")
 Other = TypeVar("Other")
@@ -54,8 +56,15 @@ class Blocks(ABC, Generic[Block]):
         """The same blocks, with their changes made once and for all."""
 
     @abstractmethod
-    def summed(self, total: Callable[[Iterable[Block]], Block]) -> Block:
-        """The `total` of all the blocks, in their order. It may be taken of other totals."""
+    def summed(
+        self,
+        total: Callable[[Iterable[Block]], Other],
+        merge: Callable[[Iterable[Other]], Other] | None = None,
+    ) -> Other:
+        """The `total` of all the blocks, in their order.
+
+        It may be taken of a few at a time. Those totals then go to `merge`, or else to `total`.
+        """
 
     @abstractmethod
     def dealt(
@@ -74,8 +83,11 @@ class Blocks(ABC, Generic[Block]):
         """The visitor, once it is done. In each round it visits every block."""
 
     def n_blocks_for(self, n_full: float) -> int:
-        """How many blocks to deal these into, if they hold enough for so many of the usual size."""
-        return max(round(n_full), 1)
+        """How many blocks to deal these into, if they hold enough for so many of the usual size.
+
+        An even number keeps two threads busy to the end.
+        """
+        return 2 * math.ceil(n_full / 2)
 
 
 def order_of_round(n_blocks: int, round_number: int) -> list[int]:
@@ -107,8 +119,16 @@ class LocalBlocks(Blocks[Block]):
         places = run(lambda i: spool.append(self._load(i)), range(self._size), self._n_threads)
         return LocalBlocks(lambda i: spool.read(places[i]), self._size, self._n_jobs)
 
-    def summed(self, total: Callable[[Iterable[Block]], Block]) -> Block:
-        return total(self._in_order())
+    def summed(
+        self,
+        total: Callable[[Iterable[Block]], Other],
+        merge: Callable[[Iterable[Other]], Other] | None = None,
+    ) -> Other:
+        with shared_pool():
+            result = total(ahead(self._load, range(self._size), self._n_threads))
+        if self._size > 1:
+            release_free_memory()
+        return result
 
     def dealt(
         self,
@@ -144,15 +164,9 @@ class LocalBlocks(Blocks[Block]):
     def _n_threads(self) -> int:
         return min(thread_count(self._n_jobs), _MOST_THREADS) if self._size > 1 else 1
 
-    def _in_order(self) -> Iterator[Block]:
-        n_threads = self._n_threads
-        for first in range(0, self._size, n_threads):
-            places = range(first, min(first + n_threads, self._size))
-            yield from run(self._load, places, n_threads)
-
 
 class _Memos:
-    """What a visitor keeps with each block. Its size stays the same."""
+    """The array that a visitor keeps with each block. Its shape stays the same."""
 
     def __init__(self, *, in_memory: bool) -> None:
         self._spool: Spool[Any] | None = None if in_memory else Spool()
@@ -161,7 +175,7 @@ class _Memos:
 
     def get(self, block: int) -> Any:
         entry = self._entries.get(block)
-        return entry if entry is None or self._spool is None else self._spool.read(entry)
+        return entry if entry is None or self._spool is None else self._spool.read(entry).copy()
 
     def put(self, block: int, memo: Any) -> None:
         if self._spool is None:

@@ -1,17 +1,20 @@
 """Copies and near-copies of rows, which would flatter a model if a fold kept them apart."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fst import _defaults
-from fst._data.terms import are_sequences, as_terms, have_few_spaces
-from fst._data.tokenising import count_all
+from fst._data.terms import Terms, are_sequences, as_terms, have_few_spaces
+from fst._data.tokenising import count_all, learn_terms
+from fst._data.vocabulary import Vocabulary
 from fst._fitting.training_data import Rows, TrainingData
+from fst._util import sparse
 from fst._util.messages import counted
 from fst._util.sparse import renumbered, tidy, without_empty_columns
-from fst._util.types import Array, Codes, Matrix, Sparse
+from fst._util.types import Array, Codes, Ints, Matrix, Sparse
 from fstcore import hashing, minhash
 
 _SLIGHT = 1e-3
@@ -55,7 +58,8 @@ def with_copies_marked(data: TrainingData, of_texts: Resemblance | None = None) 
         return data
     note = (
         f"Near-copies stayed in one fold with the rows that they resemble: "
-        f"{counted(n_near_copies, 'row')} of {len(rows.codes):,}."
+        f"{counted(n_near_copies, 'row')} of {'a sample of ' if data.stored else ''}"
+        f"{len(rows.codes):,}."
     )
     return replace(data, notes=(*data.notes, note))
 
@@ -96,23 +100,74 @@ def _first_equal(keys: Array, is_empty: Array) -> Codes:
 
 
 def _term_sets(texts: list[str], n_jobs: int | None) -> Sparse:
-    """Texts x terms, with 1 where a text has a term. Those are words, wherever there are words.
+    """Texts x terms, with 1 where a text has a term."""
+    terms = _telling_terms(texts)
+    X, lexicon = count_all(texts, terms, n_jobs)
+    return _without_numbers(X, _is_number(terms, lexicon.names, X.shape[1]))
 
-    A number, such as a ticket's, is left out, unless its text has nothing else.
-    """
-    terms = "words"
+
+def _telling_terms(texts: list[str]) -> Terms:
+    """Words, wherever there are words."""
     if are_sequences(texts):
-        terms = "dna-canonical:10"
-    elif have_few_spaces(texts):
-        terms = "chars:3"
-    X, lexicon = count_all(texts, as_terms(terms), n_jobs)
+        return as_terms("dna-canonical:10")
+    return as_terms("chars:3" if have_few_spaces(texts) else "words")
+
+
+def _is_number(terms: Terms, names_of: Callable[[Ints], Any], size: int) -> Array:
+    if str(terms) != "words":
+        return np.zeros(size, bool)
+    return np.fromiter(map(str.isdigit, names_of(np.arange(size))), bool, size)
+
+
+def _without_numbers(X: Sparse, is_number: Array) -> Sparse:
+    """X as 0 and 1. A number, such as a ticket's, is left out, unless its text has nothing else."""
     X.data[:] = 1
-    if terms != "words":
+    if not is_number.any():
         return X
-    words = lexicon.names(np.arange(X.shape[1]))
-    is_word = ~np.fromiter(map(str.isdigit, words), bool, len(words))
-    is_kept = is_word[X.indices] | np.repeat(X @ is_word == 0, np.diff(X.indptr))
+    is_kept = ~is_number[X.indices] | np.repeat(X @ ~is_number == 0, np.diff(X.indptr))
     return renumbered(X, np.where(is_kept, X.indices, -1), X.shape[1])
+
+
+class CopyFinder:
+    """Finds the row of a sample that each other row copies, or nearly copies.
+
+    Of texts, it knows just the terms of the sample.
+    """
+
+    def __init__(self, sample: Rows, n_jobs: int | None, *, is_taxonomy: bool) -> None:
+        self._size = len(sample.codes)
+        self._place_of_text: dict[str, int] = {}
+        self._vocabulary = None
+        self._X = None
+        if sample.texts is None:
+            self.resemblance = among_rows(sample.X)
+            """That of the sample's own rows."""
+            self._X = sample.X
+            return
+        texts = sample.texts.tolist()
+        self._place_of_text = {text.strip(): i for i, text in enumerate(texts) if text.strip()}
+        exact = among_texts(texts, n_jobs, is_taxonomy=True).exact
+        self.resemblance = Resemblance(exact, exact)
+        if not is_taxonomy:
+            terms = _telling_terms(texts)
+            X, names = learn_terms(texts, terms, 1, n_jobs)
+            self._vocabulary = Vocabulary(len(names), names, terms)
+            self._is_number = _is_number(terms, names.take, len(names))
+            self._X = _without_numbers(X, self._is_number)
+            self.resemblance = _resemblance(exact, self._X)
+
+    def originals(self, rows: Rows) -> Ints:
+        """For each row, the place of one in the sample that it resembles, or -1."""
+        if rows.texts is None:
+            near = among_rows(sparse.vstack([self._X, rows.X], "csr")).near[self._size :]
+            return np.where(near < self._size, near, -1)
+        texts = rows.texts.tolist()
+        exact = np.array([self._place_of_text.get(text.strip(), -1) for text in texts], np.int64)
+        if self._vocabulary is None:
+            return exact
+        X = _without_numbers(self._vocabulary.count(texts, 1), self._is_number)
+        near = _leaders(sparse.vstack([self._X, X], "csr"))[self._size :]
+        return np.where((exact < 0) & (near < self._size), near, exact)
 
 
 def _leaders(X: Sparse) -> Codes:

@@ -22,8 +22,7 @@ def damped(data: TrainingData, scaling: Scaling) -> TrainingData:
         return data
     data = replace(data, is_damped=scaling.damping != "none")
     if data.rows is not None:
-        rows = replace(data.rows, X=scaling.damped(data.rows.X))
-        return replace(data, counts=data.counted(rows), rows=rows)
+        return data.with_rows(lambda rows: replace(rows, X=scaling.damped(rows.X))).recounted()
     counts = data.counts
     means = _means(counts)
     if scaling.target_sum is not None:

@@ -6,6 +6,7 @@ Jaggi, Jordan, Richtárik and Takáč, 2015).
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import add
@@ -27,6 +28,10 @@ LEAST_WEIGHT = 0.03
 """A correction is dropped below this size, unless its class holds its feature."""
 _LIGHTEST_ROW = 1e-12
 """A row weighs at least this share of the mean."""
+_STATES_OF_A_PASS = 8
+"""About so many are averaged, where there are enough blocks."""
+_DECAY = 5
+"""In the average, a state weighs about as its number to this power."""
 _SETTLED = -2
 """The start of a lane without a class. Every row is then beyond its margin."""
 
@@ -85,7 +90,25 @@ class _Sums(NamedTuple):
 
     @classmethod
     def total(cls, parts: Iterable[Self]) -> Self:
-        return reduce(lambda a, b: cls._make(map(add, a, b)), parts)
+        return reduce(lambda a, b: cls(*map(add, a, b)), parts)
+
+
+@dataclass
+class _Average:
+    """A running mean of states, in which the later ones weigh more (Shamir and Zhang, 2013).
+
+    Each state leans to the rows that were visited last, and their mean does not.
+    """
+
+    weights: Array
+    sums: Array
+    n_states: int = 0
+
+    def add(self, weights: Array, sums: Array) -> None:
+        self.n_states += 1
+        share = (_DECAY + 1) / (_DECAY + self.n_states)
+        refinement.move_toward(self.weights, weights, share)
+        refinement.move_toward(self.sums, sums, share)
 
 
 @dataclass(kw_only=True)
@@ -103,6 +126,10 @@ class _Descent:
     centre: Array
     weights: Array
     sums: Array
+    average: _Average | None
+    """None for a single block, which is visited only once."""
+    visits_between: int | None
+    """The visits from one averaged state to the next. Chains are averaged after each round."""
     n_visits: int = 0
     n_passes: int = 0
     squares: float = 0.0
@@ -129,15 +156,19 @@ class _Descent:
         self.n_visits += 1
         self.squares += squares
         self.moves += moves
+        if self.average and self.visits_between and self.n_visits % self.visits_between == 0:
+            self.average.add(self.weights, self.sums)
         return duals
 
     @classmethod
     def end_round(cls, chains: Sequence[Self]) -> tuple[Self, bool]:
         one = chains[0]
         if len(chains) > 1:
-            weights = sum(chain.weights for chain in chains) / np.float32(len(chains))
-            sums = sum(chain.sums for chain in chains) / np.float32(len(chains))
-            one = replace(one, weights=weights, sums=sums)
+            weights = reduce(add, (chain.weights for chain in chains)) / len(chains)
+            sums = reduce(add, (chain.sums for chain in chains)) / len(chains)
+            one = replace(one, weights=weights, sums=sums, average=deepcopy(one.average))
+            assert one.average
+            one.average.add(weights, sums)
         squares = sum(chain.squares for chain in chains)
         moves = sum(chain.moves for chain in chains)
         n_passes = one.n_passes + one.passes_of_a_visit
@@ -163,7 +194,9 @@ class Svm:
         measure = partial(_Sums.of, len(shifts), len(table.totals))
         sums = self._blocks.then(measure).summed(_Sums.total)
         self.n_entries = sums.n_entries
-        self._tolerance = _defaults.tolerance(n_rows=sums.n_rows)
+        self._tolerance = _defaults.tolerance(
+            n_rows=sums.n_rows, is_averaged=len(rows) > 1, n_chains=rows.n_chains
+        )
         self._mean_weight = sums.weight / sums.n_rows
         self._mean_signs = 2 * sums.class_weights / sums.weight - 1
 
@@ -191,20 +224,32 @@ class Svm:
         n_lanes = len(centre)
         signs = self._mean_signs[first : first + n_lanes]
         start = np.pad(signs, (0, n_lanes - len(signs)), constant_values=_SETTLED)
+        n_blocks = len(self._blocks)
+        n_chains = self._blocks.n_chains
+        weights = refinement.lines(len(self._means), n_lanes)
+        sums = np.zeros((2, n_lanes), np.float32)
         descent = _Descent(
             first=first,
-            cost=self._blocks.n_chains / penalty / self._mean_weight,
+            cost=n_chains / penalty / self._mean_weight,
             least_weight=_LIGHTEST_ROW * self._mean_weight,
             tolerance=self._tolerance,
-            passes_of_a_visit=MOST_PASSES if len(self._blocks) == 1 else 1,
+            passes_of_a_visit=MOST_PASSES if n_blocks == 1 else 1,
             means=self._means,
             spreads=spreads,
             start=start.astype(np.float32),
             centre=centre,
-            weights=refinement.lines(len(self._means), n_lanes),
-            sums=np.zeros((2, n_lanes), np.float32),
+            weights=weights,
+            sums=sums,
+            average=_Average(weights.copy(), sums.copy()) if n_blocks > 1 else None,
+            visits_between=max(n_blocks // _STATES_OF_A_PASS, 1) if n_chains == 1 else None,
         )
         done = self._blocks.visited(descent, on_pass)
+        result = done.average or done
         return self._features.correction(
-            first, done.weights, spreads, done.start, done.sums[0], LEAST_WEIGHT
+            first,
+            np.require(result.weights, requirements="W"),
+            spreads,
+            done.start,
+            result.sums[0],
+            LEAST_WEIGHT,
         )

@@ -1,13 +1,14 @@
 """`TrainingData`: what a search or a classifier learns from, whichever way the caller gave it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fst._data.cells import Cells, gather_cells
+from fst._data.cells import Cells, gather_cells, summed_cells
 from fst._data.counts import ClassCounts, subtract
 from fst._data.dataset import Dataset
 from fst._data.inputs import as_dataset
@@ -57,7 +58,21 @@ class Rows:
     multilabels: MultiLabels | None = None
     """The labels of multi-label rows. A row's code is then that of its rarest label."""
     texts: Array | None = None
-    """The sequences that X was tokenised from, where reads will be simulated from them."""
+    """What X is yet to be tokenised from, or the sequences from which reads will be simulated."""
+    numbers: Ints | None = None
+    """In a large corpus, where each row stands."""
+    leaders: Ints | None = None
+    """There too: its number, or that of the sample's row with which it stays in one fold."""
+
+    @classmethod
+    def joined(cls, parts: Iterable["Rows"]) -> "Rows":
+        """The rows of all the parts, which have the same fields."""
+        parts = list(parts)
+        fields = {}
+        for name, first in vars(parts[0]).items():
+            if first is not None:
+                fields[name] = _stacked([getattr(part, name) for part in parts])
+        return cls(**fields)
 
     @property
     def importances(self) -> Floats:
@@ -67,6 +82,13 @@ class Rows:
     def take(self, at: Ints) -> "Rows":
         taken = {name: field[at] for name, field in vars(self).items() if field is not None}
         return Rows(**taken)
+
+    def with_short_texts(self) -> "Rows":
+        """The rows with just the starts of their texts, which are enough to compare them by."""
+        if self.texts is None:
+            return self
+        starts = [text[:_SHORT_TEXT] for text in self.texts.tolist()]
+        return replace(self, texts=np.array(starts, object))
 
     def distinct(self) -> "Rows":
         """The rows, with only the first of any copies."""
@@ -84,6 +106,13 @@ class Rows:
         return replace(repeated, codes=codes, copies=copies)
 
 
+def _stacked(fields: list[Any]) -> Any:
+    if isinstance(fields[0], MultiLabels):
+        return replace(fields[0], marks=_stacked([field.marks for field in fields]))
+    return sparse.vstack(fields, "csr") if sparse.issparse(fields[0]) else np.concatenate(fields)
+
+
+_SHORT_TEXT = 2**15
 _RARITY = 0.25
 """In a multi-label search, a label's rows are weighted by its size to minus this power."""
 
@@ -98,7 +127,11 @@ class Balance(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TrainingData:
-    """Counts and, unless only counts were given, the rows that gave them."""
+    """Counts and, unless only counts were given, the rows that gave them.
+
+    Of a large corpus, `rows` are a sample, and all the rows are `stored`. A change to the sample is
+    then made to them too, whenever they are read.
+    """
 
     counts: ClassCounts
     rows: Rows | None
@@ -109,6 +142,9 @@ class TrainingData:
     """`Rows.copies` of the counts' sample, where there are no other rows."""
     notes: tuple[str, ...] = ()
     """What the user should know of these rows, in judging a model of them."""
+    stored: Blocks[Rows] | None = None
+    share_with_sample: float = 1.0
+    """The share of the rows that are among `rows`, or stay in one fold with any of them."""
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -141,6 +177,8 @@ class TrainingData:
         if (separator, ranks) == (vocabulary.label_separator, vocabulary.ranks):
             return read
         vocabulary = replace(vocabulary, label_separator=separator, ranks=ranks)
+        if read.stored:
+            return read.with_classes(read.counts.classes, vocabulary, read.counts.rows)
         return replace(read, counts=read.counts.replaced(vocabulary, read.counts.sample))
 
     def _by_lineage(self, ranks: str) -> "TrainingData":
@@ -151,6 +189,10 @@ class TrainingData:
             return self
         classes, places = np.unique(spellings, return_inverse=True)
         codes = places.astype(np.int32)
+        sizes = np.bincount(codes, counts.rows).astype(np.float64)
+        recoded = self.with_rows(partial(_recoded, codes))
+        if self.stored:
+            return recoded.with_classes(classes, self.vocabulary, sizes)
         cells = counts.packed
         held, joined = gather_cells(
             counts.packed_features[cells.features()],
@@ -160,18 +202,14 @@ class TrainingData:
             (len(classes), counts.n_features),
         )
         sample = counts.sample and replace(counts.sample, codes=codes[counts.sample.codes])
-        sizes = np.bincount(codes, counts.rows).astype(np.float64)
-        return replace(
-            self,
-            counts=ClassCounts(classes, sizes, joined, self.vocabulary, held, sample),
-            rows=self.rows and replace(self.rows, codes=codes[self.rows.codes]),
-        )
+        counts = ClassCounts(classes, sizes, joined, self.vocabulary, held, sample)
+        return replace(recoded, counts=counts)
 
     def for_search(self) -> "TrainingData":
         """The data with one label a row. Rare labels weigh a little more, and so get terms."""
         if not (self.rows and self.rows.multilabels):
             return self
-        single_label = replace(self, rows=self.rows.one_label_each())
+        single_label = self.with_rows(Rows.one_label_each)
         if self.balance:
             return single_label
         sizes = self.counts.rows
@@ -191,41 +229,62 @@ class TrainingData:
                 rows.X, counts.classes, rows.codes, rows.weights, self.vocabulary, most, self.n_jobs
             )
             rows = _rows_of(drawn, counts)
-        if self.balance is None:
-            return rows
-        rest = self.balance.rest[rows.codes]
-        return replace(rows, stands_for=rest if rows.stands_for is None else rest * rows.stands_for)
+        return _balanced(self.balance, rows)
 
     def blocks(self) -> Blocks[Rows]:
         """All the rows that there are to fit. Needs `has_rows`."""
-        return LocalBlocks.of_one(self.sampled())
+        if self.stored is None:
+            return LocalBlocks.of_one(self.sampled())
+        return self.stored.then(partial(_balanced, self.balance))
+
+    def with_rows(self, change: Callable[[Rows], Rows]) -> "TrainingData":
+        """The data with a change to any rows that it has. Its counts stay as they are."""
+        rows = self.rows and change(self.rows)
+        return replace(self, rows=rows, stored=self.stored and self.stored.then(change))
+
+    def recounted(self) -> "TrainingData":
+        """The data with the counts that its rows now give. Their weights are as they were."""
+        return self.with_classes(self.counts.classes, self.vocabulary, self.counts.rows)
+
+    def with_classes(self, classes: Array, vocabulary: Vocabulary, sizes: Floats) -> "TrainingData":
+        """The data, whose rows have these classes, features and `class_sizes`, counted anew."""
+        assert self.rows
+        if self.stored:
+            return replace(self, counts=stored_counts(self.stored, classes, vocabulary, sizes))
+        return replace(self, counts=_counted(self.rows, classes, vocabulary, self.n_jobs))
+
+    def sample_alone(self) -> "TrainingData":
+        """The data as if there were no stored rows beside those of the sample."""
+        return replace(self, stored=None).recounted() if self.stored else self
 
     def take(self, features: Ints) -> "TrainingData":
         """The data of some features, in the order given."""
-        rows = self.rows
-        if rows is not None:
-            rows = replace(rows, X=take_columns(rows.X, features))
-        return replace(self, counts=self.counts.take(features), rows=rows)
+        narrow = self.with_rows(partial(_with_columns, features))
+        return replace(narrow, counts=self.counts.take(features))
 
     def part(self, chosen: Ints) -> "TrainingData":
         """The data of some of the `sampled` rows.
 
-        It has only the classes of those rows, unless it is multi-label. Counts with a sample keep
-        all but the sample's other rows.
+        It has only the classes of those rows, unless it is multi-label. Where they are a sample,
+        all that goes is its other rows, and any stored rows that stay with those.
         """
         if self.rows is None:
             return replace(self, counts=_without_sampled(self.counts, chosen), sample_copies=None)
         rows = self.rows.take(chosen)
-        if rows.multilabels:
-            return TrainingData(self.counted(rows), rows, self.n_jobs)
-        present, codes = np.unique(rows.codes, return_inverse=True)
-        rows = replace(rows, codes=codes.astype(np.int32))
-        counts = _counted(rows, self.counts.classes[present], self.vocabulary, self.n_jobs)
-        return TrainingData(counts, rows, self.n_jobs)
-
-    def counted(self, rows: Rows) -> ClassCounts:
-        """The counts of other rows with these classes and features."""
-        return _counted(rows, self.counts.classes, self.vocabulary, self.n_jobs)
+        stored = self.stored
+        if stored:
+            assert self.rows.numbers is not None
+            assert rows.numbers is not None
+            stored = stored.then(partial(_without, np.setdiff1d(self.rows.numbers, rows.numbers)))
+        part = TrainingData(self.counts, rows, self.n_jobs, stored=stored)
+        classes = self.counts.classes
+        sizes = class_sizes(stored or LocalBlocks.of_one(rows), len(classes))
+        if not rows.multilabels:
+            is_present = sizes > 0
+            part = part.with_rows(partial(_recoded, (is_present.cumsum() - 1).astype(np.int32)))
+            classes = classes[is_present]
+            sizes = sizes[is_present]
+        return part.with_classes(classes, self.vocabulary, sizes)
 
     def by_rows(self) -> "TrainingData":
         """The data with its matrix as CSR, from which rows can be taken quickly."""
@@ -269,15 +328,67 @@ class TrainingData:
 
     def _scaled(self, factors: Floats) -> "TrainingData":
         """The data, with the weight of each class multiplied by its factor."""
-        rows = self.rows
-        if rows is not None:
-            rows = replace(rows, weights=rows.weights * factors[rows.codes])
-        counts = self.counted(rows) if rows and rows.multilabels else self.counts.weighted(factors)
-        return TrainingData(counts, rows, self.n_jobs)
+        data = TrainingData(self.counts, self.rows, self.n_jobs, stored=self.stored)
+        data = data.with_rows(partial(_weighted, factors))
+        if data.rows and (data.multilabels or data.stored):
+            sizes = class_sizes(data.stored or LocalBlocks.of_one(data.rows), len(factors))
+            return data.with_classes(self.counts.classes, self.vocabulary, sizes)
+        return replace(data, counts=self.counts.weighted(factors))
+
+
+# Changes to rows. A cluster is sent these functions, so they hold no more than they need.
+
+
+def _recoded(codes: Codes, rows: Rows) -> Rows:
+    return replace(rows, codes=codes[rows.codes])
+
+
+def _with_columns(features: Ints, rows: Rows) -> Rows:
+    return replace(rows, X=take_columns(rows.X, features))
+
+
+def _weighted(factors: Floats, rows: Rows) -> Rows:
+    return replace(rows, weights=rows.weights * factors[rows.codes])
+
+
+def _balanced(balance: Balance | None, rows: Rows) -> Rows:
+    if balance is None:
+        return rows
+    rest = balance.rest[rows.codes]
+    return replace(rows, stands_for=rest if rows.stands_for is None else rest * rows.stands_for)
+
+
+def _without(leaders: Ints, rows: Rows) -> Rows:
+    assert rows.leaders is not None
+    return rows.take(np.flatnonzero(~np.isin(rows.leaders, leaders)))
 
 
 def _rows_of(sample: Sample, counts: ClassCounts) -> Rows:
     return Rows(sample.X, sample.codes, sample.weights, sample.stands_for(counts.rows))
+
+
+def class_sizes(blocks: Blocks[Rows], n_classes: int) -> Floats:
+    """The weight of each class's rows."""
+
+    def of_block(block: Rows) -> Floats:
+        at, codes = block.multilabels.pairs() if block.multilabels else (..., block.codes)
+        return np.bincount(codes, block.weights[at], n_classes).astype(np.float64)
+
+    return blocks.then(of_block).summed(partial(reduce, np.add))
+
+
+def stored_counts(
+    stored: Blocks[Rows], classes: Array, vocabulary: Vocabulary, sizes: Floats
+) -> ClassCounts:
+    """The counts of texts are deferred, as training often needs only those of the damped rows."""
+    cells = stored.then(partial(_cells, classes, vocabulary.size))
+    if vocabulary.terms:
+        return ClassCounts.deferred(classes, sizes, vocabulary, partial(cells.summed, summed_cells))
+    return ClassCounts(classes, sizes, cells.summed(summed_cells), vocabulary)
+
+
+def _cells(classes: Array, n_features: int, block: Rows) -> Cells:
+    return _counted(block, classes, Vocabulary(n_features), 1).cells
 
 
 def _counted(rows: Rows, classes: Array, vocabulary: Vocabulary, n_jobs: int | None) -> ClassCounts:

@@ -150,6 +150,15 @@ class Model:
             model, refined_weights=weights, calibration=replace(calibration, offsets=None)
         )
 
+    def rounded(self) -> Self:
+        """A refined model with three digits a number. A fit is no more exact, and files shrink."""
+        if self.refined_weights is None:
+            return self
+        weights = replace(self.weights, cells=_with_three_digits(self.weights.cells))
+        return replace(
+            self, refined_weights=weights, refined_totals=_with_three_digits(self.totals)
+        )
+
     # Answers
 
     def labels(self, X: Any, n_jobs: int | None, index: Any = None) -> Any:
@@ -385,6 +394,11 @@ class Model:
             validation=state["validation"],
             changes=state["changes"],
         )
+
+
+def _with_three_digits(values: Floats) -> Floats:
+    places = 10 ** (2 - np.floor(np.log10(abs(values).clip(min=1e-20))))
+    return np.round(values * places) / places
 
 
 def _by_rows(X: Any, *, signed: bool = False) -> Any:

@@ -75,11 +75,6 @@ class Weights:
         spreads[sizes > 0] = np.where(is_full, high - low, high.clip(min=0) - low.clip(max=0))
         return spreads
 
-    def rounded(self) -> "Weights":
-        """The weights with four digits a cell. A fit is no more exact, and an export is shorter."""
-        places = 10 ** (3 - np.floor(np.log10(abs(self.cells).clip(min=1e-19))))
-        return replace(self, cells=np.round(self.cells * places) / places)
-
     def dense(self) -> Floats:
         """The weights as classes x features."""
         features, classes = np.ogrid[: len(self.index.indptr) - 1, : len(self.intercepts)]

@@ -41,6 +41,7 @@ class Batcher:
             has_sparse_names=sheet.metadata.has_sparse_names,
             label_separator=job.options.label_separator,
             ranks=job.options.ranks,
+            max_ranks=job.options.max_ranks,
         )
         self._other_columns = sorted(set(range(len(sheet.header))).difference(roles.counts))
 

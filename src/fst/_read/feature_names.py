@@ -98,6 +98,16 @@ class FeatureNamer:
             f"If it belongs to id 0, set {option('first_id')} to 0."
         )
 
+    def settle_first_id_by(self, batches: list[Batch]) -> None:
+        """As `settle_first_id`, where that is needed. Only a shard of many assumes nothing."""
+        ids = None
+        for batch in batches:
+            if isinstance(batch.feature_names, FeatureIds):
+                ids = batch.feature_names.joined(ids)
+        if ids is not None and self.needs_first_id:
+            width = max(batch.X.shape[1] for batch in batches)
+            self.settle_first_id(ids, width, assume=self._job.learns and not self._job.is_shard)
+
     def numbered_vocabulary(self, ids: FeatureIds, width: int) -> Vocabulary:
         """The features of numbered data of this width. Their ids are consecutive."""
         stated_width = width if ids.is_complete else None
@@ -126,6 +136,8 @@ class FeatureNamer:
         job = self._job
         X, vocabulary, by_id = self._file_features(batch)
         absent = None
+        if job.has_open_terms and not job.learns:
+            raise ValueError("this holds counts, but the training data is text")
         if not job.learns:
             X = job.trained.align(X, vocabulary, by_id=by_id)
             # Only a file that names all its features can be said to lack one.
@@ -221,4 +233,5 @@ def _with_label_syntax(vocabulary: Vocabulary, choices: Choices) -> Vocabulary:
         label_separator=choices.label_separator,
         label_columns=choices.label_columns,
         ranks=choices.ranks,
+        max_ranks=choices.max_ranks,
     )

@@ -25,6 +25,7 @@ class Choices(NamedTuple):
     label_columns: tuple[str, ...] = ()
     label_separator: str | None = None
     ranks: str | None = None
+    max_ranks: int | None = None
     terms: Terms | None = None
     has_sparse_names: bool = False
     """Whether rows name just the features that they hold, so that none is absent."""
@@ -43,6 +44,8 @@ class Job:
     """Whether a model may label the rows even if they lack half of its evidence."""
     is_shard: bool = False
     """Whether other files are counted with this one."""
+    partition: int | None = None
+    """If set, a folder that is one table is read only for its file at this place."""
     earlier: Choices | None = None
     """The choices for the first of several files, which hold for the rest."""
     previous: Vocabulary | None = None
@@ -58,6 +61,13 @@ class Job:
     def learns(self) -> bool:
         """Whether the rows set the features, and so need their labels."""
         return self.like is None
+
+    @property
+    def has_open_terms(self) -> bool:
+        """Whether training has yet to learn the terms of texts."""
+        if self.learns:
+            return self.purpose == "train" and self.options.terms is None
+        return self.trained.terms is not None and not self.trained.size
 
     @property
     def tests(self) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 
 from fst._data.annotated import unlabelled_note
 from fst._data.labels import SEPARATORS
+from fst._data.lineages import with_first_ranks
 from fst._read.batch import Batch
 from fst._read.job import Job
 from fst._read.labels import split_cells
@@ -70,6 +71,10 @@ class Labeller:
             batch = joined
         elif batch.y is not None:
             batch = batch._replace(y=split_cells(batch.y, job.label_separator))
+        max_ranks = job.options.max_ranks or job.trained.max_ranks
+        if batch.y is not None and max_ranks:
+            separator = job.options.ranks or str(job.trained.ranks)
+            batch = batch._replace(y=with_first_ranks(batch.y, separator, max_ranks))
 
         def error(cause: str, row: int) -> Exception:
             return source.error(cause, line_of(row), sheet.unit)

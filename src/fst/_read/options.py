@@ -3,12 +3,14 @@
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Any, Literal, TypeAlias, get_args
 
 from fst._data.labels import WHOLE, check_separator
 from fst._data.terms import as_terms
 from fst._data.vocabulary import Vocabulary
 from fst._defaults import PLAIN_SEQUENCE_TERMS, PLAIN_TEXT_TERMS
+from fst._util.checks import whole_number
 from fst._util.files import PathLike
 from fst._util.messages import option
 from fst._util.options import check_each, declare, one_of
@@ -124,6 +126,13 @@ class ReadOptions:
         "their headers.",
         check=check_separator,
         metavar="MARK",
+    )
+    max_ranks: int | None = declare(
+        "Keep only the first ranks of each lineage, so many of them.",
+        details="For SILVA, whose lineages end with an organism's name, 6 keeps the genus.",
+        check=partial(whole_number, least=1),
+        metavar="N",
+        parse=int,
     )
     text: tuple[str, ...] = declare(
         "The column with the raw text, or several, whose texts are joined.",
@@ -268,7 +277,9 @@ class ReadOptions:
         if self.label_separator or self.ranks or self.label_columns:
             return options
         separator = None if earlier.ranks else earlier.label_separator
-        return replace(options, label_separator=separator, ranks=earlier.ranks)
+        return replace(
+            options, label_separator=separator, ranks=earlier.ranks, max_ranks=earlier.max_ranks
+        )
 
     def _normalise(self) -> None:
         """Give each value its one spelling. The class is frozen, so this goes past `setattr`."""
@@ -298,6 +309,8 @@ class ReadOptions:
         for first, second in _EXCLUSIVE_PAIRS:
             if first in given and second in given:
                 raise ValueError(f"give {option(first)} or {option(second)}, not both")
+        if self.max_ranks is not None and self.ranks is None:
+            raise ValueError(f"{option('max_ranks')} has no use without {option('ranks')}")
         if self.first_id is not None and self.feature_names is None:
             raise ValueError(f"{option('first_id')} has no use without {option('feature_names')}")
         for name in ("encoding", "labels_encoding", "feature_names_encoding"):

@@ -10,8 +10,9 @@ from fst._data.counts import frequent
 from fst._data.dataset import Dataset, of_texts, with_features, with_texts
 from fst._data.labels import WHOLE, as_multilabels, is_multilabel, unused_separator
 from fst._data.tokenising import no_terms
-from fst._read.batch import stack
-from fst._read.feature_names import FeatureNamer
+from fst._data.vocabulary import Vocabulary
+from fst._read.batch import Batch, stack
+from fst._read.feature_names import FeatureNamer, vocabulary_of
 from fst._read.job import Job, as_like
 from fst._read.labels import dataset_labels
 from fst._read.look_alikes import class_notes
@@ -26,6 +27,7 @@ from fst._util.messages import Notes, listening, note, noting, option
 from fst._util.options import with_options
 from fst._util.sparse import without_empty_columns
 from fst._util.threads import shared_pool
+from fst._util.types import Array
 
 if TYPE_CHECKING:
     from typing import Unpack
@@ -97,13 +99,20 @@ def read_for(source: Any, job: Job, min_df: int = 1) -> Dataset:
         namer = FeatureNamer(file.name, job)
         with shared_pool():
             rows = stack(batches(file, job))
-        texts = rows.texts
+        data = finished(rows, namer, job, min_df)
+    return replace(data, notes=tuple(notes))
+
+
+def finished(rows: Batch, namer: FeatureNamer, job: Job, min_df: int) -> Dataset:
+    """All the rows of a source as a Dataset. Texts are tokenised, unless their terms are open."""
+    texts = rows.texts
+    namer.settle_first_id_by([rows])
+    if texts is not None and job.has_open_terms:
+        data = _with_classes_checked(dataset_of(rows, namer), job)
+    else:
         # The tokeniser can drop rare terms itself, unless rows count by their weights.
         tokeniser_min_df = min_df if texts is not None and rows.weights is None else 1
-        rows = tokenise_batch(rows, job, tokeniser_min_df)
-        if isinstance(rows.feature_names, FeatureIds) and namer.needs_first_id:
-            namer.settle_first_id(rows.feature_names, rows.X.shape[1], assume=job.learns)
-        data = namer.dataset(rows)
+        data = namer.dataset(tokenise_batch(rows, job, tokeniser_min_df))
         if not data.X.shape[1]:
             if rows.terms:
                 raise no_terms(rows.terms, tokeniser_min_df)
@@ -111,29 +120,48 @@ def read_for(source: Any, job: Job, min_df: int = 1) -> Dataset:
         data = _with_classes_checked(data, job)
         if min_df != tokeniser_min_df:
             data = _without_rare_features(data, min_df)
-    has_usual_terms = job.options.terms is None and job.learns
-    data = replace(data, notes=tuple(notes), min_df=min_df, has_usual_terms=has_usual_terms)
+    data = replace(data, min_df=min_df, has_usual_terms=job.options.terms is None and job.learns)
     return data if texts is None else with_texts(data, texts)
 
 
-def _with_classes_checked(data: Dataset, job: Job) -> Dataset:
-    """The data, after any notes on its classes.
+def dataset_of(batch: Batch, namer: FeatureNamer) -> Dataset:
+    """The batch, which is used up. Its texts are left to be tokenised: see `of_texts`."""
+    if batch.texts is None:
+        return namer.dataset(batch)
+    data = of_texts(
+        batch.texts,
+        y=dataset_labels(batch.y),
+        sample_weight=batch.weights,
+        groups=batch.groups,
+        row_names=batch.row_names,
+    )
+    return replace(data, vocabulary=vocabulary_of(batch))
 
-    If its rows have lists of labels, its vocabulary gets a separator, by which the cells of later
-    files are split.
-    """
+
+def _with_classes_checked(data: Dataset, job: Job) -> Dataset:
     if data.y is None:
         return data
-    vocabulary = data.vocabulary
-    if is_multilabel(data.y):
+    has_lists = is_multilabel(data.y)
+    if has_lists:
         classes = as_multilabels(data.y, len(data.y)).classes
-        if job.learns and vocabulary.label_separator in (None, WHOLE):
-            vocabulary = replace(vocabulary, label_separator=unused_separator(classes))
     else:
         classes = np.array(sorted(set(data.y.tolist())), data.y.dtype)
+    return replace(data, vocabulary=checked_vocabulary(data.vocabulary, classes, has_lists, job))
+
+
+def checked_vocabulary(
+    vocabulary: Vocabulary, classes: Array, has_lists: bool, job: Job
+) -> Vocabulary:
+    """The vocabulary of a source, after any notes on its classes.
+
+    If the rows have lists of labels, it gets a separator, by which the cells of later files are
+    split.
+    """
+    if has_lists and job.learns and vocabulary.label_separator in (None, WHOLE):
+        vocabulary = replace(vocabulary, label_separator=unused_separator(classes))
     for sentence in class_notes(classes, vocabulary, refuses=job.learns):
         note(sentence)
-    return replace(data, vocabulary=vocabulary)
+    return vocabulary
 
 
 def _without_rare_features(data: Dataset, min_df: int) -> Dataset:
@@ -167,13 +195,7 @@ def _datasets(source: Any, job: Job) -> Iterator[Dataset]:
         namer = FeatureNamer(file.name, job)
         for batch in batches(file, job):
             if batch.texts is not None and job.trained.terms:
-                yield of_texts(
-                    batch.texts,
-                    y=dataset_labels(batch.y),
-                    sample_weight=batch.weights,
-                    groups=batch.groups,
-                    row_names=batch.row_names,
-                )
+                yield dataset_of(batch, namer)
                 continue
             if isinstance(batch.feature_names, FeatureIds) and namer.needs_first_id:
                 ids, width = _ids_of_whole_file(batch.feature_names, batch.X.shape[1], file, job)

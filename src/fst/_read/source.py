@@ -1,6 +1,5 @@
 """`Source`: an open file or standard input, decompressed and decoded, and the errors about it."""
 
-import errno
 import io
 import math
 import os
@@ -10,7 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TypeAlias, cast
 
 from fst._data.annotated import is_annotated
@@ -18,6 +17,7 @@ from fst._read.compression import decompressed, peek
 from fst._util import cached_property
 from fst._util.files import PathLike, refuse_output
 from fst._util.messages import note, option
+from fst._util.spool import blaming_temporary_folder, temporary_folder
 from fstcore.scanner import count_lines
 
 MAX_LINE = 2**26
@@ -199,8 +199,9 @@ class Source:
         """An uncompressed file with this content: the file itself, or a temporary file."""
         if self.path and self._is_plain_file:
             return self.path.resolve()
-        with reporting_full_disk(self.name):
-            folder = self.stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
+        with blaming_temporary_folder():
+            made = TemporaryDirectory(dir=temporary_folder(), ignore_cleanup_errors=True)
+            folder = self.stack.enter_context(made)
             path = Path(folder, "input")
             with path.open("wb") as copy:
                 shutil.copyfileobj(self._stream, copy)
@@ -232,20 +233,6 @@ def note_gap(line: int) -> None:
     note(f"Lines without data, such as line {line}, were left out.", "gap")
 
 
-@contextmanager
-def reporting_full_disk(name: str) -> Iterator[None]:
-    """Blame the temporary folder, and not the file of this name, if writing finds no room."""
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
-        raise FileError(
-            f"{name} needs a temporary file, but the temporary folder {gettempdir()} is full "
-            f"({error.strerror}); set TMPDIR to another"
-        ) from None
-
-
 def plain_name(name: str) -> str:
     """A file's name in lower case, without the suffix of its compression."""
     return re.sub(r"\.(gz|bz2|xz)$", "", name.lower())
@@ -270,14 +257,22 @@ def opened(
         raise ValueError(f"the source must be a path, '-' or an AnnData, not {type(path).__name__}")
     with ExitStack() as stack:
         source = Source(path, encoding, encoding_option, stack)
-        try:
-            if not source.is_folder:
-                refuse_output(path)
-                source._open(is_live)
-            yield source
-        except FileError:
-            raise
-        except UnicodeError:
-            raise source._decoding_error(None) from None
-        except ValueError as error:
-            raise source.error(str(error)) from None
+        with naming(source.name):
+            try:
+                if not source.is_folder:
+                    refuse_output(path)
+                    source._open(is_live)
+                yield source
+            except UnicodeError:
+                raise source._decoding_error(None) from None
+
+
+@contextmanager
+def naming(name: object) -> Iterator[None]:
+    """Begin a ValueError of the block with the name of a file, unless it has one."""
+    try:
+        yield
+    except FileError:
+        raise
+    except ValueError as error:
+        raise FileError(f"{name}: {error}") from None

@@ -5,8 +5,10 @@
 3. A `Labeller` gives each row its label.
 """
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from fst._read.batch import Batch
 from fst._read.batching import Batcher
@@ -45,6 +47,13 @@ def batches(source: Source, job: Job) -> Iterator[Batch]:
         raise NoRows(source.error("there are no rows of data"))
 
 
+def n_partitions(path: str, options: ReadOptions) -> int:
+    """The files of a folder that is one table. Any other source has none."""
+    if not os.path.isdir(path):
+        return 0
+    return len(partitions_of(Path(path), options.format, options.ignore))
+
+
 def _folder_batches(source: Source, job: Job, labeller: Labeller) -> Iterator[Batch]:
     """The batches of a table in several files, or of a folder that a format reads as a whole."""
     assert source.path is not None
@@ -62,7 +71,7 @@ def _folder_batches(source: Source, job: Job, labeller: Labeller) -> Iterator[Ba
         return
     note(f"The folder was read as one table in {counted(len(partitions), 'part')}.")
     job = replace(job, options=replace(options, ignore=ignored_columns))
-    for partition in partitions:
+    for partition in partitions if job.partition is None else [partitions[job.partition]]:
         with opened(partition.path, options.encoding) as file:
             if not file.head:
                 continue

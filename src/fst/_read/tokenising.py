@@ -26,10 +26,7 @@ def choose_terms(texts: list[str] | None, metadata: Metadata, job: Job) -> Terms
         return metadata.terms
     if texts and are_sequences(texts):
         return as_terms(PLAIN_SEQUENCE_TERMS)
-    if texts and job.purpose == "train":
-        # Training chooses terms from all the texts. Until then these cost least, and never fail.
-        return as_terms("chars:1")
-    if texts and job.learns and have_few_spaces(texts):
+    if texts and job.learns and not job.has_open_terms and have_few_spaces(texts):
         note("The texts have few spaces, so a word is a whole clause; try --terms chars.")
     return as_terms(PLAIN_TEXT_TERMS)
 

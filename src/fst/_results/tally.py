@@ -1,13 +1,14 @@
 """Adding up predictions against true labels, batch by batch, into a `Report`."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from fst._data.dataset import Dataset
 from fst._data.labels import MultiLabels, as_multilabels, is_multilabel, separated
-from fst._data.lineages import Tree, key_of
+from fst._data.lineages import Tree, key_of, with_first_ranks
 from fst._models.decision import Decision, LineageDecision, MultiLabelDecision, Prediction
 from fst._models.model import Model
 from fst._models.report import Report
@@ -65,7 +66,10 @@ class Tally:
         """What `add` takes: here each label's place among the classes, or after them."""
         if is_multilabel(data.y):
             raise ValueError("the rows have several labels each, but the model gives only one")
-        labels, codes = as_labels(data.y, n_rows)
+        y = data.y
+        if y is not None and self._rank_separator and data.vocabulary.max_ranks:
+            y = with_first_ranks(y, self._rank_separator, data.vocabulary.max_ranks)
+        labels, codes = as_labels(y, n_rows)
         places = self.placed(labels)[codes]
         self._count(places >= self._n_known, places < self._n_known)
         return places
@@ -317,11 +321,18 @@ def start_test(decision: Decision, test: Dataset, role: str = "test") -> tuple[T
     return tally, truth, weights
 
 
-def report_on(model: Model, test: Dataset, n_jobs: int | None) -> Report:
-    """How a model does on labelled rows that have its features."""
-    tally, truth, weights = start_test(model.decision, test)
-    for block, X in model.blocks(test.X):
-        tally.add(truth[block], model.predict(X, n_jobs), weights[block], model.decision)
+def report_on(model: Model, test: Dataset | Iterable[Dataset], n_jobs: int | None) -> Report:
+    """How a model does on labelled rows that have its features. They may come in parts."""
+    tally = None
+    for part in [test] if isinstance(test, Dataset) else test:
+        if tally is None:
+            tally, truth, weights = start_test(model.decision, part)
+        else:
+            weights = as_weights(part.sample_weight, part.X.shape[0])
+            truth = tally.truth(part, len(weights))
+        for block, X in model.blocks(part.X):
+            tally.add(truth[block], model.predict(X, n_jobs), weights[block], model.decision)
+    assert tally
     return tally.report()
 
 

@@ -240,7 +240,7 @@ def _notes(criterion: criteria.Criterion, data: TrainingData, options: SearchOpt
     note = f"Subsets were evaluated on a sample of {counted(criterion.n_judges, 'row')}."
     if data.rows is None:
         return [note]
-    if criterion.n_judges < len(data.rows.codes):
+    if data.stored or criterion.n_judges < len(data.rows.codes):
         return [f'{note} To use all rows, set sample to "all" (--sample all).']
     return []
 

@@ -48,12 +48,13 @@ def save(thing: Any, path: PathLike, *, words: bool = False) -> None:
     is_data = os.path.splitext(path)[1].lower() in OF_DATA
     if is_data and os.path.isfile(path) and not archive.may_replace(path):
         raise ValueError(f"{path} exists, and was not saved by fst; remove it, or use another name")
-    if isinstance(thing, ClassCounts):
+    # Estimators come first, as `isinstance` would make a stand-in import scikit-learn.
+    if type(thing).__module__.partition(".")[0] == "fst" and (saved := saved_form(thing)):
+        archive.write(path, "estimator", pack_estimator(saved, words=words))
+    elif isinstance(thing, ClassCounts):
         archive.write(path, "counts", pack_counts(thing))
     elif isinstance(thing, Selection):
         archive.write(path, "selection", pack_selection(thing, words=words))
-    elif type(thing).__module__.partition(".")[0] == "fst" and (saved := saved_form(thing)):
-        archive.write(path, "estimator", pack_estimator(saved, words=words))
     else:
         raise ValueError(
             "only ClassCounts, a Selection and fst's own fitted estimators can be saved, "

@@ -36,6 +36,7 @@ def pack_vocabulary(vocabulary: Vocabulary) -> Content:
         "label_separator": vocabulary.label_separator,
         "label_columns": list(vocabulary.label_columns),
         "ranks": vocabulary.ranks,
+        "max_ranks": vocabulary.max_ranks,
         "ids": vocabulary.ids,
         "width": vocabulary.width,
     }
@@ -54,6 +55,8 @@ def unpack_vocabulary(record: Record, size: int) -> Vocabulary:
     keys = _unpack_names(record, size)
     terms = _unpack_terms(record)
     require(keys is not None or terms is None, "terms has no names")
+    max_ranks = record.optional("max_ranks", int)
+    require(max_ranks is None or (max_ranks > 0 and record.has("ranks")), "max_ranks is wrong")
     return Vocabulary(
         size,
         keys,
@@ -67,6 +70,7 @@ def unpack_vocabulary(record: Record, size: int) -> Vocabulary:
         label_separator=record.optional("label_separator", str),
         label_columns=headings("label_columns"),
         ranks=record.optional("ranks", str),
+        max_ranks=max_ranks,
     )
 
 

@@ -233,6 +233,17 @@ def as_labels(y: ArrayLike | None, n_rows: int, most: int = MAX_CLASSES) -> tupl
     return classes, codes.astype(np.int32)
 
 
+def refuse_measurements(labels: Array) -> None:
+    """Refuse labels that are not whole numbers, in the words that scikit-learn's callers expect."""
+    if labels.dtype.kind != "f":
+        return
+    known = labels[~np.isnan(labels)]  # A missing label has its own message.
+    if np.isinf(known).any():
+        raise ValueError("Input y contains infinity")
+    if (known != np.rint(known)).any():
+        raise ValueError("Unknown label type: continuous. y must hold classes, not measurements")
+
+
 def is_missing(label: object) -> bool:
     """Whether it is None, NaN or pandas' NA, which compares as NA and has no truth value."""
     return label is None or str(label == label) != "True"

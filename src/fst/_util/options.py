@@ -7,7 +7,7 @@ the commands.
 import inspect
 import re
 import textwrap
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from typing import Any, TypeVar
 
@@ -111,26 +111,36 @@ def number_or_word(text: str) -> int | float | str:
     return text.lower()
 
 
-def with_options(kind: type) -> Callable[[Documented], Documented]:
-    """Spell out the options of a dataclass where a function or an estimator has `**options`.
+def with_options(*kinds: type) -> Callable[[Documented], Documented]:
+    """Spell out the options of some dataclasses where a function or an estimator has `**options`.
 
     That is in the docstring, on a line of its own, and in the signature, from which scikit-learn
     takes an estimator's parameters. Type checkers and editors get them from `fst/_keywords.pyi`.
     """
 
     def decorate(thing: Documented) -> Documented:
-        if thing.__doc__:
-            thing.__doc__ = _PLACEHOLDER.sub(lambda line: _described(kind, line[1]), thing.__doc__)
         function: Any = vars(thing)["__init__"] if isinstance(thing, type) else thing
-        function.__signature__ = _signature(function, kind)
+        added = fields_beside(kinds, inspect.signature(function).parameters)
+        if thing.__doc__:
+            thing.__doc__ = _PLACEHOLDER.sub(lambda line: _described(added, line[1]), thing.__doc__)
+        function.__signature__ = _signature(function, added)
         return thing
 
     return decorate
 
 
-def _described(kind: type, indent: str) -> str:
+def fields_beside(kinds: Iterable[type], taken: Collection[str]) -> list[Field[Any]]:
+    """The options of some dataclasses, each name once, and none that is `taken`."""
+    by_name: dict[str, Field[Any]] = {}
+    for kind in kinds:
+        for declared in fields(kind):
+            by_name.setdefault(declared.name, declared)
+    return [declared for name, declared in by_name.items() if name not in taken]
+
+
+def _described(options: list[Field[Any]], indent: str) -> str:
     lines = []
-    for declared in fields(kind):
+    for declared in options:
         declaration = declaration_of(declared)
         sentences = [declaration.help, declaration.details]
         if declaration.shown_default:
@@ -141,10 +151,10 @@ def _described(kind: type, indent: str) -> str:
     return "\n".join(lines)
 
 
-def _signature(function: Callable[..., Any], kind: type) -> inspect.Signature:
+def _signature(function: Callable[..., Any], options: list[Field[Any]]) -> inspect.Signature:
     signature = inspect.signature(function)
     *parameters, _options = signature.parameters.values()
-    for declared in fields(kind):
+    for declared in options:
         parameters.append(
             inspect.Parameter(
                 declared.name,

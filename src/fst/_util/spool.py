@@ -1,6 +1,7 @@
 """`Spool`: objects that wait in a temporary file, so that they take no memory."""
 
 import errno
+import mmap
 import os
 import pickle
 import tempfile
@@ -9,7 +10,7 @@ from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from threading import Lock
-from typing import IO, Generic, TypeVar
+from typing import IO, Any, Generic, TypeVar
 
 import numpy as np
 
@@ -17,25 +18,37 @@ Item = TypeVar("Item")
 
 _ALIGNMENT = 64
 """Each array begins a cache line, as it did before it was written."""
+_WORTH_MAPPING = 2**20
+_MAPPING: dict[str, Any] = {"access": mmap.ACCESS_READ}
+if hasattr(mmap, "MAP_POPULATE"):  # It reads the pages in order, however they are then used.
+    _MAPPING = {"flags": mmap.MAP_SHARED | mmap.MAP_POPULATE, "prot": mmap.PROT_READ}
+
+
+class TemporaryFolderError(OSError):
+    """A fault of the temporary folder, and not of any file that was given."""
 
 
 def temporary_folder() -> str:
     """TMPDIR is taken at its word. Python alone would pass over a full one in silence."""
-    return os.environ.get("TMPDIR") or tempfile.gettempdir()
+    folder = os.environ.get("TMPDIR") or tempfile.gettempdir()
+    if not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
+        raise TemporaryFolderError(
+            f"the temporary folder {folder} cannot be used; set TMPDIR to another"
+        )
+    return folder
 
 
 @contextmanager
 def blaming_temporary_folder() -> Iterator[None]:
-    """Name the folder if writing to it fails."""
+    """Name the folder if writing to it finds no room."""
     try:
         yield
     except OSError as error:
-        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        fault = "is full" if is_full else "cannot be used"
-        raise OSError(
-            error.errno,
-            f"the temporary folder {temporary_folder()} {fault} ({error.strerror}); "
-            "set TMPDIR to another",
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise TemporaryFolderError(
+            f"the temporary folder {temporary_folder()} is full ({error.strerror}); "
+            "set TMPDIR to another"
         ) from None
 
 
@@ -73,14 +86,8 @@ class Spool(Generic[Item]):
         assert end == self._bounds[place + 1]
 
     def read(self, place: int) -> Item:
-        """A copy of the item. Its arrays are read straight into their memory."""
-        start = self._bounds[place]
-        size = self._bounds[place + 1] - start
-        room = np.empty(size + _ALIGNMENT, np.uint8)
-        data = room[-room.ctypes.data % _ALIGNMENT :][:size]
-        with self._lock:
-            self._file.seek(start)
-            self._file.readinto(data)
+        """The item. The arrays of a large one are read-only views of the file."""
+        data = np.frombuffer(self._bytes(*self._bounds[place : place + 2]), np.uint8)
         n_parts = int(data[:8].view(np.int64)[0])
         at = 8 * (n_parts + 1)
         parts = []
@@ -89,6 +96,16 @@ class Spool(Generic[Item]):
             parts.append(data[at : at + length].data)
             at += length
         return pickle.loads(parts[0], buffers=parts[1:])
+
+    def _bytes(self, start: int, end: int) -> bytes | memoryview:
+        if end - start < _WORTH_MAPPING:
+            with self._lock:
+                self._file.seek(start)
+                return self._file.read(end - start)
+        skipped = start % mmap.ALLOCATIONGRANULARITY
+        size = skipped + end - start
+        view = mmap.mmap(self._file.fileno(), size, offset=start - skipped, **_MAPPING)
+        return memoryview(view)[skipped:]
 
     def _write(self, chunks: list[bytes | memoryview], start: int) -> int:
         """Gives the end of what was written."""
@@ -111,7 +128,7 @@ def _chunks(item: object) -> list[bytes | memoryview]:
         padding = bytes(-at % _ALIGNMENT)
         chunks += [padding, part]
         at += len(padding) + len(part)
-    return chunks
+    return [*chunks, bytes(-at % _ALIGNMENT)]
 
 
 def _close(file: IO[bytes]) -> None:

@@ -106,13 +106,23 @@ def ahead(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int) -
         while some := list(islice(tasks, 2 * threads - 1)):
             yield from run(work, some, threads)
         return
-    waiting: deque[Future[Result]] = deque()
-    for task in tasks:
-        waiting.append(pool.submit(work, task))
-        if len(waiting) == threads:
-            yield waiting.popleft().result()
-    while waiting:
-        yield waiting.popleft().result()
+    waiting: deque[tuple[Task, Future[Result]]] = deque()
+
+    def next_result() -> Result:
+        task, future = waiting.popleft()
+        # Where every thread of the pool is busy, the caller does the task itself.
+        return work(task) if future.cancel() else future.result()
+
+    try:
+        for task in tasks:
+            waiting.append((task, pool.submit(work, task)))
+            if len(waiting) == threads:
+                yield next_result()
+        while waiting:
+            yield next_result()
+    finally:
+        for _, future in waiting:
+            future.cancel()
 
 
 def run(work: Callable[[Task], Result], tasks: Sequence[Task], threads: int) -> list[Result]:

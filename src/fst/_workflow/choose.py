@@ -36,6 +36,7 @@ from fst._workflow.options import (
 from fst._workflow.prepare import Prepared
 from fst._workflow.stages import Stages
 from fst._workflow.trials import Trial, Trials
+from fstcore.refinement import CLASSES_AT_ONCE
 
 
 class Chooser:
@@ -124,7 +125,10 @@ class Chooser:
     ) -> ModelOptions:
         """The settings of a plain Naive Bayes, with the smoothing that suits these features."""
         data, _ = self.fitter.damped(settings, features)
-        best = best_smoothing(data.with_priors(RULES[str(settings.classifier)]()), data)
+        if self._prepared.is_taxonomy:  # Its counts are many, and any part has its smoothing.
+            data = data.sample_alone()
+        rule = data.with_priors(RULES[str(settings.classifier)]())
+        best = best_smoothing(rule, data)
         return with_smoothing(settings, float(f"{best or 1:.3g}"))
 
     def fitting_ahead(self, settings: ModelOptions, k: int | None) -> AbstractContextManager[None]:
@@ -135,6 +139,8 @@ class Chooser:
         """
         is_of_use = k is None and not is_naive_bayes(settings)
         is_of_use &= self._prepared.validation is None and self._data.multilabels is None
+        if self._data.stored:  # A long fit is risked only on threads that would be idle.
+            is_of_use &= len(self._data.counts.classes) <= CLASSES_AT_ONCE
         threads = self.trials.n_threads if is_of_use else 1
         return meanwhile(lambda: self.fitter.fit_correction(settings), threads)
 
@@ -227,13 +233,16 @@ class Chooser:
     def _best_value(self, start: Trial, name: str, k: int | None) -> Trial:
         """The trial with the best value of one setting.
 
-        It is raised for as long as that gains. If the first step up does not, it is lowered.
+        It is raised for as long as that gains. If the first step up does not, it is lowered. A
+        value that is hardly different is passed over.
         """
         value = getattr(start.settings, name)
         scale = _defaults.OTHER_VALUES[name]
-        best = self._walk(start, name, [other for other in scale if other > value], k)
+        best = self._walk(start, name, [other for other in scale if other > 1.5 * value], k)
         if best is start:
-            best = self._walk(start, name, [other for other in scale[::-1] if other < value], k)
+            best = self._walk(
+                start, name, [other for other in scale[::-1] if 1.5 * other < value], k
+            )
         is_better = best.gain_over(start) > _defaults.CLEAR_GAIN
         return best if is_better and best.error_rate <= start.error_rate else start
 

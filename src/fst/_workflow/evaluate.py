@@ -38,7 +38,8 @@ from fst._workflow.folds import (
     folds_of,
 )
 from fst._workflow.options import ModelOptions, checked_model_options
-from fst._workflow.prepare import Prepared, prepare, texts_in
+from fst._workflow.prepare import Prepared, prepare
+from fst._workflow.terms import texts_in
 from fst._workflow.train import best_model
 
 if TYPE_CHECKING:

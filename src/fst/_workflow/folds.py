@@ -309,7 +309,10 @@ def enough_splits(data: TrainingData, enough: int) -> list[Split]:
     rows = _rows_to_hold_out(data)
     most_rows = _defaults.most_rows_of_a_fold(len(data.counts.classes))
     codes = rows.distinct().codes
-    n_folds = _defaults.n_folds(usual_class_size=np.median(np.bincount(codes)[codes]))
+    n_folds = _defaults.n_folds(
+        usual_class_size=np.median(np.bincount(codes)[codes]),
+        share_with_sample=data.share_with_sample,
+    )
     chosen = []
     n_held_out = n_of_learned_classes = 0
     for train, test in splits(n_folds, rows, data.counts.classes):
@@ -332,7 +335,11 @@ def held_out_rows(data: TrainingData, test: Ints) -> Rows:
 
 def _rows_to_hold_out(data: TrainingData) -> Rows:
     """The rows, or else the sample's, each weighted by the rows that it stands for."""
-    if data.rows is not None:
+    if data.rows and data.rows.stands_for is not None:
+        ratios = data.rows.stands_for / data.rows.stands_for.max()
+        weights = data.rows.weights * (ratios / ratios.mean())
+        return replace(data.rows, weights=weights, stands_for=None)
+    if data.rows:
         return data.rows
     rows = replace(data, balance=None).sampled()
     return Rows(rows.X, rows.codes, rows.importances, copies=data.sample_copies)

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from fst._data.labels import check_separator
 from fst._data.terms import as_terms
+from fst._defaults import MAX_FEATURES
 from fst._models.scaling import DAMPINGS, Damping
 from fst._search.options import SearchOptions, checked_search_options, given_for_search
 from fst._util.checks import MAX_COUNT, flag, moderate_number, whole_number
@@ -45,6 +46,13 @@ class ModelOptions(SearchOptions):
     min_df: int | None = declare(
         "Use only features that occur in at least this many rows.",
         shown_default="chosen",
+        check=partial(whole_number, least=1),
+        metavar="N",
+        parse=int,
+    )
+    max_features: int | None = declare(
+        "Use only this many features: those that occur in the most rows.",
+        shown_default=f"{MAX_FEATURES:,} terms of texts, unless you name a Naive Bayes",
         check=partial(whole_number, least=1),
         metavar="N",
         parse=int,
@@ -127,6 +135,12 @@ class ModelOptions(SearchOptions):
         "the last rank that passes.",
         check=check_separator,
         metavar="MARK",
+    )
+    max_ranks: int | None = declare(
+        "Keep only the first ranks of each lineage, so many of them.",
+        check=partial(whole_number, least=1),
+        metavar="N",
+        parse=int,
     )
 
 

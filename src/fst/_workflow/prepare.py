@@ -2,42 +2,66 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from fst import _defaults
 from fst._data.counts import ClassCounts
-from fst._data.dataset import Dataset, is_untokenised, with_texts
-from fst._data.inputs import check_terms, tokenised
-from fst._data.labels import has_several
+from fst._data.dataset import Dataset, with_texts
+from fst._data.inputs import tokenised
+from fst._data.lineages import with_first_ranks
 from fst._data.subset import Subset
-from fst._data.terms import are_sequences, as_terms, without_gaps
+from fst._data.survey import is_most_frequent
+from fst._data.terms import as_terms, without_gaps
 from fst._fitting.copies import Resemblance, among_texts, with_copies_marked
+from fst._fitting.corpus import Corpus
 from fst._fitting.damping import damped, normalizing, search_unit
 from fst._fitting.training_data import TrainingData, as_training_data, class_factors
 from fst._models.selection import Selection
 from fst._results.depth import depth_notes
 from fst._search.constraints import Constraints, lists_by_name
-from fst._search.options import SearchOptions, given_for_search, lists_features
+from fst._search.options import SearchOptions, given_for_search
 from fst._search.previous import Previous
-from fst._util.checks import as_labels, as_weights
+from fst._util.checks import as_weights
+from fst._util.messages import option
 from fst._util.threads import meanwhile, thread_count
 from fst._workflow.options import ModelOptions, filled, is_naive_bayes
+from fst._workflow.storing import Storer, TermRule
+from fst._workflow.terms import (
+    TrainingSource,
+    chosen_min_df,
+    chosen_terms,
+    has_several_labels,
+    is_taxonomy,
+    most_features,
+    term_rule,
+    texts_in,
+    truncated,
+)
 from fst._workflow.validation import Validation, as_validation
 
 Options = TypeVar("Options", bound=SearchOptions)
 
-_TEXTS_TO_MEASURE = 200
-_LONGEST_WORD = 15
-"""A longer run without a space is rather a sentence, in a script such as Chinese or Thai."""
+
+class _Counted(NamedTuple):
+    """The source with the terms of the options, counted by class."""
+
+    data: TrainingData
+    texts: list[str] | None
+    """Those of the data's rows in memory."""
+    copies: Resemblance | None
+    min_df: int
+    """The features of fewer rows have been dropped already."""
+    is_cut_short: bool = False
+    """Whether `max_features` has dropped any."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Prepared:
     """The data of a training run."""
 
-    source: Dataset | ClassCounts
+    source: TrainingSource
     """What the caller gave."""
     options: ModelOptions
     """Those given, and the values that preparing has settled."""
@@ -52,7 +76,7 @@ class Prepared:
 
 
 def prepare(
-    source: Dataset | ClassCounts,
+    source: TrainingSource,
     options: ModelOptions,
     *,
     selects: bool,
@@ -60,24 +84,22 @@ def prepare(
     validation: Any = None,
 ) -> Prepared:
     """`selects` says whether a search will follow. `validation` is that of `train`."""
+    source = with_ranks_limited(source, options)
     options = filled(options, ranks=source.vocabulary.ranks)
-    options = replace(options, terms=_terms(source, options))
-    options = replace(options, min_df=_min_df(source, options))
+    options = replace(options, terms=chosen_terms(source, options))
+    options = replace(options, min_df=chosen_min_df(source, options))
 
-    # The search for near-copies fills the time in which tokenising can use only one thread.
-    find_copies = cache(
-        lambda: _copies_among_texts(source, options) if validation is None else None
-    )
-    work = sum(map(len, texts_in(source) or ()))
-    with meanwhile(find_copies, thread_count(options.n_jobs, work)):
-        counted = _counted(source, options)
-        data = _training_data(counted, options)
-    is_taxonomy = _is_taxonomy(source, options)
+    is_a_taxonomy = is_taxonomy(source, options)
+    if isinstance(source, Corpus):
+        counted = _stored(source, options, selects=selects, has_folds=validation is None)
+    else:
+        counted = _in_memory(source, options, has_folds=validation is None)
+    data = _with_labels_read(counted.data, counted.texts, options)
     held_out = (
         None
         if validation is None
         else as_validation(
-            validation, data, texts_in(source), options.ranks, is_taxonomy=is_taxonomy
+            validation, data, counted.texts, options.ranks, is_taxonomy=is_a_taxonomy
         )
     )
 
@@ -90,10 +112,9 @@ def prepare(
         class_factors(options.class_weight, data.counts)  # This refuses an unknown label.
     options = replace(options, **lists_by_name(options, data.vocabulary))
 
-    kept = None
-    if (options.min_df or 1) > (counted.min_df if isinstance(counted, Dataset) else 1):
-        frequent = Subset(data.counts.n_features, data.counts.frequent(options.min_df or 1))
-        kept = frequent | constraints.start | constraints.keep
+    kept, is_cut_short = _frequent(data.counts, counted.min_df, source, options)
+    if kept is not None:
+        kept = kept | constraints.start | constraints.keep
         columns = np.asarray(kept)
         data = data.take(columns)
         held_out = held_out and held_out.narrowed(columns)
@@ -103,7 +124,13 @@ def prepare(
     if held_out:
         data = replace(data.by_rows(), notes=held_out.notes)
     else:
-        data = with_copies_marked(data, find_copies())
+        data = with_copies_marked(data, counted.copies)
+    if (is_cut_short or counted.is_cut_short) and options.max_features is None:
+        note = (
+            f"Only the {data.vocabulary.size:,} terms that are in the most texts were kept; "
+            f"see {option('max_features')}."
+        )
+        data = replace(data, notes=(*data.notes, note))
     if not is_naive_bayes(options):
         data = replace(
             data, notes=(*data.notes, *depth_notes(data, normalizes=_normalizes(options)))
@@ -115,7 +142,7 @@ def prepare(
         kept=kept,
         constraints=constraints,
         fold_constraints=fold_constraints,
-        is_taxonomy=is_taxonomy,
+        is_taxonomy=is_a_taxonomy,
         validation=held_out,
     )
 
@@ -136,108 +163,122 @@ def as_for_training(data: TrainingData, options: Options) -> tuple[TrainingData,
     return damped(data, normalizing(data, unit=unit)), options
 
 
-def texts_in(source: Dataset | ClassCounts) -> list[str] | None:
-    return source.texts if isinstance(source, Dataset) else None
-
-
-def _copies_among_texts(source: Dataset | ClassCounts, options: ModelOptions) -> Resemblance | None:
-    texts = texts_in(source)
-    has_groups = isinstance(source, Dataset) and source.groups is not None
-    if not texts or has_groups:
-        return None
-    return among_texts(texts, options.n_jobs, is_taxonomy=_is_taxonomy(source, options))
-
-
-def _terms(source: Dataset | ClassCounts, options: ModelOptions) -> str | None:
-    """None for data that is not text."""
-    if options.terms is not None:
-        return str(as_terms(options.terms))
-    present = source.vocabulary.terms
-    texts = texts_in(source)
-    as_it_is = str(present) if present else None
-    if texts is None or not isinstance(source, Dataset):
-        return as_it_is
-    has_lists = lists_features(options)
-    if not is_untokenised(source) and (has_lists or not source.has_usual_terms):
-        return as_it_is
-    if present.is_dna if present else are_sequences(texts):
-        return _defaults.sequence_terms(
-            is_taxonomy=has_lists or _has_taxonomic_labels(source, options)
-        )
-    if has_lists:
-        return _defaults.PLAIN_TEXT_TERMS
-    some = texts[:: len(texts) // _TEXTS_TO_MEASURE + 1]
-    lengths = [sum(1 < len(word) <= _LONGEST_WORD for word in text.split()) for text in some]
-    usual_words = float(np.median(lengths or [0]))
-    return _defaults.text_terms(usual_words=usual_words, n_characters=sum(map(len, texts)))
-
-
-def _is_taxonomy(source: Dataset | ClassCounts, options: ModelOptions) -> bool:
-    is_dna = options.terms is not None and as_terms(options.terms).is_dna
-    return is_dna and _has_taxonomic_labels(source, options)
-
-
-def _has_taxonomic_labels(source: Dataset | ClassCounts, options: ModelOptions) -> bool:
-    if isinstance(source, ClassCounts):
-        n_rows = round(source.rows.sum())
-        n_classes = len(source.classes)
-    elif has_several(source.y, options.label_separator):
-        return False
-    else:
-        n_rows = source.X.shape[0]
-        n_classes = len(as_labels(source.y, n_rows)[0])
-    has_ranks = options.ranks is not None
-    return _defaults.is_taxonomy(has_ranks=has_ranks, n_rows=n_rows, n_classes=n_classes)
-
-
-def _min_df(source: Dataset | ClassCounts, options: ModelOptions) -> int:
-    """Unless the caller says otherwise, only the rare terms of a refined model's texts go."""
-    if not isinstance(source, Dataset):
-        return options.min_df or 1
-    if options.min_df is not None or source.min_df > 1:
-        return max(options.min_df or 1, source.min_df)
-    texts = source.texts
-    if texts is None or as_terms(options.terms).is_dna or is_naive_bayes(options):
-        return 1
-    return _defaults.min_df(n_characters=sum(map(len, _truncated(texts) or texts)))
-
-
-def _truncated(texts: list[str]) -> list[str] | None:
-    """The texts without the ends of those that are far longer than the rest. None if none is."""
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    most = _defaults.most_characters(usual_characters=np.median(lengths) if texts else 0)
-    return [text[:most] for text in texts] if lengths.max(initial=0) > most else None
-
-
-def _counted(source: Dataset | ClassCounts, options: ModelOptions) -> Dataset | ClassCounts:
-    """The source with the terms of the options."""
-    texts = texts_in(source)
-    has_the_terms = options.terms == str(source.vocabulary.terms)
-    if texts is None or has_the_terms or not isinstance(source, Dataset):
-        check_terms(options.terms, source.vocabulary)
+def with_ranks_limited(source: TrainingSource, options: ModelOptions) -> TrainingSource:
+    """The source with its lineages cut to `max_ranks`. It remembers that, for later labels."""
+    most = options.max_ranks
+    if most is None or most == source.vocabulary.max_ranks:
         return source
-    # Rare terms are dropped at once, unless a list of features may name one of them.
-    min_df = 1 if lists_features(options) else options.min_df or 1
-    terms = as_terms(options.terms)
-    starts = None if terms.is_dna or is_naive_bayes(options) else _truncated(texts)
+    ranks = options.ranks or source.vocabulary.ranks
+    if ranks is None or has_several_labels(source, options):
+        raise ValueError(f"{option('max_ranks')} has no use without {option('ranks')}")
+    if not isinstance(source, Dataset):
+        raise ValueError(f"{option('max_ranks')} needs rows; give it when you count them")
+    vocabulary = replace(source.vocabulary, ranks=ranks, max_ranks=most)
+    return replace(source, y=with_first_ranks(source.y, ranks, most), vocabulary=vocabulary)
+
+
+def with_plain_terms(corpus: Dataset | Corpus, min_df: int, n_jobs: int | None) -> Dataset | Corpus:
+    """The rows with the terms that `fst.read` gives them, so that options can name those."""
+    terms = corpus.vocabulary.terms
+    if not (isinstance(corpus, Corpus) and corpus.census.are_texts and terms):
+        return corpus
+    rule = TermRule(terms, min_df, _defaults.MAX_FEATURES, None)
+    vocabulary, _ = Storer(corpus, terms, n_jobs).vocabulary(rule)
+    return replace(corpus, census=corpus.census._replace(vocabulary=vocabulary), min_df=min_df)
+
+
+def _in_memory(
+    source: Dataset | ClassCounts, options: ModelOptions, *, has_folds: bool
+) -> _Counted:
+    texts = texts_in(source)
+
+    @cache
+    def find_copies() -> Resemblance | None:
+        has_groups = isinstance(source, Dataset) and source.groups is not None
+        if not texts or has_groups or not has_folds:
+            return None
+        return among_texts(texts, options.n_jobs, is_taxonomy=is_taxonomy(source, options))
+
+    # The search for near-copies fills the time in which tokenising can use only one thread.
+    with meanwhile(find_copies, thread_count(options.n_jobs, sum(map(len, texts or ())))):
+        counted = _tokenised(source, options)
+        if isinstance(counted, Dataset) and not is_naive_bayes(options):
+            counted = _with_relative_weights(counted)
+        data = as_training_data(
+            counted, options.n_jobs, multilabel=True, label_separator=options.label_separator
+        )
+    min_df = counted.min_df if isinstance(counted, Dataset) else 1
+    return _Counted(data, texts, find_copies(), min_df)
+
+
+def _tokenised(source: Dataset | ClassCounts, options: ModelOptions) -> Dataset | ClassCounts:
+    """The source with the terms of the options."""
+    rule = term_rule(source, options)
+    texts = texts_in(source)
+    if rule is None or texts is None or not isinstance(source, Dataset):
+        return source
+    starts = truncated(texts, rule.most_characters)
     if starts is None:
-        return tokenised(source, terms, min_df, options.n_jobs)
-    learned = tokenised(with_texts(source, starts), terms, min_df, options.n_jobs)
+        return tokenised(source, rule.terms, rule.min_df, options.n_jobs)
+    learned = tokenised(with_texts(source, starts), rule.terms, rule.min_df, options.n_jobs)
     return with_texts(replace(learned, X=learned.vocabulary.count(texts, options.n_jobs)), texts)
 
 
-def _training_data(counted: Dataset | ClassCounts, options: ModelOptions) -> TrainingData:
-    if isinstance(counted, Dataset) and not is_naive_bayes(options):
-        counted = _with_relative_weights(counted)
-    separator = options.label_separator
-    data = as_training_data(counted, options.n_jobs, multilabel=True, label_separator=separator)
-    data = data.with_labels_read(separator, options.ranks)
-    texts = texts_in(counted)
+def _stored(corpus: Corpus, options: ModelOptions, *, selects: bool, has_folds: bool) -> _Counted:
+    rule = term_rule(corpus, options)
+    vocabulary = corpus.vocabulary
+    terms = rule.terms if rule else vocabulary.terms
+    storer = Storer(corpus, terms if corpus.census.are_texts else None, options.n_jobs)
+    learn_terms = cache(lambda: storer.vocabulary(rule) if rule else (vocabulary, False))
+
+    # The survey of the terms can use only one thread, so the sample is drawn beside it.
+    with meanwhile(learn_terms, thread_count(options.n_jobs)):
+        sampled = storer.sampled(
+            options.sample,
+            selects=selects,
+            has_relative_weights=not is_naive_bayes(options),
+            has_folds=has_folds,
+            is_taxonomy=is_taxonomy(corpus, options),
+        )
+    learned, is_cut_short = learn_terms()
+    texts = sampled.sample.texts
+    return _Counted(
+        storer.stored(sampled, learned),
+        None if texts is None else texts.tolist(),
+        sampled.copies,
+        rule.min_df if rule else corpus.min_df,
+        is_cut_short,
+    )
+
+
+def _with_labels_read(
+    data: TrainingData, texts: list[str] | None, options: ModelOptions
+) -> TrainingData:
+    data = data.with_labels_read(options.label_separator, options.ranks)
     if options.ranks and data.rows and texts and as_terms(options.terms).is_dna:
         # The calibration of a taxonomy simulates reads from the sequences.
         sequences = np.array(list(map(without_gaps, texts)), object)
         data = replace(data, rows=replace(data.rows, texts=sequences))
     return data
+
+
+def _frequent(
+    counts: ClassCounts, min_df_so_far: int, source: TrainingSource, options: ModelOptions
+) -> tuple[Subset | None, bool]:
+    """The features that `min_df` and `max_features` leave, and whether the second drops any.
+
+    They are None if neither has anything left to do.
+    """
+    min_df = options.min_df or 1
+    most = most_features(source, options) or counts.n_features
+    if min_df <= min_df_so_far and most >= counts.n_features:
+        return None, False
+    features = counts.frequent(min_df if min_df > min_df_so_far else 1)
+    if len(features) <= most:
+        return Subset(counts.n_features, features), False
+    cells = counts.take(features, sample=False).cells
+    is_kept = is_most_frequent(cells.by_feature(cells.presence), most)
+    return Subset(counts.n_features, features[is_kept]), True
 
 
 def _normalizes(options: ModelOptions) -> bool:
@@ -259,7 +300,7 @@ def _with_relative_weights(data: Dataset) -> Dataset:
 
 def _with_stable(data: TrainingData, options: Options) -> Options:
     """The options with stability selection, if that suits the table and the search is open."""
-    if data.rows is None or data.vocabulary.terms:
+    if data.rows is None or data.stored or data.vocabulary.terms:
         return options
     if given_for_search(options).keys() - {"keep", "barred"}:
         return options

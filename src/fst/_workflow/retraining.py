@@ -6,14 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from fst._data.labels import has_several
+from fst._data.counts import ClassCounts
+from fst._data.dataset import Dataset
+from fst._data.inputs import aligned
+from fst._data.lineages import key_of
 from fst._data.subset import Subset
+from fst._fitting.corpus import Corpus
 from fst._models.decision import MultiLabelDecision
 from fst._models.model import Model
 from fst._search.previous import Previous
 from fst._store.estimator import NOT_SAVED, saved_form
 from fst._util.messages import option
+from fst._util.sparse import take_columns
 from fst._workflow.options import ModelOptions
+from fst._workflow.terms import TrainingSource, has_several_labels
 from fst.criteria import Criterion
 
 _OF_THE_CLASSIFIER = {
@@ -36,7 +42,7 @@ def earlier_model(previous: Any) -> Model:
 
 
 def inherited(
-    earlier: Model, k: Any, options: ModelOptions, y: Any
+    earlier: Model, k: Any, options: ModelOptions, source: TrainingSource
 ) -> tuple[Any, ModelOptions, Previous]:
     """`k` and the options, with the earlier settings for the open ones; and the `Previous`."""
     settings = _settings_of(earlier)
@@ -51,7 +57,7 @@ def inherited(
             f"{option('search')}, {option('start')} and {option('stable')}"
         )
 
-    unfit = _unfit_settings(earlier, settings, options, y)
+    unfit = _unfit_settings(earlier, settings, options, source)
     taken = {
         name: value
         for name, value in settings.items()
@@ -67,14 +73,54 @@ def inherited(
     return k, replace(options, **taken), previous
 
 
-def changed_features(earlier: Model, later: Model) -> dict[str, Any]:
-    """The features that "came" and "went", by name."""
+def changes(
+    earlier: Model, later: Model, source: TrainingSource, n_jobs: int | None
+) -> dict[str, Any]:
+    """The features that "came" and "went", and the share of the rows whose label "changed"."""
     before = dict.fromkeys(map(str, _features(earlier)))
     after = dict.fromkeys(map(str, _features(later)))
     return {
         "came": [name for name in after if name not in before],
         "went": [name for name in before if name not in after],
+        "changed": _share_changed(earlier, later, source, n_jobs),
     }
+
+
+def _share_changed(
+    earlier: Model, later: Model, source: TrainingSource, n_jobs: int | None
+) -> float | None:
+    """None unless both models can label the rows. Of a corpus, just some are labelled."""
+    if isinstance(source, ClassCounts):
+        return None
+    rows = source.excerpt if isinstance(source, Corpus) else source
+    try:
+        before = _label_sets(earlier, rows, n_jobs)
+    except ValueError:  # The rows lack most of its features.
+        return None
+    after = _label_sets(later, rows, n_jobs)
+    return float(np.mean([a != b for a, b in zip(before, after, strict=True)]))
+
+
+def _label_sets(model: Model, rows: Dataset, n_jobs: int | None) -> list[set[str]]:
+    """Each row's labels, in a form that is the same for any model."""
+    sets = []
+    for _, block in model.blocks(_input_of(model, rows)):
+        for answer in model.decision.labels(model.predict(block, n_jobs)):
+            labels = answer if isinstance(answer, list) else [answer]
+            sets.append({key_of(label, model.vocabulary.ranks) for label in labels})
+    return sets
+
+
+def _input_of(model: Model, rows: Dataset) -> Any:
+    """The texts, or the counts of the model's features: by name, or else by position."""
+    texts = rows.texts
+    if texts and model.vocabulary.terms:
+        return texts
+    kept = model.columns.kept
+    lacks_names = model.vocabulary.keys is None or rows.vocabulary.keys is None
+    if lacks_names and kept is not None and rows.X.shape[1] == model.columns.width:
+        return take_columns(rows.X, kept)
+    return aligned(rows, model.vocabulary, lambda: model.evidence)
 
 
 def _settings_of(model: Model) -> dict[str, Any]:
@@ -88,15 +134,15 @@ def _settings_of(model: Model) -> dict[str, Any]:
 
 
 def _unfit_settings(
-    earlier: Model, settings: dict[str, Any], options: ModelOptions, y: Any
+    earlier: Model, settings: dict[str, Any], options: ModelOptions, source: TrainingSource
 ) -> set[str]:
     """The names of the earlier settings that do not suit the new model."""
     unfit = {"search", "delta", "start", "stable"}  # Staying close is a search of its own.
     if options.classifier not in (None, settings.get("classifier")):
         unfit |= _OF_THE_CLASSIFIER
     was_multilabel = isinstance(earlier.decision, MultiLabelDecision)
-    if has_several(y, options.label_separator) and not was_multilabel:
-        unfit |= _OF_THE_CLASSIFIER | {"ranks"}
+    if has_several_labels(source, options) and not was_multilabel:
+        unfit |= _OF_THE_CLASSIFIER | {"ranks", "max_ranks"}
         if isinstance(settings.get("class_weight"), Mapping):
             unfit.add("class_weight")
     # A criterion object holds the earlier rows.

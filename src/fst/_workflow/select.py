@@ -35,7 +35,8 @@ from fst._util.options import from_keywords, with_options
 from fst._util.sparse import take_columns
 from fst._util.types import Ints
 from fst._workflow.calibrate import multilabel_calibration
-from fst._workflow.prepare import as_for_training, texts_in
+from fst._workflow.prepare import as_for_training
+from fst._workflow.terms import texts_in
 from fstcore import linear
 
 if TYPE_CHECKING:

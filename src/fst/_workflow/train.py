@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from fst._data.counts import ClassCounts, require_something
+from fst._data.counts import require_something
 from fst._data.dataset import Dataset
+from fst._fitting.corpus import as_corpus
 from fst._models.model import InputColumns, Model
 from fst._search.options import given_for_search
-from fst._search.previous import Previous
 from fst._search.running import with_words_and_plateau
 from fst._search.search import Progress, allowed_size
 from fst._util.messages import Notify, option
@@ -17,25 +17,36 @@ from fst._util.types import Array
 from fst._workflow.calibrate import calibrate, uncalibrated
 from fst._workflow.choose import Chooser
 from fst._workflow.folds import best_size
-from fst._workflow.options import ModelOptions, given_for_model
-from fst._workflow.prepare import Prepared, prepare, texts_in
+from fst._workflow.options import ModelOptions, check_size, checked_model_options, given_for_model
+from fst._workflow.prepare import Prepared, prepare, with_ranks_limited
+from fst._workflow.retraining import changes, inherited
 from fst._workflow.stages import Stages
+from fst._workflow.terms import TrainingSource, texts_in
 
 
 def train_model(
-    source: Dataset | ClassCounts,
+    source: TrainingSource,
     k: Any,
     options: ModelOptions,
     *,
     validation: Any = None,
-    previous: Previous | None = None,
+    earlier: Model | None = None,
     progress: Progress | None = None,
     notify: Notify | None = None,
 ) -> Model:
-    """What `fst.train` does, once its arguments are checked. `k` is a size, "auto" or None."""
+    """What `fst.train` does. `k` is a size, "auto" or None. `earlier` is its `previous` model."""
+    previous = None
+    if earlier:
+        k, options, previous = inherited(earlier, k, options, source)
+    options = checked_model_options(options)
+    check_size(k, options)
+
     stages = Stages(_stage_names(k), notify)
     stages.begin("preparing the data")
     selects = k is not None
+    source = with_ranks_limited(source, options)
+    if isinstance(source, Dataset):
+        source = as_corpus(source, options.label_separator, options.n_jobs) or source
     prepared = prepare(source, options, selects=selects, previous=previous, validation=validation)
     require_something(prepared.data.counts)
     chooser = Chooser(prepared, k, stages=stages)
@@ -52,6 +63,8 @@ def train_model(
         model = replace(model, selection=selection)
     if model.vocabulary.size == model.columns.width:  # No column was dropped.
         model = replace(model, columns=InputColumns())
+    if earlier:
+        model = replace(model, changes=changes(earlier, model, source, options.n_jobs))
     return model
 
 
@@ -97,10 +110,8 @@ def best_model(
 
     model = chooser.fitter.fit(settings, k)
     assert model
-    if model.refined_weights:
-        model = replace(model, refined_weights=model.refined_weights.rounded())
     return replace(
-        model.calibrated(calibration, decision),
+        model.rounded().calibrated(calibration, decision),
         columns=_columns_of_source(model.columns, prepared),
         settings=_listed(settings, k),
         has_class_weights=settings.class_weight is not None,

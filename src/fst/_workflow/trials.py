@@ -77,8 +77,9 @@ class Trials:
         self.n_folds = len(self._held_out)
         self.n_held_out = sum(len(rows.codes) for rows in self._held_out)
         self.class_factors = np.append(fitter.class_factors, np.ones(len(self._unknown_labels)))
-        work = _STEPS_OF_A_CELL * len(prepared.data.counts.packed.tokens)
-        self.n_threads = thread_count(prepared.data.n_jobs, work)
+        data = prepared.data
+        work = math.inf if data.stored else _STEPS_OF_A_CELL * len(data.counts.packed.tokens)
+        self.n_threads = thread_count(data.n_jobs, work)
 
     def run(self, settings: ModelOptions, k: int | None, *, is_last: bool = False) -> Trial | None:
         """None if the time limit left some fold without a model."""
@@ -96,7 +97,7 @@ class Trials:
     def cross_validate(
         self, settings_by_size: dict[int | None, ModelOptions], *, is_last: bool = False
     ) -> dict[int | None, CrossValidation]:
-        """The folds are fitted side by side, unless a search needs every thread for itself.
+        """The folds are fitted side by side, unless a search or stored rows can use every thread.
 
         If this `is_last`, a fold's training data is let go as soon as it has its models.
         """
@@ -115,15 +116,16 @@ class Trials:
             fit,
             data.counts.classes,
             data.n_jobs,
-            side_by_side=self.n_threads if set(settings_by_size) == {None} else 1,
+            side_by_side=1 if data.stored or set(settings_by_size) != {None} else self.n_threads,
         )
         return {k: replace(one, unknown_labels=self._unknown_labels) for k, one in results.items()}
 
     def training_rows(self) -> list[Rows]:
         """What each fold has learned from."""
-        rows = self._prepared.data.rows
-        assert rows
-        return [rows.take(train) for train, _ in self._splits] or [rows]
+        data = self._prepared.data
+        assert data.rows
+        learned = [train for train, _ in self._splits] or [np.arange(len(data.rows.codes))]
+        return [held_out_rows(data, rows) for rows in learned]
 
     def forget(self) -> None:
         """Free the folds' memory."""

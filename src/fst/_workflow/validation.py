@@ -73,7 +73,8 @@ def as_validation(
         if n_copies:
             notes += (
                 f"Copies or near-copies of training rows may flatter the validation: "
-                f"{counted(n_copies, 'row')} of {len(weights):,}.",
+                f"{'at least ' if data.stored else ''}{counted(n_copies, 'row')} of "
+                f"{len(weights):,}.",
             )
     rows = rows.take(np.flatnonzero(weights))
     return Validation(rows, [] if data.multilabels else unknown, notes)

@@ -1,22 +1,18 @@
 """`fst count`."""
 
-from concurrent.futures import CancelledError
-from pathlib import Path
 from typing import Any
 
 import click
 
 import fst
+from fst._cli.cluster import connected
 from fst._cli.command import Command
 from fst._cli.flags import INPUT, Section, flag, refuse, threads_flag
 from fst._cli.messages import progress
 from fst._cli.output import Output, Result, as_summary, save, saved_to
 from fst._cli.reading import InputFlags, input_flags
-from fst._read.formats.folder import files_in
 from fst._results.overview import described, sizes
-from fst._util import require
-from fst._util.files import refuse_output
-from fst._util.messages import counted, note
+from fst._util.messages import counted
 
 target_flag = saved_to("COUNTS", "The file to save the counts in.")
 
@@ -59,7 +55,11 @@ def command(
     given: dict[str, Any] = inputs.given() | {"sample": sample}
     if scheduler is not None:
         refuse({"n_jobs": n_jobs}, "with --scheduler, where the workers set their own")
-        counts = _count_on_cluster(data, given, scheduler)
+        job = f"Counting {counted(len(data), 'file')}"
+        with progress("Counting"), connected(scheduler, data, job):
+            from fst import dask
+
+            counts = dask.count_files(data, **given)
     else:
         with progress("Counting") as update:
             counts = fst.count(
@@ -76,30 +76,3 @@ def save_and_describe(counts: "fst.ClassCounts", target: str, output: Output) ->
         contents += f", with a sample of {counted(counts.n_sampled, 'row')},"
         fields["n_sampled"] = counts.n_sampled
     output.write(Result([f"Saved counts of {contents} in {target}"], fields))
-
-
-def _count_on_cluster(
-    paths: tuple[str, ...], given: dict[str, Any], address: str
-) -> "fst.ClassCounts":
-    require("dask", "dask", "distributed")
-    from distributed import Client, KilledWorker
-
-    from fst import dask
-
-    for path in paths:  # The workers open these files, and do not know the output.
-        for file in files_in(Path(path)):
-            if file.is_file():
-                refuse_output(file)
-
-    try:
-        with progress("Counting"), Client(address) as client:
-            n_workers = len(client.nthreads())
-            if n_workers:
-                note(f"Counting {counted(len(paths), 'file')} on {counted(n_workers, 'worker')}.")
-            else:
-                note("The cluster has no workers yet; waiting for some.")
-            return dask.count_files(paths, **given)
-    except KilledWorker:
-        raise OSError("workers died again and again on one task; do they lack memory?") from None
-    except CancelledError:
-        raise OSError(f"the scheduler at {address} went away, or cancelled the work") from None

@@ -35,7 +35,7 @@ class FileFormat(NamedTuple):
     """A pattern for how the content begins, tried in the table's order if no suffix fits."""
 
 
-_LABEL_SYNTAX = frozenset({"label_separator", "ranks"})
+_LABEL_SYNTAX = frozenset({"label_separator", "ranks", "max_ranks"})
 _LABELLED = _LABEL_SYNTAX | {"label", "label_columns", "groups", "encoding"}
 _LABELS_FILE = _LABELLED | {"labels", "labels_encoding"}
 _NAMES_FILE = frozenset({"feature_names", "gene_names", "encoding", "feature_names_encoding"})

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from fst._read.source import Source, reporting_full_disk
+from fst._read.source import Source
 from fst._util import require, sparse
 from fst._util.checks import MAX_FEATURES, MAX_ROWS, as_rows, check_limit
+from fst._util.spool import TemporaryFolderError, blaming_temporary_folder, temporary_folder
 from fst._util.types import Array, Ints, Sparse
 
 CHUNK_ENTRIES = 2**19
@@ -33,8 +34,10 @@ def open_file(source: Source) -> Any:
 def reporting_damage(source: Source) -> Iterator[None]:
     """Turn the many ways in which reading an HDF5 file fails into errors that name the cause."""
     try:
-        with reporting_full_disk(source.name):
+        with blaming_temporary_folder():
             yield
+    except TemporaryFolderError:
+        raise
     except (OSError, LookupError, RuntimeError, TypeError, AttributeError, OverflowError) as error:
         cause = str(error).strip("'\"").partition("\n")[0]
         if re.search(r"unable to lock|already open", cause):
@@ -106,7 +109,7 @@ def csc_rows(group: Any, shape: tuple[int, int]) -> Iterator[Sparse]:
     n_rows, width = _checked_shape(shape)
     rows_per_block = max(1, n_rows * CHUNK_ENTRIES // (len(group["data"]) + n_rows + 1))
     row_bounds = np.append(np.arange(0, n_rows, rows_per_block), n_rows)
-    with TemporaryFile() as file:
+    with TemporaryFile(dir=temporary_folder()) as file:
         offsets_by_column_block = []
         first_column = 0
         for transposed in csr_rows(group, (width, n_rows)):
