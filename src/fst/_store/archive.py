@@ -1,4 +1,4 @@
-"""The container: an uncompressed ZIP of one JSON document and the arrays that it refers to."""
+"""The container: a ZIP of one JSON document and the arrays that it refers to."""
 
 import io
 import json
@@ -6,6 +6,7 @@ import os
 import struct
 import tokenize
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -14,6 +15,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from fst._migrations import document_content
+from fst._store.encoding import Encoded, decoded, encoded
 from fst._util.files import atomic_write
 from fst._util.types import Array
 
@@ -23,6 +25,12 @@ _SIGNATURE = b"PK\x03\x04"
 _NAME_AT = 30
 """The offset of the name of a ZIP's first member."""
 _HEAD = _NAME_AT + len(_DOCUMENT)
+_MOST_INFLATION = 50
+"""The members may hold so many times the bytes of the file, so that none can exhaust the memory."""
+_FEW_BYTES = 2**14
+_TRIED_BYTES = 2**16
+_MANY_BYTES = 2**20
+"""From here on, a member is deflated in the quickest way."""
 _DAMAGE = (
     ValueError,
     EOFError,
@@ -32,6 +40,7 @@ _DAMAGE = (
     struct.error,
     tokenize.TokenError,
     zipfile.BadZipFile,
+    zlib.error,
 )
 
 Content = dict[str, Any]
@@ -74,18 +83,36 @@ class Record:
         return strings
 
     def array(self, key: str, dtype: type | None = None, size: int | None = None) -> Array:
-        """A read-only array of numbers. It takes no more memory than it does of the file."""
-        data = _member(self._archive, self.record(key).get("array", str))
+        """An array of numbers, which the caller must not change."""
+        reference = self.record(key)
+        array = reference._member_array(key)
+        if reference.has("type"):
+            array = reference._decoded(key, array)
+        require(dtype is None or array.dtype == dtype, f"{key} has the wrong type")
+        require(size in (None, len(array)), f"{key} has the wrong size")
+        return array
+
+    def _member_array(self, key: str) -> Array:
+        data = _member(self._archive, self.get("array", str))
         stream = io.BytesIO(data)
         require(npy.read_magic(stream) == (1, 0), f"{key} is not an NPY 1.0 array")
         shape, _, found = npy.read_array_header_1_0(stream)
-        native = found.newbyteorder("=")
-        require(
-            found.kind in "biuf" and (dtype is None or native == dtype), f"{key} has the wrong type"
-        )
+        require(found.kind in "biuf", f"{key} has the wrong type")
         array = np.frombuffer(data, found, offset=stream.tell())
-        require(array.shape == shape and size in (None, len(array)), f"{key} has the wrong size")
-        return np.require(array, native, "A")
+        require(array.shape == shape, f"{key} has the wrong size")
+        return np.require(array, found.newbyteorder("="), "A")
+
+    def _decoded(self, key: str, codes: Array) -> Array:
+        name = self.get("type", str)
+        is_known = name in ("int32", "int64", "float64") and codes.dtype.kind == "u"
+        require(is_known, f"{key} has the wrong type")
+        levels = None
+        if self.has("levels"):
+            levels = self.record("levels")._member_array(key)
+            fits = levels.dtype == name and codes.max(initial=0) < len(levels)
+            require(fits, f"the levels of {key} do not fit it")
+        are_differences = bool(self.optional("differences", bool))
+        return decoded(Encoded(codes, are_differences, levels), np.dtype(name))
 
 
 def is_saved(path: str | os.PathLike[str]) -> bool:
@@ -109,20 +136,47 @@ def _may_begin(head: bytes) -> bool:
 
 def write(path: str | os.PathLike[str], kind: str, content: Content) -> None:
     """Write the file atomically. The same content always gives the same bytes."""
-    arrays: dict[str, Array] = {}
+    arrays: dict[str, bytes] = {}
 
-    def refer(array: Array) -> dict[str, str]:
+    def member(array: Array) -> Content:
+        stream = io.BytesIO()
+        little_endian = array.astype(array.dtype.newbyteorder("<"), copy=False)
+        npy.write_array(stream, little_endian, (1, 0), allow_pickle=False)
         name = f"{len(arrays)}.npy"
-        arrays[name] = array.astype(array.dtype.newbyteorder("<"), copy=False)
+        arrays[name] = stream.getvalue()
         return {"array": name}
 
+    def refer(array: Array) -> Content:
+        held = encoded(array)
+        if held is None:
+            return member(array)
+        reference = member(held.codes) | {"type": array.dtype.name}
+        if held.are_differences:
+            reference["differences"] = True
+        if held.levels is not None:
+            reference["levels"] = member(held.levels)
+        return reference
+
     document = {"format": "fst", "version": VERSION, "kind": kind, "content": content}
-    text = json.dumps(document, default=refer, allow_nan=False)
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(_entry(_DOCUMENT), text)
-        for name, array in arrays.items():
-            with archive.open(_entry(name), "w", force_zip64=array.nbytes > 2**30) as member:
-                npy.write_array(member, array, (1, 0), allow_pickle=False)
+    text = json.dumps(document, default=refer, allow_nan=False, separators=(",", ":"))
+    members = {_DOCUMENT: text.encode(), **arrays}
+    zipped = _zipped(members, may_deflate=True)
+    if sum(map(len, members.values())) > _MOST_INFLATION * len(zipped):
+        zipped = _zipped(members, may_deflate=False)
+    with atomic_write(path) as file:
+        file.write(zipped)
+
+
+def _zipped(members: dict[str, bytes], *, may_deflate: bool) -> memoryview:
+    """Only what shrinks by half is deflated, as the rest would be slow to load for little gain."""
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, data in members.items():
+            start = data[:_TRIED_BYTES]
+            shrinks = len(data) > _FEW_BYTES and 2 * len(zlib.compress(start, 1)) < len(start)
+            method = zipfile.ZIP_DEFLATED if may_deflate and shrinks else zipfile.ZIP_STORED
+            archive.writestr(_entry(name), data, method, 6 if len(data) < _MANY_BYTES else 1)
+    return stream.getbuffer()
 
 
 def _entry(name: str) -> zipfile.ZipInfo:
@@ -143,6 +197,11 @@ def reading(path: str | os.PathLike[str]) -> Iterator[tuple[str, Record]]:
         stream = file if file.seekable() else io.BytesIO(head + file.read())
         try:
             with zipfile.ZipFile(stream) as archive:
+                inflated = sum(entry.file_size for entry in archive.infolist())
+                size = stream.seek(0, os.SEEK_END)
+                require(
+                    inflated <= _MOST_INFLATION * size, "it is compressed more than fst ever does"
+                )
                 values = json.loads(_member(archive, _DOCUMENT))
                 document = Record(values if isinstance(values, dict) else {}, archive)
                 version = document.get("version", int)
@@ -165,7 +224,9 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
     """A member's bytes, which have passed their checksum."""
     require(name in archive.namelist(), f"{name} is missing")
     entry = archive.getinfo(name)
-    require(entry.compress_type == zipfile.ZIP_STORED, f"{name} is compressed")
+    is_known = entry.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+    require(is_known, f"{name} is compressed in a way that fst never writes")
     end = entry.header_offset + entry.compress_size
     require(entry.header_offset >= 0 and end <= archive.start_dir, f"{name} lies outside the file")
-    return archive.read(entry)
+    with archive.open(entry) as member:
+        return member.read(entry.file_size + 1)  # A plain read would inflate more than is stated.
