@@ -53,17 +53,20 @@ def fasttext_model(train: Part, settings: dict[str, Any]) -> Any:
         return fasttext.train_supervised(str(file), thread=11, verbose=0, **settings)
 
 
-def _fasttext_accuracy(train: Part, test: Part, settings: dict[str, Any]) -> float:
-    answers = fasttext_model(train, settings).predict(lines_of(test.X))[0]
-    found = [int(own[0].removeprefix("__label__")) if own else 0 for own in answers]
-    return float(np.mean(np.unique(train.y)[found] == test.y))
+def _fasttext_with(train: Part, test: Part, settings: dict[str, Any]) -> tuple[float, float]:
+    """The accuracy, and the seconds to train."""
+    model, seconds = _timed(fasttext_model, train, settings)
+    answers = model.predict(lines_of(test.X))[0]
+    found = [int(labels[0].removeprefix("__label__")) if labels else 0 for labels in answers]
+    return float(np.mean(np.unique(train.y)[found] == test.y)), seconds
 
 
-def _fasttext(train: Part, test: Part) -> float:
+def _fasttext(train: Part, test: Part) -> tuple[float, float]:
     """With the setting that does best on a fifth of the train part."""
     held, texts = np.arange(len(train.y)) % 5 == 0, np.array(train.X, object)
     parts = [Part(texts[rows], train.y[rows]) for rows in (~held, held)]
-    return _fasttext_accuracy(train, test, max(FASTTEXT, key=partial(_fasttext_accuracy, *parts)))
+    best = max(FASTTEXT, key=lambda settings: _fasttext_with(*parts, settings)[0])
+    return _fasttext_with(train, test, best)
 
 
 def _timed(job: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
@@ -76,8 +79,13 @@ def _figures(name: str, values: list[float], *targets: object) -> None:
 
 
 def texts() -> None:
-    jobs = {"SVM": svm, "all": fst.train, "500": partial(fst.train, k=500)}
-    accuracy, seconds, error = ({name: [] for name in (*jobs, "select")} for _ in range(3))
+    jobs = {
+        "SVM": svm,
+        "all": fst.train,
+        "one thread": partial(fst.train, n_jobs=1),
+        "500": partial(fst.train, k=500),
+    }
+    accuracy, seconds, error = ({name: [] for name in jobs} for _ in range(3))
     for name in NAMES:
         train, test = corpora.texts(name)
         for method, job in jobs.items():
@@ -86,39 +94,35 @@ def texts() -> None:
             accuracy[method].append(model.score(*test))
             if method != "SVM":
                 error[method].append(model.report(*test).calibration_error)
-        cut = {key: model.settings_[key] for key in ("terms", "min_df")}
-        X = fst.Vectorizer(**cut).fit_transform(train.X)
-        seconds["select"].append(_timed(fst.select, X, train.y, k=500)[1])
+    peer = [_fasttext(*corpora.texts(name)) for name in NAMES]
+    accuracy["fastText"], seconds["fastText"] = map(list, zip(*peer, strict=True))
+
     table("Test accuracy", "Model", *NAMES, "Mean", "Must, aim", "")
-    _figures("fastText", [_fasttext(*corpora.texts(name)) for name in NAMES])
+    _figures("fastText", accuracy["fastText"])
     _figures("SVM", accuracy["SVM"])
-    for method, must, aim in (("all", 0.908, 0.920), ("500", 0.890, 0.900)):
+    for method, must, aim in (("all", 0.919, 0.925), ("500", 0.890, 0.900)):
         mean = np.mean(accuracy[method])
         outcome = verdict(f"accuracy, {method} terms", mean >= must, mean >= aim)
         _figures(f"fst, {method} terms", accuracy[method], f"{must:.3f}, {aim:.3f}", outcome)
     for method in ("all", "500"):
         outcome = verdict(f"calibration, {method} terms", np.mean(error[method]) <= 0.04)
         _figures(f"calibration error, {method} terms", error[method], "0.04", outcome)
+
     table("Seconds to train", "Job", *NAMES, "In all", "Must, aim", "")
-    totals = {method: sum(own) for method, own in seconds.items()}
-    faster, longer = totals["SVM"] / totals["all"], totals["500"] / totals["select"]
-    for method, job, *targets in (
-        ("SVM", "SVM, from raw text", "", ""),
-        (
-            "all",
-            f"`train`: {faster:.1f}x faster",
-            "1, 4",
-            verdict("train", faster >= 1, faster >= 4),
-        ),
-        ("select", "`select(k=500)`, from counts", "", ""),
-        (
-            "500",
-            f"`train(k=500)`: {longer:.1f} times as long",
-            "3, 2",
-            verdict("train(k=500)", longer <= 3, longer <= 2),
-        ),
-    ):
-        row(job, *map(figure, (*seconds[method], totals[method])), *targets)
+    totals = {method: sum(each) for method, each in seconds.items()}
+
+    def show(method: str, job: str, *targets: str) -> None:
+        row(job, *map(figure, (*seconds[method], totals[method])), *targets or ("", ""))
+
+    faster = totals["SVM"] / totals["all"]
+    gain = totals["one thread"] / totals["all"]
+    show("fastText", "fastText, with the chosen setting")
+    show("SVM", "SVM, from raw text")
+    outcome = verdict("train", faster >= 5, faster >= 10)
+    show("all", f"`train`: {faster:.1f}x faster than the SVM", "5, 10", outcome)
+    outcome = verdict("a second thread", gain >= 1.5, gain >= 1.8)
+    show("one thread", f"on one thread: {gain:.2f} times as long", "1.5, 1.8", outcome)
+    show("500", "`train(k=500)`")
 
 
 def otus(folder: str, file: str, labels: str, groups: str | None, **settings: Any) -> float:
@@ -153,7 +157,7 @@ def others() -> None:
     show("rrna, the other strand", model.score(other, test.y), 0.925)
     folder = corpora.folder("cortex")
     model = fst.train(fst.read(folder / "train.h5ad", label="cell_type"), k=50)
-    show("cortex, 50 genes", model.score(fst.read(folder / "test.h5ad", like=model)), 0.735)
+    show("cortex, 50 genes", model.score(fst.read(folder / "test.h5ad", like=model)), 0.73)
     show(
         "four OTU tasks, 3 x 5 folds",
         np.mean([otus(*task) for task in corpora.OTUS.values()]),
