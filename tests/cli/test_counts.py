@@ -17,7 +17,6 @@ from cli_support import (
     ok,
     refusal,
     report,
-    strict_json,
     write_svmlight,
     write_texts,
 )
@@ -104,7 +103,7 @@ def test_what_counts_cannot_do_is_refused():
 @pytest.mark.skipif(os.name != "posix" or not shutil.which("bash"), reason="the scripts need bash")
 def test_the_slurm_scripts_of_the_manual(sample):
     page = (Path(__file__).parents[2] / "docs" / "clusters.md").read_text()
-    counting, selecting = re.findall(r"```sh\n(#!/bin/bash\n.*?)```", page, re.DOTALL)
+    counting, training = re.findall(r"```sh\n(#!/bin/bash\n.*?)```", page, re.DOTALL)
     first, last = map(int, re.search(r"#SBATCH --array=(\d+)-(\d+)", counting).groups())
     tasks = range(first, last + 1)
     rng = np.random.default_rng(0)
@@ -123,8 +122,7 @@ def test_the_slurm_scripts_of_the_manual(sample):
         own = rows[task - first :: len(tasks)]
         Path(f"data/part-{task}.csv").write_text("".join(["text,category\n", *own]))
     assert [job.wait() for job in [submit(counting, task) for task in tasks]] == [0] * len(tasks)
-    assert submit(selecting).wait() == 0
-    found = strict_json(Path("terms.json").read_text())
-    assert found["criterion"] == "likelihood"
-    ok("count all.csv --sample 20000 -o once.fst")
-    assert found == report("select once.fst -k 500 --min-df 2")
+    assert submit(training).wait() == 0
+    ok("count all.csv --terms chars+words:1-2 --sample 100000 -o once.fst")
+    ok("train once.fst --min-df 2 -o expected.fst")
+    assert Path("model.fst").read_bytes() == Path("expected.fst").read_bytes()

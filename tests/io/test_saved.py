@@ -22,8 +22,10 @@ import fst
 from fst import load, save
 from fst._data.terms import Terms
 from fst._data.vocabulary import Vocabulary
+from fst._store import archive
 from fst._store.archive import is_saved
 from fst._store.estimator import saved_form
+from made_up import sentences
 from support import TOLERANCE, corpus
 
 pytestmark = pytest.mark.kernel
@@ -232,17 +234,17 @@ def test_a_changed_byte_is_noticed_or_harmless(path):
 
 
 def members(name):
-    with zipfile.ZipFile(KEPT / f"{name}.v1.fst" if isinstance(name, str) else name) as archive:
-        arrays = {n: np.load(io.BytesIO(archive.read(n))) for n in archive.namelist()[1:]}
-        return json.loads(archive.read("fst.json")), arrays
+    with zipfile.ZipFile(KEPT / f"{name}.v1.fst" if isinstance(name, str) else name) as zipped:
+        arrays = {n: np.load(io.BytesIO(zipped.read(n))) for n in zipped.namelist()[1:]}
+        return json.loads(zipped.read("fst.json")), arrays
 
 
 def rewrite(path, document, arrays):
     """A file with sound checksums, whatever it holds."""
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("fst.json", json.dumps(document))
+    with zipfile.ZipFile(path, "w") as zipped:
+        zipped.writestr("fst.json", json.dumps(document))
         for name, array in arrays.items():
-            with archive.open(name, "w") as member:
+            with zipped.open(name, "w") as member:
                 np.save(member, array)
     return path
 
@@ -341,3 +343,51 @@ def test_any_wrong_value_in_a_file_of_today(path):
             except ValueError:
                 refused += 1
         assert refused > 100
+
+
+ARRAYS = {
+    "counts": np.arange(3000.0) % 300,
+    "large counts": np.arange(3000.0) * 2**31,
+    "few values": np.resize([0.0, -0.0, np.nan, np.inf, -1.5, 1e-300], 3000),
+    "signed zeros": np.resize([0.0, -0.0, 3.0], 3000),
+    "many values": np.random.default_rng(0).random(3000),
+    "ascending": np.arange(3000) * 70_000 + 5,
+    "ascending from below 0": np.arange(-5, 3000),
+    "with a leap": np.append(np.full(3000, -(2**63)), 2**63 - 1),
+    "indices": (np.arange(3000) % 77).astype(np.int32),
+    "hashes": np.arange(3000, dtype=np.uint64),
+    "zeros": np.zeros(10**6),
+}
+
+
+@pytest.mark.parametrize("name", ARRAYS)
+def test_a_long_array_comes_back_bit_for_bit(name, path):
+    archive.write(path, "any", {"values": ARRAYS[name]})
+    with archive.reading(path) as (_, record):
+        found = record.array("values", ARRAYS[name].dtype)
+    assert found.tobytes() == ARRAYS[name].tobytes()
+
+
+def test_a_model_takes_a_few_bytes_for_each_weight_and_answers_as_before(path):
+    texts, labels = sentences(900, n_classes=30)
+    model = fst.train(texts, labels)
+    save(model, path)
+    assert path.stat().st_size < 5 * len(model._model.weights.cells)
+    assert np.array_equal(load(path).predict_proba(texts), model.predict_proba(texts))
+
+    document, arrays = members(path)
+    cells = document["content"]["weights"]["cells"]
+    for name, change in (
+        (cells["array"], lambda codes: codes + 60_000),
+        (cells["array"], lambda codes: codes.astype(np.int16)),
+        (cells["levels"]["array"], lambda levels: levels.astype(np.float32)),
+    ):
+        with pytest.raises(ValueError, match="damaged"):
+            load(rewrite(path, document, arrays | {name: change(arrays[name])}))
+
+
+def test_a_file_that_would_inflate_out_of_all_proportion(path):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as bomb:
+        bomb.writestr("fst.json", " " * 10**7)
+    with pytest.raises(ValueError, match="compressed more than fst ever does"):
+        load(path)
