@@ -18,10 +18,10 @@ from typing import Any
 from fst import _defaults
 from fst._data.dataset import Dataset
 from fst._fitting.blocks import Block, Blocks, Other, Visiting, order_of_round
-from fst._fitting.corpus import Census, Corpus
+from fst._fitting.corpus import Corpus, census_of
 from fst._read.corpus import batches_of_files, corpus_of, part_of, read_corpus
 from fst._read.counting import first_choices
-from fst._read.feature_names import FeatureNamer
+from fst._read.feature_names import FeatureNamer, without_names
 from fst._read.job import Job
 from fst._read.options import ReadOptions
 from fst._read.source import NoRows, naming
@@ -172,12 +172,12 @@ def read_on_cluster(paths: Sequence[PathLike], job: Job, min_df: int = 1) -> Dat
     if parts:
         blocks: Blocks[Dataset] = DaskBlocks(parts, len(parts))
         with noting(), naming(paths[0]):
-            census = blocks.then(Census.of).summed(Census.total)
+            census = census_of(blocks)
             size, n_rows = census.size, census.n_rows
             if _defaults.is_large(size=size, n_rows=n_rows, are_texts=census.are_texts):
                 for sentence in census.notes:
                     note(sentence)
-                return corpus_of(blocks, census, job)
+                return corpus_of(blocks, census, paths[0], job)
     data = _task(read_corpus, files, job, min_df).compute()
     for sentence in data.notes:
         note(sentence)
@@ -212,6 +212,5 @@ def _read_shard(path: str, job: Job) -> Dataset | None:
             batches = list(batches_of_files([path], job))
         except NoRows:
             return None
-        namer = FeatureNamer(path, job)
-        namer.settle_first_id_by(batches)
+        namer = FeatureNamer(path, without_names(job))
         return replace(part_of(batches, namer), notes=notes.take())

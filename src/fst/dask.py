@@ -21,6 +21,7 @@ from fst._data.counts import ClassCounts, add
 from fst._data.dataset import Dataset
 from fst._data.vocabulary import Vocabulary
 from fst._read.counting import count_for, counting_job, first_choices
+from fst._read.feature_names import without_names
 from fst._read.job import Job
 from fst._read.look_alikes import note_look_alikes
 from fst._read.merge import with_feature_names
@@ -177,11 +178,8 @@ def count_files(
     <ClassCounts of 2 rows: 2 classes x 3 features>
     """
     paths, job = counting_job(sources, sample, options, n_jobs)
-    # Which id has the first name shows only in all the files together.
     names_afterwards = job.options.feature_names is not None and job.is_shard
-    reading = job.options
-    if names_afterwards:
-        reading = replace(reading, feature_names=None, first_id=None, feature_names_encoding=None)
+    reading = (without_names(job) if names_afterwards else job).options
     worker_job = replace(job, options=worker_options(reading), n_jobs=job.n_jobs or 1)
     files = [worker_path(path) for path in paths]
     if job.is_shard:

@@ -491,7 +491,7 @@ cdef inline void step(
     cdef float ridge = <float>(0.5 / (state.cost * max(block.weights[i], state.least_weight)))
     cdef float sign, gradient, x, steepest = 0
     cdef int c, true_lane
-    cdef int64_t j, f
+    cdef int64_t j, f, ahead = lookahead(block, i)
     for c in range(lanes):
         signs[c] = -1
     for j in range(block.code_indptr[i], block.code_indptr[i + 1]):
@@ -522,6 +522,8 @@ cdef inline void step(
         state.moved[c] += moves[c]
         state.at_mean[c] += moves[c] * (to_mean[c] - state.centre[c])
     for j in range(block.indptr[i], block.indptr[i + 1]):
+        if line_t is not OneLane:
+            prefetch(spreads + block.indices[j + ahead])
         f, x = block.indices[j], block.values[j]
         for c in range(lanes):
             change[c] = weights[f].lanes[c] + x * moves[c] * spreads[f].lanes[c]

@@ -63,6 +63,8 @@ def assert_same_model(ours, theirs, rows=NEW):
     assert_array_equal(ours.feature_names_in_, theirs.feature_names_in_)
     assert_array_equal(ours.predict_proba(rows), theirs.predict_proba(rows))
     assert ours.validation_.accuracy == theirs.validation_.accuracy
+    assert ours.settings_ == theirs.settings_
+    assert ours.get_params() | {"n_jobs": 1} == theirs.get_params() | {"n_jobs": 1}
 
 
 @pytest.mark.parametrize("is_large", [False, True])
@@ -281,10 +283,63 @@ def test_slips_with_files():
         fst.train("shards", LABELS)
     with pytest.raises(TypeError, match="did you mean 'penalty'"):
         fst.train("shards", penaltu=1)
-    with pytest.raises(FileNotFoundError):
-        fst.train("missing.csv")
+    for missing in "missing", "no such.csv", ["missing.csv", "other.csv"]:
+        with pytest.raises(FileNotFoundError):
+            fst.train(missing)
     with pytest.raises(ValueError, match="given twice"):
         fst.train(["shards/part-0.jsonl.gz"] * 2)
+
+
+def test_terms_that_are_given_with_files_hold_against_a_previous_model():
+    previous = fst.train(shards_of(TEXTS[:90], LABELS[:90]), terms="words")
+    assert fst.train("shards", terms="chars:3", previous=previous).settings_["terms"] == "chars:3"
+    fst.save(previous, "old.fst")
+    fields = report("train shards --terms chars:3 --previous old.fst -o new.fst")
+    assert fields["settings"]["terms"] == "chars:3"
+
+
+@pytest.mark.usefixtures("all_is_large")
+def test_copies_in_a_tiny_class_stay_together_though_they_are_all_its_sample():
+    rng = np.random.default_rng(0)
+    pairs = [[" ".join(rng.choice(WORDS, 12)) for _ in range(2)] for _ in range(400)]
+    rows = [text for copied, other in pairs for text in (copied, copied, copied, other)]
+    model = fst.train(rows, np.arange(1600) // 4, terms="words")
+    assert model.validation_.accuracy < 0.05
+
+
+@pytest.mark.usefixtures("all_is_large")
+@pytest.mark.parametrize("first", [0, 1])
+def test_the_first_name_s_id_is_settled_by_the_whole_file(first):
+    X, y = corpus(rows=30_000, features=30, length=8)
+    X[:-3, [0, -1]] = 0
+    X[-3:, [0, -1]] = 1
+    write_svmlight("late.svm", X, y, first)
+    names = [f"term{i}" for i in range(30)]
+    Path("names.txt").write_text("\n".join(names))
+    model = fst.train("late.svm", feature_names="names.txt", classifier="multinomial", alpha=1)
+    assert model.feature_names_in_.tolist() == names
+    assert_array_equal(model.feature_count_.sum(axis=0), X.sum(axis=0))
+
+
+@pytest.mark.usefixtures("all_is_large")
+def test_a_table_of_mostly_empty_columns_costs_nothing_for_them():
+    X, y = corpus(rows=1500)
+    X = sparse.csr_array(X)
+    wide = sparse.csr_array((X.data, X.indices * 900_000, X.indptr), (1500, 2**26))
+    tracemalloc.start()
+    model = fst.train(wide, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2**26
+    assert_allclose(model.predict_proba(wide), fst.train(X, y).predict_proba(X), atol=0.02)
+
+
+@pytest.mark.usefixtures("all_is_large")
+def test_the_form_of_lists_of_labels_is_that_of_all_the_parts():
+    lists = [[0, 1] if i < 500 else [i % 5] for i in range(1500)]
+    assert fst.train(shards_of(TEXTS, lists), terms="words").classes_.tolist() == list("01234")
+    with pytest.raises(ValueError, match="no row has a label"):
+        fst.train(TEXTS, [[]] * 1500)
 
 
 # The vocabulary
@@ -301,6 +356,10 @@ def test_the_vocabulary_is_bounded_and_says_so(is_large, request, monkeypatch):
     assert kept == sorted(frequencies.values())[-400:]
     assert any("Only the 400 terms" in note for note in model.validation_.notes)
     assert fst.train(TEXTS, LABELS, terms="words", max_features=600).n_features_in_ == 600
+    rarest = min(frequencies, key=frequencies.get)
+    assert rarest in fst.train(TEXTS, LABELS, 4, keep=[rarest]).feature_names_in_
+    with pytest.raises(ValueError, match="no feature named 'absent'"):
+        fst.train(TEXTS, LABELS, 4, keep=["absent"])
 
 
 def test_a_survey_forgets_only_rare_terms_and_stays_small():
@@ -310,7 +369,7 @@ def test_a_survey_forgets_only_rare_terms_and_stays_small():
     assert len(pickle.dumps(survey)) < 30 * 600
     halves = [Survey.of(terms, 200, half) for half in (parts[:20], parts[20:])]
     for found in survey, Survey.merged(pickle.loads(pickle.dumps(halves))):
-        assert {"common", "*co", "*x1"} <= set(found.names(2)[0])
+        assert {"common", "*co", "*x1"} <= set(found.names(2, [])[0])
 
 
 @pytest.mark.usefixtures("all_is_large")

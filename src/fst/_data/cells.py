@@ -1,7 +1,7 @@
 """The non-zero cells of a classes x features table, and the pass that counts them."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from fst._util.sparse import WIDE, in_use, without_empty_columns
 from fst._util.threads import ranges, run, shared_pool, thread_count
 from fst._util.types import Array, Codes, Floats, Ints, Matrix
 from fstcore import cells, counting
+
+Table = TypeVar("Table")
 
 DUST = 1e-10
 """What subtracting a fractional sum may leave in place of 0, relative to the sum."""
@@ -115,23 +117,25 @@ def gather_cells(
     return held, _summed(features, classes, tokens, presence, (shape[0], len(held)))
 
 
-def summed_cells(parts: Iterable[Cells]) -> Cells:
-    """The sum of tables with the same features, of which there is at least one.
-
-    Parts are first added to each other, so that a large sum is seldom copied.
-    """
+def summed_in_steps(
+    parts: Iterable[Table], add: Callable[[Table, Table], Table], size: Callable[[Table], int]
+) -> Table:
+    """The sum of at least one table. Parts are first added up, so a large sum is seldom copied."""
     parts = iter(parts)
     total = next(parts)
     waiting = None
     for part in parts:
-        waiting = part if waiting is None else _added(waiting, part)
-        if 4 * len(waiting.classes) >= len(total.classes):
-            total, waiting = _added(total, waiting), None
-    return total if waiting is None else _added(total, waiting)
+        waiting = part if waiting is None else add(waiting, part)
+        if 4 * size(waiting) >= size(total):
+            total, waiting = add(total, waiting), None
+    return total if waiting is None else add(total, waiting)
 
 
-def _added(a: Cells, b: Cells) -> Cells:
-    return Cells(*cells.added(tuple(a), tuple(b)))
+def summed_cells(parts: Iterable[Cells]) -> Cells:
+    """The sum of tables with the same features."""
+    return summed_in_steps(
+        parts, lambda a, b: Cells(*cells.added(tuple(a), tuple(b))), lambda part: len(part.classes)
+    )
 
 
 def _summed(

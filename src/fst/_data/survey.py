@@ -44,8 +44,11 @@ class Survey:
         assert whole
         return whole
 
-    def names(self, min_df: int) -> tuple[Array, bool]:
-        """The wanted terms of at least `min_df` texts, sorted, and whether there were more."""
+    def names(self, min_df: int, listed: list[str]) -> tuple[Array, bool]:
+        """The wanted terms of at least `min_df` texts, sorted, and whether there were more.
+
+        The `listed` terms stay too, if any text has them. Nothing can be added afterwards.
+        """
         frequencies = np.concatenate(self._frequencies)
         n_frequent = int(np.count_nonzero(frequencies >= min_df))
         n_kept = min(n_frequent, self._most or n_frequent)
@@ -53,6 +56,10 @@ class Survey:
         kinds = zip(self._terms.kinds, self._lexicons, self._most_frequent(n_kept), strict=True)
         for kind, lexicon, kept in kinds:
             prefix = self._terms.prefix(kind)
+            of_kind = [listed[i].removeprefix(prefix) for i in self._terms.columns(kind, listed)]
+            n_met = lexicon.size
+            numbers = lexicon.extend(of_kind, kind.is_dna)
+            kept = np.append(kept, np.setdiff1d(numbers[numbers < n_met], kept))
             kind_names = lexicon.names(lexicon.sorted(kept))
             names.append(prefix + kind_names if prefix else kind_names)
         every = names[0] if len(names) == 1 else np.sort(np.concatenate(names), kind="stable")

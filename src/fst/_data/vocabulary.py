@@ -180,6 +180,8 @@ class Vocabulary:
         """The columns that some of these features have in a merged vocabulary, or -1."""
         if lists.are_same(self.keys, whole.keys):
             return features
+        if self.is_numbered and self.ids is None and whole.ids is not None:
+            return lists.positions(self.numbers(features), whole.ids)
         return whole.find(self._picked(features))
 
     def state(self) -> dict[str, Any]:

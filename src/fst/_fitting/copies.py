@@ -19,6 +19,8 @@ from fstcore import hashing, minhash
 
 _SLIGHT = 1e-3
 """The weight of what a model cannot learn from: a feature of one row, or of all."""
+_FEWEST_TO_SHOW = 10
+"""Fewer copies in a sample may seem to be most of their class just by chance."""
 
 
 class Resemblance(NamedTuple):
@@ -72,8 +74,8 @@ def marked(rows: Rows, resemblance: Resemblance) -> tuple[Rows, int]:
     """
     exact, near = resemblance
     apart = np.arange(len(rows.codes), dtype=np.int32)
-    exact = np.where(_share_of_class(exact, rows.codes) < 1, exact, apart)
-    copies = np.where(_share_of_class(near, rows.codes) <= 0.5, near, exact)
+    exact = np.where(_share_of_class(exact, rows) < 1, exact, apart)
+    copies = np.where(_share_of_class(near, rows) <= 0.5, near, exact)
     if np.array_equal(copies, apart):
         return rows, 0
     return replace(rows, copies=copies), int(np.count_nonzero(copies != exact))
@@ -186,8 +188,12 @@ def _leaders(X: Sparse) -> Codes:
     )
 
 
-def _share_of_class(groups: Codes, codes: Codes) -> Array:
-    """For each row, the share of its class's rows that are in its group."""
+def _share_of_class(groups: Codes, rows: Rows) -> Array:
+    """For each row, the share of its class's rows that are known to be in its group."""
+    codes = rows.codes
     pairs = codes.astype(np.int64) * len(codes) + groups
     _, places, sizes = np.unique(pairs, return_inverse=True, return_counts=True)
-    return sizes[places] / np.bincount(codes)[codes]
+    shares = sizes[places] / np.bincount(codes)[codes]
+    if rows.stands_for is None:
+        return shares
+    return np.where((sizes[places] >= _FEWEST_TO_SHOW) | (rows.stands_for <= 1), shares, 0)

@@ -12,6 +12,7 @@ import numpy as np
 from fst import _defaults
 from fst._data.dataset import Dataset, of_texts, with_texts
 from fst._data.labels import MultiLabels, as_multilabels, is_multilabel, separated
+from fst._data.names import are_same
 from fst._data.vocabulary import Vocabulary, merged
 from fst._fitting.blocks import Blocks, LocalBlocks
 from fst._fitting.training_data import Rows, group_codes
@@ -23,6 +24,7 @@ from fst._util.types import Array, Floats, Ints, Matrix
 
 _RUNS_OF_A_BLOCK = 128
 """A block is made of at least so many runs of consecutive rows, from all over the corpus."""
+_ONE_LABEL = "one"
 _EXCERPT_ROWS = 2000
 _LEAST_EXCERPT_ROWS = 100
 _EXCERPT_SIZE = 2**20
@@ -64,10 +66,12 @@ class Census(NamedTuple):
     total_weight: float
     largest_weight: float
     notes: tuple[str, ...]
+    has_0_and_1: bool
+    """That of `as_multilabels`."""
 
     @classmethod
-    def of(cls, part: Dataset) -> Self:
-        labels = _labels_of(part)
+    def of(cls, part: Dataset, *, has_0_and_1: bool) -> Self:
+        labels = _labels_of(part, has_0_and_1)
         n_rows = part.X.shape[0]
         weights = as_weights(part.sample_weight, n_rows)
         texts = part.texts
@@ -79,10 +83,11 @@ class Census(NamedTuple):
             classes=labels.classes,
             class_sizes=labels.marks.sum(axis=0),
             n_without_label=int(np.count_nonzero(np.diff(labels.marks.indptr) == 0)),
-            form=labels.form or None,
+            form=None if labels.form == _ONE_LABEL else labels.form,
             total_weight=float(weights.sum()),
             largest_weight=float(weights.max()),
             notes=part.notes,
+            has_0_and_1=has_0_and_1,
         )
 
     @classmethod
@@ -93,7 +98,7 @@ class Census(NamedTuple):
         if self.are_texts != other.are_texts:
             raise ValueError("some parts hold texts, and others counts")
         if len({self.form, other.form} - {None}) > 1:
-            raise ValueError("some parts have lists of labels, and others lists of 0 and 1")
+            raise _MixedForms("some rows have lists of labels, and others lists of 0 and 1")
         classes = _all_classes(self.classes, other.classes)
         class_sizes = np.zeros(len(classes))
         for part in self, other:
@@ -139,7 +144,7 @@ class Census(NamedTuple):
     def rows_of(self, part: Dataset, first_row: int) -> Rows:
         """A part with the classes and the features of the whole. Texts are yet to be tokenised."""
         n_rows = part.X.shape[0]
-        labels = _labels_of(part)
+        labels = _labels_of(part, self.has_0_and_1)
         marks = labels.marks
         codes = _places(labels.classes, self.classes).astype(np.int32)[marks.indices]
         multilabels = None
@@ -152,9 +157,10 @@ class Census(NamedTuple):
         texts = part.texts
         if texts is None:
             X = tidy(X)
-            used, places = in_use(X.indices, X.shape[1])
-            columns = part.vocabulary.places_in(self.vocabulary, used).astype(np.int32)
-            X = renumbered(X, columns[places], self.vocabulary.size)
+            if not are_same(part.vocabulary.keys, self.vocabulary.keys):
+                used, places = in_use(X.indices, X.shape[1])
+                columns = part.vocabulary.places_in(self.vocabulary, used).astype(np.int32)
+                X = renumbered(X, columns[places], self.vocabulary.size)
         return Rows(
             X,
             codes,
@@ -164,6 +170,20 @@ class Census(NamedTuple):
             texts=None if texts is None else np.array(texts, object),
             numbers=np.arange(first_row, first_row + n_rows),
         )
+
+
+class _MixedForms(ValueError):
+    """Some parts' lists of labels seem to be the rows of a matrix, and others do not."""
+
+
+def census_of(parts: Blocks[Dataset]) -> Census:
+    try:
+        census = parts.then(partial(Census.of, has_0_and_1=False)).summed(Census.total)
+    except _MixedForms:  # A part may have just the labels 0 and 1, and as many in each row.
+        census = parts.then(partial(Census.of, has_0_and_1=True)).summed(Census.total)
+    if not census.class_sizes.any():
+        raise ValueError("no row has a label")
+    return census
 
 
 @dataclass(frozen=True, eq=False)
@@ -239,7 +259,7 @@ def as_corpus(data: Dataset, separator: str | None, n_jobs: int | None) -> Corpu
         return some if texts is None else with_texts(some, texts[at])
 
     parts = LocalBlocks(part, len(spans), n_jobs)
-    census = parts.then(Census.of).summed(Census.total)
+    census = census_of(parts)
     corpus = Corpus.of_parts(parts, census, has_usual_terms=data.has_usual_terms)
     return replace(corpus, min_df=data.min_df)
 
@@ -279,16 +299,16 @@ def _every_nth(
     return [rows.take(np.arange(-first % step, len(rows.codes), step)).with_short_texts()]
 
 
-def _labels_of(part: Dataset) -> MultiLabels:
-    """A part's labels. If it has one a row, their form is empty."""
+def _labels_of(part: Dataset, has_0_and_1: bool) -> MultiLabels:
+    """A part's labels as a table of marks, even if it has only one a row."""
     n_rows = part.X.shape[0]
     if isinstance(part.y, MultiLabels):
         return part.y
     if is_multilabel(part.y):
-        return as_multilabels(part.y, n_rows)
+        return as_multilabels(part.y, n_rows, has_0_and_1=has_0_and_1)
     classes, codes = as_labels(part.y, n_rows)
     marks = csr(np.ones(n_rows), codes, np.arange(n_rows + 1), len(classes))
-    return MultiLabels(classes, marks, "")
+    return MultiLabels(classes, marks, _ONE_LABEL)
 
 
 def _all_classes(some: Array, others: Array) -> Array:

@@ -1,5 +1,6 @@
 """`TrainingData`: what a search or a classifier learns from, whichever way the caller gave it."""
 
+import operator
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial, reduce
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fst._data.cells import Cells, gather_cells, summed_cells
+from fst._data.cells import Cells, gather_cells, summed_cells, summed_in_steps
 from fst._data.counts import ClassCounts, subtract
 from fst._data.dataset import Dataset
 from fst._data.inputs import as_dataset
@@ -381,14 +382,21 @@ def stored_counts(
     stored: Blocks[Rows], classes: Array, vocabulary: Vocabulary, sizes: Floats
 ) -> ClassCounts:
     """The counts of texts are deferred, as training often needs only those of the damped rows."""
-    cells = stored.then(partial(_cells, classes, vocabulary.size))
+    counts = stored.then(partial(_plain_counts, len(classes), vocabulary.size))
     if vocabulary.terms:
+        cells = counts.then(lambda block: block.cells)
         return ClassCounts.deferred(classes, sizes, vocabulary, partial(cells.summed, summed_cells))
-    return ClassCounts(classes, sizes, cells.summed(summed_cells), vocabulary)
+    total = counts.summed(_summed_counts)  # This skips a table's empty columns, which may be most.
+    return ClassCounts(classes, sizes, total.packed, vocabulary, total.held)
 
 
-def _cells(classes: Array, n_features: int, block: Rows) -> Cells:
-    return _counted(block, classes, Vocabulary(n_features), 1).cells
+def _plain_counts(n_classes: int, n_features: int, block: Rows) -> ClassCounts:
+    """Those whose classes and features have only numbers."""
+    return _counted(block, np.arange(n_classes), Vocabulary(n_features), 1)
+
+
+def _summed_counts(parts: Iterable[ClassCounts]) -> ClassCounts:
+    return summed_in_steps(parts, operator.add, lambda part: len(part.packed.classes))
 
 
 def _counted(rows: Rows, classes: Array, vocabulary: Vocabulary, n_jobs: int | None) -> ClassCounts:

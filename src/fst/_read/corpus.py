@@ -8,9 +8,9 @@ from typing import Any
 from fst import _defaults
 from fst._data.dataset import Dataset
 from fst._fitting.blocks import Blocks, LocalBlocks
-from fst._fitting.corpus import Census, Corpus, row_sizes
+from fst._fitting.corpus import Census, Corpus, census_of, row_sizes
 from fst._read.batch import Batch, stack
-from fst._read.feature_names import FeatureNamer
+from fst._read.feature_names import FeatureNamer, named_by_file, without_names
 from fst._read.job import Job
 from fst._read.reading import checked_vocabulary, dataset_of, finished
 from fst._read.sheet import in_groups
@@ -35,12 +35,18 @@ def _spooled(reader: "PartReader", job: Job) -> Corpus:
         spool.append(part)
     parts = LocalBlocks(spool.read, len(spool), job.n_jobs)
     with naming(reader.name):
-        return corpus_of(parts, parts.then(Census.of).summed(Census.total), job)
+        return corpus_of(parts, census_of(parts), reader.name, job)
 
 
-def corpus_of(parts: Blocks[Dataset], census: Census, job: Job) -> Corpus:
+def corpus_of(parts: Blocks[Dataset], census: Census, name: object, job: Job) -> Corpus:
     """The corpus of a file's parts, after any notes on its classes."""
-    vocabulary = checked_vocabulary(census.vocabulary, census.classes, bool(census.form), job)
+    vocabulary = census.vocabulary
+    if job.options.feature_names is not None and vocabulary.is_numbered:
+        named = named_by_file(vocabulary, name, job.options, assume_first_id=True)
+        vocabulary = replace(
+            vocabulary, size=named.size, keys=named.keys, ids=named.ids, width=named.width
+        )
+    vocabulary = checked_vocabulary(vocabulary, census.classes, bool(census.form), job)
     if not (census.are_texts or vocabulary.size):
         raise ValueError("there are no features")
     census = census._replace(vocabulary=vocabulary)
@@ -72,11 +78,14 @@ class PartReader:
             return finished(stack(self._batches()), self._namer, self._job, min_df)
 
     def parts(self) -> Iterator[Dataset]:
-        """Their texts are yet to be tokenised."""
-        self._namer.settle_first_id_by(self._start)
+        """Their texts are yet to be tokenised, and numbered training features to be named."""
+        namer = self._namer
+        if self._job.learns:
+            namer = FeatureNamer(self.name, without_names(self._job))
+        namer.settle_first_id_by(self._start)
         for group in in_groups(self._batches(), _size, _defaults.PART_SIZE):
             with naming(self.name):
-                yield part_of(group, self._namer)
+                yield part_of(group, namer)
 
     def _batches(self) -> Iterator[Batch]:
         start = self._start[::-1]

@@ -12,6 +12,7 @@ from fst._read.batch import Batch
 from fst._read.formats.name_files import read_feature_names
 from fst._read.job import Choices, Job
 from fst._read.labels import dataset_labels
+from fst._read.options import ReadOptions
 from fst._read.sheet import FeatureIds
 from fst._read.source import FileError, opened
 from fst._util import cached_property
@@ -99,14 +100,14 @@ class FeatureNamer:
         )
 
     def settle_first_id_by(self, batches: list[Batch]) -> None:
-        """As `settle_first_id`, where that is needed. Only a shard of many assumes nothing."""
+        """As `settle_first_id`, where that is needed. Only training data assumes an id."""
         ids = None
         for batch in batches:
             if isinstance(batch.feature_names, FeatureIds):
                 ids = batch.feature_names.joined(ids)
         if ids is not None and self.needs_first_id:
             width = max(batch.X.shape[1] for batch in batches)
-            self.settle_first_id(ids, width, assume=self._job.learns and not self._job.is_shard)
+            self.settle_first_id(ids, width, assume=self._job.learns)
 
     def numbered_vocabulary(self, ids: FeatureIds, width: int) -> Vocabulary:
         """The features of numbered data of this width. Their ids are consecutive."""
@@ -202,6 +203,28 @@ class FeatureNamer:
             return False
         first_ids = [0, 1] if self._first_id is None else [self._first_id]
         return any(np.array_equal(lines + first_id, trained.ids) for first_id in first_ids)
+
+
+def named_by_file(
+    numbered: Vocabulary, source_name: object, options: ReadOptions, *, assume_first_id: bool
+) -> Vocabulary:
+    """Numbered features with the names in the option `feature_names`, once all ids are known."""
+    end_features = [0, numbered.size - 1] if numbered.size else []
+    end_ids = numbered.numbers(np.array(end_features, np.int64))
+    is_matrix = numbered.keys is None or numbered.width is not None
+    ids = FeatureIds(first=int(end_ids.min(initial=1)), is_complete=is_matrix)
+    width = int(end_ids.max(initial=0)) + 1
+
+    namer = FeatureNamer(source_name, Job(options))
+    if namer.needs_first_id:
+        namer.settle_first_id(ids, width, assume=assume_first_id)
+    return namer.numbered_vocabulary(ids, width)
+
+
+def without_names(job: Job) -> Job:
+    """For parts of a whole. Which id has the first name shows only in all of them together."""
+    options = replace(job.options, feature_names=None, first_id=None, feature_names_encoding=None)
+    return replace(job, options=options)
 
 
 def first_id_of(vocabulary: Vocabulary) -> int:

@@ -8,12 +8,10 @@ import numpy as np
 
 from fst._data.counts import ClassCounts
 from fst._data.vocabulary import Vocabulary
-from fst._read.feature_names import FeatureNamer, first_id_of
-from fst._read.job import Job
+from fst._read.feature_names import first_id_of, named_by_file
 from fst._read.look_alikes import note_look_alikes
 from fst._read.options import ReadOptions
 from fst._read.running_sum import RunningSum
-from fst._read.sheet import FeatureIds
 from fst._store import load
 from fst._util import public
 from fst._util.checks import whole_number
@@ -103,16 +101,8 @@ def with_feature_names(
     numbered = counts.vocabulary
     if not numbered.is_numbered:
         raise ValueError(f"{option('feature_names')} has no use: the features have names already")
-    end_features = [0, numbered.size - 1] if numbered.size else []
-    end_ids = numbered.numbers(np.array(end_features, np.int64))
-    is_matrix = numbered.keys is None or numbered.width is not None
-    ids = FeatureIds(first=int(end_ids.min(initial=1)), is_complete=is_matrix)
-    width = int(end_ids.max(initial=0)) + 1
-
-    namer = FeatureNamer(source_name, Job(options))
-    if namer.needs_first_id:
-        namer.settle_first_id(ids, width, assume=assume_first_id)
-    named = namer.numbered_vocabulary(ids, width)
+    named = named_by_file(numbered, source_name, options, assume_first_id=assume_first_id)
+    width = int(numbered.numbers(np.array([numbered.size - 1]))[0]) + 1 if numbered.size else 1
     n_spare = first_id_of(named) + named.size - width
     if n_spare:
         note(f"The counts have no feature for the last {n_spare:,} of the names; check the file.")

@@ -130,7 +130,7 @@ class ReadOptions:
     max_ranks: int | None = declare(
         "Keep only the first ranks of each lineage, so many of them.",
         details="For SILVA, whose lineages end with an organism's name, 6 keeps the genus.",
-        check=partial(whole_number, least=1),
+        check=partial(whole_number, least=2),
         metavar="N",
         parse=int,
     )

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from numpy.typing import ArrayLike
@@ -21,7 +21,7 @@ from fst._store.estimator import SavedEstimator
 from fst._store.stand_in import estimator_of
 from fst._util import public
 from fst._util.checks import refuse_measurements
-from fst._util.files import PathLike, refuse_repeats
+from fst._util.files import OF_DATA, PathLike, refuse_repeats
 from fst._util.messages import option
 from fst._util.options import from_keywords, with_options
 from fst._workflow.options import ModelOptions, checked_model_options
@@ -153,13 +153,14 @@ def train_on_files(
     data = read(paths, training_job(reading, n_jobs, previous, is_shard=len(paths) > 1))
     if is_path(validation):
         validation = read_test(validation, data, reading, n_jobs, "validation")
-    return train_on_read(data, k, model_options, validation, previous, **arguments)
+    return train_on_read(data, k, model_options, reading, validation, previous, **arguments)
 
 
 def train_on_read(
     data: TrainingSource,
     k: Any,
     options: ModelOptions,
+    reading: ReadOptions,
     validation: Any,
     previous: "BaseClassifier | None",
     **arguments: Any,
@@ -167,6 +168,10 @@ def train_on_read(
     """`train` for what has been read from files. As in `fst.load`, scikit-learn can wait."""
     refuse_measurements(labels_in(data)[0])
     earlier = None if previous is None else earlier_model(previous)
+    shared = {name: value for name, value in reading.given().items() if name in _OF_THE_MODEL}
+    if not data.vocabulary.terms:
+        shared.pop("terms", None)  # They were for a table's columns of text, or for the test data.
+    options = replace(options, **shared)
     if not lists_features(options):  # Those may be columns of the data as it is.
         data = untokenised(data)
     model = train_model(data, k, options, validation=validation, earlier=earlier, **arguments)
@@ -179,8 +184,12 @@ def _paths_in(X: Any, y: Any) -> list[PathLike] | None:
     if isinstance(X, os.PathLike):
         return [X]
     if isinstance(X, str):
-        return [X] if os.path.exists(X) or (y is None and " " not in X) else None
+        return [X] if _seems_a_path(X) or (y is None and " " not in X) else None
     if not (isinstance(X, list | tuple) and X and all(map(is_path, X))):
         return None
-    are_paths = isinstance(X[0], os.PathLike) or (y is None and os.path.exists(X[0]))
+    are_paths = isinstance(X[0], os.PathLike) or (y is None and _seems_a_path(X[0]))
     return list(X) if are_paths else None
+
+
+def _seems_a_path(text: str) -> bool:
+    return os.path.exists(text) or os.path.splitext(text)[1].lower() in OF_DATA

@@ -330,15 +330,16 @@ def folds_of(data: TrainingData, chosen: list[Split]) -> Iterator[tuple[Training
 
 
 def held_out_rows(data: TrainingData, test: Ints) -> Rows:
-    return _rows_to_hold_out(data).take(test)
+    """Those of a large corpus weigh the more, the more rows they stand for, but 1 in the mean."""
+    rows = _rows_to_hold_out(data).take(test)
+    if rows.stands_for is None:
+        return rows
+    ratios = rows.stands_for / rows.stands_for.max()
+    return replace(rows, weights=rows.weights * (ratios / ratios.mean()), stands_for=None)
 
 
 def _rows_to_hold_out(data: TrainingData) -> Rows:
     """The rows, or else the sample's, each weighted by the rows that it stands for."""
-    if data.rows and data.rows.stands_for is not None:
-        ratios = data.rows.stands_for / data.rows.stands_for.max()
-        weights = data.rows.weights * (ratios / ratios.mean())
-        return replace(data.rows, weights=weights, stands_for=None)
     if data.rows:
         return data.rows
     rows = replace(data, balance=None).sampled()

@@ -138,7 +138,7 @@ class ModelOptions(SearchOptions):
     )
     max_ranks: int | None = declare(
         "Keep only the first ranks of each lineage, so many of them.",
-        check=partial(whole_number, least=1),
+        check=partial(whole_number, least=2),
         metavar="N",
         parse=int,
     )

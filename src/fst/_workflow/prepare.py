@@ -85,7 +85,7 @@ def prepare(
 ) -> Prepared:
     """`selects` says whether a search will follow. `validation` is that of `train`."""
     source = with_ranks_limited(source, options)
-    options = filled(options, ranks=source.vocabulary.ranks)
+    options = filled(options, ranks=source.vocabulary.ranks, max_ranks=source.vocabulary.max_ranks)
     options = replace(options, terms=chosen_terms(source, options))
     options = replace(options, min_df=chosen_min_df(source, options))
 
@@ -182,7 +182,7 @@ def with_plain_terms(corpus: Dataset | Corpus, min_df: int, n_jobs: int | None) 
     terms = corpus.vocabulary.terms
     if not (isinstance(corpus, Corpus) and corpus.census.are_texts and terms):
         return corpus
-    rule = TermRule(terms, min_df, _defaults.MAX_FEATURES, None)
+    rule = TermRule(terms, min_df, _defaults.MAX_FEATURES, None, [])
     vocabulary, _ = Storer(corpus, terms, n_jobs).vocabulary(rule)
     return replace(corpus, census=corpus.census._replace(vocabulary=vocabulary), min_df=min_df)
 

@@ -30,6 +30,8 @@ class TermRule(NamedTuple):
     most: int | None
     most_characters: int | None
     """So much of each text is surveyed, or with None all."""
+    listed: list[str]
+    """Terms that options name, which stay however rare they are."""
 
 
 class Sampled(NamedTuple):
@@ -46,7 +48,7 @@ class Sampled(NamedTuple):
 class Storer:
     """Deals a corpus into blocks, and makes training data of them. `terms` are those of texts.
 
-    `vocabulary` and `sampled` may run side by side. `stored` needs both.
+    `vocabulary` and `sampled` may run side by side. `stored` takes their results, and ends its use.
     """
 
     def __init__(self, corpus: Corpus, terms: Terms | None, n_jobs: int | None) -> None:
@@ -59,7 +61,7 @@ class Storer:
         """The terms of the texts, and whether the rule's `most` has left any out."""
         starts = self._blocks.then(partial(_starts_of_texts, rule.most_characters))
         survey = starts.summed(partial(Survey.of, rule.terms, rule.most), Survey.merged)
-        names, is_cut_short = survey.names(rule.min_df)
+        names, is_cut_short = survey.names(rule.min_df, rule.listed)
         if not len(names):
             raise no_terms(rule.terms, rule.min_df)
         known = self._census.vocabulary
@@ -183,7 +185,9 @@ def _with_values(X: Sparse, values: Floats) -> Sparse:
     return X
 
 
-# Which row of the sample each stored row stays with
+# Which row of the sample each stored row stays with: its leader. If row 7 is in the sample, and
+# rows 90 and 512 are its retweets, then all three have the leader 7. A fold that holds out row 7
+# learns from none of them. A row that follows no other leads itself.
 
 
 def _numbers(rows: Rows) -> Ints:

@@ -1,5 +1,6 @@
 """Which terms training learns from texts: the facts on which `fst._defaults` decides that."""
 
+from collections.abc import Collection
 from typing import TypeAlias
 
 import numpy as np
@@ -11,7 +12,7 @@ from fst._data.inputs import check_terms
 from fst._data.labels import has_several
 from fst._data.terms import are_sequences, as_terms
 from fst._fitting.corpus import Corpus
-from fst._search.options import lists_features
+from fst._search.options import FEATURE_LISTS, lists_features
 from fst._util.checks import as_labels
 from fst._workflow.options import ModelOptions, is_naive_bayes
 from fst._workflow.storing import TermRule
@@ -89,7 +90,18 @@ def term_rule(source: TrainingSource, options: ModelOptions) -> TermRule | None:
         min_df=1 if lists_features(options) else options.min_df or 1,
         most=most_features(source, options),
         most_characters=None if takes_whole_texts else _most_characters(texts),
+        listed=_listed_terms(options),
     )
+
+
+def _listed_terms(options: ModelOptions) -> list[str]:
+    listed: list[str] = []
+    for name in FEATURE_LISTS:
+        given = getattr(options, name)
+        names = getattr(given, "names", given)  # A Selection has names.
+        if isinstance(names, Collection):
+            listed += [term for term in names if term and isinstance(term, str)]
+    return listed
 
 
 def truncated(texts: list[str], most_characters: int | None) -> list[str] | None:

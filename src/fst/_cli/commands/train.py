@@ -114,6 +114,7 @@ def command(
                     training,
                     k,
                     options,
+                    inputs.options,
                     validation,
                     earlier,
                     progress=step_reporter(update, None if k == "auto" else k),
