@@ -16,7 +16,7 @@ from sklearn.svm import LinearSVC
 import fst
 from bench import corpora, growth
 from bench.corpora import Part
-from bench.measure import once
+from bench.measure import durations, once
 from bench.report import cost, figure, row, table, verdict
 from fst._data.terms import reverse_complement
 
@@ -82,10 +82,10 @@ def texts() -> None:
     jobs = {
         "SVM": svm,
         "all": fst.train,
-        "one thread": partial(fst.train, n_jobs=1),
         "500": partial(fst.train, k=500),
     }
     accuracy, seconds, error = ({name: [] for name in jobs} for _ in range(3))
+    seconds["one thread"] = []
     for name in NAMES:
         train, test = corpora.texts(name)
         for method, job in jobs.items():
@@ -94,6 +94,10 @@ def texts() -> None:
             accuracy[method].append(model.score(*test))
             if method != "SVM":
                 error[method].append(model.report(*test).calibration_error)
+        # One run is too short to compare these two by, so they take turns.
+        both = (partial(fst.train, *train, n_jobs=n_jobs) for n_jobs in (2, 1))
+        seconds["all"][-1], alone = durations(*both)
+        seconds["one thread"].append(alone)
     peer = [_fasttext(*corpora.texts(name)) for name in NAMES]
     accuracy["fastText"], seconds["fastText"] = map(list, zip(*peer, strict=True))
 

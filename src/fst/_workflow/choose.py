@@ -244,7 +244,8 @@ class Chooser:
                 start, name, [other for other in scale[::-1] if 1.5 * other < value], k
             )
         is_better = best.gain_over(start) > _defaults.CLEAR_GAIN
-        return best if is_better and best.error_rate <= start.error_rate else start
+        is_less_accurate = best.accuracy_over(start) < -_defaults.CLEAR_GAIN
+        return best if is_better and not is_less_accurate else start
 
     def _walk(self, start: Trial, name: str, values: list[Any], k: int | None) -> Trial:
         """The last trial along some values, each of which has gained over the one before."""

@@ -42,7 +42,16 @@ class Trial(NamedTuple):
 
     def gain_over(self, other: "Trial") -> float:
         """By how many standard errors its mean loss is the lower."""
-        gains = other.losses - self.losses
+        return self._in_standard_errors(other.losses - self.losses)
+
+    def accuracy_over(self, other: "Trial") -> float:
+        """By how many standard errors its accuracy is the higher. With several labels, 0."""
+        if self.held_out.is_multilabel:
+            return 0.0
+        is_right = self.held_out.margins.is_right
+        return self._in_standard_errors(1.0 * is_right - other.held_out.margins.is_right)
+
+    def _in_standard_errors(self, gains: Floats) -> float:
         mean = np.average(gains, weights=self.importances)
         spread = math.sqrt(np.sum((self.importances * (gains - mean)) ** 2))
         return float(mean / (spread / self.importances.sum() + _LEAST_ERROR))
