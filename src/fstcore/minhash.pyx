@@ -2,7 +2,8 @@
 
 A row is a set of (feature, value) pairs, and each feature has a weight. Two rows are alike if they
 share more than half of the longer one's pairs, and if their weighted Jaccard index is all but 1. A
-lower index, down to a threshold, will do if the weight that they share is more than chance gives.
+lower index, down to a threshold, will do if the weight that they share is more than chance gives. One
+row lies within another by chance far more seldom, so then half will do, and a third of that weight.
 
 Candidates come from MinHash with bands (Broder, 1997): under each of some hash functions, the pair
 of a row with the least hash over its weight stands for the row. Rows that agree in both hashes of a
@@ -114,16 +115,20 @@ cdef bint are_alike(const RowSets* rows, int64_t a, int64_t b) noexcept nogil:
     cdef int64_t i = rows.indptr[a], j = rows.indptr[b], n_shared = 0
     cdef int64_t a_end = rows.indptr[a + 1], b_end = rows.indptr[b + 1]
     cdef int64_t longer = max(a_end - i, b_end - j)
-    cdef double shared = 0, unshared = 0
+    cdef double shared = 0, only_a = 0, only_b = 0
     if 2 * min(a_end - i, b_end - j) <= longer:
         return False
     while i < a_end or j < b_end:
         if j == b_end or (i < a_end and rows.indices[i] < rows.indices[j]):
-            unshared, i = unshared + rows.weights[rows.indices[i]], i + 1
+            only_a, i = only_a + rows.weights[rows.indices[i]], i + 1
         elif i == a_end or rows.indices[j] < rows.indices[i] or rows.values[i] != rows.values[j]:
-            unshared, j = unshared + rows.weights[rows.indices[j]], j + 1
+            only_b, j = only_b + rows.weights[rows.indices[j]], j + 1
         else:
             shared, n_shared = shared + rows.weights[rows.indices[i]], n_shared + 1
             i, j = i + 1, j + 1
-    cdef double least = rows.threshold if shared > rows.by_chance else 0.99
-    return 2 * n_shared > longer and shared >= least * (shared + unshared)
+    cdef double least = 0.99
+    if min(only_a, only_b) <= 0.01 * shared and shared > rows.by_chance / 3:
+        least = 0.5
+    elif shared > rows.by_chance:
+        least = rows.threshold
+    return 2 * n_shared > longer and shared >= least * (shared + only_a + only_b)

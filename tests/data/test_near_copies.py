@@ -23,6 +23,9 @@ def are_alike(a, b, weights, threshold, by_chance):
         sum(weights[f] for f, _ in pairs) for pairs in (first & second, first | second)
     )
     least = threshold if shared > by_chance else 0.99
+    apart = min(sum(weights[f] for f, _ in pairs) for pairs in (first - second, second - first))
+    if apart <= 0.01 * shared and shared > by_chance / 3:
+        least = 0.5
     return 2 * len(first & second) > max(len(first), len(second)) and shared >= least * either
 
 
@@ -36,6 +39,11 @@ def test_a_row_joins_only_an_earlier_leader_that_it_is_like(seed, n_rows, width,
     assert (found[found] == found).all()
     for row, leader in enumerate(found):
         assert row == leader or are_alike(X[row], X[leader], weights, 0.61, by_chance)
+
+
+def test_a_short_row_that_lacks_a_word_is_a_near_copy_but_not_one_with_another_word():
+    X = np.array([[1, 1, 1, 1, 0], [1, 1, 1, 0, 0], [1, 1, 0, 1, 1]])
+    assert leaders(X, np.full(5, 3), 0.6, 18).tolist() == [0, 0, 2]
 
 
 @pytest.mark.parametrize("n_changed", [0, 1, 3])
