@@ -21,7 +21,7 @@ def is_ours(thing):
     return getattr(getattr(thing, "fget", thing), "__module__", "").partition(".")[0] == "fst"
 
 
-INTERNAL = {"of_rows", "packed_features", "take", "replaced", "weighted", "frequent"}
+INTERNAL = {"deferred", "of_rows", "packed_features", "take", "replaced", "weighted", "frequent"}
 MEMBERS = {
     member.__qualname__ if callable(member) else f"{name}.{key}": member
     for name, kind in NAMES.items()

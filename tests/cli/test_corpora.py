@@ -48,4 +48,4 @@ def test_a_model_of_raw_text_tunes_itself_and_predicts_raw_text(shared, monkeypa
     assert trained["sigma"] == pytest.approx(0.151, rel=0.03)
     result = ok("predict", model, "test.csv")
     assert len(result.out.splitlines()) == 3080
-    assert "0.868" in result.err
+    assert "0.867" in result.err

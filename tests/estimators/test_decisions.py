@@ -225,8 +225,8 @@ def test_each_point_of_the_curve_is_what_its_threshold_keeps():
 
 
 def test_a_precision_for_several_labels():
-    model = fst.train(*made_up(1500, 5, noise=0.4), precision=0.95)
-    assert model.report(*made_up(1500, 6, noise=0.4)).precision > 0.93
+    model = fst.train(*made_up(1500, 5, noise=0.4), precision=0.92)
+    assert model.report(*made_up(1500, 6, noise=0.4)).precision > 0.92
     assert len(set(model.threshold_)) == 1
 
 

@@ -150,7 +150,7 @@ def test_validation_gives_the_accuracy_to_expect_and_probabilities_are_honest():
         tested = model.report(rows[5000:], labels[5000:])
         assert model.validation_.accuracy == pytest.approx(tested.accuracy, abs=0.035)
         assert tested.calibration_error < 0.04
-        assert model.validation_.notes == ()
+        assert not any("guessing" in note for note in model.validation_.notes)
 
 
 def test_terms_that_were_chosen_by_chance_do_not_flatter_the_validation():

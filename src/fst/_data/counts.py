@@ -132,13 +132,17 @@ class ClassCounts:
             drawn = draw(X, classes, codes, weights, vocabulary, limit, n_jobs)
         return cls(classes, rows, cells, vocabulary, held, drawn)
 
+    _count_cells: Callable[[], Cells]
+
     @classmethod
     def deferred(
         cls, classes: Array, rows: Floats, vocabulary: Vocabulary, count: Callable[[], Cells]
     ) -> Self:
         """Counts whose cells are made only if they are asked for."""
         counts = cls.__new__(cls)
-        vars(counts).update(_classes=classes, _rows=rows, _count=count)
+        counts._classes = classes
+        counts._rows = rows
+        counts._count_cells = count
         counts.vocabulary = vocabulary
         counts.held = counts.sample = None
         return counts
@@ -146,7 +150,7 @@ class ClassCounts:
     @cached_property
     def packed(self) -> Cells:
         """The cells of the `packed_features`. Only `deferred` counts begin without them."""
-        return vars(self)["_count"]()
+        return self._count_cells()
 
     @property
     def classes(self) -> Array:

@@ -6,8 +6,8 @@ from fst._util.messages import counted, option
 from fst._util.types import Array, Floats
 
 GRID = np.arange(1001) / 1000
-_RISK = 0.05
-"""That of each threshold's bound. The best of many is taken, which about doubles it."""
+_RISK = 0.025
+"""That of each threshold's bound. The best of many is taken, and serves a model of all rows."""
 # A curve has a point for each fiftieth of the coverage, and for each 0.05 of the threshold.
 _COVERAGE_STEPS = 50
 _GRID_STRIDE = 50
