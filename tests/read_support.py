@@ -72,8 +72,8 @@ def case(name):
 
 def read_batches(path, like=None, **options):
     """As `fst.predict` streams a file."""
-    purpose = "read" if like is None else "predict"
-    for data in reading.read_batches(path, Job(ReadOptions(**options), like, purpose)):
+    job = Job(ReadOptions(**options), like, needs_labels=not like, keeps_every_row=bool(like))
+    for data, _ in reading.read_batches(path, job):
         if is_untokenised(data):
             X = like.vocabulary.count(data.texts, None)
             data = replace(data, X=X, vocabulary=like.vocabulary)

@@ -11,23 +11,23 @@ RUNS = {
     "python": (
         [sys.executable, "-I", "-S", "-c"],
         "model = load('weights.json')\n"
-        "print(json.dumps([predict(model, text) for text in json.loads(input())]))",
+        "print(json.dumps([predict(model, *row) for row in json.loads(input())]))",
     ),
     "javascript": (
         ["node", "-e"],
         "const read = (file) => require('fs').readFileSync(file, 'utf8');\n"
         "const model = load(read('weights.json'));\n"
-        "console.log(JSON.stringify(JSON.parse(read(0)).map((text) => predict(model, text))));",
+        "console.log(JSON.stringify(JSON.parse(read(0)).map((row) => predict(model, ...row))));",
     ),
 }
 
 
-def answers(language, texts, folder="."):
+def answers(language, texts, folder=".", cells=None):
     """The labels and the probabilities that the file weights.json in a folder gives."""
     blocks = re.findall(rf"(?ms)^```{language}\n(.*?)^```", PAGE)
     [recipe], (command, ending) = [code for code in blocks if " tokenise(" in code], RUNS[language]
     own = {
-        "input": json.dumps(texts),
+        "input": json.dumps(list(zip(texts, cells or [None] * len(texts), strict=True))),
         "cwd": folder,
         "encoding": "utf-8",
         "stdout": subprocess.PIPE,

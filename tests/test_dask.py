@@ -249,7 +249,7 @@ def test_the_command_line_trains_on_a_scheduler(sorted_shards, client):
     assert "Training on 2 workers" in result.err
     assert "2,400 rows, 3 classes" in result.err
     assert accuracy(fst.load("m")) > 0.8
-    Path("shards/part-4.csv").write_text("body,topic\none,1\ntwo,\n")
+    Path("shards/part-4.csv").write_text("body,topic\none,1\ntwo,1,2\n")
     assert "part-4.csv, line 3" in refusal(line)
 
 
@@ -273,3 +273,47 @@ def test_a_worker_that_dies_changes_nothing(sorted_shards, client, monkeypatch, 
     assert killed
     assert np.array_equal(model.predict_proba(NEW), expected.predict_proba(NEW))
     client.wait_for_workers(2)
+
+
+def test_shards_on_the_cluster_give_the_bytes_that_one_machine_does(client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = fst.train(["red wine", "blue sky", "red sky"] * 9, list("xyy") * 9)
+    fst.save(model, "model.fst")
+    (tmp_path / "shards").mkdir()
+    for i, text in enumerate(["wine", "sky", "red wine"]):
+        (tmp_path / f"shards/{i}.jsonl").write_text(f'{{"text": "{text}", "n": {i}}}\n' * 5)
+    line = "predict model.fst shards --copy all --class x --at-least 0.5 -o"
+    ok(line, "here/")
+    for ending in "3 shards of there/\n", "(3 done by an earlier run)\n":
+        assert ok(line, "there/", "--scheduler", client.scheduler.address).out.endswith(ending)
+    for name in "0.jsonl", "1.jsonl", "2.jsonl":
+        assert (tmp_path / "there" / name).read_bytes() == (tmp_path / "here" / name).read_bytes()
+    assert (tmp_path / "there/2.jsonl").read_text().count("\n") == 5
+
+
+def test_a_series_or_a_bag_of_texts_is_predicted_lazily():
+    import dask.bag
+    import dask.dataframe
+    import pandas as pd
+
+    model = fst.train(["red wine", "blue sky", "red sky"] * 9, list("xyy") * 9)
+    texts = pd.Series(["wine", "sky", "red wine", "blue"], index=[3, 5, 8, 9])
+    series = dask.dataframe.from_pandas(texts, npartitions=3)
+    bag = dask.bag.from_sequence(texts.tolist(), npartitions=2)
+    labels = fst.dask.predict(model, series[series != "sky"]).compute()
+    assert labels.to_dict() == {3: "x", 8: "x", 9: "y"}
+    assert fst.dask.predict(model, bag).compute() == list("xyxy")
+    for lazy in series, bag:
+        found = fst.dask.predict_proba(model, lazy).compute()
+        np.testing.assert_allclose(found, model.predict_proba(texts), rtol=1e-12)
+
+
+def test_categories_and_numbers_train_on_the_cluster(tmp_path):
+    folder = tmp_path / "tickets"
+    folder.mkdir()
+    for i in range(2):
+        rows = "".join(f"some words {j},{j},{'ab'[j < 20]}\n" for j in range(i, 40, 2))
+        (folder / f"{i}.csv").write_text("text,size,label\n" + rows)
+    model = fst.dask.train(folder, feature="size")
+    rows = [{"text": "", "size": -5}, {"text": "", "size": 99}]
+    assert model.predict(rows).tolist() == ["b", "a"]

@@ -28,6 +28,7 @@ LEARNING = [
 ]
 FILES_AND_SHELL = [
     "_read",
+    "_write",
     "_export",
     "_cluster",
     "dask",
@@ -154,7 +155,7 @@ def test_no_package_uses_a_private_attribute_of_another():
             used.append((path, str(getattr(call.args[1], "value", ""))))
         used += [(path, keyword.arg) for keyword in call.keywords if keyword.arg]
     members = members_by_package()
-    of_python = {"_asdict", "_getframe", "_replace", "_fields"}
+    of_python = {"_asdict", "_exit", "_getframe", "_replace", "_fields"}
     private = [(path, name) for path, name in used if re.fullmatch(r"_(?!_.*__)\w+", name)]
     assert private
     assert [(p, name) for p, name in private if name not in members[p.parts[0]] | of_python] == []
@@ -162,7 +163,7 @@ def test_no_package_uses_a_private_attribute_of_another():
 
 def test_no_format_knows_of_training_data():
     imported = {node.module for _, node in nodes("_read/formats/*.py", ast.ImportFrom)}
-    assert not {name for name in imported if re.match(r"fst._read.(job|roles|stages)", name)}
+    assert not {name for name in imported if re.match(r"fst._read.(job|layout|stages)", name)}
     assert "like" not in {node.attr for _, node in nodes("_read/formats/*.py", ast.Attribute)}
 
 

@@ -1,4 +1,4 @@
-"""Training on a Dask cluster: its workers read the shards, and hold the blocks of rows.
+"""Work on a Dask cluster: its workers read the shards, and in training hold the blocks of rows.
 
 Every task gives the same result whenever it runs, and changes none of its inputs. So Dask can make
 again whatever a dead worker held.
@@ -8,7 +8,8 @@ import math
 import os
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
@@ -19,8 +20,9 @@ from fst import _defaults
 from fst._data.dataset import Dataset
 from fst._fitting.blocks import Block, Blocks, Other, Visiting, order_of_round
 from fst._fitting.corpus import Corpus, census_of
+from fst._models.model import Model
 from fst._read.corpus import batches_of_files, corpus_of, part_of, read_corpus
-from fst._read.counting import first_choices
+from fst._read.counting import following_first
 from fst._read.feature_names import FeatureNamer, without_names
 from fst._read.job import Job
 from fst._read.options import ReadOptions
@@ -28,7 +30,8 @@ from fst._read.source import NoRows, naming
 from fst._read.stages import n_partitions
 from fst._util import require
 from fst._util.files import PathLike
-from fst._util.messages import Notes, listening, note, noting
+from fst._util.messages import Notes, listening, note, noting, option
+from fst._write.shards import Outcome, Shard, ShardRun
 from fstcore import interrupt
 
 require("dask", "dask")
@@ -159,11 +162,12 @@ def read_on_cluster(paths: Sequence[PathLike], job: Job, min_df: int = 1) -> Dat
     """`read_corpus`, with one task for each file. Rows that prove to be few come to the client."""
     files = [worker_path(path) for path in paths]
     job = replace(job, options=worker_options(job.options), n_jobs=1)
+    if job.options.row_per_label:
+        raise ValueError(f"{option('row_per_label')} needs all the rows on one machine")
     shards = _task(_shards, files, job).compute()
     shard_job = job
     if len(shards) > 1:
-        shard_job = replace(job, is_shard=True)
-        shard_job = replace(shard_job, earlier=_task(first_choices, files, shard_job).compute())
+        shard_job = _task(following_first, files, replace(job, is_shard=True)).compute()
     parts = persist(
         *(_task(_read_shard, path, replace(shard_job, partition=at)) for path, at in shards)
     )
@@ -214,3 +218,35 @@ def _read_shard(path: str, job: Job) -> Dataset | None:
             return None
         namer = FeatureNamer(path, without_names(job))
         return replace(part_of(batches, namer), notes=notes.take())
+
+
+# Predicting
+
+_models_by_digest: dict[str, Model] = {}
+"""In a worker, the model of the latest run, so that each shard need not make its tables again."""
+
+
+@contextmanager
+def cluster_outcomes(
+    run: ShardRun, model: Model, shards: list[Shard]
+) -> Iterator[Iterator[Outcome]]:
+    """As `local_outcomes`, with a task for each shard."""
+    from distributed import as_completed, get_client
+
+    client = get_client()
+    job = replace(run.task.job, options=worker_options(run.task.job.options), n_jobs=1)
+    shared = _shared((replace(run, task=run.task._replace(job=job)), model.state()))
+    futures = client.compute([delayed(partial(_predict_shard, shard))(shared) for shard in shards])
+    try:
+        yield (future.result() for future in as_completed(futures))
+    finally:
+        client.cancel(futures)
+
+
+def _predict_shard(shard: Shard, shared: tuple[ShardRun, dict[str, Any]]) -> Outcome:
+    run, state = shared
+    digest = run.ledger.run["model"]
+    model = _models_by_digest.get(digest) or Model.restored(state)
+    _models_by_digest.clear()
+    _models_by_digest[digest] = model
+    return run.predict(model, shard)

@@ -11,6 +11,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from fst._data.fields import Field, key_of
 from fst._data.terms import INVISIBLE, Kind, Terms, plain_class
 from fst._models.decision import REACH, SILENCE, LineageDecision, MultiLabelDecision
 from fst._models.model import Model
@@ -27,7 +28,7 @@ Line = list[int | float] | None
 """A term's classes and weights in turn, or None if the term has no weight at all."""
 
 _WEIGHTS_AT_A_TIME = 2**17
-_AS_JSON = "invisible", "replace", "pattern"
+_AS_JSON = "invisible", "replace", "pattern", "fields"
 """The settings that a cell of CSV holds as JSON."""
 
 
@@ -101,6 +102,7 @@ def _head(model: Model) -> dict[str, Any]:
         "format": "fst-weights",
         "version": 3,
         "cutting": [_tokeniser_settings(terms, kind) for kind in terms.kinds] if terms else None,
+        "fields": [_field_settings(field) for field in terms.fields] if terms else [],
         "binarize": binarize,
         "scaling": {
             "target_sum": scaling.target_sum,
@@ -133,6 +135,29 @@ def _tokeniser_settings(terms: Terms, kind: Kind) -> dict[str, Any]:
         "replace": list(terms.replacements.items()) or None,
         "pattern": terms.plain_pattern(kind),
         "prefix": terms.prefix(kind),
+    }
+
+
+def _field_settings(field: Field) -> dict[str, Any]:
+    """A number that is a category stands as a range which holds it alone."""
+    categories = {}
+    bounds = []
+    for value, term in zip(field.categories, field.terms, strict=False):
+        key = key_of(value)
+        if isinstance(key, float):
+            bounds.append((key, math.nextafter(key, math.inf), term))
+        else:
+            categories[key] = term
+    range_terms = field.terms[len(field.categories) :]
+    bounds += [(*ends, term) for ends, term in zip(field.ranges, range_terms, strict=True)]
+    return {
+        "name": field.name,
+        "numeric": bool(field.cuts),
+        "categories": list(categories.items()),
+        "ranges": [
+            [low if math.isfinite(low) else None, high if math.isfinite(high) else None, term]
+            for low, high, term in bounds
+        ],
     }
 
 
@@ -186,7 +211,10 @@ def _write_table(head: dict[str, Any], lines: Iterator[list[Line]], file: IO[str
             )
     writer = csv.writer(file, lineterminator="\n")
     labels = [cell(spelled(label)) for label in head["classes"]]
-    groups = [{"binarize": head["binarize"]}, *(head["cutting"] or ())]
+    groups = [
+        {"binarize": head["binarize"], "fields": head["fields"] or None},
+        *(head["cutting"] or ()),
+    ]
     groups += [head[key] or {} for key in ("scaling", "calibration", "ramp")]
     writer.writerow(["part", "name", "class", "value"])
     for name, value in (pair for group in groups for pair in group.items()):

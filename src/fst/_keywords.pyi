@@ -98,8 +98,9 @@ class ModelKeywords(TypedDict, total=False):
     """The weight of Naive Bayes in a refined model."""
     calibrate: bool | None
     """Make the probabilities mean what they say. The labels do not change."""
-    precision: float | None
-    """Abstain where the model is unsure, so that this share of the labels is right."""
+    precision: float | Mapping[Any, float] | None
+    """Abstain where the model is unsure, so that this share of the labels is right. It may be
+    for one class alone, as in spam=0.99."""
     ranks: str | None
     """The labels are lineages (hierarchical labels), whose ranks are joined by this, as by ";"."""
     max_ranks: int | None
@@ -115,14 +116,18 @@ class ReadKeywords(TypedDict, total=False):
     label_columns: str | Collection[str]
     """Columns of 0 and 1, one for each label: their names, as in "a,b,c", or "first:last" for a
     run of them."""
+    row_per_label: bool
+    """A text with several labels has a row for each. Such rows become one."""
     ranks: str | None
     """What stands between the ranks of hierarchical labels (lineages)."""
     max_ranks: int | None
     """Keep only the first ranks of each lineage, so many of them."""
     text: str | Collection[str] | None
     """The column with the raw text, or several, whose texts are joined."""
+    feature: str | Collection[str] | None
+    """A column of categories or numbers to learn from, beside the text."""
     ignore: str | Collection[str]
-    """Columns, or class folders, to leave out."""
+    """Columns, or a folder's files and subfolders, to leave out."""
     groups: str | None
     """The column with each row's group, such as its patient."""
     id: str | None
@@ -145,13 +150,23 @@ class ReadKeywords(TypedDict, total=False):
     """The table or matrix has a feature in each row, and a sample in each column."""
     no_header: bool
     """The CSV or TSV file has no header. Its columns are then named "1", "2", "3" and so on."""
+    header_line: int | None
+    """The line, from 1, in which a CSV or TSV file has its header."""
     separator: str | None
     """The character between the cells of a CSV or TSV file, or "tab" or "space"."""
     quotes: bool | None
     """Whether double quotes enclose the cells of a CSV or TSV file, or are plain text."""
+    quote_mark: str | None
+    """The mark that encloses the cells of a CSV or TSV file."""
+    escape: str | None
+    """The mark before a quote within a cell, such as Spark's backslash."""
+    repeated_header: bool | None
+    """Whether a row that equals the header is a repeat of it, as in joined files, or data."""
+    totals: bool | None
+    """Whether a row or a column that is called a total is left out, or is data."""
     format: FormatName | None
     """The file's format: 10x, arff, csv, fasta, fastq, fasttext, folder, h5ad, jsonl, lines,
-    mtx, npz, parquet, svmlight, trn, tsv."""
+    mail, mtx, npz, parquet, svmlight, trn, tsv."""
     encoding: str
     """The encoding of text files."""
     labels_encoding: str | None
@@ -166,10 +181,14 @@ class TrainKeywords(ModelKeywords, total=False):
     label_columns: str | Collection[str]
     """Columns of 0 and 1, one for each label: their names, as in "a,b,c", or "first:last" for a
     run of them."""
+    row_per_label: bool
+    """A text with several labels has a row for each. Such rows become one."""
     text: str | Collection[str] | None
     """The column with the raw text, or several, whose texts are joined."""
+    feature: str | Collection[str] | None
+    """A column of categories or numbers to learn from, beside the text."""
     ignore: str | Collection[str]
-    """Columns, or class folders, to leave out."""
+    """Columns, or a folder's files and subfolders, to leave out."""
     id: str | None
     """The column with each row's name. "none" says that there is no such column."""
     labels: PathLike | None
@@ -185,13 +204,23 @@ class TrainKeywords(ModelKeywords, total=False):
     """The table or matrix has a feature in each row, and a sample in each column."""
     no_header: bool
     """The CSV or TSV file has no header. Its columns are then named "1", "2", "3" and so on."""
+    header_line: int | None
+    """The line, from 1, in which a CSV or TSV file has its header."""
     separator: str | None
     """The character between the cells of a CSV or TSV file, or "tab" or "space"."""
     quotes: bool | None
     """Whether double quotes enclose the cells of a CSV or TSV file, or are plain text."""
+    quote_mark: str | None
+    """The mark that encloses the cells of a CSV or TSV file."""
+    escape: str | None
+    """The mark before a quote within a cell, such as Spark's backslash."""
+    repeated_header: bool | None
+    """Whether a row that equals the header is a repeat of it, as in joined files, or data."""
+    totals: bool | None
+    """Whether a row or a column that is called a total is left out, or is data."""
     format: FormatName | None
     """The file's format: 10x, arff, csv, fasta, fastq, fasttext, folder, h5ad, jsonl, lines,
-    mtx, npz, parquet, svmlight, trn, tsv."""
+    mail, mtx, npz, parquet, svmlight, trn, tsv."""
     encoding: str
     """The encoding of text files."""
     labels_encoding: str | None

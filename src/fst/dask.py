@@ -20,7 +20,7 @@ from fst._cluster import read_on_cluster, summed_in_tree, worker_options, worker
 from fst._data.counts import ClassCounts, add
 from fst._data.dataset import Dataset
 from fst._data.vocabulary import Vocabulary
-from fst._read.counting import count_for, counting_job, first_choices
+from fst._read.counting import count_for, counting_job, following_first
 from fst._read.feature_names import without_names
 from fst._read.job import Job
 from fst._read.look_alikes import note_look_alikes
@@ -183,8 +183,7 @@ def count_files(
     worker_job = replace(job, options=worker_options(reading), n_jobs=job.n_jobs or 1)
     files = [worker_path(path) for path in paths]
     if job.is_shard:
-        choices = delayed(partial(first_choices, job=worker_job))(files).compute()
-        worker_job = replace(worker_job, earlier=choices)
+        worker_job = delayed(partial(following_first, job=worker_job))(files).compute()
     tasks = [delayed(partial(_count_file, worker_job, sample))(file) for file in files]
     counts, notes = summed_in_tree(tasks, _add)
     with noting(notify):
@@ -196,15 +195,16 @@ def count_files(
     return counts
 
 
-def predict(model: Any, X: da.Array) -> da.Array:
-    """A classifier's label for each row, as a lazy array with the row blocks of X.
+def predict(model: Any, X: Any) -> Any:
+    """A classifier's label for each row, lazily: an array, a Series or a bag, parted as X is.
 
     Parameters
     ----------
     model : classifier
         A fitted classifier. It is copied now, so fitting it again does not change the result.
-    X : dask.array.Array
-        Rows with the columns of the training data, in their order.
+    X : Dask array, Series, DataFrame or bag
+        An array has the columns of the training data, in their order. A Series or a bag holds
+        texts. A DataFrame, or a bag of dicts, has the model's columns by name.
 
     Examples
     --------
@@ -213,16 +213,18 @@ def predict(model: Any, X: da.Array) -> da.Array:
     >>> fst.dask.predict(model, dask.array.from_array([[0, 1], [1, 0]])).compute().tolist()
     ['b', 'a']
     """
-    threshold = getattr(model, "threshold_", None)
-    if isinstance(threshold, np.ndarray):
+    if _is_partitioned(X):
+        return _by_partition(model, "predict", X)
+    saved = saved_form(model)
+    if saved and saved.model and saved.model.is_multilabel:
         raise ValueError("this gives one label a row; for several, use predict_proba >= threshold_")
     # A model that may abstain gives None for some rows.
-    dtype = model.classes_.dtype if threshold is None else object
+    dtype = model.classes_.dtype if getattr(model, "threshold_", None) is None else object
     return _by_block(model, "predict", X, np.empty(0, dtype))
 
 
-def predict_proba(model: Any, X: da.Array) -> da.Array:
-    """Rows x classes of probabilities, as a lazy array with the row blocks of X.
+def predict_proba(model: Any, X: Any) -> Any:
+    """Each class's probability, lazily: an array, a DataFrame, or a bag of lists.
 
     Parameters
     ----------
@@ -236,7 +238,41 @@ def predict_proba(model: Any, X: da.Array) -> da.Array:
     >>> fst.dask.predict_proba(model, dask.array.from_array([[1, 0]])).compute()
     array([[0.8, 0.2]])
     """
+    if _is_partitioned(X):
+        return _by_partition(model, "predict_proba", X)
     return _by_block(model, "predict_proba", X, np.empty((0, len(model.classes_))))
+
+
+def _is_partitioned(X: Any) -> bool:
+    """Whether X is a Dask Series, DataFrame or bag."""
+    return hasattr(type(X), "map_partitions")
+
+
+def _by_partition(model: Any, method: str, X: Any) -> Any:
+    shared = delayed(copy.deepcopy(model), traverse=False)
+    if not hasattr(X, "index"):
+        return X.map_partitions(partial(_answers, method), shared)
+    import pandas
+
+    if method == "predict":
+        empty = pandas.Series([], dtype=object, name="prediction")
+    else:
+        empty = pandas.DataFrame(np.empty((0, len(model.classes_))), columns=model.classes_)
+    return X.map_partitions(partial(_answers_like, empty, method), shared, meta=empty)
+
+
+def _answers(method: str, rows: Any, model: Any) -> list[Any]:
+    rows = rows if hasattr(rows, "iloc") else list(rows)
+    answers = getattr(model, method)(rows) if len(rows) else []
+    return answers if isinstance(answers, list) else np.asarray(answers).tolist()
+
+
+def _answers_like(empty: Any, method: str, rows: Any, model: Any) -> Any:
+    """A partition's answers, in the form of an `empty` Series or DataFrame."""
+    answers = _answers(method, rows, model)
+    if method == "predict":
+        return type(empty)(answers, rows.index, object, empty.name)
+    return type(empty)(answers, rows.index, empty.columns, float)
 
 
 def _row_blocks(X: da.Array) -> list[Delayed]:

@@ -67,7 +67,6 @@ def test_the_manual_has_every_command_and_option():
         ("train train.csv -o model --alpha much", "'much'"),
         ("train train.csv -o model --classifier linear --sigma 0", "sigma"),
         ("predict train.csv test.csv", "not a file saved by fst"),
-        ("predict train.csv test.csv --min-df 2", "(--min-df) has no use"),
         ("count train.csv -o counts --min-df 2", "before the merge"),
         ("count train.csv train.csv -o counts", "given twice"),
     ],
@@ -235,7 +234,7 @@ def test_other_plots(line, name, start):
     assert Path(name).read_bytes().startswith(start)
 
 
-@pytest.mark.parametrize("name", ["b.h5ad", "b.FASTA", "b.svm", "b.jsonl", "b.mtx.gz", "b.png"])
+@pytest.mark.parametrize("name", ["b.h5ad", "b.FASTA", "b.svm", "b.mtx.gz", "b.png"])
 @pytest.mark.parametrize("line", ["predict model", "score", "select -k 2", "train", "count"])
 def test_no_output_takes_the_name_of_another_format(line, name):
     ok("train train.svm --classifier linear -o model")

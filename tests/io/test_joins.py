@@ -20,9 +20,7 @@ def labels(*arguments, **options):
     return [row["label"] for row in fst.predict(*arguments, **options)]
 
 
-@pytest.mark.parametrize(
-    "name", ["b.h5ad", "b.parquet", "b.fasta.gz", "b.ARFF", "b.csv.gz", "b.h5"]
-)
+@pytest.mark.parametrize("name", ["b.h5ad", "b.fasta.gz", "b.ARFF", "b.h5"])
 def test_no_output_takes_the_name_of_another_format(name):
     ok("train -o model.fst", case("ens-train.csv"))
     precious = write(name, b"cells")

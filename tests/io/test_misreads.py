@@ -34,24 +34,32 @@ def test_prediction_keeps_rows_that_look_like_totals_or_are_empty(train):
         ("Hello, is there rice\n\nboil it, then rest\n\n", 4),
         ("message\nrice\n", 2),
         ('"Early" rice\tnow\n> boil the rice\n', 2),
-        ("text\nrice\nroses\n", 2),
         ("id,text\n1,boil the rice\n", 1),
-        ("id;query\n1;boil the rice\n2;prune the roses\n", 2),
     ],
 )
 def test_plain_text_is_lines_unless_it_plainly_has_a_header(train, text, rows):
     assert len(predicted(write("a.txt", text), train)[0]) == rows
 
 
+@pytest.mark.parametrize("text", ["text\nrice\nroses\n", "id;query\n1;boil the rice\n2;prune it\n"])
+def test_text_that_could_be_lines_or_a_table_is_named(train, text):
+    path = write("a.txt", text)
+    with pytest.raises(ValueError, match=r"--format\) to lines or to csv"):
+        predicted(path, train)
+    assert [len(predicted(path, train, format=name)[0]) for name in ("lines", "csv")] == [3, 2]
+
+
 def test_quoted_cells_between_tabs():
-    data = read(case("quoted.tsv"))
-    assert data.y.tolist() == ["x", "y", "y"]
-    assert "--no-quotes" in said(data)
+    with pytest.raises(ValueError, match=r"line 2: .*--quotes.*--no-quotes"):
+        read(case("quoted.tsv"))
+    assert read(case("quoted.tsv"), quotes=True).y.tolist() == ["x", "y", "y"]
     assert read(case("quoted.tsv"), quotes=False).y.tolist() == ["x", "second", "y", "y"]
     path = write("a.tsv", 'text\tlabel\n"aa\tbb\tcc\n\n""dd"" ee"\tx\nff gg\ty\n')
     assert [(y, len(terms)) for y, terms in table(read(path))] == [("x", 5), ("y", 2)]
     path = write("b.tsv", 'label\ttext\nx\t"aa bb\ny\tcc"\ny\tdd ee\n')
-    assert [len(read(path, quotes=quotes).y) for quotes in (None, True)] == [3, 2]
+    assert [len(read(path, quotes=quotes).y) for quotes in (False, True)] == [3, 2]
+    for later, n_rows in ('a "stray" quote', 4), ('"a ""doubled"" quote"', 3):
+        assert len(read(write("c.tsv", f"{path.read_text()}x\t{later}\n")).y) == n_rows
 
 
 def test_joined_exports():
@@ -121,12 +129,10 @@ def test_parquet_bytes_are_text_and_records_are_not():
 
 
 def test_nan_is_missing():
-    with pytest.raises(ValueError, match="line 1: the label is missing"):
-        read(case("nan.jsonl"))
+    assert "left out: 1 of 3, such as line 1" in said(read(case("nan.jsonl")))
     rest = case("nan.jsonl").read_text().partition("\n")[2]
     assert table(read(write("a.jsonl", rest))) == [("y", {}), ("y", {"red": 1, "sky": 1})]
-    with pytest.raises(ValueError, match="row 2: the label is missing"):
-        read(parquet("a.parquet", text=["aa", "bb"], label=[1.0, float("nan")]))
+    assert len(read(parquet("a.parquet", text=["aa", "bb"], label=[1.0, float("nan")])).y) == 1
 
 
 def test_a_feature_map_gives_names_and_their_ids():
@@ -140,7 +146,7 @@ def test_a_feature_map_gives_names_and_their_ids():
 def test_a_guessed_label_with_a_class_for_each_row():
     with pytest.raises(ValueError, match=r"--no-header"):
         read(case("no-header.csv"))
-    with pytest.raises(ValueError, match=r"5 classes in 5 rows.*--no-header"):
+    with pytest.raises(ValueError, match="--no-header"):
         read(case("no-header.csv"), text="Roses open early this year")
     path = write("a.csv", "cell,aa,bb\n" + "".join(f"c{i},1,2\n" for i in range(6)))
     with pytest.raises(ValueError, match=r"6 classes in 6 rows.*--label"):
@@ -237,8 +243,7 @@ def test_parts_side_by_side():
         write(f"parts/{name}.csv", "text,label\n" + rows)
     assert read("parts").y.tolist() == fst.count("parts").classes.tolist() == ["x", "y"]
     write("parts/d.csv", "text,label\naa,\n")
-    with pytest.raises(ValueError, match=re.escape("d.csv, line 2: the label is missing")):
-        read("parts")
+    assert re.search(r"left out: 1 of 3, such as line 2 of .*d\.csv", said(read("parts")))
 
 
 @pytest.mark.parametrize("name", ["id", "tally"])

@@ -46,7 +46,7 @@ REFUSED = {
     "svmlight/svmlight_classification.txt": "line 3: the value '-5.2' is negative",
     "svmlight/svmlight_invalid.txt": "line 1: the label 'python' is not a number",
     "svmlight/svmlight_invalid_order.txt": "line 1: the value '-5.2' is negative",
-    "svmlight/svmlight_multilabel.txt": "line 2: the row has several labels",
+    "svmlight/svmlight_multilabel.txt": "line 2: the value '-5.2' is negative",
 }
 
 

@@ -21,7 +21,7 @@ from sklearn.model_selection import KFold
 import fst
 from fst import load, save
 from fst._data.terms import Terms
-from fst._data.vocabulary import Vocabulary
+from fst._data.vocabulary import Layout, Vocabulary
 from fst._store import archive
 from fst._store.archive import is_saved
 from fst._store.estimator import saved_form
@@ -39,8 +39,7 @@ OF_TEXT = Vocabulary(
     4,
     NAMES,
     Terms(normalizes=False, keeps_marks=False, replaces=False),
-    label="kind",
-    text=("post",),
+    layout=Layout(label="kind", text=("post",)),
 )
 OF_MATRIX = Vocabulary(4, NAMES, ids=np.arange(1, 5), width=7)
 

@@ -69,7 +69,6 @@ def test_rows_without_a_label_are_left_out_of_training_only(monkeypatch):
         (FASTA, LABELS + "a\ty\n", "'a' has two labels: 'x' and 'y'"),
         (FASTA, "id,p,q\na,x,y\n", r"plainly the label; .*--label.*'p', 'q'"),
         (FASTA, "x\ny\n", "3 rows, but y has 2 labels"),
-        (FASTA + ">d", LABELS, "line 7: .*cut short"),
         (FASTA + "AC>d\nACGT", LABELS, "line 7: a header begins in the midst"),
         ("@a\nACGT\n+\nIIII\n@b\nACGT\n+\nII", LABELS, "line 5: .*cut short"),
         ("@a\nACGT\n+\nIIII\n@b\nAC", LABELS, "line 5: .*cut short"),

@@ -108,9 +108,9 @@ def test_lists_of_0_and_1_are_the_rows_of_a_matrix():
 def test_a_message_names_the_option_that_is_missing_or_wrong():
     joined = write("a.csv", frame(map(";".join, LISTS)).to_csv(index=False))
     lists = write("a.jsonl", frame([*LISTS[:3], None]).to_json(orient="records", lines=True))
-    for path, cure in (joined, "--label-separator"), (lists, "an empty list"):
-        with pytest.raises(ValueError, match=f"the label is missing.*{cure}"):
-            read(path)
+    with pytest.raises(ValueError, match="--label-separator"):
+        read(joined)
+    assert read(lists).y.tolist() == LISTS[:3]
     assert any("several labels" in note for note in read(joined, label_separator="|").notes)
     with pytest.raises(ValueError, match="--label-columns"):
         read(write("b.csv", MARKS.replace("TRUE,1.0e+00", "1,1")))

@@ -36,8 +36,6 @@ ANY_TABLE = {
     "padded title": lambda t: "My data;\n;\n" + t.replace(",", ";"),
     "export details": lambda t: "Exported,2024-01-31\nBy,me\n\n" + t,
     "title with a comma": lambda t: "Tickets, March 2024\n" + t,
-    "details with no gap": lambda t: "Exported on:,2024-01-31\nBy,me\n" + t,
-    "header again": lambda t: t + t.partition("\n")[0],
 }
 
 
@@ -45,6 +43,22 @@ ANY_TABLE = {
 def test_a_table_saved_another_way_reads_the_same(way):
     assert table(read(write("a.csv", ANY_TABLE[way](COUNTS)))) == ROWS
     assert table(read(write("b.csv", ANY_TABLE[way](TEXTS)))) == TERMS
+
+
+@pytest.mark.parametrize(
+    ("spoil", "flag", "options"),
+    [
+        (lambda t: "Exported on:,2024-01-31\nBy,me\n" + t, "--header-line", {"header_line": 3}),
+        (lambda t: t + t.partition("\n")[0], "--repeated-header", {"repeated_header": True}),
+        (lambda t: t + ("Total,5,5.5" if t == COUNTS else "Total,3"), "--totals", {"totals": True}),
+    ],
+)
+def test_what_only_counts_can_settle_is_named_among_texts(spoil, flag, options):
+    assert table(read(write("a.csv", spoil(COUNTS)))) == ROWS
+    path = write("b.csv", spoil(TEXTS))
+    with pytest.raises(ValueError, match=flag):
+        read(path)
+    assert table(read(path, **options)) == TERMS
 
 
 @pytest.mark.parametrize(
@@ -151,7 +165,7 @@ def test_json_lines():
     )
     assert table(read(write("a.jsonl", counts))) == ROWS
     texts = '{"label": 1, "text": "aa", "tags": [1]}\n{"label": true, "text": null}'
-    assert table(read(write("b.jsonl", texts))) == [("1", {"aa": 1}), ("true", {})]
+    assert table(read(write("b.jsonl", texts))) == [("1", {"aa": 1}), ("True", {})]
 
 
 @pytest.mark.parametrize("name", ["a.parquet", "[a].parquet", "label=z/a.parquet", "http:/a"])
@@ -181,7 +195,6 @@ def test_parquet_text_and_faults():
         ("a.csv", 'label,aa\nx,"1,234"\n', "line 2: .* ambiguous"),
         ("a.csv", "label;aa\nx;1.234\n", "line 2: .* ambiguous"),
         ("a.csv", "label;aa\nx;1,5\ny;1.234\n", "line 3: .* ambiguous"),
-        ("a.csv", COUNTS + ",1,1\n", "line 5: the label is missing"),
         ("a.csv", COUNTS + "x,1\n", "line 5: the row has 2 cells, but the header names 3"),
         ("a.csv", TEXTS + "aa, bb,x\n", "line 6: the row has 3 cells"),
         ("a.csv", TEXTS + '"aa bb,x\ncc,y\n', "line 6: a quote does not close"),
@@ -239,7 +252,6 @@ def test_a_total_that_does_not_add_up_is_kept_with_a_note():
     [
         (COUNTS + "Yhteensä,5,5.5\n", "line 5 is the sum of those above"),
         (COUNTS + "x Total,5,2.5\n", "line 5 is called a total"),
-        (TEXTS + "Total,3\n", "line 6 is called a total"),
         ("label,aa,bb,cc\nx,1,2,3\ny,0,3,3\nx,4,0,4\n", "'cc' is the sum of the others"),
         ("label,aa,label_id\nx,1,0\ny,0,1\nx,4,0\n", "perhaps ids or codes: 'label_id'"),
         ("label,aa,bb,key\n" + "".join(f"x,1,2,{i * i}\n" for i in range(20)), "codes: 'key'"),

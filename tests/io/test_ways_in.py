@@ -112,7 +112,7 @@ def test_a_class_folder_can_be_ignored():
         ["neg/1.txt", "pos/1.txt"],
     )
     for name in "abc":
-        write(f"texts/{name}/1.json", "aa")
+        write(f"texts/{name}/1.md", "aa")
     assert read("texts", ignore=["a", "c"]).y.tolist() == ["b"]
     with pytest.raises(ValueError, match="'d', but the folder holds nothing of that name"):
         read("texts", ignore="d")

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from fst._cli.flags import INPUT, OUTPUT, Flag, Section, usage
+from fst._cli.flags import INPUT, OUTPUT, OUTPUT_OR_FOLDER, Flag, Section, usage
 from fst._util.files import refuse_output, writing_to
 
 
@@ -35,6 +35,7 @@ class Command(click.Command):
         ctx.meta["quiet"] = ctx.params.pop("quiet")
         inputs = list(self._paths(ctx, INPUT))
         outputs = list(self._paths(ctx, OUTPUT))
+        outputs += [path for path in self._paths(ctx, OUTPUT_OR_FOLDER) if not names_folder(path)]
         _check_inputs(inputs)
         _check_outputs(outputs)
         # The reader checks each further file that it opens, such as the parts of a folder.
@@ -49,6 +50,10 @@ class Command(click.Command):
             value = ctx.params.get(str(parameter.name))
             if parameter.type is kind and value is not None:
                 yield from value if isinstance(value, tuple) else [value]
+
+
+def names_folder(path: str) -> bool:
+    return os.path.isdir(path) or path.endswith(("/", os.sep))
 
 
 def _check_inputs(paths: list[str]) -> None:
@@ -69,7 +74,7 @@ def _check_outputs(paths: list[str]) -> None:
 def _check_writable(path: str) -> None:
     if path in ("", "-"):
         raise click.UsageError(f"an output must be the name of a file, not {path!r}")
-    if os.path.isdir(path) or path.endswith(("/", os.sep)):
+    if names_folder(path):
         raise OSError(errno.EISDIR, os.strerror(errno.EISDIR), path)
     if os.path.exists(path) and not os.access(path, os.W_OK):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES), path)

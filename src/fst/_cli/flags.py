@@ -14,6 +14,7 @@ from fst._util.options import declaration_of
 
 INPUT = click.Path(allow_dash=True, readable=False)
 OUTPUT = click.Path(readable=False)
+OUTPUT_OR_FOLDER = click.Path(readable=False)
 
 
 class Section(Enum):
@@ -84,8 +85,12 @@ def _help(declared: Field[Any]) -> str:
 
 def _joined(_context: Any, _flag: Any, values: tuple[Any, ...]) -> Any:
     """The values of a repeated flag: one mapping if they are mappings, and None if it is unused."""
-    if values and isinstance(values[0], Mapping):
+    if values and all(isinstance(value, Mapping) for value in values):
         return {key: value for mapping in values for key, value in mapping.items()}
+    if any(isinstance(value, float) for value in values):
+        if len(values) > 1:
+            raise click.BadParameter("a number for all classes can be given only once, and alone")
+        return values[0]
     return values or None
 
 

@@ -1,6 +1,5 @@
 """Results, as text, CSV or JSON, on standard output or in a file."""
 
-import csv
 import json
 import math
 import os
@@ -16,11 +15,12 @@ import click
 import fst
 from fst._cli.flags import OUTPUT, Decorator, Section, bundle, flag
 from fst._util.files import OF_DATA, atomic_write
-from fst._util.messages import cell, printable, spelled
+from fst._util.messages import printable
+from fst._write.writers import as_csv, guarded
 
 STYLES = ("json", "csv", "tsv")
 _DATA_SUFFIXES = {name.removeprefix(".") for name in OF_DATA}
-_FOREIGN_SUFFIXES = (_DATA_SUFFIXES | {"pkl", "joblib", "png", "svg", "pdf"}) - set(STYLES)
+FOREIGN_SUFFIXES = (_DATA_SUFFIXES | {"pkl", "joblib", "png", "svg", "pdf"}) - set(STYLES)
 """Those that promise a format which no result has."""
 _WIDEST_COLUMN = 48
 """One long name should not widen every line of a table."""
@@ -77,14 +77,20 @@ class Output:
             with naming_in_errors(self.path), atomic_write(self.path, "w") as file:
                 yield file
             return
-        try:
-            with naming_in_errors("standard output"):
-                yield sys.stdout
-                sys.stdout.flush()
-        except OSError:
-            # Python would try to flush the broken stream again at exit.
-            sys.stdout = open(os.devnull, "w")  # noqa: SIM115
-            raise
+        with standard_output() as file:
+            yield file
+
+
+@contextmanager
+def standard_output() -> Iterator[IO[str]]:
+    try:
+        with naming_in_errors("standard output"):
+            yield sys.stdout
+            sys.stdout.flush()
+    except OSError:
+        # Python would try to flush the broken stream again at exit.
+        sys.stdout = open(os.devnull, "w")  # noqa: SIM115
+        raise
 
 
 def _refusing(suffixes: Collection[str]) -> Callable[[Any, Any, str | None], str | None]:
@@ -107,7 +113,7 @@ _PATH = flag(
     "path",
     type=OUTPUT,
     metavar="FILE",
-    callback=_refusing(_FOREIGN_SUFFIXES | {"fst"}),
+    callback=_refusing(FOREIGN_SUFFIXES | {"fst"}),
     help="Write to this file, not to standard output. A .csv, .tsv or .json suffix sets the style.",
 )
 save_words_flag = flag(
@@ -125,7 +131,7 @@ as_table_or_file = bundle("output", Output, _JSON, _CSV, _PATH)
 
 def saved_to(metavar: str, help: str, *, or_text: bool = False, required: bool = True) -> Decorator:
     """-o, for a command that saves something. With `or_text`, that may be text."""
-    refused = _FOREIGN_SUFFIXES if or_text else _FOREIGN_SUFFIXES | {*STYLES, "txt"}
+    refused = FOREIGN_SUFFIXES if or_text else FOREIGN_SUFFIXES | {*STYLES, "txt"}
     return flag(
         Section.EVERYDAY,
         "-o",
@@ -178,18 +184,8 @@ def records(columns: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def label_cell(label: Any, separator: str | None) -> str:
-    """One label, several or none, as text."""
-    if isinstance(label, list):
-        return (separator or ";").join(map(spelled, label))
-    return "" if label is None else spelled(label)
-
-
 def write_csv(file: IO[str], rows: Iterable[Iterable[Any]], style: str) -> None:
-    writer = csv.writer(file, delimiter="\t" if style == "tsv" else ",", lineterminator="\n")
-    writer.writerows(
-        [cell(item) if isinstance(item, str) else item for item in row] for row in rows
-    )
+    file.write(as_csv(map(guarded, rows), "\t" if style == "tsv" else ","))
 
 
 def table(columns: Mapping[str, Sequence[str]], left: Sequence[str] = ()) -> list[str]:

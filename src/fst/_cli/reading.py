@@ -166,7 +166,7 @@ def read_data(
     """
 
     def read_rows() -> "Dataset":
-        job = Job(inputs.options, purpose="train" if to_train else "read", n_jobs=n_jobs)
+        job = Job(inputs.options, n_jobs=n_jobs, tokenises_later=to_train)
         return read_for(path, job, inputs.min_df or 1)
 
     training, its_sizes = read_training(path, inputs, read_rows, takes_counts=takes_counts)

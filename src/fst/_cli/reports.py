@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from fst._cli.flags import OUTPUT, Decorator, Section, bundle, flag, refuse, usage
 from fst._cli.messages import notes, progress
-from fst._cli.output import label_cell, naming_in_errors, table
+from fst._cli.output import naming_in_errors, table
 from fst._plots.canvas import check_path
 from fst._util.messages import spelled
+from fst._write.writers import label_cell
 
 if TYPE_CHECKING:
     from fst import Report
 
-_NOT_IN_JSON = "bins", "curve", "notes", "several_labels"
+_NOT_IN_JSON = "bins", "curve", "class_curves", "notes", "several_labels"
 
 
 def plot_flag(name: str, what: str) -> Decorator:
@@ -65,10 +67,13 @@ class ReportFlags:
         }
         return ["", *table(columns, left=("class", "most often taken for")), ""]
 
-    def draw(self, report: "Report") -> None:
+    def draw(self, report: "Report", class_: str | None = None) -> None:
+        """The coverage plot shows this class, or else the only one with a threshold of its own."""
+        if class_ is None and len(own := _with_own_thresholds(report)) == 1:
+            class_ = own[0]["class"]
         draw(report.plot, self.plot_classes)
         draw(report.plot_calibration, self.plot_calibration)
-        draw(report.plot_coverage, self.plot_coverage)
+        draw(partial(report.plot_coverage, class_=class_), self.plot_coverage)
 
 
 report_flags = bundle(
@@ -113,11 +118,24 @@ def threshold_lines(report: "Report") -> list[str]:
             columns[name] = [f"{rank[name]:.3f}" for rank in report.ranks]
         return table(columns)
     if report.threshold is None:
-        return []
+        return [
+            f"At its threshold of {threshold:g}, {spelled(curve['class'])} has a precision of "
+            f"{precision:.3f} and a recall of {recall:.3f}."
+            for curve in _with_own_thresholds(report)
+            for threshold, recall, precision in curve["points"]
+            if threshold == curve["threshold"]
+        ]
     return [
         f"At the threshold of {report.threshold:g}, {report.coverage:.3f} of the rows get a "
         f"label, and {report.precision:.3f} of the labels given are right."
     ]
+
+
+def _with_own_thresholds(report: "Report") -> list[dict[str, Any]]:
+    """The curves of the classes that were given a precision, where each row has one label."""
+    if report.several_labels or report.threshold is not None:
+        return []
+    return [curve for curve in report.class_curves if curve["threshold"] and curve["points"]]
 
 
 def report_fields(report: "Report") -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fst._data.dataset import Dataset
-from fst._data.vocabulary import Vocabulary
+from fst._data.vocabulary import Layout, Vocabulary
 from fst._util import sparse
 from fst._util.checks import as_rows
 from fst._util.messages import listed, note, noting, option, shown, warn
@@ -214,10 +214,9 @@ def make_unique(names: list[str]) -> list[str]:
     return unique_names
 
 
-def unlabelled_note(n_unlabelled: int, n_rows: int, example: object) -> str:
-    """The note on rows that were left out for want of a label. `example` may name one."""
-    such_as = "" if example is None else f", such as {shown(example)}"
-    return f"Rows without a label were left out: {n_unlabelled:,} of {n_rows:,}{such_as}."
+def unlabelled_note(n_unlabelled: int, n_rows: int, example: str) -> str:
+    """The note on rows that were left out for want of a label."""
+    return f"Rows without a label were left out: {n_unlabelled:,} of {n_rows:,}, such as {example}."
 
 
 def is_annotated(X: Any) -> bool:
@@ -235,7 +234,7 @@ def from_annotated(
     layer, and the caller aligns the genes. Without it, cells that lack a label are left out.
     """
     reader = AnnDataInMemory(anndata)
-    trained_layer = like.layer if like else None
+    trained_layer = like.layout.layer if like else None
     with noting() as notes:
         layer = reader.choose_layer(None, trained_layer)
         genes = np.array(make_unique(reader.gene_names(layer, None)), object)
@@ -249,7 +248,7 @@ def from_annotated(
         is_labelled = np.array([value is not None for value in y], bool)
         if like is None and is_labelled.any() and not is_labelled.all():
             example = row_names[is_labelled.argmin()]
-            sentence = unlabelled_note(int((~is_labelled).sum()), len(y), example)
+            sentence = unlabelled_note(int((~is_labelled).sum()), len(y), shown(example))
             notes.append(sentence)
             warn(sentence)
             X = X[is_labelled]
@@ -259,9 +258,8 @@ def from_annotated(
                 groups = np.asarray(groups)[is_labelled]
         if not any(value is None or isinstance(value, str) for value in y):
             y = np.array(y.tolist())  # Numbers and booleans get their own dtype.
-    vocabulary = Vocabulary(
-        len(genes), genes, label=label, layer=layer if layer == trained_layer else None
-    )
+    layout = Layout(label=label, layer=layer if layer == trained_layer else None)
+    vocabulary = Vocabulary(len(genes), genes, layout=layout)
     return Dataset(
         X,
         y,

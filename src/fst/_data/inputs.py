@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 
 from fst._data.annotated import from_annotated, is_annotated
 from fst._data.dataset import Absent, Dataset, of_texts, with_texts
+from fst._data.field_survey import with_fields
+from fst._data.frames import dataset_of_table, is_table_of_texts, rows_of_table
+from fst._data.labels import with_plain_lists
 from fst._data.terms import Terms, as_terms
 from fst._data.tokenising import learn_terms, no_terms
 from fst._data.vocabulary import Vocabulary
@@ -20,7 +23,7 @@ from fst._util.checks import (
     column_names,
     is_missing,
 )
-from fst._util.messages import option, warn
+from fst._util.messages import listed, option, warn
 from fst._util.types import Floats, Matrix, Sparse
 
 
@@ -34,6 +37,25 @@ def texts_of(X: Any) -> list[str] | None:
     if isinstance(X, Dataset):
         return X.texts
     return list(as_texts(X)) if are_texts(X) else None
+
+
+def rows_for(trained: Vocabulary, X: Any) -> list[str] | None:
+    """The strings that a model of texts takes for X. None if it or X has no texts."""
+    if not trained.terms:
+        return None
+    if isinstance(X, Dataset):
+        wanted, given = trained.layout.features, X.vocabulary.layout.features
+        if X.texts is not None and list(map(str.casefold, given)) != list(
+            map(str.casefold, wanted)
+        ):
+            raise ValueError(
+                f"the data was read with the feature columns [{listed(given)}], but the model has "
+                f"[{listed(wanted)}]; read it with like set to the model"
+            )
+        return X.texts
+    if is_table_of_texts(X) or (trained.layout.features and column_names(X)):
+        return rows_of_table(X, trained.layout)
+    return texts_of(X)
 
 
 def as_dataset(
@@ -70,7 +92,7 @@ def as_dataset(
             f"y must hold the labels, not name them: give the column {y!r} as y, and the texts "
             "or counts without it as X"
         )
-    elif are_texts(X):
+    elif are_texts(X) or (takes_texts and is_table_of_texts(X)):
         if not takes_texts:
             raise ValueError(
                 "X holds texts, but counts are needed here; give the texts to fst.train, or count "
@@ -78,7 +100,7 @@ def as_dataset(
             )
         if feature_names is not None:
             raise ValueError("feature_names has no use with texts, whose terms are their names")
-        data = of_texts(list(as_texts(X)))
+        data = of_texts(list(as_texts(X))) if are_texts(X) else dataset_of_table(X)
     else:
         if feature_names is None:
             feature_names = column_names(X)
@@ -91,7 +113,7 @@ def as_dataset(
         data = replace(data, vocabulary=vocabulary, _raw=None)
     elif data.X.shape[1] != data.vocabulary.size:
         raise ValueError("the Dataset's X has been replaced by one of another width")
-    given = {"y": y, "sample_weight": sample_weight, "groups": groups}
+    given = {"y": with_plain_lists(y), "sample_weight": sample_weight, "groups": groups}
     return replace(data, **{name: value for name, value in given.items() if value is not None})
 
 
@@ -102,9 +124,10 @@ def as_test_data(
     if not (is_dataset(test) or (isinstance(test, tuple | list) and len(test) == 2)):
         raise ValueError(f"{name} must be a Dataset, an AnnData, or a pair of rows and labels")
     X, y = (test, None) if is_dataset(test) else test
-    if trained.terms and are_texts(X):
+    rows = None if is_dataset(X) else rows_for(trained, X)
+    if rows is not None:
         check_same_order(X, y=y)
-        return Dataset(trained.count(as_texts(X), None), y, None, (), trained)
+        return Dataset(trained.count(rows, None), with_plain_lists(y), None, (), trained)
     data = as_dataset(X, y, like=trained)
     return replace(data, X=aligned(data, trained, evidence), vocabulary=trained, absent=None)
 
@@ -119,7 +142,7 @@ def aligned(
     given = data.vocabulary
     is_new = given is not trained
     if is_new and trained.terms:
-        texts = data.texts
+        texts = rows_for(trained, data)
         if texts is not None:
             return trained.count(texts, None)
     X = trained.align(as_rows(data.X), given)
@@ -150,6 +173,7 @@ def tokenised(data: Dataset, terms: Terms, min_df: int, n_jobs: int | None) -> D
     """A Dataset that has texts, with the counts of these terms in place of any others."""
     texts = data.texts
     assert texts is not None
+    terms = with_fields(terms, data.vocabulary.layout.features, texts, min_df)
     X, names = learn_terms(texts, terms, min_df, n_jobs)
     require_terms(X, terms, min_df)
     vocabulary = replace(data.vocabulary, size=len(names), keys=names, terms=terms)

@@ -91,6 +91,15 @@ def is_multilabel(y: Any) -> bool:
     return not is_column or isinstance(next(iter(y[0])), str)
 
 
+def with_plain_lists(y: Any) -> Any:
+    """A Polars or Arrow column of lists as Python's lists. Anything else stays as it is."""
+    if hasattr(y, "to_arrow") and len(y.shape) == 1 and y.dtype.is_nested():
+        return as_objects([labels or () for labels in y.to_list()])
+    if hasattr(y, "to_pylist") and hasattr(getattr(y, "type", None), "value_field"):
+        return as_objects([labels or () for labels in y.to_pylist()])
+    return y
+
+
 def has_several(y: Any, separator: str | None) -> bool:
     """Whether y `is_multilabel` once it has been `separated`."""
     return separator not in (None, WHOLE) or is_multilabel(y)
@@ -209,28 +218,42 @@ def unused_separator(classes: Array) -> str:
 
 
 def refuse_joined(classes: Sequence[Any]) -> None:
-    """Refuse classes that plainly are sets of labels.
-
-    A label may come first in one set and later in another, where a rank of a lineage or a surname
-    keeps its place. Or it may follow, after a comma, several labels that also stand alone.
-    """
+    """Refuse classes that plainly are sets of labels, whatever mark joins them."""
     texts = [label for label in classes if isinstance(label, str)]
-    for separator in SEPARATORS:
-        if not any(separator in text or text[:1] == "[" for text in texts):
-            continue
-        parts = {text: list(dict.fromkeys(split(text, separator))) for text in texts}
-        joined = {text: labels for text, labels in parts.items() if len(labels) > 1}
-        # These labels keep no fixed place, as a rank of a lineage or a surname would.
-        movable = {labels[0] for labels in parts.values() if labels}
-        if separator == ",":
-            movable |= _followers_of_several(list(parts.values()))
-        sets = [text for text, labels in joined.items() if not movable.isdisjoint(labels[1:])]
-        if sets and 2 * len(sets) >= len(joined):
+    marks = {mark for mark in set("".join(texts)) if not mark.isalnum()}
+    if "[" in marks:  # Lists may hold one label each.
+        marks.update(SEPARATORS)
+    usual_first = sorted(marks, key=lambda mark: ((SEPARATORS + mark).index(mark), mark))
+    for mark in usual_first:
+        parts = {text: list(dict.fromkeys(split(text, mark))) for text in texts}
+        n_joined = sum(len(labels) > 1 for labels in parts.values())
+        sets = _like_sets(parts, mark)
+        if sets and 2 * len(sets) >= n_joined:
             raise ValueError(
                 f"there seem to be several labels a row, as in {shown(sets[0])}; set "
-                f"{option('label_separator')} to {separator!r} to split them, or to {WHOLE} if "
-                "each is one class"
+                f"{option('label_separator')} to {'space' if mark == ' ' else repr(mark)} to split "
+                f"them, or to {WHOLE} if each is one class"
             )
+
+
+def _like_sets(parts: dict[str, list[str]], mark: str) -> list[str]:
+    """The classes whose parts keep no fixed place, as a rank of a lineage or a surname would.
+
+    A label may come first in one set and later in another. Or it may follow, after a comma, several
+    labels that also stand alone. Other marks are common within a name, so there all the parts must
+    move or stand alone, and they must be fewer than the classes.
+    """
+    joined = {text: labels for text, labels in parts.items() if len(labels) > 1}
+    firsts = {labels[0] for labels in parts.values() if labels}
+    if mark == ",":
+        firsts |= _followers_of_several(list(parts.values()))
+    if mark in SEPARATORS:
+        return [text for text, labels in joined.items() if not firsts.isdisjoint(labels[1:])]
+    if len(set(chain.from_iterable(parts.values()))) >= len(parts):
+        return []
+    lasts = {labels[-1] for labels in parts.values() if labels}
+    free = firsts & lasts
+    return [text for text, labels in joined.items() if free.issuperset(labels)]
 
 
 def _followers_of_several(label_lists: list[list[str]]) -> set[str]:

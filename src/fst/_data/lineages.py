@@ -2,22 +2,24 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from fst._util.checks import check_limit
-from fst._util.messages import spelled
+from fst._util.messages import option, shown, spelled
 from fst._util.types import Array, Codes, Floats
 
 MAX_RANKS = 64
-_UNNAMED = re.compile(r"([A-Za-z]__)?")
+NAMELESS = r"(([A-Za-z]|D_[0-9]+)?__)?"
+"""A rank without a name, as Greengenes, SILVA's files for QIIME and QIIME itself write one."""
 
 
-def ranks_of(label: Any, separator: str) -> list[str]:
+def ranks_of(label: Any, separator: str, nameless: str = NAMELESS) -> list[str]:
     """A lineage's ranks from the broadest on, without the last nameless ones, such as "g__"."""
     names = [name.strip() for name in spelled(label).split(separator)]
-    while len(names) > 1 and _UNNAMED.fullmatch(names[-1]):
+    while len(names) > 1 and re.fullmatch(nameless, names[-1]):
         names.pop()
     check_limit(len(names), MAX_RANKS, "ranks in one label")
     return names
@@ -53,6 +55,24 @@ def usual_spellings(classes: Array, rows: Floats, separator: str) -> Array:
     return np.array([usual[key] for key in keys], classes.dtype)
 
 
+def refuse_joined_lineages(classes: Iterable[Any], separator: str) -> None:
+    """Refuse a label in which, after any mark, the first two ranks of a lineage begin again."""
+    lineages = {label: ranks_of(label, separator) for label in classes if isinstance(label, str)}
+    roots_by_child: dict[str, set[str]] = {}
+    for names in lineages.values():
+        if len(names) > 1 and names[0] and names[1] not in ("", names[0]):
+            roots_by_child.setdefault(names[1], set()).add(names[0])
+    for label, names in lineages.items():
+        for name, child in pairwise(names[1:]):
+            for root in roots_by_child.get(child, ()):
+                if name.endswith(root) and not name.removesuffix(root)[-1:].isalnum():
+                    raise ValueError(
+                        f"a row seems to have several lineages, as in {shown(label)}; give each "
+                        f"row one, or split them with {option('label_separator')} in place of "
+                        f"{option('ranks')}, or set that to none if this is one lineage"
+                    )
+
+
 def _first_ranks(label: Any, separator: str, depth: int) -> str:
     return separator.join(spelled(label).split(separator)[:depth]).strip()
 
@@ -60,10 +80,17 @@ def _first_ranks(label: Any, separator: str, depth: int) -> str:
 class Tree:
     """The classes' ancestors. A lineage that ends above the `depth` goes on with nameless ranks."""
 
-    def __init__(self, classes: Iterable[Any], separator: str, depth: int | None = None) -> None:
+    def __init__(
+        self,
+        classes: Iterable[Any],
+        separator: str,
+        depth: int | None = None,
+        nameless: str = NAMELESS,
+    ) -> None:
+        self._nameless = nameless
         self._labels = list(classes)
         self._separator = separator
-        self.names = [ranks_of(label, separator) for label in self._labels]
+        self.names = [ranks_of(label, separator, nameless) for label in self._labels]
         self.depth = depth or max(map(len, self.names))
         self._numbers: dict[tuple[int, str], int] = {}
         self.nodes = np.array([self._path(names, adds=True) for names in self.names], np.int32)
@@ -71,7 +98,7 @@ class Tree:
 
     def nodes_of(self, labels: Iterable[Any]) -> Codes:
         """The ancestors of any labels, as in `nodes`. One that no class has is -1."""
-        paths = [self._path(ranks_of(label, self._separator)) for label in labels]
+        paths = [self._path(ranks_of(label, self._separator, self._nameless)) for label in labels]
         return np.array(paths, np.int32).reshape(-1, self.depth)
 
     def truncated(self, code: int, depth: int) -> Any:

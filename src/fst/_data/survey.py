@@ -62,6 +62,7 @@ class Survey:
             kept = np.append(kept, np.setdiff1d(numbers[numbers < n_met], kept))
             kind_names = lexicon.names(lexicon.sorted(kept))
             names.append(prefix + kind_names if prefix else kind_names)
+        names += [np.array(field.terms, object) for field in self._terms.fields]
         every = names[0] if len(names) == 1 else np.sort(np.concatenate(names), kind="stable")
         return every, n_kept < n_frequent
 

@@ -7,9 +7,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations, groupby
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from fst._data import MARK
 from fst._util.messages import option
+
+if TYPE_CHECKING:
+    from fst._data.fields import Field
 
 PLAIN_PATTERN = r"(?u)\b\w\w+\b"
 """scikit-learn's token pattern, which splits a word at a combining mark."""
@@ -80,6 +84,8 @@ class Terms:
     """Whether a combining mark stays in its word. Otherwise words are those of `PLAIN_PATTERN`."""
     replaces: bool = True
     """Whether it has `replacements`."""
+    fields: "tuple[Field, ...]" = ()
+    """The columns whose cells give terms beside those of the text."""
 
     @property
     def is_dna(self) -> bool:
@@ -125,10 +131,14 @@ class Terms:
 
     def prefix(self, kind: Kind) -> str:
         """What stands before the name of each term of a kind."""
-        return PREFIX if kind.name == "chars" and len(self.kinds) > 1 else ""
+        return PREFIX if kind.name == "chars" and (len(self.kinds) > 1 or self.fields) else ""
 
     def columns(self, kind: Kind, names: Sequence[str]) -> list[int]:
         """The places of those names that are of a kind."""
+        if self.fields:
+            of_fields = {term for field in self.fields for term in field.terms}
+            of_kind = replace(self, fields=()).columns(kind, names)
+            return [i for i in of_kind if names[i] not in of_fields]
         if len(self.kinds) == 1:
             return list(range(len(names)))
         if kind.name == "chars":
@@ -143,11 +153,25 @@ class Terms:
 
     def state(self) -> dict[str, Any]:
         """The fields as plain values, for pickles."""
-        return vars(self) | {"kinds": [tuple(kind) for kind in self.kinds]}
+        return vars(self) | {
+            "kinds": [tuple(kind) for kind in self.kinds],
+            "fields": [(field.name, field.categories, field.cuts) for field in self.fields],
+        }
 
     @classmethod
     def restored(cls, state: dict[str, Any]) -> "Terms":
-        return replace(cls(**state), kinds=tuple(Kind(*kind) for kind in state["kinds"]))
+        terms = replace(cls(**state), kinds=tuple(Kind(*kind) for kind in state["kinds"]))
+        return terms.with_fields(state.get("fields", ()))
+
+    def with_fields(self, states: Sequence[Any]) -> "Terms":
+        """Each state is a name, the categories and the cuts."""
+        if not states:
+            return replace(self, fields=())
+        from fst._data.fields import Field  # A model of plain texts starts without it.
+
+        return replace(
+            self, fields=tuple(Field(name, (*some,), (*cuts,)) for name, some, cuts in states)
+        )
 
     def __str__(self) -> str:
         """The rule as `as_terms` takes it."""
@@ -189,9 +213,15 @@ def _as_kind(part: str, spec: object) -> Kind:
     return Kind(match[1], shortest, longest)
 
 
+def text_of(row: str) -> str:
+    """A row's text, without the cells of any fields."""
+    return row.rpartition(MARK)[2] if row.startswith(MARK) else row
+
+
 def are_sequences(texts: Sequence[str]) -> bool:
     """Whether most of the first texts are DNA or RNA."""
-    starts = [text[:_LONGEST_ALIGNMENT].replace("-", "").replace(".", "") for text in texts[:100]]
+    starts = [text_of(row)[:_LONGEST_ALIGNMENT] for row in texts[:100]]
+    starts = [start.replace("-", "").replace(".", "") for start in starts]
     starts = [start[:500].strip() for start in starts]
     starts = [start for start in starts if start]
     return 2 * sum(bool(_BASES.fullmatch(start)) for start in starts) > len(starts)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from fst._data.terms import Kind, Terms
+from fst._data.terms import Kind, Terms, text_of
 from fst._util.checks import MAX_FEATURES, MAX_ROWS, check_limit
 from fst._util.messages import option
-from fst._util.sparse import csr, side_by_side
+from fst._util.sparse import csr, renumbered, side_by_side
 from fst._util.threads import ranges, run, shared_pool, thread_count
 from fst._util.types import Array, Ints, Sparse
 from fstcore import tokenising
@@ -36,9 +36,13 @@ def learn_terms(
     texts: Iterable[str], terms: Terms, min_df: int, n_jobs: int | None, dtype: type = np.float64
 ) -> tuple[Sparse, Array]:
     """Texts x terms, and the terms' names, sorted, for those in at least `min_df` texts."""
-    copy = _copied(texts, terms)
     parts = []
     names = []
+    if terms.fields:
+        texts, of_fields, field_terms = _fields_apart(texts, terms, dtype)
+        parts.append(of_fields)
+        names.append(np.array(field_terms, object))
+    copy = _copied(texts, terms)
     for kind in terms.kinds:
         X, kind_names = _learn(copy, terms, kind, min_df, n_jobs, dtype, Lexicon.names)
         prefix = terms.prefix(kind)
@@ -49,6 +53,16 @@ def learn_terms(
     every = np.concatenate(names)
     order = np.argsort(every, kind="stable")
     return side_by_side(parts, order.argsort(), len(every), n_jobs), every[order]
+
+
+def _fields_apart(
+    rows: Iterable[str], terms: Terms, dtype: type
+) -> tuple[list[str], Sparse, list[str]]:
+    """The texts of rows that have fields, the counts of the fields' terms, and their names."""
+    from fst._data.fields import count_cells, split_rows, terms_of
+
+    texts, columns = split_rows(list(rows), [field.name for field in terms.fields])
+    return texts, count_cells(terms.fields, columns, dtype), terms_of(terms.fields)
 
 
 class Learned:
@@ -80,7 +94,7 @@ def count_all(texts: Iterable[str], terms: Terms, n_jobs: int | None) -> tuple[S
 
 def surveyed(texts: list[str], terms: Terms, lexicons: list[Lexicon]) -> list[Array]:
     """Add the texts' terms to the lexicon of their kind. Gives how many texts hold each."""
-    copy = _copied(texts, terms)
+    copy = _copied(list(map(text_of, texts)) if terms.fields else texts, terms)
     frequencies = []
     for kind, lexicon in zip(terms.kinds, lexicons, strict=True):
         with refusing_too_many(terms, lexicon):
@@ -168,9 +182,21 @@ class TermFinder:
             lexicon.extend([names[i][prefix_length:] for i in columns], kind.is_dna)
             self._lexicons.append(lexicon)
             self._columns.append(np.array(columns, np.int32))
+        column_of = {name: column for column, name in enumerate(names)} if terms.fields else {}
+        field_terms = (term for field in terms.fields for term in field.terms)
+        self._field_columns = np.array([column_of.get(term, -1) for term in field_terms], np.int32)
 
-    def count(self, texts: Iterable[str], n_jobs: int | None, dtype: type) -> Sparse:
-        places = np.concatenate(self._columns) if len(self._lexicons) > 1 else None
+    def count(self, rows: Iterable[str], n_jobs: int | None, dtype: type) -> Sparse:
+        if not self._terms.fields:
+            return self.count_texts(rows, n_jobs, dtype)
+        texts, X, _ = _fields_apart(rows, self._terms, dtype)
+        of_fields = renumbered(X, self._field_columns[X.indices], self._width)
+        return (self.count_texts(texts, n_jobs, dtype) + of_fields).astype(dtype, copy=False)
+
+    def count_texts(self, texts: Iterable[str], n_jobs: int | None, dtype: type) -> Sparse:
+        """As `count`, for texts without the cells of any fields."""
+        has_others = len(self._lexicons) > 1 or self._terms.fields
+        places = np.concatenate(self._columns) if has_others else None
         return _find(self._terms, self._lexicons, places, self._width, texts, n_jobs, dtype)
 
     def tokenisers(self) -> Iterator[tokenising.Tokeniser]:

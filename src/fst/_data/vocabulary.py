@@ -1,8 +1,8 @@
-"""`Vocabulary`: what each feature is. It looks features up, lines them up and merges them."""
+"""`Vocabulary`: what each feature is, and the `Layout` of the table that it came from."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,12 +10,44 @@ from fst._data import names as lists
 from fst._data.names import Names
 from fst._data.terms import Terms, as_terms, one_spelling_in_any_case
 from fst._data.tokenising import TermFinder
-from fst._migrations import MIXED_SPELLINGS, terms_state
+from fst._migrations import MIXED_SPELLINGS, terms_state, vocabulary_state
 from fst._util import cached_property
 from fst._util.messages import option, shown, warn
 from fst._util.sparse import renumbered, without_empty_columns
 from fst._util.types import Array, Ints, Sparse
 from fstcore import hashing
+
+
+class Layout(NamedTuple):
+    """Which column of a table holds what, by its heading, and how the labels are written."""
+
+    label: str | None = None
+    label_columns: tuple[str, ...] = ()
+    """Columns of 0 and 1 in the place of `label`, one for each of several labels."""
+    text: tuple[str, ...] = ()
+    """The columns whose texts are joined into one."""
+    features: tuple[str, ...] = ()
+    """The columns of categories or numbers that stand beside the text."""
+    left_out: tuple[str, ...] = ()
+    """Columns of numbers that were taken for row ids, and so are no features."""
+    layer: str | None = None
+    """The layer of an AnnData that holds the counts."""
+    label_separator: str | None = None
+    ranks: str | None = None
+    max_ranks: int | None = None
+
+    # The rest is for reading the rows. A model has no need to keep it.
+    counts: tuple[str, ...] = ()
+    separate_texts: tuple[str, ...] = ()
+    """An ARFF file's strings, whose terms are named after their attribute."""
+    groups: str | None = None
+    id: str | None = None
+
+    def kept(self) -> "Layout":
+        return self._replace(counts=(), separate_texts=(), groups=None, id=None)
+
+
+NO_LAYOUT = Layout()
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,18 +63,7 @@ class Vocabulary:
     """Where a file of names named numbered features, their numbers."""
     width: int | None = None
     """The columns of a matrix file: another must have as many to be matched by position."""
-    label: str | None = None
-    text: tuple[str, ...] = ()
-    """The headings of the columns that held the labels and the raw text."""
-    layer: str | None = None
-    """The layer of an AnnData that held the counts."""
-    left_out: tuple[str, ...] = ()
-    """Columns that were taken for row ids, and so are no features."""
-    label_separator: str | None = None
-    label_columns: tuple[str, ...] = ()
-    ranks: str | None = None
-    max_ranks: int | None = None
-    """The options of `fst.read` that said how the labels are written."""
+    layout: Layout = NO_LAYOUT
 
     @classmethod
     def named(cls, names: Iterable[Any] | None, size: int) -> "Vocabulary":
@@ -88,6 +109,9 @@ class Vocabulary:
         keys = None if self.keys is None else self._picked(features)
         ids = None if self.ids is None else self.ids[features]
         return replace(self, size=len(features), keys=keys, ids=ids)
+
+    def with_layout(self, **changes: Any) -> "Vocabulary":
+        return replace(self, layout=self.layout._replace(**changes))
 
     def numbers(self, features: Array) -> Ints:
         """The ids of some features, which are numbered or were before they were named."""
@@ -187,12 +211,16 @@ class Vocabulary:
     def state(self) -> dict[str, Any]:
         """The fields as plain values, for pickles."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return values | {"terms": self.terms and self.terms.state()}
+        return values | {
+            "terms": self.terms and self.terms.state(),
+            "layout": self.layout._asdict(),
+        }
 
     @classmethod
     def restored(cls, state: dict[str, Any]) -> "Vocabulary":
+        state = vocabulary_state(state)
         terms = state["terms"] and Terms.restored(terms_state(state["terms"]))
-        return replace(cls(**state), terms=terms)
+        return replace(cls(**state), terms=terms, layout=Layout(**state["layout"]))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Vocabulary.restored, (self.state(),)
@@ -239,17 +267,14 @@ def merged(parts: Sequence[Vocabulary]) -> Vocabulary:
             f"cannot combine counts of {widths[0]} and {widths[-1]} features without feature names"
         )
     keys = lists.union(named) if named else None
-    inherited = ["label", "text", "layer", "label_separator", "label_columns", "ranks", "max_ranks"]
+    shared = {}
     if all(lists.are_same(part.keys, keys) for part in parts):
-        inherited += ["ids", "width"]
-    shared = {
-        name: getattr(parts[0], name)
-        for name in inherited
-        if all(np.array_equal(getattr(part, name), getattr(parts[0], name)) for part in parts)
-    }
-    left_out = tuple(sorted({name for part in parts for name in part.left_out}))
+        shared = _in_common(parts, ["ids", "width"])
+    layouts = [part.layout for part in parts]
+    left_out = tuple(sorted({name for layout in layouts for name in layout.left_out}))
+    layout = Layout(**_in_common(layouts, Layout._fields))._replace(left_out=left_out)
     size = parts[0].size if keys is None else len(keys)
-    whole = Vocabulary(size, keys, _common_terms(parts), left_out=left_out, **shared)
+    whole = Vocabulary(size, keys, _common_terms(parts), layout=layout, **shared)
     if left_out and not whole.terms:
         at = whole.find(left_out)
         if at.max() >= 0:
@@ -259,6 +284,15 @@ def merged(parts: Sequence[Vocabulary]) -> Vocabulary:
                 f"{option('ignore')}"
             )
     return whole
+
+
+def _in_common(parts: Sequence[Any], names: Iterable[str]) -> dict[str, Any]:
+    """Those of some attributes that are the same in all the parts."""
+    return {
+        name: getattr(parts[0], name)
+        for name in names
+        if all(np.array_equal(getattr(part, name), getattr(parts[0], name)) for part in parts)
+    }
 
 
 def _common_terms(parts: Sequence[Vocabulary]) -> Terms | None:

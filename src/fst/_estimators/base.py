@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
 from fst._data.dataset import Dataset
-from fst._data.inputs import aligned, are_texts, as_dataset, as_texts, is_dataset
+from fst._data.inputs import aligned, are_texts, as_dataset, is_dataset, rows_for
 from fst._data.names import as_array
 from fst._data.vocabulary import Vocabulary
 from fst._estimators.inputs import as_input, sklearn_wording
@@ -60,6 +60,8 @@ class Fitted(BaseEstimator):
             state["_vocabulary"] = Vocabulary.restored(state["_vocabulary"])
         if "_model" in state:
             state["_model"] = Model.restored(state["_model"])
+            if state["_model"].vocabulary.terms:
+                state["_model"].prepare_before_forks()
         if "_columns" in state:
             state["_columns"] = InputColumns(*state["_columns"])
         # A parameter that is newer than the pickle has its default.
@@ -118,8 +120,9 @@ class CountEstimator(Fitted):
             if vocabulary.keys is None:
                 return self._matching_matrix(data.X)
             return aligned(data, vocabulary, self._evidence)
-        if vocabulary.terms and (are_texts(X) or np.shape(X) == (0,)):
-            return vocabulary.count(as_texts(X), self.n_jobs)
+        rows = rows_for(vocabulary, X)
+        if rows is not None or (vocabulary.terms and np.shape(X) == (0,)):
+            return vocabulary.count(rows or [], self.n_jobs)
         if are_texts(X):
             raise ValueError(
                 f"X holds texts, but this {type(self).__name__} was fitted on counts; count "

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 
 from fst._data.dataset import Dataset
-from fst._data.inputs import is_dataset, texts_of
+from fst._data.inputs import is_dataset, rows_for
 from fst._data.tokenising import is_list_of_strings
 from fst._data.vocabulary import Vocabulary
 from fst._estimators.base import CountEstimator
@@ -217,8 +217,7 @@ class BaseClassifier(ClassifierMixin, CountEstimator):
         ['Cheap', 'lunch', 'today?']
         """
         self._check_fitted()
-        texts = texts_of(X) if self._vocabulary.terms else None
-        rows = texts or self._matching(X)
+        rows = rows_for(self._vocabulary, X) or self._matching(X)
         with sklearn_wording():
             return list(explanations(self._model, rows, self.n_jobs))
 
@@ -242,7 +241,7 @@ class BaseClassifier(ClassifierMixin, CountEstimator):
         """
         self._check_fitted()
         decision = self._model.decision
-        if decision.threshold is not None or isinstance(decision, MultiLabelDecision):
+        if decision.has_threshold or isinstance(decision, MultiLabelDecision):
             raise ValueError(
                 "scikit-learn's classifier gives exactly one label a row, and this model does not; "
                 "use fst.export"
@@ -285,6 +284,8 @@ class BaseClassifier(ClassifierMixin, CountEstimator):
         for name in ("alpha_", "sigma_", "class_count_"):
             self.__dict__.pop(name, None)
         self._model = model
+        if model.vocabulary.terms:
+            model.prepare_before_forks()
         self.classes_ = model.classes.copy()
         self.n_features_in_ = model.vocabulary.size
         if model.columns.are_shown and model.columns.width:

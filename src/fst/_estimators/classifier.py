@@ -51,8 +51,8 @@ class Classifier(WithCounts):
         How these settings did on held-out training rows: the accuracy to expect. Its `notes` say so
         if that is no better than guessing. None if no row was held out.
     threshold_ : float, array or None
-        The probability that a label needs in order to be given. With several labels a row, each of
-        ``classes_`` has one.
+        The probability that a label needs in order to be given. With several labels a row, or a
+        `precision` for some classes, each of ``classes_`` has one.
     selection_ : Selection
         Only with `k`: the search that chose the features.
     changes_ : dict
@@ -167,10 +167,10 @@ class Classifier(WithCounts):
 
     @property
     def threshold_(self) -> float | Floats | None:
-        """The probability that a label needs, or None. With several labels, one for each."""
+        """The probability that a label needs, or None. It may be an array, by class."""
         self._check_fitted()
         decision = self._model.decision
-        if isinstance(decision, MultiLabelDecision):
+        if isinstance(decision, MultiLabelDecision) or decision.class_thresholds:
             return decision.thresholds.copy()
         return decision.threshold
 

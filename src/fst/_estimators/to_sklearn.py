@@ -32,6 +32,8 @@ def as_pipeline(model: Model) -> Any:
     width = columns.width
     model.require_finite("scikit-learn's classifier")
     vocabulary = model.vocabulary
+    if vocabulary.layout.features:
+        raise ValueError("scikit-learn has no step for these categories and ranges; use fst.export")
     steps = []
     names = vocabulary.spell(np.arange(vocabulary.size))
     if vocabulary.terms:

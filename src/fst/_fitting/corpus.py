@@ -208,7 +208,8 @@ class Corpus:
         if rows.texts is None:
             excerpt = Dataset(rows.X, None, None, (), census.vocabulary)
         else:
-            excerpt = of_texts(rows.texts.tolist())
+            without_terms = Vocabulary(0, layout=census.vocabulary.layout)
+            excerpt = replace(of_texts(rows.texts.tolist()), vocabulary=without_terms)
         return cls(parts, census, excerpt, has_usual_terms=has_usual_terms)
 
     @property

@@ -22,7 +22,7 @@ from fst._data.labels import (
     separated,
     unused_separator,
 )
-from fst._data.lineages import usual_spellings
+from fst._data.lineages import refuse_joined_lineages, usual_spellings
 from fst._data.sample import Sample, draw
 from fst._data.vocabulary import Vocabulary
 from fst._fitting.blocks import Blocks, LocalBlocks
@@ -166,18 +166,20 @@ class TrainingData:
         """
         vocabulary = self.vocabulary
         multilabels = self.multilabels
-        separator = separator or vocabulary.label_separator
-        ranks = ranks or vocabulary.ranks
+        separator = separator or vocabulary.layout.label_separator
+        ranks = ranks or vocabulary.layout.ranks
         if multilabels and not separator:
             separator = unused_separator(multilabels.classes)
         if not multilabels and separator not in (None, WHOLE):
             raise ValueError(f"{option('label_separator')} needs rows, which counts do not hold")
         if not (separator or ranks):
             refuse_joined(self.counts.classes.tolist())
+        if ranks and not separator:
+            refuse_joined_lineages(self.counts.classes.tolist(), ranks)
         read = self._by_lineage(ranks) if ranks and not multilabels else self
-        if (separator, ranks) == (vocabulary.label_separator, vocabulary.ranks):
+        if (separator, ranks) == (vocabulary.layout.label_separator, vocabulary.layout.ranks):
             return read
-        vocabulary = replace(vocabulary, label_separator=separator, ranks=ranks)
+        vocabulary = vocabulary.with_layout(label_separator=separator, ranks=ranks)
         if read.stored:
             return read.with_classes(read.counts.classes, vocabulary, read.counts.rows)
         return replace(read, counts=read.counts.replaced(vocabulary, read.counts.sample))

@@ -13,6 +13,8 @@ MIXED_SPELLINGS = (
     "another way; count those parts again, so that each term has one spelling"
 )
 """The warning for a merge of counts whose `Terms` differ only in how they spell."""
+EARLIER_NAMELESS = "([A-Za-z]__)?"
+"""What the models of release 1.2 take for a rank without a name."""
 
 
 # Saved files
@@ -55,6 +57,15 @@ def terms_state(state: State) -> State:
         "keeps_marks": state.get("pattern") is None,
         "replaces": False,
     }
+
+
+def vocabulary_state(state: State) -> State:
+    """Until release 1.3, the fields of the layout stood among the others."""
+    if "layout" in state:
+        return state
+    of_features = {"size", "keys", "terms", "ids", "width"}
+    layout = {key: value for key, value in state.items() if key not in of_features}
+    return {key: state[key] for key in of_features & state.keys()} | {"layout": layout}
 
 
 def dataset_state(state: State) -> State:
@@ -103,6 +114,7 @@ def report_state(state: State) -> State:
         "several_labels": False,
         "auc": None,
         "confusions": [],
+        "class_curves": [],
     }
     return earlier | state
 

@@ -1,12 +1,13 @@
 """How probabilities become answers: one label or none, a truncated lineage, or several labels."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fst._data.lineages import Tree
+from fst._data.lineages import NAMELESS, Tree
+from fst._migrations import EARLIER_NAMELESS
 from fst._util import cached_property, data_frame, sparse
 from fst._util.types import Array, Codes, Floats
 from fstcore import linear
@@ -36,6 +37,13 @@ class Prediction(NamedTuple):
     n_blank: int
     """The rows without any term of the model."""
 
+    def take(self, rows: Array) -> "Prediction":
+        return self._replace(
+            best=self.best[rows],
+            probabilities=self.probabilities[rows],
+            confidences=self.confidences[rows],
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Decision:
@@ -43,16 +51,28 @@ class Decision:
 
     classes: Array
     threshold: float | None = None
+    class_thresholds: Mapping[Any, float] = field(default_factory=dict, kw_only=True)
+    """Those of single classes, by their labels. A common `threshold` takes their place."""
+
+    @cached_property
+    def has_threshold(self) -> bool:
+        return self.threshold is not None or bool(self.class_thresholds)
 
     @cached_property
     def is_argmax(self) -> bool:
         """Whether each row simply gets its likeliest class, so that no probability is needed."""
-        return type(self) is Decision and self.threshold is None
+        return type(self) is Decision and not self.has_threshold
 
-    @property
+    @cached_property
     def thresholds(self) -> Floats:
         """The threshold of each class."""
-        return np.full(len(self.classes), self.threshold or 0.0)
+        if self.threshold is not None:
+            return np.full(len(self.classes), self.threshold)
+        pairs = zip(self.classes.tolist(), self._usual_thresholds().tolist(), strict=True)
+        return np.array([self.class_thresholds.get(label, usual) for label, usual in pairs])
+
+    def _usual_thresholds(self) -> Floats:
+        return np.zeros(len(self.classes))
 
     def confidences(self, best: Codes, probabilities: Floats) -> Floats:
         """`Prediction.confidences`, as far as the probabilities tell."""
@@ -60,11 +80,11 @@ class Decision:
 
     def depths(self, prediction: Prediction) -> Array:
         """How many ranks of each row pass the threshold."""
-        return (prediction.confidences >= (self.threshold or 0)).sum(axis=1)
+        return (prediction.confidences >= self.thresholds[prediction.best, None]).sum(axis=1)
 
     def is_answered(self, prediction: Prediction) -> Array:
         """Whether each row gets a whole label."""
-        return prediction.confidences[:, -1] >= (self.threshold or 0)
+        return prediction.confidences[:, -1] >= self.thresholds[prediction.best]
 
     def label_confidences(self, prediction: Prediction) -> Floats:
         """The confidence in each row's last rank that passes, or else in its first."""
@@ -78,17 +98,19 @@ class Decision:
 
     def joined_labels(self, predictions: Iterable[Prediction], index: Any = None) -> Any:
         """What a classifier's `predict` gives for some blocks of rows. A frame gets the `index`."""
-        if self.threshold is None:
+        if not self.has_threshold:
             return self.classes[np.concatenate([prediction.best for prediction in predictions])]
         return np.array([label for block in predictions for label in self.labels(block)], object)
 
     def for_classes(self, classes: Array) -> Self:
-        """The decision of a model that has learned only some of the classes."""
+        """The same rule among other classes, as a fold may have learned only some of them."""
         return replace(self, classes=classes)
 
     def state(self) -> dict[str, Any]:
         """The fields as plain values, under the keys that pickles and saved files have."""
-        return {"kind": "one", "threshold": self.threshold}
+        labels = enumerate(self.classes.tolist() if self.class_thresholds else ())
+        own = [[code, self.class_thresholds[c]] for code, c in labels if c in self.class_thresholds]
+        return {"kind": "one", "threshold": self.threshold, "class_thresholds": own}
 
 
 class RankConfidence(NamedTuple):
@@ -128,10 +150,11 @@ class LineageDecision(Decision):
     depth: int
     rank_confidence: RankConfidence | None = None
     """For sequences. Without it, a rank is as sure as all the classes below it together."""
+    nameless: str = NAMELESS
 
     @cached_property
     def tree(self) -> Tree:
-        return Tree(self.classes.tolist(), self.separator, self.depth)
+        return Tree(self.classes.tolist(), self.separator, self.depth, self.nameless)
 
     def confidences(self, best: Codes, probabilities: Floats) -> Floats:
         sums = [
@@ -149,6 +172,7 @@ class LineageDecision(Decision):
             "kind": "lineage",
             "separator": self.separator,
             "depth": self.depth,
+            "nameless": self.nameless,
             "gauge": self.rank_confidence and self.rank_confidence._asdict(),
         }
 
@@ -161,9 +185,8 @@ class MultiLabelDecision(Decision):
     form: str
     """One of `LABEL_FORMS`."""
 
-    @property
-    def thresholds(self) -> Floats:
-        return self.label_thresholds if self.threshold is None else super().thresholds
+    def _usual_thresholds(self) -> Floats:
+        return self.label_thresholds
 
     def chosen(self, prediction: Prediction) -> Array:
         """Rows x classes: whether the row gets the label."""
@@ -204,19 +227,26 @@ def restored_decision(classes: Array, state: dict[str, Any] | None) -> Decision:
     if state is None:
         return Decision(classes)
     threshold = state["threshold"]
+    labels = classes.tolist()
+    own = {labels[code]: value for code, value in state.get("class_thresholds", ())}
     if state["kind"] == "lineage":
         return LineageDecision(
             classes,
             threshold,
             separator=state["separator"],
             depth=state["depth"],
+            nameless=state.get("nameless") or EARLIER_NAMELESS,
             rank_confidence=state["gauge"] and RankConfidence(**state["gauge"]),
         )
     if state["kind"] == "several":
         return MultiLabelDecision(
-            classes, threshold, label_thresholds=state["cuts"], form=state["form"]
+            classes,
+            threshold,
+            class_thresholds=own,
+            label_thresholds=state["cuts"],
+            form=state["form"],
         )
-    return Decision(classes, threshold)
+    return Decision(classes, threshold, class_thresholds=own)
 
 
 def sigmoid(log_odds: Floats) -> Floats:

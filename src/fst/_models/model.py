@@ -1,8 +1,11 @@
 """`Model`: a trained classifier. Training makes it, the store writes it, an estimator holds it."""
 
+import copy
+import os
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple, Self
+from weakref import WeakSet
 
 import numpy as np
 
@@ -149,6 +152,22 @@ class Model:
         return replace(
             model, refined_weights=weights, calibration=replace(calibration, offsets=None)
         )
+
+    def with_threshold(self, threshold: float) -> Self:
+        """The same model, which shares all that it has `prepare`d, with a common threshold."""
+        model = copy.copy(self)
+        vars(model)["decision"] = replace(self.decision, threshold=threshold)
+        return model
+
+    def prepare(self) -> None:
+        """Make now the tables that the first prediction would, so that forks can share them."""
+        if self.vocabulary.terms:
+            _ = self.vocabulary.finder, self._text_scorers, self.informative
+        if not self.weights.is_limit:
+            _ = self.weights.kernel
+
+    def prepare_before_forks(self) -> None:
+        _IN_USE.add(self)
 
     def rounded(self) -> Self:
         """A refined model with three digits a number. A fit is no more exact, and files shrink."""
@@ -315,8 +334,8 @@ class Model:
 
     @cached_property
     def _text_scorers(self) -> TextScorers | None:
-        """None for the rare model of texts that needs their matrix."""
-        if self.weights.is_limit or self.scaling.threshold:
+        """None for a model of texts that needs their matrix."""
+        if self.weights.is_limit or self.scaling.threshold or self.vocabulary.layout.features:
             return None
         calibration = self.calibration or Calibration()
         return TextScorers(self.weights, self.vocabulary, self.scaling, calibration)
@@ -394,6 +413,18 @@ class Model:
             validation=state["validation"],
             changes=state["changes"],
         )
+
+
+_IN_USE: WeakSet[Model] = WeakSet()
+
+
+def _prepare_models_in_use() -> None:
+    for model in list(_IN_USE):
+        model.prepare()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_prepare_models_in_use)
 
 
 def _with_three_digits(values: Floats) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from fst._migrations import report_state
 from fst._util import data_frame, public
 from fst._util.files import PathLike
-from fst._util.messages import counted
+from fst._util.messages import counted, listed, shown, spelled
 from fst._util.types import Array
 
 
@@ -40,6 +40,10 @@ class Report:
         For lineages, they are those of the last rank.
     curve : list of dict
         The "coverage" and the "precision" at each of some values of the "threshold".
+    class_curves : list of dict
+        For each "class": its "threshold" or None, and "points", each of which is a threshold with
+        the recall and the precision there. ``validation_`` has them only for the classes that have
+        a `precision` of their own, and lineages have none.
     ranks : list of dict
         Only for lineages: each "rank", from 1, with its "accuracy", "coverage" and "precision".
     several_labels : bool
@@ -87,6 +91,7 @@ class Report:
     several_labels: bool = False
     auc: float | None = None
     confusions: list[dict[str, Any]] = field(default_factory=list)
+    class_curves: list[dict[str, Any]] = field(default_factory=list)
 
     @property
     def confusion_matrix(self) -> Array:
@@ -146,13 +151,15 @@ class Report:
 
         return quality.calibration_figure(self.bins, self.calibration_error, path=path)
 
-    def plot_coverage(self, path: PathLike | None = None) -> Any:
+    def plot_coverage(self, path: PathLike | None = None, class_: Any = None) -> Any:
         """Draw the precision against the coverage, for each threshold. Gives a matplotlib figure.
 
         Parameters
         ----------
         path : str or Path, optional
             A .png, .svg or .pdf file to save the figure in.
+        class_ : label, optional
+            Draw this class alone: its precision against its recall.
 
         Examples
         --------
@@ -161,6 +168,16 @@ class Report:
         """
         from fst._plots import quality
 
+        if class_ is not None:
+            curves = {
+                spelled(curve["class"]): curve for curve in self.class_curves if curve["points"]
+            }
+            if spelled(class_) not in curves:
+                raise ValueError(
+                    f"this report has no curve for {shown(class_)}; it has them for "
+                    f"{listed(curves) or 'no class'}"
+                )
+            return quality.class_coverage_figure(curves[spelled(class_)], path=path)
         if not self.curve:
             raise ValueError("this report has no curve; make it again")
         marked = None

@@ -19,10 +19,12 @@ from fst._plots.canvas import (
     write,
 )
 from fst._util.messages import counted
+from fst._util.types import Floats
 
 _MOST_CLASSES = 120
 _PER_PANEL = 40
-_MARKED_THRESHOLDS = 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95
+_MARKED_THRESHOLDS = 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99
+_ON_THRESHOLDS = "A higher threshold labels fewer rows. The numbers on the curve are thresholds."
 
 # These are the widths of a panel's columns, in inches.
 _NAME = 2.2
@@ -105,9 +107,37 @@ def coverage_figure(
     coverage = np.array([point["coverage"] for point in curve])
     precision = np.array([point["precision"] for point in curve])
     canvas = Canvas(6.4, 5.6)
-    remark = "A higher threshold labels fewer rows. The numbers on the curve are thresholds."
-    canvas.heading(0, "Precision against coverage", remark)
+    canvas.heading(0, "Precision against coverage", _ON_THRESHOLDS)
     axes = canvas.axes(1, HEADING + 0.2, 3.9)
+    _draw_curve(axes, thresholds, coverage, precision, operating_point, "coverage")
+    axes.set(xlabel="Coverage: the share of rows that get a label")
+    axes.set(ylabel="Precision: the share of labels that are right")
+    return canvas
+
+
+@drawing
+def class_coverage_figure(curve: dict[str, Any]) -> Canvas:
+    """The same for an entry of `Report.class_curves`."""
+    points = np.array(curve["points"])
+    own = next((tuple(point) for point in curve["points"] if point[0] == curve["threshold"]), None)
+    canvas = Canvas(6.4, 5.6)
+    title = f"Precision against recall of {class_title(curve['class'])[:30]}"
+    canvas.heading(0, title, _ON_THRESHOLDS)
+    axes = canvas.axes(1, HEADING + 0.2, 3.9)
+    _draw_curve(axes, points[:, 0], points[:, 1], points[:, 2], own, "recall")
+    axes.set(xlabel="Recall: the share of this class's rows that get its label")
+    axes.set(ylabel="Precision: the share of those labels that are right")
+    return canvas
+
+
+def _draw_curve(
+    axes: Any,
+    thresholds: Floats,
+    coverage: Floats,
+    precision: Floats,
+    operating_point: tuple[Any, ...] | None,
+    measure: str,
+) -> None:
     axes.plot(coverage, precision, color=BLUE, clip_on=False)
     lowest = min(precision.min(), operating_point[2] if operating_point else 1, 0.98)
     low = max(lowest - 0.08 * (1 - lowest), 0)
@@ -121,17 +151,15 @@ def coverage_figure(
             axes.annotate(f"{thresholds[at]:g}", point, (-5, -5), **below)
             last_marked = place
     if operating_point:
-        _draw_operating_point(axes, *operating_point)
-    axes.set(xlim=(0, 1), ylim=(low, 1), xlabel="Coverage: the share of rows that get a label")
-    axes.set(ylabel="Precision: the share of labels that are right")
+        _draw_operating_point(axes, measure, *operating_point)
+    axes.set(xlim=(0, 1), ylim=(low, 1))
     axes.grid(color=GRID)
-    return canvas
 
 
 def _draw_operating_point(
-    axes: Any, threshold: float | None, coverage: float, precision: float
+    axes: Any, measure: str, threshold: float | None, coverage: float, precision: float
 ) -> None:
     name = "each label's own threshold" if threshold is None else f"threshold {threshold:g}"
-    label = f"{name}: coverage {coverage:.3f}, precision {precision:.3f}"
+    label = f"{name}: {measure} {coverage:.3f}, precision {precision:.3f}"
     axes.plot(coverage, precision, "D", color="black", markersize=6, label=label, clip_on=False)
     axes.legend(frameon=False, loc="lower left")

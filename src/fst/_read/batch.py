@@ -7,13 +7,12 @@ import numpy as np
 
 from fst._data.names import as_array, positions, union
 from fst._data.terms import Terms
-from fst._read.job import Choices
+from fst._data.vocabulary import NO_LAYOUT, Layout
+from fst._read.records import Records
 from fst._read.sheet import FeatureIds
 from fst._util import sparse
 from fst._util.sparse import csr
 from fst._util.types import Array, Floats, Ints, Sparse
-
-_NO_CHOICES = Choices()
 
 
 class Batch(NamedTuple):
@@ -30,7 +29,10 @@ class Batch(NamedTuple):
     """The rows' texts, for as long as they are yet to be tokenised."""
     terms: Terms | None = None
     """How the texts are to be tokenised, or were."""
-    choices: Choices = _NO_CHOICES
+    layout: Layout = NO_LAYOUT
+    has_sparse_names: bool = False
+    """Whether rows name just the features that they hold, so that none is absent."""
+    records: Records | None = None
 
     @classmethod
     def of_texts(cls, texts: list[str]) -> "Batch":
@@ -54,6 +56,7 @@ class Batch(NamedTuple):
             groups=taken(self.groups),
             row_names=taken(self.row_names),
             texts=None if self.texts is None else [self.texts[row] for row in rows.tolist()],
+            records=None if self.records is None else self.records.take(rows),
         )
 
 
@@ -81,7 +84,8 @@ def stack(batches: Iterable[Batch]) -> Batch:
         row_names=_concatenated([part.row_names for part in parts]),
         texts=texts or None,
         terms=parts[-1].terms,
-        choices=parts[-1].choices,
+        layout=parts[-1].layout,
+        has_sparse_names=parts[-1].has_sparse_names,
     )
 
 

@@ -1,13 +1,20 @@
-"""Streaming decompression of gzip, bzip2 and xz, in which any damage or missing end is an error."""
+"""Streaming decompression of gzip, bzip2, xz and zstd, in which any damage is an error."""
 
 import bz2
 import gzip
 import io
 import lzma
 import re
+import sys
 import zlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import IO, Any
+
+if sys.version_info >= (3, 14):
+    from compression import zstd as zstd
+else:
+    from backports import zstd as zstd
 
 _HEAD_BYTES = 2**16
 """The first bytes, by which a file's compression and format are recognised."""
@@ -17,6 +24,10 @@ _PLAIN_BYTES = 2**20
 """The uncompressed bytes that are read at a time."""
 _BGZIP_START = re.compile(rb"\x1f\x8b\x08\x04.{8}BC", re.DOTALL)
 _BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+_ZSTD_START = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")
+"""A frame of data, or one to skip, with which pzstd begins."""
+_ZSTD_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+"""What ``zstd --long=31`` needs, as in the dumps of Reddit."""
 
 
 def peek(stream: Any, *, is_live: bool = False) -> tuple[bytes, IO[bytes]]:
@@ -48,6 +59,8 @@ def decompressed(head: bytes, stream: IO[bytes]) -> IO[bytes] | None:
         pieces = _multistream_pieces(stream, bz2.BZ2Decompressor)
     elif head.startswith(b"\xfd7zXZ\0"):
         pieces = _multistream_pieces(stream, lzma.LZMADecompressor)
+    elif _ZSTD_START.match(head):
+        pieces = _multistream_pieces(stream, partial(zstd.ZstdDecompressor, options=_ZSTD_WINDOW))
     else:
         return None
     return _as_stream(_reporting_damage(pieces))
@@ -56,7 +69,7 @@ def decompressed(head: bytes, stream: IO[bytes]) -> IO[bytes] | None:
 def _reporting_damage(pieces: Iterator[bytes]) -> Iterator[bytes]:
     try:
         yield from pieces
-    except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+    except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
         if getattr(error, "errno", None):  # The disk is at fault, and not the data.
             raise
         raise ValueError(f"the compressed data is damaged or cut short ({error})") from None
@@ -83,7 +96,7 @@ def _gzip_pieces(stream: IO[bytes], *, is_bgzip: bool) -> Iterator[bytes]:
 
 
 def _multistream_pieces(stream: IO[bytes], new_decompressor: Callable[[], Any]) -> Iterator[bytes]:
-    """The content of a bzip2 or xz file, which may hold several streams.
+    """The content of a bzip2, xz or zstd file, which may hold several streams.
 
     Python's own readers take a later stream that is damaged for the end of the file.
     """

@@ -80,7 +80,7 @@ class PartReader:
     def parts(self) -> Iterator[Dataset]:
         """Their texts are yet to be tokenised, and numbered training features to be named."""
         namer = self._namer
-        if self._job.learns:
+        if self._job.sets_features:
             namer = FeatureNamer(self.name, without_names(self._job))
         namer.settle_first_id_by(self._start)
         for group in in_groups(self._batches(), _size, _defaults.PART_SIZE):
@@ -98,7 +98,7 @@ def part_of(group: Iterable[Batch], namer: FeatureNamer) -> Dataset:
 
 
 def batches_of_files(paths: Sequence[Any], job: Job) -> Iterator[Batch]:
-    """The choices for the first file hold for the rest. Only some of them need have rows."""
+    """The layout of the first file holds for the rest. Only some of them need have rows."""
     no_rows_error = None
     has_rows = False
     for path in paths:
@@ -106,9 +106,9 @@ def batches_of_files(paths: Sequence[Any], job: Job) -> Iterator[Batch]:
             with opened(path, job.options.encoding) as file:
                 for batch in batches(file, job):
                     has_rows = True
-                    choices = job.earlier or batch.choices
+                    layout, terms = batch.layout, batch.terms
                     yield batch
-            job = replace(job, earlier=choices)
+            job = job.following(layout, terms)
         except NoRows as error:
             no_rows_error = error
             note(f"{file.name} has no rows of data.")

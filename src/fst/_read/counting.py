@@ -12,7 +12,7 @@ from fst._data.tokenising import count_all, learn_terms
 from fst._data.vocabulary import Vocabulary
 from fst._read.batch import Batch, stack
 from fst._read.feature_names import FeatureNamer, vocabulary_of
-from fst._read.job import Choices, Job
+from fst._read.job import Job
 from fst._read.labels import dataset_labels
 from fst._read.look_alikes import note_look_alikes
 from fst._read.merge import renumbered_counts
@@ -104,6 +104,11 @@ def counting_job(
         whole_number(sample, option("sample"), 2)
     if options.pop("like", None) is not None:
         raise ValueError("like has no use in counting: counts are aligned when they are merged")
+    if options.get("feature"):
+        raise ValueError(
+            f"{option('feature')} needs all the rows to learn its ranges from, which counts do not "
+            "hold; give the files to train, which takes any size"
+        )
     paths = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
     if not paths:
         raise ValueError("there are no files to count")
@@ -130,7 +135,7 @@ def count_for(
             no_rows_error = error
             note(f"{file.name} has no rows of data.")
         else:
-            job = replace(job, earlier=job.earlier or group[0].choices)
+            job = job.following(group[0].layout, group[0].terms)
     if no_rows_error and not counter.n_rows:
         raise no_rows_error
     counts = counter.total()
@@ -144,12 +149,13 @@ def count_for(
     return counts
 
 
-def first_choices(paths: list[str], job: Job) -> Choices | None:
-    """The choices for the first file with rows, which shards that are counted apart must follow."""
+def following_first(paths: list[str], job: Job) -> Job:
+    """The job for shards that are read apart, which must follow the first file with rows."""
     for path in paths:
         with suppress(NoRows), listening(Notes()), opened(path, job.options.encoding) as file:
-            return next(batches(file, job)).choices
-    return None
+            first = next(batches(file, job))
+            return job.following(first.layout, first.terms)
+    return job
 
 
 def _batch_size(batch: Batch) -> int:
@@ -173,6 +179,12 @@ class _BatchCounter:
     def add(self, batch: Batch) -> None:
         if self.n_rows and isinstance(batch.feature_names, FeatureIds) != (self.ids is not None):
             raise ValueError("files with numbered and with named features cannot be counted as one")
+        if batch.layout.ranks and batch.terms and batch.terms.is_dna:
+            raise ValueError(
+                f"a model with {option('ranks')} needs the sequences themselves, and not their "
+                "counts; give the files to train, which takes any size. To count whole lineages "
+                f"as classes, leave it out, and set {option('label')} to header if they are there"
+            )
         X = batch.X
         lexicon = None
         if isinstance(batch.feature_names, FeatureIds):

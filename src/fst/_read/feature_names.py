@@ -10,7 +10,7 @@ from fst._data.names import as_array, as_names, positions
 from fst._data.vocabulary import Vocabulary
 from fst._read.batch import Batch
 from fst._read.formats.name_files import read_feature_names
-from fst._read.job import Choices, Job
+from fst._read.job import Job
 from fst._read.labels import dataset_labels
 from fst._read.options import ReadOptions
 from fst._read.sheet import FeatureIds
@@ -31,10 +31,10 @@ def choose_naming(namings: dict[str, list[str]], job: Job) -> Array:
     kind = kinds[0]
     if asked is not None and asked in namings:
         kind = asked
-    elif asked is not None and not job.tests and kinds != [""]:
+    elif asked is not None and "gene_names" not in job.borrowed and kinds != [""]:
         offered = listed(filter(None, kinds)) or "none"
         raise ValueError(f"{option('gene_names')} is {shown(asked)}, but the file has {offered}")
-    elif not job.learns:
+    elif not job.sets_features:
         kind = max(kinds, key=lambda kind: _n_found(namings[kind], job.trained))
     elif kind and namings[kind] != namings[kinds[1]]:
         other = kinds[1]
@@ -107,7 +107,7 @@ class FeatureNamer:
                 ids = batch.feature_names.joined(ids)
         if ids is not None and self.needs_first_id:
             width = max(batch.X.shape[1] for batch in batches)
-            self.settle_first_id(ids, width, assume=self._job.learns)
+            self.settle_first_id(ids, width, assume=self._job.sets_features)
 
     def numbered_vocabulary(self, ids: FeatureIds, width: int) -> Vocabulary:
         """The features of numbered data of this width. Their ids are consecutive."""
@@ -137,12 +137,12 @@ class FeatureNamer:
         job = self._job
         X, vocabulary, by_id = self._file_features(batch)
         absent = None
-        if job.has_open_terms and not job.learns:
+        if job.has_open_terms and not job.sets_features:
             raise ValueError("this holds counts, but the training data is text")
-        if not job.learns:
+        if not job.sets_features:
             X = job.trained.align(X, vocabulary, by_id=by_id)
             # Only a file that names all its features can be said to lack one.
-            if not (by_id or batch.terms or batch.choices.has_sparse_names):
+            if not (by_id or batch.terms or batch.has_sparse_names):
                 self._absent = self._absent or Absent.of(job.trained, vocabulary)
                 absent = self._absent
             self._note_missing_features(X, absent)
@@ -173,7 +173,8 @@ class FeatureNamer:
                 note("Ids are matched to the columns of a matrix, which count from 0.")
             stated_width = width if ids.is_complete else None
             return X, Vocabulary(width, range(width), width=stated_width), True
-        vocabulary = _with_label_syntax(self.numbered_vocabulary(ids, width), batch.choices)
+        layout = batch.layout.kept()._replace(label=None)
+        vocabulary = replace(self.numbered_vocabulary(ids, width), layout=layout)
         X.indices -= first_id_of(vocabulary)
         return csr(X.data, X.indices, X.indptr, vocabulary.size), vocabulary, False
 
@@ -183,12 +184,12 @@ class FeatureNamer:
         self._is_first_batch = False
         if absent:
             note(absent.described())
-        if not X.nnz and not self._job.predicts:
+        if not X.nnz and not self._job.keeps_every_row:
             note("The first rows hold none of the training features.")
 
     def _matches_by_id(self, ids: FeatureIds) -> bool:
         if self._listed_names is None:
-            return not self._job.learns
+            return not self._job.sets_features
         return self._has_training_names and not ids.is_complete
 
     @cached_property
@@ -236,25 +237,4 @@ def vocabulary_of(batch: Batch) -> Vocabulary:
     """The vocabulary of a batch whose features have names."""
     names = batch.feature_names
     assert not isinstance(names, FeatureIds)
-    choices = batch.choices
-    vocabulary = Vocabulary(
-        size=len(names),
-        keys=names,
-        terms=batch.terms,
-        label=choices.label,
-        text=choices.text,
-        layer=choices.layer,
-        left_out=choices.left_out,
-    )
-    return _with_label_syntax(vocabulary, choices)
-
-
-def _with_label_syntax(vocabulary: Vocabulary, choices: Choices) -> Vocabulary:
-    """The vocabulary, which now remembers how the labels were written."""
-    return replace(
-        vocabulary,
-        label_separator=choices.label_separator,
-        label_columns=choices.label_columns,
-        ranks=choices.ranks,
-        max_ranks=choices.max_ranks,
-    )
+    return Vocabulary(len(names), names, batch.terms, layout=batch.layout.kept())

@@ -10,8 +10,8 @@ from fst._data.lineages import with_first_ranks
 from fst._read.batch import Batch
 from fst._read.job import Job
 from fst._read.labels import split_cells
-from fst._read.roles.assignment import Roles
-from fst._read.roles.labels_file import LabelsFile, ListedLabels
+from fst._read.layout.labels_file import LabelsFile, ListedLabels
+from fst._read.row_per_label import RowsPerLabel
 from fst._read.sheet import Sheet
 from fst._read.source import Source
 from fst._util.checks import MAX_CLASSES, check_limit
@@ -36,12 +36,15 @@ class Labeller:
         self._n_unlabelled = 0
         self._unlabelled_name: object = None
         """The name of the first row that lacks a label."""
+        self._first_unlabelled = ""
+        """The place of that row in its file."""
         self._classes: set[object] = set()
+        self._rows_per_label = RowsPerLabel()
 
     def begin(self, sheet: Sheet) -> None:
         """Refuse a sheet that cannot get its labels, before its rows are read."""
         kind = sheet.metadata.unlabelled_kind
-        if self.labels_file is None and self._job.learns and kind:
+        if self.labels_file is None and self._job.sets_features and kind:
             advice = f"give a file of them as {option('labels')}"
             if sheet.metadata.terms:  # Only a file of sequences says what its terms are.
                 advice += f", or set {option('label')} to header"
@@ -56,7 +59,6 @@ class Labeller:
         batch: Batch,
         line_of: Callable[[int], int],
         sheet: Sheet,
-        roles: Roles,
         source: Source,
     ) -> Batch | None:
         """The batch with its labels, less the rows that are left out, or None if that is all."""
@@ -64,32 +66,37 @@ class Labeller:
         first_row = self._n_rows
         self._n_rows += batch.n_rows
         if self.labels_file:
-            is_id_guessed = roles.id is not None and job.options.id is None
-            joined = self._joined(batch, self.labels_file, first_row, is_id_guessed=is_id_guessed)
+            if self._listed is None:
+                has_columns = bool(sheet.header)
+                self._listed = self.labels_file.labels(batch.row_names, has_columns=has_columns)
+            joined = self._joined(batch, self._listed, first_row)
             if joined is None:
                 return None
             batch = joined
         elif batch.y is not None:
             batch = batch._replace(y=split_cells(batch.y, job.label_separator))
-        max_ranks = job.options.max_ranks or job.trained.max_ranks
+        max_ranks = job.options.max_ranks or job.trained.layout.max_ranks
         if batch.y is not None and max_ranks:
-            separator = job.options.ranks or str(job.trained.ranks)
+            separator = job.options.ranks or str(job.trained.layout.ranks)
             batch = batch._replace(y=with_first_ranks(batch.y, separator, max_ranks))
 
         def error(cause: str, row: int) -> Exception:
             return source.error(cause, line_of(row), sheet.unit)
 
-        # Labels that stand apart from the counts are often known for only some of the rows.
-        may_lack_labels = self.labels_file is not None or sheet.metadata.is_annotation
-        batch, kept_rows = self._without_missing_labels(batch, may_lack_labels, error)
+        batch, kept_rows = self._without_missing_labels(
+            batch, lambda row: f"{sheet.unit} {line_of(row)} of {source.name}"
+        )
+        has_named_groups = self.labels_file is not None or sheet.metadata.is_annotation
         if batch.groups is not None and _is_missing(batch.groups).any():
             row = int(_is_missing(batch.groups).argmax())
-            if job.learns and may_lack_labels and batch.row_names is not None:
+            if job.sets_features and has_named_groups and batch.row_names is not None:
                 raise ValueError(f"the group of {shown(batch.row_names[row])} is missing")
-            if job.learns:
+            if job.sets_features:
                 raise error("the group is missing", int(kept_rows[row]))
             batch = batch._replace(groups=None)
         batch = self._with_classes_checked(batch)
+        if job.sets_features and not job.options.row_per_label:
+            self._rows_per_label.look_at(batch)
         return batch if batch.n_rows else None
 
     def finish(self) -> None:
@@ -108,13 +115,16 @@ class Labeller:
         if self._n_unlabelled == self._n_rows > 0:
             raise ValueError(f"no row has a label in {path}" if path else "no row has a label")
         if self._n_unlabelled:
-            note(unlabelled_note(self._n_unlabelled, self._n_rows, self._unlabelled_name))
+            name = self._unlabelled_name
+            example = self._first_unlabelled if name in (None, "") else shown(name)
+            sentence = unlabelled_note(self._n_unlabelled, self._n_rows, example)
+            note(sentence + _advice_on_missing(self._classes))
+        self._rows_per_label.note_any()
 
     def _without_missing_labels(
-        self, batch: Batch, may_lack_labels: bool, error: Callable[[str, int], Exception]
+        self, batch: Batch, place_of: Callable[[int], str]
     ) -> tuple[Batch, Ints]:
         """A batch in which every row has a label or none has, and the rows that it has kept."""
-        job = self._job
         all_rows = np.arange(batch.n_rows)
         if batch.y is None:
             return batch, all_rows
@@ -122,15 +132,14 @@ class Labeller:
         if not is_missing.any():
             return batch, all_rows
         first_missing = int(is_missing.argmax())
-        if self._unlabelled_name is None and batch.row_names is not None:
-            self._unlabelled_name = batch.row_names[first_missing]
-        wants_labels = job.learns or job.tests or (self.labels_file and not job.predicts)
-        if may_lack_labels and wants_labels:
+        if not self._first_unlabelled:
+            self._first_unlabelled = place_of(first_missing)
+            if batch.row_names is not None:
+                self._unlabelled_name = batch.row_names[first_missing]
+        if self._job.needs_labels:
             self._n_unlabelled += int(is_missing.sum())
             kept_rows = np.flatnonzero(~is_missing)
-            return batch.take(kept_rows), kept_rows
-        if job.learns:
-            raise error(f"the label is missing{_advice_on_missing(batch.y)}", first_missing)
+            return _with_whole_labels(batch.take(kept_rows)), kept_rows
         note("Rows lack a label, so the file counts as unlabelled.")
         return batch._replace(y=None), all_rows
 
@@ -140,7 +149,11 @@ class Labeller:
             return batch
         labels = set(batch.y.tolist())
         label_sets = {label for label in labels if isinstance(label, tuple)}
-        if label_sets and self._job.predicts and not self._job.trained.label_separator:
+        if (
+            label_sets
+            and self._job.keeps_every_row
+            and not self._job.trained.layout.label_separator
+        ):
             note("Rows have several labels, but the model gives one, so they are not compared.")
             batch = batch._replace(y=None)
         self._classes.update(labels - label_sets)
@@ -149,17 +162,13 @@ class Labeller:
         check_limit(len(self._classes), MAX_CLASSES, "classes")
         return batch
 
-    def _joined(
-        self, batch: Batch, labels_file: LabelsFile, first_row: int, *, is_id_guessed: bool
-    ) -> Batch | None:
+    def _joined(self, batch: Batch, listed: ListedLabels, first_row: int) -> Batch | None:
         """The batch with the labels and groups of the file, or None if the file has too few."""
-        if self._listed is None:
-            self._listed = labels_file.labels(batch.row_names)
-        listed = self._listed
         self._n_features = batch.X.shape[1]
         if listed.entry_of_name is not None:
             assert batch.row_names is not None
             entries = np.array([listed.entry_of_name.get(n, -1) for n in batch.row_names.tolist()])
+            is_id_guessed = batch.layout.id is not None and self._job.options.id is None
             self._count_joins(listed, entries, refuses_repeats=is_id_guessed)
         elif self._job.is_shard:
             raise ValueError(
@@ -177,8 +186,8 @@ class Labeller:
         return batch._replace(
             y=looked_up(listed.y),
             groups=None if listed.groups is None else looked_up(listed.groups),
-            choices=batch.choices._replace(
-                label=listed.heading or batch.choices.label, label_columns=listed.label_columns
+            layout=batch.layout._replace(
+                label=listed.heading or batch.layout.label, label_columns=listed.label_columns
             ),
         )
 
@@ -214,14 +223,19 @@ class Labeller:
         )
 
 
-def _advice_on_missing(y: Array) -> str:
-    """What may help where a label is missing and others look like several, or else ""."""
-    labels = set(y.tolist())
-    if any(isinstance(label, tuple) for label in labels):
-        return "; a row without any has an empty list"
-    if any(isinstance(label, str) and not set(SEPARATORS).isdisjoint(label) for label in labels):
-        return f"; if a row may have several labels or none, set {option('label_separator')}"
+def _advice_on_missing(classes: set[object]) -> str:
+    """A further sentence where some rows lack a label and others seem to have several, or ""."""
+    if any(isinstance(label, str) and not set(SEPARATORS).isdisjoint(label) for label in classes):
+        return f" If a row may have several labels or none, set {option('label_separator')}."
     return ""
+
+
+def _with_whole_labels(batch: Batch) -> Batch:
+    """Numbers that were floats only to make room for a missing one are integers again."""
+    y = batch.y
+    if y is not None and y.dtype.kind == "f" and (y == np.rint(y)).all():
+        return batch._replace(y=y.astype(np.int64))
+    return batch
 
 
 def _is_missing(values: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from fst._data.counts import ClassCounts
 from fst._data.labels import SEPARATORS, WHOLE, refuse_joined
+from fst._data.lineages import refuse_joined_lineages
 from fst._data.vocabulary import Vocabulary
 from fst._util.messages import note, option, shown
 from fst._util.types import Array
@@ -51,9 +52,12 @@ def class_notes(classes: Array, vocabulary: Vocabulary, *, refuses: bool = True)
     names = classes.tolist()
     if like_missing := {"NA", "nan", "NaN", "None"}.intersection(names):
         notes.append(f"{shown(min(like_missing))} is a class; for no label, leave the cell empty.")
-    if vocabulary.label_separator == WHOLE or vocabulary.ranks:
+    layout = vocabulary.layout
+    if layout.ranks and refuses and layout.label_separator != WHOLE:
+        refuse_joined_lineages(names, layout.ranks)
+    if layout.label_separator == WHOLE or layout.ranks:
         return notes
-    if refuses and not vocabulary.label_separator:
+    if refuses and not vocabulary.layout.label_separator:
         refuse_joined(names)
     joined = _class_like_several_labels(list(map(str, names)))
     if joined is not None:

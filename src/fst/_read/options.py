@@ -30,6 +30,7 @@ FormatName: TypeAlias = Literal[
     "jsonl",
     "csv",
     "tsv",
+    "mail",
     "lines",
     "folder",
 ]
@@ -40,6 +41,8 @@ _EXCLUSIVE_PAIRS = (
     ("label", "label_columns"),
     ("label_columns", "ranks"),
     ("label_separator", "ranks"),
+    ("row_per_label", "ranks"),
+    ("no_header", "header_line"),
 )
 
 
@@ -63,9 +66,14 @@ def _check_first_id(value: Any, name: str) -> None:
         raise ValueError(f"{name} must be 0 or 1, not {value!r}")
 
 
-def _check_quotes(value: Any, _name: str) -> None:
+def _check_switch(value: Any, name: str) -> None:
     if value not in (True, False):
-        raise ValueError(f"quotes must be True, False or None, not {value!r}")
+        raise ValueError(f"{name} must be True, False or None, not {value!r}")
+
+
+def _check_mark(value: Any, name: str) -> None:
+    if not isinstance(value, str) or len(value) != 1 or value.isalnum() or value.isspace():
+        raise ValueError(f"{name} must be one mark of punctuation, not {value!r}")
 
 
 def _check_cell_separator(value: Any, name: str) -> None:
@@ -93,7 +101,7 @@ def _separator_character(text: str) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """How a file is laid out. Why it is read is part of the `Job`."""
+    """What the user says of a file's layout."""
 
     label: str | None = declare(
         "The column with the labels: of a table, of an AnnData's obs, or of the file of labels. "
@@ -120,6 +128,11 @@ class ReadOptions:
         metavar="COLUMNS",
         repeats=True,
     )
+    row_per_label: bool = declare(
+        "A text with several labels has a row for each. Such rows become one.",
+        details="All the rows are then held in memory.",
+        default=False,
+    )
     ranks: str | None = declare(
         "What stands between the ranks of hierarchical labels (lineages).",
         details="`fst.train` then knows it. Without `labels`, sequences have their lineages in "
@@ -144,8 +157,18 @@ class ReadOptions:
         repeats=True,
         everyday=True,
     )
+    feature: tuple[str, ...] = declare(
+        "A column of categories or numbers to learn from, beside the text.",
+        details="Numbers become ranges. The model finds these columns by name.",
+        default=(),
+        accepts=str | Collection[str] | None,
+        check=_check_columns,
+        metavar="COLUMN",
+        repeats=True,
+        everyday=True,
+    )
     ignore: tuple[str, ...] = declare(
-        "Columns, or class folders, to leave out.",
+        "Columns, or a folder's files and subfolders, to leave out.",
         default=(),
         accepts=str | Collection[str],
         check=_check_columns,
@@ -213,6 +236,13 @@ class ReadOptions:
         'The CSV or TSV file has no header. Its columns are then named "1", "2", "3" and so on.',
         default=False,
     )
+    header_line: int | None = declare(
+        "The line, from 1, in which a CSV or TSV file has its header.",
+        shown_default="the first that is no title",
+        check=partial(whole_number, least=1),
+        metavar="N",
+        parse=int,
+    )
     separator: str | None = declare(
         'The character between the cells of a CSV or TSV file, or "tab" or "space".',
         shown_default="found",
@@ -222,7 +252,29 @@ class ReadOptions:
     quotes: bool | None = declare(
         "Whether double quotes enclose the cells of a CSV or TSV file, or are plain text.",
         shown_default="they enclose cells where that makes sense",
-        check=_check_quotes,
+        check=_check_switch,
+    )
+    quote_mark: str | None = declare(
+        "The mark that encloses the cells of a CSV or TSV file.",
+        shown_default='"',
+        check=_check_mark,
+        metavar="MARK",
+    )
+    escape: str | None = declare(
+        "The mark before a quote within a cell, such as Spark's backslash.",
+        shown_default="the quote is doubled",
+        check=_check_mark,
+        metavar="MARK",
+    )
+    repeated_header: bool | None = declare(
+        "Whether a row that equals the header is a repeat of it, as in joined files, or data.",
+        shown_default="by the other rows, if they leave no doubt",
+        check=_check_switch,
+    )
+    totals: bool | None = declare(
+        "Whether a row or a column that is called a total is left out, or is data.",
+        shown_default="it is left out if it adds up",
+        check=_check_switch,
     )
     format: FormatName | None = declare(
         f"The file's format: {', '.join(sorted(FORMAT_NAMES))}.",
@@ -269,22 +321,27 @@ class ReadOptions:
             if getattr(self, declared.name) != declared.default
         }
 
+    def without(self, names: Collection[str]) -> "ReadOptions":
+        defaults = {declared.name: declared.default for declared in fields(self)}
+        return replace(self, **{name: defaults[name] for name in names})  # type: ignore[arg-type]
+
     def filled(self, earlier: Vocabulary) -> "ReadOptions":
         """These options, with an earlier model's terms and label separators where none is given."""
         options = self
         if not self.terms and earlier.terms:
             options = replace(self, terms=str(earlier.terms))
-        if self.label_separator or self.ranks or self.label_columns:
+        if self.label_separator or self.ranks or self.label_columns or self.row_per_label:
             return options
-        separator = None if earlier.ranks else earlier.label_separator
+        layout = earlier.layout
+        separator = None if layout.ranks else layout.label_separator
         return replace(
-            options, label_separator=separator, ranks=earlier.ranks, max_ranks=earlier.max_ranks
+            options, label_separator=separator, ranks=layout.ranks, max_ranks=layout.max_ranks
         )
 
     def _normalise(self) -> None:
         """Give each value its one spelling. The class is frozen, so this goes past `setattr`."""
         normal: dict[str, Any] = {}
-        for name in ("text", "ignore", "label_columns"):
+        for name in ("text", "feature", "ignore", "label_columns"):
             columns = getattr(self, name)
             if isinstance(columns, str):
                 columns = [columns]

@@ -9,14 +9,16 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from fst._read.formats.choice import format_by_suffix
-from fst._read.formats.folder import entries_of, files_in, refuse_splits
+from fst._read.formats.folder import entries_of, files_in, note_hidden, refuse_splits
 from fst._read.sheet import Chunk, Sheet, named_width
 from fst._read.source import plain_name
+from fst._util.messages import listed, note, option
 
 _FOLDER_COLUMN = "folder"
 """The column for the names of folders that do not say which column they are."""
-_NOT_DATA = re.compile(r"_.*|(readme|licen[cs]e)(\..*)?", re.IGNORECASE)
+_ABOUT_DATA = re.compile(r"(readme|licen[cs]e)(\..*)?", re.IGNORECASE)
 _PART_NAME = re.compile(r"part[-_.]\d.*", re.IGNORECASE)
+_HADOOP_PART_NAME = re.compile(r"part(-[mr])?-\d{5}(-[\da-f-]{36}-c\d+\.txt)?")
 _DASK_PART_NAME = re.compile(r"\d+\.part")
 """The name that Dask gives to both CSV and JSON files."""
 _UNPARTITIONED_FORMATS = ("mtx", "npz", "trn")
@@ -37,29 +39,40 @@ def partitions_of(
     root: Path, asked_format: str | None, ignore: Collection[str]
 ) -> list[PartitionFile]:
     """A table's files, ordered by the numbers in their names. Any other folder has none."""
-    if asked_format in ("folder", "10x") or asked_format in _UNPARTITIONED_FORMATS:
+    if asked_format in ("folder", "10x", "mail") or asked_format in _UNPARTITIONED_FORMATS:
         return []
-    _refuse_transaction_log(root)
+    _refuse_other_stores(root)
     partitions = []
-    for path in _data_files(root, ignore):
-        folders = path.relative_to(root).parts[:-1]
-        format_name = asked_format or format_by_suffix(path.name)
-        if not asked_format and not _is_partition(path.name, format_name, folders):
-            return []
-        partitions.append(PartitionFile(path, format_name, _columns_of(folders)))
-
-    formats = sorted({str(partition.format) for partition in partitions})
-    if len(formats) > 1:
-        raise ValueError(
-            f"the folder holds files of several formats ({', '.join(formats)}); "
-            "give one file, or a folder whose files are all parts of one table"
-        )
+    others = []
+    left_out = []
+    for path in _files_of(root, ignore):
+        *folders, name = path.relative_to(root).parts
+        format_name = format_by_suffix(name)
+        if _is_no_data(folders, name, format_name):
+            left_out.append(path)
+        elif asked_format or _is_partition(name, format_name, folders):
+            partitions.append(
+                PartitionFile(path, asked_format or format_name, _columns_of(folders))
+            )
+        else:
+            others.append(path)
+    if not partitions or _is_tenx(others):
+        return []
+    _refuse_mixture(root, partitions, others)
+    note_hidden(root, ignore)
+    if names_left_out := [_name_in(root, path) for path in left_out if _has_content(path)]:
+        note(f"These files were left out: {listed(names_left_out)}.")
     names = (name for partition in partitions for name in partition.path.relative_to(root).parts)
     refuse_splits(name for name in names if not name.lower().startswith("label="))
-    return sorted(partitions, key=lambda file: _natural_key(file.path.relative_to(root).as_posix()))
+    return sorted(partitions, key=lambda file: _natural_key(_name_in(root, file.path)))
 
 
-def _refuse_transaction_log(root: Path) -> None:
+def _refuse_other_stores(root: Path) -> None:
+    if (root / ".zgroup").is_file() or (root / "zarr.json").is_file():
+        raise ValueError(
+            "this is a Zarr store; save it as .h5ad first, or in Python give what "
+            "anndata.read_zarr returns"
+        )
     for log, system in _TRANSACTION_LOGS.items():
         if (root / log).is_dir():
             raise ValueError(
@@ -68,28 +81,53 @@ def _refuse_transaction_log(root: Path) -> None:
             )
 
 
-def _data_files(root: Path, ignore: Collection[str]) -> Iterator[Path]:
-    """The files below a folder, without _SUCCESS, README and the like."""
+def _files_of(root: Path, ignore: Collection[str]) -> Iterator[Path]:
     for entry in entries_of(root):
-        if entry.name in ignore:
-            continue
-        for path in files_in(entry):
-            names = path.relative_to(root).parts
-            if not any(_NOT_DATA.fullmatch(name) and "=" not in name for name in names):
-                yield path
+        if entry.name not in ignore:
+            yield from (path for path in files_in(entry) if _name_in(root, path) not in ignore)
+
+
+def _is_no_data(folders: Sequence[str], name: str, format_name: str | None) -> bool:
+    """Whether a file is a README or the like, or its path has Spark's mark for what is no data."""
+    if any(part.startswith("_") and "=" not in part for part in (*folders, name)):
+        return True
+    return format_name is None and bool(_ABOUT_DATA.fullmatch(name))
 
 
 def _is_partition(file_name: str, format_name: str | None, folders: Sequence[str]) -> bool:
-    """Whether a file is part of a table, and not a document or a matrix."""
-    if _DASK_PART_NAME.fullmatch(plain_name(file_name)):
+    """Whether a file is part of a table, and not a document or a matrix. Its name decides."""
+    name = plain_name(file_name)
+    if format_name is not None:
+        return format_name not in (*_UNPARTITIONED_FORMATS, "mail")
+    if _DASK_PART_NAME.fullmatch(name) or _HADOOP_PART_NAME.fullmatch(name):
         return True
-    has_part_name = bool(_PART_NAME.fullmatch(file_name))
-    has_column_folder = any("=" in name for name in folders)
-    if format_name is None:
-        return has_part_name and has_column_folder
-    if plain_name(file_name).endswith((".json", ".txt")):  # Such a file may well be one document.
-        return has_part_name or has_column_folder
-    return format_name not in _UNPARTITIONED_FORMATS
+    return bool(_PART_NAME.fullmatch(name)) and any("=" in folder for folder in folders)
+
+
+def _is_tenx(files: list[Path]) -> bool:
+    return any(plain_name(file.name).endswith("matrix.mtx") for file in files)
+
+
+def _refuse_mixture(root: Path, partitions: list[PartitionFile], others: list[Path]) -> None:
+    """Refuse a folder whose files are not all of one kind, and name one of the rarest kind."""
+    by_kind: dict[str, list[Path]] = {"documents": others} if others else {}
+    for partition in partitions:
+        by_kind.setdefault(str(partition.format), []).append(partition.path)
+    if len(by_kind) > 1:
+        odd = min(by_kind.values(), key=len)
+        raise ValueError(
+            f"the folder holds files of several formats ({', '.join(sorted(by_kind))}); leave out "
+            f"{listed(_name_in(root, path) for path in odd)} with {option('ignore')}, or if each "
+            f"file is one text, set {option('format')} to folder"
+        )
+
+
+def _name_in(root: Path, path: Path) -> str:
+    return path.relative_to(root).as_posix()
+
+
+def _has_content(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
 
 
 def _columns_of(folders: Sequence[str]) -> dict[str, str]:

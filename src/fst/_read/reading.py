@@ -1,7 +1,8 @@
 """`read`, which gives a file as one `Dataset`, and `read_batches`, which streams it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,8 +18,9 @@ from fst._read.job import Job, as_like
 from fst._read.labels import dataset_labels
 from fst._read.look_alikes import class_notes
 from fst._read.options import ReadOptions
+from fst._read.records import Records
 from fst._read.sheet import FeatureIds
-from fst._read.source import Source, opened
+from fst._read.source import opened
 from fst._read.stages import batches
 from fst._read.tokenising import tokenise_batch
 from fst._util import public
@@ -51,7 +53,8 @@ def read(
     Parameters
     ----------
     source : path or AnnData
-        A file, a folder, or "-" for standard input. A file may be compressed by gzip, bzip2 or xz.
+        A file, a folder, or "-" for standard input. A file may be compressed by gzip, bzip2, xz
+        or zstd.
     min_df : int, default 1
         Keep only the features that occur in at least this many rows.
     like : Dataset, ClassCounts or fitted estimator, optional
@@ -85,6 +88,7 @@ def read(
     job = Job(
         ReadOptions.from_keywords(options),
         like=as_like(like),
+        needs_labels=like is None or options.get("labels") is not None,
         n_jobs=n_jobs,
         allows_missing=allow_missing,
     )
@@ -92,8 +96,8 @@ def read(
 
 
 def read_for(source: Any, job: Job, min_df: int = 1) -> Dataset:
-    """What `read` gives, for a job that says why the source is read."""
-    if whole_number(min_df, option("min_df"), 1) > 1 and not job.learns:
+    """What `read` gives, for a job."""
+    if whole_number(min_df, option("min_df"), 1) > 1 and not job.sets_features:
         raise ValueError(f"{option('min_df')} has no use where the training data sets the features")
     with noting() as notes, opened(source, job.options.encoding) as file:
         namer = FeatureNamer(file.name, job)
@@ -120,7 +124,9 @@ def finished(rows: Batch, namer: FeatureNamer, job: Job, min_df: int) -> Dataset
         data = _with_classes_checked(data, job)
         if min_df != tokeniser_min_df:
             data = _without_rare_features(data, min_df)
-    data = replace(data, min_df=min_df, has_usual_terms=job.options.terms is None and job.learns)
+    data = replace(
+        data, min_df=min_df, has_usual_terms=job.options.terms is None and job.sets_features
+    )
     return data if texts is None else with_texts(data, texts)
 
 
@@ -157,9 +163,9 @@ def checked_vocabulary(
     If the rows have lists of labels, it gets a separator, by which the cells of later files are
     split.
     """
-    if has_lists and job.learns and vocabulary.label_separator in (None, WHOLE):
-        vocabulary = replace(vocabulary, label_separator=unused_separator(classes))
-    for sentence in class_notes(classes, vocabulary, refuses=job.learns):
+    if has_lists and job.sets_features and vocabulary.layout.label_separator in (None, WHOLE):
+        vocabulary = vocabulary.with_layout(label_separator=unused_separator(classes))
+    for sentence in class_notes(classes, vocabulary, refuses=job.sets_features):
         note(sentence)
     return vocabulary
 
@@ -174,42 +180,56 @@ def _without_rare_features(data: Dataset, min_df: int) -> Dataset:
     return with_features(data, kept if used is None else used[kept])
 
 
-def read_batches(source: Any, job: Job) -> Iterator[Dataset]:
-    """The rows of `read` in batches, in bounded memory. Each has the notes since the last.
+def read_batches(source: Any, job: Job) -> Iterator[tuple[Dataset, Records | None]]:
+    """The rows of `read` in batches, in bounded memory, with their records if the job keeps them.
 
     Texts for a model of texts are left for it to tokenise: see `of_texts`.
     """
+
+    def from_file() -> Iterator[tuple[Dataset, Records | None]]:
+        with opened(source, job.options.encoding, is_live=job.keeps_every_row) as file:
+            yield from datasets_of(batches(file, job), file.name, file.path, job)
+
+    return with_their_notes(from_file())
+
+
+def with_their_notes(
+    pairs: Iterator[tuple[Dataset, Records | None]],
+) -> Iterator[tuple[Dataset, Records | None]]:
+    """Each Dataset gets the notes since the last."""
     notes = Notes()
-    datasets = _datasets(source, job)
     while True:
         # The listening ends before each yield, so that it does not catch the caller's notes.
         with listening(notes):
-            data = next(datasets, None)
-        if data is None:
+            pair = next(pairs, None)
+        if pair is None:
             return
-        yield replace(data, notes=notes.take())
+        data, records = pair
+        yield replace(data, notes=notes.take()), records
 
 
-def _datasets(source: Any, job: Job) -> Iterator[Dataset]:
-    with opened(source, job.options.encoding, is_live=job.predicts) as file:
-        namer = FeatureNamer(file.name, job)
-        for batch in batches(file, job):
-            if batch.texts is not None and job.trained.terms:
-                yield dataset_of(batch, namer)
-                continue
-            if isinstance(batch.feature_names, FeatureIds) and namer.needs_first_id:
-                ids, width = _ids_of_whole_file(batch.feature_names, batch.X.shape[1], file, job)
-                namer.settle_first_id(ids, width, assume=False)
-            yield namer.dataset(tokenise_batch(batch, job))
+def datasets_of(
+    found: Iterable[Batch], name: object, path: Path | None, job: Job
+) -> Iterator[tuple[Dataset, Records | None]]:
+    """The batches of the source that has this name and path."""
+    namer = FeatureNamer(name, job)
+    for batch in found:
+        if batch.texts is not None and job.trained.terms:
+            yield dataset_of(batch, namer), batch.records
+            continue
+        if isinstance(batch.feature_names, FeatureIds) and namer.needs_first_id:
+            ids, width = _ids_of_whole_file(batch.feature_names, batch.X.shape[1], path, job)
+            namer.settle_first_id(ids, width, assume=False)
+        yield namer.dataset(tokenise_batch(batch, job)), batch.records
 
 
 def _ids_of_whole_file(
-    ids: FeatureIds, width: int, file: Source, job: Job
+    ids: FeatureIds, width: int, path: Path | None, job: Job
 ) -> tuple[FeatureIds, int]:
     """The ids and the width of a file, given its first batch's. This may read the file again."""
-    if ids.first == 0 or file.path is None or not (file.path.is_file() or file.is_folder):
+    if ids.first == 0 or path is None or not (path.is_file() or path.is_dir()):
         return ids, width
-    with opened(file.path, file.encoding) as again:
+    with opened(path, job.options.encoding) as again:
         for batch in batches(again, job):
             assert isinstance(batch.feature_names, FeatureIds)
             ids = ids.joined(batch.feature_names)

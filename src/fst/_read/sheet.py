@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from fst._data.terms import Terms
 from fst._read.options import ReadOptions
+from fst._read.records import Records
 from fst._util.types import Array, Floats, Sparse
 
 Grouped = TypeVar("Grouped")
@@ -27,8 +28,14 @@ class FormatRequest(NamedTuple):
     n_jobs: int | None = None
     likely_headings: frozenset[str] = frozenset()
     """Headings, in lower case, by which a header is told from a title."""
+    named_headings: frozenset[str] = frozenset()
+    """Those of them that an option names, which the header must have."""
+    columns: frozenset[str] = frozenset()
+    """The names, as they are written, of columns that will be asked for. They may be nested."""
     layer: str | None = None
     """The layer to take if the file has it, and the options name none."""
+    keeps_records: bool = False
+    """Whether chunks are to have their `records`."""
     has_loose_rows: bool = False
     """Whether a row may lack its last cells, or have a name that the header lacks."""
 
@@ -50,7 +57,7 @@ class Metadata(NamedTuple):
     is_typed: bool = False
     """Whether the file says which columns are counts, so that their cells need not be looked at."""
     is_annotation: bool = False
-    """Whether the columns only describe the rows of a matrix, some of which may lack a label."""
+    """Whether the columns only describe the rows of a matrix."""
     may_have_totals: bool = False
     has_sparse_names: bool = False
     """Whether each row names just the features that it holds."""
@@ -102,6 +109,8 @@ class Chunk(NamedTuple):
     """For each row, whether it has no filled cell."""
     table: Array | None = None
     """All the cells as objects, where `counts` is yet to parse them."""
+    records: Records | None = None
+    """The rows as the file has them. A format that has no such thing leaves it out."""
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import starmap
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TypeAlias, cast
@@ -15,7 +16,7 @@ from typing import Any, NamedTuple, TypeAlias, cast
 from fst._data.annotated import is_annotated
 from fst._read.compression import decompressed, peek
 from fst._util import cached_property
-from fst._util.files import PathLike, refuse_output
+from fst._util.files import COMPRESSIONS, PathLike, refuse_output
 from fst._util.messages import note, option
 from fst._util.spool import blaming_temporary_folder, temporary_folder
 from fstcore.scanner import count_lines
@@ -68,6 +69,10 @@ class Source:
         self.anndata: Any = None
         """An AnnData, if one stands in place of a file."""
         self.is_live = False
+        self.is_concatenated = False
+        """Whether a byte-order mark has come in the midst of the text."""
+        self.on_bad_line: Callable[[FileError], object] | None = None
+        """If set, a line that cannot be a row is skipped, and this is called with its error."""
         self._encoding_option = encoding_option
         self._is_plain_file = False
         self._last_arrived_line = math.inf
@@ -109,10 +114,19 @@ class Source:
         place = self.name if line is None else f"{self.name}, {unit} {line}"
         return FileError(f"{place}: {cause}")
 
-    def blocks(self, *, is_prose: bool = False) -> Iterator[TextBlock]:
+    def refuse_or_skip(self, error: FileError) -> None:
+        """Raise the error of a bad line, unless such lines are to be skipped."""
+        if self.on_bad_line is None:
+            raise error from None
+        self.on_bad_line(error)
+
+    def blocks(
+        self, *, is_prose: bool = False, has_a_row_a_line: bool = False
+    ) -> Iterator[TextBlock]:
         """The text in blocks, whatever its encoding and line ends.
 
-        With `is_prose`, a carriage return ends no line of a file that has line feeds.
+        With `is_prose`, a carriage return ends no line of a file that has line feeds. If it
+        `has_a_row_a_line`, a line that is no text can be skipped, and becomes a blank one.
         """
         newline = None
         if is_prose and "\n" in self.head.decode(self.encoding, "replace"):
@@ -123,17 +137,36 @@ class Source:
             if self.is_live and newline is None:
                 text = _with_line_feeds(text)
             # Each of several files that were concatenated may begin with a byte-order mark.
-            text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+            if "\ufeff" in text:
+                self.is_concatenated |= "\n\ufeff" in text or (line > 1 and text[0] == "\ufeff")
+                text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
             ended = text if text.endswith("\n") else text + "\n"
             try:
                 block = TextBlock(line, ended.encode())
             except UnicodeEncodeError as error:
-                raise self._decoding_error(line + text.count("\n", 0, error.start)) from None
+                if not has_a_row_a_line:
+                    raise self._decoding_error(line + text.count("\n", 0, error.start)) from None
+                lines = starmap(self._encoded_or_blank, enumerate(ended.split("\n"), line))
+                block = TextBlock(line, b"\n".join(lines))
             line += count_lines(block.text)
             if self.is_live:
                 trailing_line_feeds = text.count("\n", len(text.rstrip()))
                 self._last_arrived_line = line - max(trailing_line_feeds, 1)
             yield block
+
+    def _encoded_or_blank(self, line: int, text: str) -> bytes:
+        try:
+            return text.encode()
+        except UnicodeEncodeError:
+            self.refuse_or_skip(self._decoding_error(line))
+            return b""
+
+    def has_anywhere(self, pattern: re.Pattern[bytes]) -> bool:
+        """Whether any line matches, by a second reading. For a pipe, that cannot be told."""
+        if self.path is None or not self.path.is_file():
+            return False
+        with opened(self.path, self.encoding, self._encoding_option) as again:
+            return any(pattern.search(block.text) for block in again.blocks())
 
     def _check_line_length(self, text: str, first_line: int) -> None:
         """Refuse a block whose last line is too long. No other line of it can be."""
@@ -187,6 +220,10 @@ class Source:
         self._stream = io.BytesIO(content)
         return lines
 
+    def content(self) -> bytes:
+        """All the bytes, for a format that says its own encoding."""
+        return self._stream.read()
+
     def text_pieces(self) -> Iterator[str]:
         """The text, in pieces that may end anywhere."""
         stream = io.TextIOWrapper(self._stream, self.encoding)
@@ -235,7 +272,8 @@ def note_gap(line: int) -> None:
 
 def plain_name(name: str) -> str:
     """A file's name in lower case, without the suffix of its compression."""
-    return re.sub(r"\.(gz|bz2|xz)$", "", name.lower())
+    stem, suffix = os.path.splitext(name.lower())
+    return stem if suffix in COMPRESSIONS else stem + suffix
 
 
 @contextmanager

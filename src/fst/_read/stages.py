@@ -1,15 +1,17 @@
-"""`batches`: a source's rows, through the three stages of reading.
+"""`batches`: a source's rows, through the stages of reading.
 
 1. Its format gives a `Sheet`.
-2. The sheet's columns get their roles, and a `Batcher` turns its chunks into batches.
+2. `infer` gives the sheet's `Layout`, and a `Batcher` applies that to its chunks.
 3. A `Labeller` gives each row its label.
 """
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from fst._data.vocabulary import Layout
 from fst._read.batch import Batch
 from fst._read.batching import Batcher
 from fst._read.format_guess import advice_on_guessed_csv, guess_format, is_prose_vocabulary
@@ -18,16 +20,18 @@ from fst._read.formats.folder import entries_of
 from fst._read.job import Job
 from fst._read.labelling import Labeller
 from fst._read.labels import LABEL_HEADINGS
+from fst._read.layout.checks import require_columns, require_same_counts
+from fst._read.layout.column import TEXT_HEADINGS, columns_named
+from fst._read.layout.inference import infer
+from fst._read.layout.totals import without_total_in_sample
+from fst._read.layout.transposed import transposed
 from fst._read.options import ReadOptions
-from fst._read.partitions import partitions_of, with_constant_columns
-from fst._read.roles.assignment import assign_roles
-from fst._read.roles.column import TEXT_HEADINGS
-from fst._read.roles.totals import without_total_in_sample
-from fst._read.roles.transposed import transposed
+from fst._read.partitions import PartitionFile, partitions_of, with_constant_columns
+from fst._read.row_per_label import joined_by_text
 from fst._read.sheet import FormatRequest
 from fst._read.source import FileError, NoRows, Source, opened
 from fst._store import require_rows
-from fst._util.messages import counted, listed, note, option, shown
+from fst._util.messages import Notes, counted, listed, listening, note, option, shown
 
 
 def batches(source: Source, job: Job) -> Iterator[Batch]:
@@ -37,7 +41,9 @@ def batches(source: Source, job: Job) -> Iterator[Batch]:
     if source.is_folder:
         found = _folder_batches(source, job, labeller)
     else:
-        found = _file_batches(source, job.options.format, {}, job, labeller)
+        found = _file_batches(source, job, labeller)
+    if job.options.row_per_label and not job.keeps_every_row:
+        found = joined_by_text(found)
     has_rows = False
     for batch in found:
         has_rows = True
@@ -51,114 +57,143 @@ def n_partitions(path: str, options: ReadOptions) -> int:
     """The files of a folder that is one table. Any other source has none."""
     if not os.path.isdir(path):
         return 0
-    return len(partitions_of(Path(path), options.format, options.ignore))
+    with listening(Notes()):
+        return len(partitions_of(Path(path), options.format, options.ignore))
 
 
 def _folder_batches(source: Source, job: Job, labeller: Labeller) -> Iterator[Batch]:
     """The batches of a table in several files, or of a folder that a format reads as a whole."""
     assert source.path is not None
     options = job.options
-    entries = [entry.name for entry in entries_of(source.path)]
-    ignored_columns = tuple(name for name in options.ignore if name not in entries)
-    partitions = partitions_of(source.path, options.format, options.ignore)
-    if not partitions:
-        if ignored_columns and job.learns:
+    parts = partitions_of(source.path, options.format, options.ignore)
+    if not parts:
+        ignored_columns = for_parts(source.path, job).options.ignore
+        if ignored_columns and job.sets_features:
+            entries = [entry.name for entry in entries_of(source.path)]
             raise ValueError(
                 f"{option('ignore')} is {shown(ignored_columns[0])}, but the folder holds nothing "
                 f"of that name: {listed(entries)}"
             )
-        yield from _file_batches(source, options.format, {}, job, labeller)
+        yield from _file_batches(source, job, labeller)
         return
-    note(f"The folder was read as one table in {counted(len(partitions), 'part')}.")
-    job = replace(job, options=replace(options, ignore=ignored_columns))
-    for partition in partitions if job.partition is None else [partitions[job.partition]]:
-        with opened(partition.path, options.encoding) as file:
-            if not file.head:
-                continue
-            for batch in _file_batches(file, partition.format, partition.columns, job, labeller):
-                choices = job.earlier or batch.choices  # The first part's choices hold for all.
-                job = replace(job, earlier=choices)
-                yield batch._replace(choices=choices)
+    note(f"The folder was read as one table in {counted(len(parts), 'part')}.")
+    job = for_parts(source.path, job)
+    first = job.earlier if job.partition is not None else layout_of_model(parts, job)
+    for part in parts if job.partition is None else [parts[job.partition]]:
+        for batch in part_batches(part, job, first, labeller):
+            first = first or batch.layout
+            job = job.following(batch.layout, batch.terms)
+            yield batch._replace(layout=first)
+
+
+def for_parts(folder: Path, job: Job) -> Job:
+    """The job for a folder's files. Of what it is to ignore, just the columns are left."""
+    entries = [entry.name for entry in entries_of(folder)]
+    columns = tuple(name for name in job.options.ignore if name.split("/")[0] not in entries)
+    return replace(job, options=replace(job.options, ignore=columns))
+
+
+def layout_of_model(parts: list[PartitionFile], job: Job) -> Layout | None:
+    """If the last part has a model's columns of text, all must have them, whichever comes first."""
+    wanted = job.trained.layout.text
+    if len(parts) < 2 or not wanted or job.options.text or job.options.labels:
+        return None
+    with suppress(FileError), listening(Notes()):
+        for batch in part_batches(parts[-1], job.quiet(), None, Labeller(job)):
+            has_them = all(columns_named(name, batch.layout.text) for name in wanted)
+            return batch.layout if has_them else None
+    return None
+
+
+def part_batches(
+    part: PartitionFile, job: Job, shared: Layout | None, labeller: Labeller
+) -> Iterator[Batch]:
+    """The batches of one file of a folder, which must have the `shared` layout if there is one."""
+    with opened(part.path, job.options.encoding) as file:
+        if file.head:
+            yield from _file_batches(file, job, labeller, part, shared)
 
 
 def _file_batches(
     source: Source,
-    asked_format: str | None,
-    constant_columns: dict[str, str],
     job: Job,
     labeller: Labeller,
+    part: PartitionFile | None = None,
+    shared: Layout | None = None,
 ) -> Iterator[Batch]:
-    """The batches of one file. Each of its rows also gets the cells in `constant_columns`."""
-    known_format = evident_format(source, asked_format)
+    source.on_bad_line = job.on_bad_line
+    known_format = evident_format(source, part.format if part else job.options.format)
     format_name = known_format or guess_format(source, job)
     try:
-        yield from _sheet_batches(source, format_name, constant_columns, job, labeller)
-    except FileError as error:
-        was_guessed_csv = known_format is None and format_name == "csv"
+        job = _with_options_checked(format_name, job)
+        sheet = FORMATS[format_name].sheet(source, _format_request(job))
+        if sheet is None:
+            return
+        if job.options.transpose and sheet.header:
+            sheet, job = transposed(sheet, source, job, labeller.labels_file)
+        sheet = with_constant_columns(sheet, part.columns if part else {})
+        sheet = without_total_in_sample(sheet)
+        labeller.begin(sheet)
+
+        if shared and sheet.header:
+            require_columns(shared, sheet.header, job)
+            job = replace(job, earlier=shared)
+        layout = infer(sheet, job, labeller.labels_file)
+        if shared and format_name != "jsonl":  # There, a key that is absent is a count of 0.
+            require_same_counts(shared, layout)
+
+        for batch, line_of in Batcher(sheet, layout, source, job):
+            labelled = labeller.labelled(batch, line_of, sheet, source)
+            if labelled is not None:
+                yield labelled
+    except ValueError as error:
+        was_guessed_csv = known_format is None and format_name in ("csv", "tsv")
         advice = advice_on_guessed_csv(source, job) if was_guessed_csv else None
-        if advice:
+        if part and source.plain_name.endswith(".json") and not job.options.format:
+            advice = f"If each file is one text, set {option('format')} to folder"
+        if advice and not isinstance(error, UnicodeError):
             raise type(error)(f"{error}. {advice}") from None
         raise
-
-
-def _sheet_batches(
-    source: Source, format_name: str, constant_columns: dict[str, str], job: Job, labeller: Labeller
-) -> Iterator[Batch]:
-    """The batches of a file of this format. These are the three stages."""
-    _check_options(format_name, job)
-    sheet = FORMATS[format_name].sheet(source, _format_request(job))
-    if sheet is None:
-        return
-    if job.options.transpose and sheet.header:
-        sheet, job = transposed(sheet, source, job, labeller.labels_file)
-    sheet = with_constant_columns(sheet, constant_columns)
-    sheet = without_total_in_sample(sheet)
-    labeller.begin(sheet)
-    roles, choices = assign_roles(sheet, job, labeller.labels_file)
-    for batch, line_of in Batcher(sheet, roles, choices, source, job):
-        labelled = labeller.labelled(batch, line_of, sheet, roles, source)
-        if labelled is not None:
-            yield labelled
 
 
 def _format_request(job: Job) -> FormatRequest:
     """The little that a format is told of the job."""
     options = job.options
-    remembered = job.remembered
-    named = [options.label, remembered.label]
-    named += options.label_columns + options.text + remembered.text
-    headings = {name.lower() for name in named if name and not name.isdecimal()}
-    layer = remembered.layer
-    if job.tests:  # Test data need not have the layer that was named for the training data.
-        layer = options.layer or layer
-        options = replace(options, layer=None)
+    known = job.known
+    named = [options.label, *options.text, *options.feature]
+    if options.labels is not None:
+        del named[0]
+    others = [known.label, *known.text, *known.features, *known.label_columns]
+    others += [name.strip() for names in options.label_columns for name in names.split(",")]
+
+    def as_headings(names: list[str | None]) -> frozenset[str]:
+        return frozenset(name.lower() for name in names if name and not name.isdecimal())
+
     return FormatRequest(
-        options,
+        options.without({"layer"} & job.borrowed),
         n_jobs=job.n_jobs,
-        likely_headings=LABEL_HEADINGS | TEXT_HEADINGS | headings,
-        layer=layer,
+        likely_headings=LABEL_HEADINGS | TEXT_HEADINGS | as_headings(named + others),
+        named_headings=as_headings(named),
+        columns=frozenset(filter(None, [*named, *others, options.groups, options.id])),
+        layer=options.layer or known.layer,
+        keeps_records=job.keeps_records,
     )
 
 
-def _check_options(format_name: str, job: Job) -> None:
-    """Refuse options that have no use with a format."""
-    given = list(job.options.given())
-    if job.previous:
-        # These may come from the earlier model, whose file may have had another format.
-        inherited = ReadOptions().filled(job.previous).given()
-        given = [name for name in given if name not in inherited]
-    # Test data shares the training data's options, except for its file of labels.
-    must_apply = [name for name in given if name == "labels" or not job.tests]
-    for name in must_apply:
-        if name != "format" and name not in FORMATS[format_name].options:
+def _with_options_checked(format_name: str, job: Job) -> Job:
+    """The job without the borrowed options that the format has no use for. Others are refused."""
+    given = job.options.given().keys() - {"format"}
+    unused = given - FORMATS[format_name].options
+    if format_name in ("folder", "mail") and "labels" not in given:
+        for name in sorted(given & {"groups", "label", "label_columns"} - job.borrowed):
+            raise ValueError(f"{option(name)} has no use here without {option('labels')}")
+    for name in job.options.given():
+        if name in unused and name not in job.borrowed:
             raise ValueError(f"{option(name)} has no use with the format {format_name}")
-    if format_name == "folder" and "labels" not in given:
-        for name in ("groups", "label", "label_columns"):
-            if name in must_apply:
-                raise ValueError(f"{option(name)} has no use here without {option('labels')}")
     holds_sequences = format_name in ("fasta", "fastq")
-    if holds_sequences and is_prose_vocabulary(job.trained) and "format" not in given:
+    if holds_sequences and is_prose_vocabulary(job.trained) and job.options.format is None:
         raise ValueError(
             "this holds sequences, but the training data was text, tokenised into "
             f"{job.trained.terms}; to read it all the same, set {option('format')}"
         )
+    return replace(job, options=job.options.without(unused & {"id", "feature"}))

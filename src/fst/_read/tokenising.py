@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fst._data.field_survey import with_fields
 from fst._data.names import as_array, as_names
 from fst._data.terms import Terms, are_sequences, as_terms, have_few_spaces
 from fst._data.tokenising import learn_terms
@@ -26,7 +27,7 @@ def choose_terms(texts: list[str] | None, metadata: Metadata, job: Job) -> Terms
         return metadata.terms
     if texts and are_sequences(texts):
         return as_terms(PLAIN_SEQUENCE_TERMS)
-    if texts and job.learns and not job.has_open_terms and have_few_spaces(texts):
+    if texts and job.sets_features and not job.has_open_terms and have_few_spaces(texts):
         note("The texts have few spaces, so a word is a whole clause; try --terms chars.")
     return as_terms(PLAIN_TEXT_TERMS)
 
@@ -37,7 +38,7 @@ def _given_terms(job: Job) -> Terms | None:
         return job.trained.terms
     if job.options.terms is not None:
         return as_terms(job.options.terms)
-    return job.earlier.terms if job.earlier else None
+    return job.earlier_terms
 
 
 def tokenise_batch(batch: Batch, job: Job, min_df: int = 1) -> Batch:
@@ -49,7 +50,9 @@ def tokenise_batch(batch: Batch, job: Job, min_df: int = 1) -> Batch:
         X = trained.count(batch.texts, job.n_jobs)
         names = as_array(trained.keys)
     else:
-        X, names = learn_terms(batch.texts, batch.terms, min_df, job.n_jobs)
+        terms = with_fields(batch.terms, batch.layout.features, batch.texts, min_df)
+        X, names = learn_terms(batch.texts, terms, min_df, job.n_jobs)
+        batch = batch._replace(terms=terms)
     return batch._replace(X=X, feature_names=names, texts=None)
 
 

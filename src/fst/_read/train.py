@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 from numpy.typing import ArrayLike
 
 from fst._data.dataset import Dataset
+from fst._data.frames import dataset_of_table, is_table_of_texts
 from fst._fitting.corpus import Corpus
 from fst._read.corpus import read_corpus
 from fst._read.job import Job
@@ -20,9 +21,9 @@ from fst._store import is_path
 from fst._store.estimator import SavedEstimator
 from fst._store.stand_in import estimator_of
 from fst._util import public
-from fst._util.checks import refuse_measurements
+from fst._util.checks import check_same_order, column_names, refuse_measurements
 from fst._util.files import OF_DATA, PathLike, refuse_repeats
-from fst._util.messages import option
+from fst._util.messages import option, shown
 from fst._util.options import from_keywords, with_options
 from fst._workflow.options import ModelOptions, checked_model_options
 from fst._workflow.retraining import earlier_model
@@ -65,7 +66,8 @@ def train(
     X : texts, matrix, path, Dataset, AnnData or ClassCounts
         A list of strings, or counts as rows by features. Or a file, a folder or a list of files, of
         any size: their rows go to a temporary file once they are many. The options of `fst.read`,
-        such as `label` and `text`, are for files.
+        such as `label` and `text`, are for files. Or a pandas, Polars or Arrow frame of texts,
+        categories and numbers: all its columns are used, unless `text` or `feature` name some.
     y : array-like, optional
         A label for each row. For several, a list of labels for each row, or a matrix of 0 and 1
         with a column for each label. Files, a Dataset and ClassCounts have their own.
@@ -118,7 +120,19 @@ def train(
     of_rows: dict[str, Any] = {"groups": groups, "feature_names": feature_names}
     paths = _paths_in(X, y)
     if paths is None:
-        for name in sorted(options.keys() & _OF_READING - _OF_THE_MODEL):
+        columns: dict[str, Any] = {
+            "text": options.pop("text", None),
+            "feature": options.pop("feature", None),
+        }
+        if any(columns.values()) and (column_names(X) or is_table_of_texts(X)):
+            check_same_order(X, y=y, sample_weight=sample_weight, groups=groups)
+            named = ReadOptions(**columns)
+            X = dataset_of_table(X, named.text, named.feature)
+            columns = {}
+        for name in [
+            *filter(columns.get, columns),
+            *sorted(options.keys() & _OF_READING - _OF_THE_MODEL),
+        ]:
             raise ValueError(f"{option(name)} has no use but with a file")
         from fst._estimators.classifier import Classifier, as_trained  # It imports scikit-learn.
 
@@ -166,7 +180,15 @@ def train_on_read(
     **arguments: Any,
 ) -> "Classifier":
     """`train` for what has been read from files. As in `fst.load`, scikit-learn can wait."""
-    refuse_measurements(labels_in(data)[0])
+    classes, multilabels = labels_in(data)
+    refuse_measurements(classes)
+    if len(classes) == 1 and multilabels is None:
+        column = data.vocabulary.layout.label
+        where = "" if column is None else f" in the column {shown(column)}"
+        raise ValueError(
+            f"every row has the label {shown(classes[0])}{where}, so there is nothing to tell "
+            f"apart; if another column has the answers, name it with {option('label')}"
+        )
     earlier = None if previous is None else earlier_model(previous)
     shared = {name: value for name, value in reading.given().items() if name in _OF_THE_MODEL}
     if not data.vocabulary.terms:

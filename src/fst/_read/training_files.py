@@ -45,11 +45,12 @@ def training_job(
     options: ReadOptions, n_jobs: int | None, previous: Any = None, *, is_shard: bool = False
 ) -> Job:
     """Where the options are silent, files are read as those of a `previous` classifier were."""
-    earlier = None
-    if previous is not None:
-        earlier = as_model(previous).vocabulary
-        options = options.filled(earlier)
-    return Job(options, purpose="train", n_jobs=n_jobs, is_shard=is_shard, previous=earlier)
+    job = Job(options, n_jobs=n_jobs, tokenises_later=True, is_shard=is_shard)
+    if previous is None:
+        return job
+    earlier = as_model(previous).vocabulary
+    borrowed = frozenset(ReadOptions().filled(earlier).given())
+    return replace(job, options=options.filled(earlier), previous=earlier.layout, borrowed=borrowed)
 
 
 def untokenised(data: Any) -> Any:
@@ -149,7 +150,8 @@ def _test_job(
         encoding=encoding or options.encoding,
         feature_names_encoding=options.feature_names_encoding or options.encoding,
     )
-    return Job(options, training, "test", n_jobs, allow_missing)
+    borrowed = frozenset(options.given()) - {"labels"}
+    return Job(options, training, n_jobs, allows_missing=allow_missing, borrowed=borrowed)
 
 
 @contextmanager

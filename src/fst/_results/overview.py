@@ -34,7 +34,7 @@ def described(sizes: dict[str, Any]) -> str:
 
 def check_test(training: Dataset | ClassCounts | Corpus, test: Dataset, role: str) -> None:
     """Refuse test data that could not be scored, ahead of any long work."""
-    start_test(plain_decision(*labels_in(training), training.vocabulary.ranks), test, role)
+    start_test(plain_decision(*labels_in(training), training.vocabulary.layout.ranks), test, role)
 
 
 def labels_in(data: Dataset | ClassCounts | Corpus) -> tuple[Array, MultiLabels | None]:

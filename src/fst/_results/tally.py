@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from fst._data.dataset import Dataset
-from fst._data.labels import MultiLabels, as_multilabels, is_multilabel, separated
+from fst._data.labels import MultiLabels, as_multilabels, is_multilabel, separated, with_plain_lists
 from fst._data.lineages import Tree, key_of, with_first_ranks
 from fst._models.decision import Decision, LineageDecision, MultiLabelDecision, Prediction
 from fst._models.model import Model
 from fst._models.report import Report
 from fst._results.roc import Roc
-from fst._results.thresholds import Thresholds
+from fst._results.thresholds import ClassThresholds, Thresholds
 from fst._util import sparse
 from fst._util.checks import as_labels, as_weights
 from fst._util.messages import counted, listed, option, spelled
@@ -22,6 +22,8 @@ from fst._util.types import Array, Floats, Ints, Sparse
 
 _BINS = 10
 """The equal ranges of confidence over which calibration is measured."""
+_LEAST_ON_A_CURVE = 0.01
+"""With several labels a row, a class's curve leaves out the many lower probabilities."""
 
 
 class Tally:
@@ -54,6 +56,7 @@ class Tally:
         self._by_rank = np.zeros((3, self.thresholds.depth))
         """By rank: the weight that got a label, that right among it, and that right among all."""
         self._roc = Roc()
+        self.class_thresholds = ClassThresholds()
 
     @staticmethod
     def of(decision: Decision) -> "Tally":
@@ -67,8 +70,8 @@ class Tally:
         if is_multilabel(data.y):
             raise ValueError("the rows have several labels each, but the model gives only one")
         y = data.y
-        if y is not None and self._rank_separator and data.vocabulary.max_ranks:
-            y = with_first_ranks(y, self._rank_separator, data.vocabulary.max_ranks)
+        if y is not None and self._rank_separator and data.vocabulary.layout.max_ranks:
+            y = with_first_ranks(y, self._rank_separator, data.vocabulary.layout.max_ranks)
         labels, codes = as_labels(y, n_rows)
         places = self.placed(labels)[codes]
         self._count(places >= self._n_known, places < self._n_known)
@@ -79,6 +82,8 @@ class Tally:
         places = []
         for label in labels.tolist():
             key = key_of(label, self._rank_separator)
+            if key not in self._places and key.lower() in ("true", "false"):
+                key = next((known for known in self._places if known.lower() == key.lower()), key)
             if key not in self._places:
                 self._places[key] = len(self.labels)
                 self.labels.append(label)
@@ -98,7 +103,9 @@ class Tally:
         if prediction.probabilities.shape[1] == self._n_known == 2:
             known = truth < 2
             self._roc.add(prediction.probabilities[known, 1], truth[known], weights[known])
-        if self._tree:
+        if not self._tree:
+            self.class_thresholds.add(best, prediction.confidences[:, 0], truth == best, weights)
+        else:
             codes, which = np.unique(truth, return_inverse=True)
             nodes = self._tree.nodes_of(self.labels[code] for code in codes.tolist())
             is_right = nodes[which] == self._tree.nodes[best]
@@ -211,8 +218,19 @@ class Tally:
             notes=notes,
             threshold=self._decision.threshold,
             curve=self.thresholds.curve(),
+            class_curves=[] if self._tree else self._class_curves(shown, rows),
             **figures,
         )
+
+    def _class_curves(self, shown: Ints, rows: Floats) -> list[dict[str, Any]]:
+        decision = self._decision
+        curves = []
+        for code in shown[shown < self._n_known].tolist():
+            label = self.labels[code]
+            own = float(decision.thresholds[code]) or None
+            points = self.class_thresholds.curve(code, rows[code], own)
+            curves.append({"class": label, "threshold": own, "points": points})
+        return curves
 
 
 class MultiLabelTally(Tally):
@@ -232,7 +250,7 @@ class MultiLabelTally(Tally):
     def truth(self, data: Dataset, n_rows: int) -> Sparse:
         """Rows x labels. Texts are split as in training, and any other label is a list of one."""
         assert isinstance(self._decision, MultiLabelDecision)
-        y = separated(data.y, data.vocabulary.label_separator)
+        y = separated(with_plain_lists(data.y), data.vocabulary.layout.label_separator)
         if is_multilabel(y):
             has_both = self._decision.form == "lists" and self._places.keys() >= {"0", "1"}
             multilabels = as_multilabels(y, n_rows, has_0_and_1=has_both)
@@ -278,6 +296,9 @@ class MultiLabelTally(Tally):
         is_best_right = is_true[np.arange(len(n_true)), prediction.best]
         self._add_bins(prediction.confidences[:, 0], is_best_right, weights)
         self.thresholds.add_labels(prediction.probabilities, is_true, weights)
+        rows, codes = np.nonzero(prediction.probabilities >= _LEAST_ON_A_CURVE)
+        probabilities = prediction.probabilities[rows, codes]
+        self.class_thresholds.add(codes, probabilities, is_true[rows, codes], weights[rows])
 
     def report(self) -> Report:
         hits, _, predicted_rows = self._sums.sum(axis=1).tolist()

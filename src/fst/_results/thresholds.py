@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fst._util.messages import counted, option
+from fst._util.messages import counted, option, shown
 from fst._util.types import Array, Floats
 
 GRID = np.arange(1001) / 1000
@@ -11,6 +11,7 @@ _RISK = 0.025
 # A curve has a point for each fiftieth of the coverage, and for each 0.05 of the threshold.
 _COVERAGE_STEPS = 50
 _GRID_STRIDE = 50
+_CLASS_GRID = GRID[[*range(0, 900, 50), *range(900, 990, 10), 990, 995, 998, 999]]
 
 
 class PrecisionNotReached(ValueError):
@@ -55,10 +56,12 @@ class Thresholds:
         keys = "threshold", "coverage", "precision"
         return [dict(zip(keys, line, strict=True)) for line in figures.tolist()]
 
-    def lowest_for(self, precision: float, least: float, n_rows: int) -> float:
+    def lowest_for(
+        self, precision: float, least: float, n_rows: int, label: object = None
+    ) -> float:
         """The lowest threshold, from `least` up, at which every rank has this precision.
 
-        The predictions are worth as much as `n_rows` independent ones.
+        The predictions are worth as much as `n_rows` independent ones. They may be of one `label`.
         """
         given = _passing(self._given)
         observed = (_passing(self._right) / np.where(given, given, 1)).clip(max=1)
@@ -66,12 +69,52 @@ class Thresholds:
         lower_bounds = _lower_bound(observed, n_independent)
         supported = np.where(least <= GRID, lower_bounds.min(axis=0), 0.0)
         if supported.max() < precision:
+            for_class = "" if label is None else f" for {shown(label)}"
             raise PrecisionNotReached(
-                f"no threshold reaches a {option('precision')} of {precision:g}: the most that "
+                f"no threshold reaches a {option('precision')} of {precision:g}{for_class}: "
+                "the most that "
                 f"{counted(n_rows, 'independent held-out row')} can vouch for is "
                 f"{np.floor(supported.max() * 1000) / 1000:.3f}"
             )
         return float(GRID[np.argmax(supported >= precision)])
+
+
+class ClassThresholds:
+    """The same for each class alone. Only the places of the `GRID` that occur take memory."""
+
+    def __init__(self) -> None:
+        self._keys = np.zeros(0, np.int64)
+        """A class's code times the length of the grid, plus a place in it. They ascend."""
+        self._sums = np.zeros((2, 0))
+        """The weight that was given the class, and the weight that rightly was."""
+
+    def add(self, codes: Array, probabilities: Floats, is_right: Array, weights: Floats) -> None:
+        places = GRID.searchsorted(probabilities, "right") - 1
+        keys = np.append(self._keys, codes.astype(np.int64) * len(GRID) + places)
+        sums = np.append(self._sums, [weights, weights * is_right], axis=1)
+        self._keys, which = np.unique(keys, return_inverse=True)
+        self._sums = np.array([np.bincount(which, values, len(self._keys)) for values in sums])
+
+    def of(self, code: int, total_weight: float) -> Thresholds:
+        """One class's predictions, among rows that have this weight in all."""
+        thresholds = Thresholds(1)
+        thresholds._given[0], thresholds._right[0] = self._on_grid(code)
+        thresholds._rows[0, 0] = total_weight
+        return thresholds
+
+    def curve(self, code: int, class_weight: float, own: float | None) -> list[list[float]]:
+        """Points of a threshold, its recall and its precision. The class's `own` is among them."""
+        given, right = _passing(self._on_grid(code))
+        is_shown = np.isin(GRID, _CLASS_GRID) | (own == GRID)
+        places = np.flatnonzero(is_shown & (given > 0))
+        recall = right[places] / (class_weight or 1)
+        return np.column_stack([GRID[places], recall, right[places] / given[places]]).tolist()
+
+    def _on_grid(self, code: int) -> Floats:
+        start, stop = self._keys.searchsorted([code * len(GRID), (code + 1) * len(GRID)])
+        sums = np.zeros((2, len(GRID)))
+        sums[:, self._keys[start:stop] % len(GRID)] = self._sums[:, start:stop]
+        return sums
 
 
 def _lower_bound(share: Floats, n: Floats) -> Floats:

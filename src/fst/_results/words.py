@@ -9,7 +9,8 @@ from itertools import chain
 
 import numpy as np
 
-from fst._data.terms import Terms
+from fst._data import MARK
+from fst._data.terms import Terms, text_of
 from fst._data.tokenising import TermFinder
 from fst._data.vocabulary import Vocabulary
 from fst._util.types import Array, Floats, Sparse
@@ -28,9 +29,12 @@ class Words:
     ) -> None:
         self._X = X
         self._vocabulary = vocabulary
-        self._word_counts = [Counter(text.split()) for text in texts]
+        fields = vocabulary.terms.fields if vocabulary.terms else ()
+        self._field_of_term = {term: field.name for field in fields for term in field.terms}
+        self._rows = texts
+        self._word_counts = [Counter(text_of(text).split()) for text in texts]
         distinct = list(dict.fromkeys(chain.from_iterable(self._word_counts)))
-        alone = vocabulary.count(distinct, n_jobs)
+        alone = vocabulary.finder.count_texts(distinct, n_jobs, np.float64)
         self._terms_of_word = {word: _row_as_dict(alone, i) for i, word in enumerate(distinct)}
 
     def weights(self, row: int, features: Array, weights: Floats) -> dict[str, float]:
@@ -47,6 +51,17 @@ class Words:
                 if feature in per_occurrence:
                     found[word] += times * count * per_occurrence[feature]
                     unassigned[feature] -= times * count
+
+        if self._field_of_term:
+            # A cell stands after the words as "amount=12.5", with the weight of all its terms.
+            cells = dict(
+                zip(self._vocabulary.layout.features, self._rows[row].split(MARK)[1:], strict=False)
+            )
+            for feature, term in zip(per_occurrence, self._vocabulary.spell(features), strict=True):
+                if name := self._field_of_term.get(term):
+                    cell = f"{name}={cells[name] or '(missing)'}"
+                    found[cell] = found.get(cell, 0.0) + per_occurrence[feature]
+                    unassigned[feature] = 0
 
         # What is left belongs to terms of several words, which share it equally.
         spanning = [feature for feature in per_occurrence if unassigned[feature]]
@@ -91,7 +106,7 @@ def commonest_words(
     substrings = [name.removeprefix(terms.prefix(kind)) for name in names]
 
     words = _words_by_frequency(texts, terms)
-    finder = TermFinder(replace(terms, kinds=(kind,)), substrings)
+    finder = TermFinder(replace(terms, kinds=(kind,), fields=()), substrings)
     holders = finder.count(words, n_jobs, np.float64).tocsc()
     without_punctuation = cache(partial(_PUNCTUATION.sub, ""))
     found = {}
@@ -108,7 +123,7 @@ def commonest_words(
 
 def _words_by_frequency(texts: list[str], terms: Terms) -> list[str]:
     step = 1 + sum(map(len, texts)) // _MOST_CHARACTERS
-    some = (text[:_MOST_CHARACTERS] for text in texts[::step])
+    some = (text_of(text)[:_MOST_CHARACTERS] for text in texts[::step])
     lowered = (text.lower() if text.isascii() else terms.lower(text) for text in some)
     times = Counter(chain.from_iterable(map(str.split, lowered)))
     return sorted(times, key=times.__getitem__, reverse=True)

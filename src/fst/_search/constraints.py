@@ -121,7 +121,7 @@ def _holding(names: list[str], vocabulary: Vocabulary) -> Subset:
     words = {name for name in names if name and " " not in name and not name.startswith(PREFIX)}
     if not words:
         return Subset(vocabulary.size)
-    columns = vocabulary.count(sorted(words), 1).indices.tolist()
+    columns = vocabulary.finder.count_texts(sorted(words), 1, np.float64).indices.tolist()
     for column, name in enumerate(vocabulary.spell(np.arange(vocabulary.size))):
         if not name.startswith(PREFIX) and not words.isdisjoint(name.split(" ")):
             columns.append(column)

@@ -53,7 +53,7 @@ class Previous(NamedTuple):
 
     def require_classes(self, counts: ClassCounts) -> None:
         """Refuse data without some of its classes, as nothing but its features is carried over."""
-        ranks = counts.vocabulary.ranks
+        ranks = counts.vocabulary.layout.ranks
         present = {key_of(label, ranks) for label in counts.classes.tolist()}
         lost = [spelled(label) for label in self.classes if key_of(label, ranks) not in present]
         if lost:
@@ -70,7 +70,7 @@ class Previous(NamedTuple):
         the best of each class come first, and of those the larger classes'.
         """
         cells = counts.cells
-        ranks = counts.vocabulary.ranks
+        ranks = counts.vocabulary.layout.ranks
         known = {key_of(label, ranks) for label in (NO_LABEL, *self.classes)}
         is_new = np.array([key_of(label, ranks) not in known for label in counts.classes.tolist()])
         if not is_new.any():

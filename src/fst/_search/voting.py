@@ -112,7 +112,7 @@ class Votes:
         prediction = model.predict(take_columns(held_out.X, features), 1, labels_only=True)
         best = self._classes.searchsorted(model.classes).astype(np.int32)[prediction.best]
         prediction = prediction._replace(best=best)
-        self._tally.add(held_out.codes, prediction, held_out.importances, model.decision)
+        self._tally.add(held_out.codes, prediction, held_out.importances, Decision(self._classes))
         self._n_tested += len(held_out.distinct().codes)
 
     def notes(self) -> tuple[str, ...]:

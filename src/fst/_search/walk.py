@@ -17,7 +17,7 @@ Addition = tuple[int, float]
 _AT_START: Addition = 0, math.nan
 
 
-class Records:
+class BestSubsets:
     """The best subset and value of each size."""
 
     def __init__(self, n_features: int) -> None:
@@ -79,7 +79,7 @@ class Walk:
         self.barred = barred
         self.smallest = max(1, len(keep))
         self.largest = criterion.n_features - len(barred)
-        self.records = Records(criterion.n_features)
+        self.records = BestSubsets(criterion.n_features)
         self.beat_record = False
         """Whether the last move beat an earlier subset of its size."""
         self.answer_size = k

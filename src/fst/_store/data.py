@@ -10,12 +10,13 @@ from fst._data.counts import ClassCounts, is_part
 from fst._data.names import Names, are_numbers
 from fst._data.sample import Sample
 from fst._data.terms import PLAIN_PATTERN, Terms, as_terms
-from fst._data.vocabulary import Vocabulary
+from fst._data.vocabulary import Layout, Vocabulary
 from fst._store.archive import Content, Record, require
 from fst._util.checks import MAX_CLASSES, MAX_FEATURES, check_limit
 from fst._util.sparse import csr
 from fst._util.types import Array
 
+_MOST_CUTS = 1024
 _TERMS_FLAGS = "normalizes", "replaces"
 _PLAIN_TOKENISER = {"token_pattern": PLAIN_PATTERN, "lowercase": True}
 """What stands in place of `terms` for words that end at a combining mark."""
@@ -29,17 +30,45 @@ def pack_vocabulary(vocabulary: Vocabulary) -> Content:
         "normalizes": bool(terms and terms.normalizes),
         "replaces": bool(terms and terms.replaces),
         "tokeniser": _PLAIN_TOKENISER if terms and not terms.keeps_marks else None,
-        "label_column": vocabulary.label,
-        "text_columns": list(vocabulary.text),
-        "layer": vocabulary.layer,
-        "left_out": list(vocabulary.left_out),
-        "label_separator": vocabulary.label_separator,
-        "label_columns": list(vocabulary.label_columns),
-        "ranks": vocabulary.ranks,
-        "max_ranks": vocabulary.max_ranks,
+        "fields": _pack_fields(terms),
+        "label_column": vocabulary.layout.label,
+        "text_columns": list(vocabulary.layout.text),
+        "layer": vocabulary.layout.layer,
+        "left_out": list(vocabulary.layout.left_out),
+        "label_separator": vocabulary.layout.label_separator,
+        "label_columns": list(vocabulary.layout.label_columns),
+        "ranks": vocabulary.layout.ranks,
+        "max_ranks": vocabulary.layout.max_ranks,
         "ids": vocabulary.ids,
         "width": vocabulary.width,
     }
+
+
+def _pack_fields(terms: Terms | None) -> Content | None:
+    if terms is None or not terms.fields:
+        return None
+    return {
+        str(place): {
+            "name": field.name,
+            "categories": list(field.categories),
+            "cuts": np.array(field.cuts, np.float64),
+        }
+        for place, field in enumerate(terms.fields)
+    }
+
+
+def _unpack_fields(record: Record) -> list[tuple[str, list[str], list[float]]]:
+    if not record.has("fields"):
+        return []
+    fields = record.record("fields")
+    states = []
+    for place in range(len(fields.values)):
+        field = fields.record(str(place))
+        cuts = field.array("cuts", np.float64)
+        are_in_order = np.isfinite(cuts).all() and (np.diff(cuts) > 0).all()
+        require(are_in_order and len(cuts) < _MOST_CUTS, "cuts are out of range or of order")
+        states.append((field.get("name", str), field.strings("categories"), cuts.tolist()))
+    return states
 
 
 def _pack_names(keys: Names | None) -> Any:
@@ -54,17 +83,14 @@ def unpack_vocabulary(record: Record, size: int) -> Vocabulary:
 
     keys = _unpack_names(record, size)
     terms = _unpack_terms(record)
+    terms = terms and terms.with_fields(_unpack_fields(record))
     require(keys is not None or terms is None, "terms has no names")
     max_ranks = record.optional("max_ranks", int)
     require(max_ranks is None or (max_ranks > 0 and record.has("ranks")), "max_ranks is wrong")
-    return Vocabulary(
-        size,
-        keys,
-        terms,
-        ids=_unpack_ids(record, "ids", size) if record.has("ids") else None,
-        width=record.optional("width", int),
+    layout = Layout(
         label=record.optional("label_column", str),
         text=headings("text_columns"),
+        features=tuple(field.name for field in terms.fields) if terms else (),
         layer=record.optional("layer", str),
         left_out=headings("left_out"),
         label_separator=record.optional("label_separator", str),
@@ -72,6 +98,8 @@ def unpack_vocabulary(record: Record, size: int) -> Vocabulary:
         ranks=record.optional("ranks", str),
         max_ranks=max_ranks,
     )
+    ids = _unpack_ids(record, "ids", size) if record.has("ids") else None
+    return Vocabulary(size, keys, terms, ids, record.optional("width", int), layout)
 
 
 def _unpack_terms(record: Record) -> Terms | None:

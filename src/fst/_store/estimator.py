@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fst._data.lineages import MAX_RANKS
+from fst._data.lineages import MAX_RANKS, NAMELESS
 from fst._data.subset import Subset
 from fst._data.vocabulary import Vocabulary
-from fst._migrations import calibration_values
+from fst._migrations import EARLIER_NAMELESS, calibration_values
 from fst._models.decision import (
     LABEL_FORMS,
     N_RANK_COEFFICIENTS,
@@ -258,6 +258,11 @@ def _unpack_decision(record: Record, classes: Array) -> Decision:
     is_known = kind in ("one", "lineage", "several")
     require(is_known and 0 <= (threshold or 0) <= 1, "decision is out of range")
     state: Content = {"kind": kind, "threshold": threshold}
+    if record.has("class_thresholds"):
+        state["class_thresholds"] = pairs = record.get("class_thresholds", list)
+        require(
+            all(_is_class_threshold(pair, len(classes)) for pair in pairs), "a threshold is wrong"
+        )
     if kind == "several":
         state["cuts"] = _finite(record, "cuts", len(classes))
         state["form"] = record.get("form", str)
@@ -266,8 +271,16 @@ def _unpack_decision(record: Record, classes: Array) -> Decision:
         state["separator"] = record.get("separator", str)
         state["depth"] = depth = record.get("depth", int)
         require(state["separator"] and 0 < depth <= MAX_RANKS, "the ranks are out of range")
+        state["nameless"] = record.optional("nameless", str)
+        require(state["nameless"] in (None, EARLIER_NAMELESS, NAMELESS), "nameless is unknown")
         state["gauge"] = _unpack_rank_confidence(record, depth)
     return restored_decision(classes, state)
+
+
+def _is_class_threshold(pair: Any, n_classes: int) -> bool:
+    if not isinstance(pair, list) or list(map(type, pair)) != [int, float]:
+        return False
+    return 0 <= pair[0] < n_classes and 0 <= pair[1] <= 1
 
 
 def _unpack_rank_confidence(decision: Record, depth: int) -> dict[str, Array] | None:

@@ -97,7 +97,8 @@ def unpack_report(record: Record) -> Report:
     keys = "accuracy", "macro_f1", "micro_f1", "majority", "calibration_error"
     numbers = {key: record.get(key, float) for key in (*keys, "coverage", "precision")}
     tables = {
-        key: record.get(key, list) for key in ("per_class", "bins", "curve", "ranks", "confusions")
+        key: record.get(key, list)
+        for key in ("per_class", "bins", "curve", "ranks", "confusions", "class_curves")
     }
     for table in tables.values():
         require(all(type(entry) is dict for entry in table), "report is wrong")

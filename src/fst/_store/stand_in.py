@@ -38,6 +38,7 @@ class StandIn:
     def __init__(self, saved: SavedEstimator) -> None:
         assert saved.model
         self._saved = saved
+        saved.model.prepare_before_forks()
         self.classes_ = saved.model.classes.copy()
         self.n_jobs = saved.parameters.get("n_jobs")
 

@@ -22,18 +22,20 @@ SUFFIXES = {
     "fastq": (".fastq", ".fq"),
     "svmlight": (".svm", ".svmlight", ".libsvm"),
     "jsonl": (".jsonl", ".ndjson", ".json"),
+    "mail": (".eml", ".mbox"),
     "csv": (".csv",),
     "tsv": (".tsv", ".tab", ".shared"),
 }
 """The suffixes of each format that we read."""
 UNREAD = {
     (".xlsx", ".xls", ".ods"): "this is a spreadsheet; save its sheet as CSV",
-    (".zip", ".zst", ".7z", ".tar", ".tgz"): "unpack it first; only gzip, bzip2 and xz are read",
+    (".zip", ".7z", ".tar", ".tgz"): "unpack it first; only gzip, bzip2, xz and zstd are read",
     (".biom",): "convert it to a table first, with `biom convert --to-tsv`",
     (".rds", ".h5seurat", ".loom"): "save it as .h5ad first",
 }
 """The suffixes of formats that we do not read, with advice on each."""
-OF_DATA = frozenset([".h5", ".hdf5", ".gz", ".bz2", ".xz"]).union(*SUFFIXES.values(), *UNREAD)
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zstd")
+OF_DATA = frozenset([".h5", ".hdf5", *COMPRESSIONS]).union(*SUFFIXES.values(), *UNREAD)
 
 _outputs: ContextVar[dict[object, PathLike] | None] = ContextVar("outputs", default=None)
 """The existing files that this run will replace, by their `identity`."""
@@ -83,11 +85,14 @@ def refuse_output(path: PathLike) -> None:
 
 
 @contextmanager
-def atomic_write(path: str | os.PathLike[str], mode: str = "wb") -> Iterator[IO[Any]]:
+def atomic_write(
+    path: str | os.PathLike[str], mode: str = "wb", temporary: Path | None = None
+) -> Iterator[IO[Any]]:
     """A file that takes the place of `path` once the block ends without an error.
 
     `mode` is "wb", or "w" for UTF-8 text whose line ends are written as given. A link is followed,
     an earlier file's permissions are kept, and a device or pipe is written to directly.
+    The `temporary` file is by default a hidden one beside it.
     """
     text: dict[str, Any] = {} if "b" in mode else {"encoding": "utf-8", "newline": ""}
     if os.path.exists(path) and not os.path.isfile(path):
@@ -95,7 +100,7 @@ def atomic_write(path: str | os.PathLike[str], mode: str = "wb") -> Iterator[IO[
             yield file
         return
     target = Path(os.path.realpath(path))
-    temporary = target.with_name(f".{target.name[:40]}.{secrets.token_hex(6)}.tmp")
+    temporary = temporary or target.with_name(f".{target.name[:40]}.{secrets.token_hex(6)}.tmp")
     try:
         with open(temporary, mode.replace("w", "x"), **text) as file:
             # There may be no earlier file, or the file system may have no permissions.

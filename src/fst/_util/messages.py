@@ -83,7 +83,7 @@ def say(line: str) -> None:
         print(printable(line), file=sys.stderr, flush=True)
 
 
-_FLAGS = {"n_jobs": "--threads", "class_weight": "--balanced", "k": "-k"}
+_FLAGS = {"n_jobs": "--threads", "class_weight": "--balanced", "k": "-k", "class_": "--class"}
 _JOINERS = "\u200c\u200d"  # They are part of ordinary words in Persian and Indic scripts.
 _FORMULA = re.compile(r"'*\s*[-+=@]")
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
@@ -141,9 +141,13 @@ def visible(term: str) -> str:
 
 
 def cell(text: str) -> str:
-    """`printable` for CSV, where line breaks can stay, and an apostrophe disarms a formula.
+    """`printable` for CSV, where line breaks can stay, and a formula is `disarmed`."""
+    return disarmed("\n".join(map(printable, text.split("\n"))))
+
+
+def disarmed(text: str) -> str:
+    """The text, after an apostrophe if a spreadsheet would take it for a formula.
 
     Text that looks as if it were disarmed already gets one too, so that no two look alike.
     """
-    text = "\n".join(map(printable, text.split("\n")))
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text

@@ -139,7 +139,7 @@ def by_columns(X: Matrix, n_jobs: int | None) -> Sparse:
 
 def side_by_side(parts: list[Sparse], columns: Array, width: int, n_jobs: int | None) -> Sparse:
     """CSR matrices of one type as one. `columns` has a new one for each of theirs, end to end."""
-    indptr = sum(part.indptr.astype(np.int64) for part in parts[1:]) + parts[0].indptr
+    indptr = np.array([part.indptr for part in parts], np.int64).sum(axis=0)
     indices = np.empty(indptr[-1], np.int32)
     values = np.empty(indptr[-1], parts[0].dtype)
     part_ends = np.cumsum([part.shape[1] for part in parts[:-1]])

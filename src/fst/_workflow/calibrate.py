@@ -1,6 +1,8 @@
 """Calibration and thresholds: what held-out rows say of how scores should become answers."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from fst._models.report import Report
 from fst._models.scaling import Calibration
 from fst._results.chance import guessing_notes
 from fst._results.tally import plain_decision
+from fst._util.checks import by_label
 from fst._util.messages import option
 from fst._util.types import Array, Floats
 from fst._workflow.folds import CrossValidation
@@ -68,11 +71,13 @@ def calibrate(
 
     if settings.precision is not None:
         calibrated = held_out.calibrated(calibration, decision)
-        threshold = _threshold_for(settings.precision, calibrated, n_independent)
-        decision = replace(decision, threshold=threshold)
+        decision = _with_thresholds(decision, settings.precision, calibrated, n_independent)
     held_out = held_out.calibrated(calibration, decision)
     notes = guessing_notes(held_out.weighted(trials.class_factors).report(), n_independent)
-    return calibration, decision, replace(held_out.report(), notes=(*notes, *data.notes))
+    report = held_out.report()
+    # A model keeps this report, and a curve for each of many classes would swell its file.
+    curves = [curve for curve in report.class_curves if curve["class"] in decision.class_thresholds]
+    return calibration, decision, replace(report, notes=(*notes, *data.notes), class_curves=curves)
 
 
 def fit_multilabel(
@@ -111,14 +116,33 @@ def _fit_single_label(
     )
 
 
-def _threshold_for(precision: float, held_out: CrossValidation, n_independent: int) -> float:
-    """The lowest threshold that has this precision, and still turns away a blind guess."""
-    if held_out.is_multilabel:
-        least = LEAST_THRESHOLD
-    else:
-        chance = 1 / len(held_out.classes)
-        least = max(min(precision, 0.5), chance + 0.05)
-    return held_out.tally.thresholds.lowest_for(precision, least, n_independent)
+def _with_thresholds(
+    decision: Decision,
+    precision: float | Mapping[Any, float],
+    held_out: CrossValidation,
+    n_independent: int,
+) -> Decision:
+    """The lowest thresholds that have the precision, and still turn away a blind guess."""
+    tally = held_out.tally
+
+    def least(share: float) -> float:
+        if held_out.is_multilabel:
+            return LEAST_THRESHOLD
+        return max(min(share, 0.5), 1 / len(held_out.classes) + 0.05)
+
+    if not isinstance(precision, Mapping):
+        threshold = tally.thresholds.lowest_for(precision, least(precision), n_independent)
+        return replace(decision, threshold=threshold)
+    if isinstance(decision, LineageDecision):
+        raise ValueError(f"with {option('ranks')}, {option('precision')} must be one number")
+    thresholds = {}
+    shares = by_label(precision, decision.classes, option("precision"), default=0.0)
+    for label, share in zip(decision.classes.tolist(), shares, strict=True):
+        if share:
+            [code] = tally.placed(np.array([label], object))
+            of_class = tally.class_thresholds.of(code, tally.weight)
+            thresholds[label] = of_class.lowest_for(share, least(share), n_independent, label)
+    return replace(decision, class_thresholds=thresholds)
 
 
 def _n_independent(trial: Trial) -> int:

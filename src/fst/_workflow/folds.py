@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import combinations
+from statistics import median_high
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -219,9 +220,11 @@ class CrossValidation:
     def _new_tally(self) -> Tally:
         decision = self.folds[0].model.decision.for_classes(self.classes)
         if decision.threshold is not None:  # Each fold may have its own, and a report names one.
-            thresholds = sorted(fold.model.decision.threshold or 0.0 for fold in self.folds)
-            decision = replace(decision, threshold=thresholds[len(thresholds) // 2])
-        tally = Tally.of(decision)
+            thresholds = (fold.model.decision.threshold or 0.0 for fold in self.folds)
+            decision = replace(decision, threshold=median_high(thresholds))
+        own = [fold.model.decision.class_thresholds for fold in self.folds]
+        medians = {label: median_high(one.get(label, 1.0) for one in own) for label in own[0]}
+        tally = Tally.of(replace(decision, class_thresholds=medians))
         tally.placed(np.array(self.unknown_labels, object))
         return tally
 
@@ -229,10 +232,11 @@ class CrossValidation:
         """The arguments of `Tally.add`, for some of a fold's rows at a time."""
         model, rows = fold
         truth = rows.multilabels.marks if rows.multilabels else rows.codes
+        decision = model.decision.for_classes(self.classes)
         for block, prediction in self.predictions(fold):
             if not rows.multilabels:
                 prediction = prediction._replace(best=self._codes(model)[prediction.best])
-            yield truth[block], prediction, rows.weights[block], model.decision
+            yield truth[block], prediction, rows.weights[block], decision
 
 
 def cross_validate(

@@ -1,5 +1,6 @@
 """`ModelOptions`: the options of `train`, `evaluate` and `Classifier`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from numbers import Real
@@ -24,8 +25,14 @@ def _check_blend(value: Any, name: str) -> None:
 
 
 def _check_precision(value: Any, name: str) -> None:
-    if not (isinstance(value, Real) and 0 < float(value) < 1):
+    shares = list(value.values()) if isinstance(value, Mapping) else [value]
+    if not (shares and all(isinstance(share, Real) and 0 < float(share) < 1 for share in shares)):
         raise ValueError(f"{name} must lie between 0 and 1, not {value!r}")
+
+
+def _parse_precision(text: str) -> float | dict[str, float]:
+    label, equals, share = text.rpartition("=")
+    return {label: float(share)} if equals else float(share)
 
 
 def _parse_smoothing(text: str) -> float | str:
@@ -120,13 +127,15 @@ class ModelOptions(SearchOptions):
         shown_default="wherever rows can be held out",
         check=flag,
     )
-    precision: float | None = declare(
-        "Abstain where the model is unsure, so that this share of the labels is right.",
+    precision: float | Mapping[Any, float] | None = declare(
+        "Abstain where the model is unsure, so that this share of the labels is right. It may be "
+        "for one class alone, as in spam=0.99.",
         details="`predict` then gives None for such rows. If the held-out rows support no such "
-        "threshold, training fails.",
+        'threshold, training fails. For single classes, give a mapping such as {"spam": 0.99}.',
         check=_check_precision,
-        metavar="P",
-        parse=float,
+        metavar="P|CLASS=P",
+        parse=_parse_precision,
+        repeats=True,
         everyday=True,
     )
     ranks: str | None = declare(

@@ -1,5 +1,6 @@
 """Step 1: tokenise the data, count it by class, and drop its rare features."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
@@ -23,7 +24,7 @@ from fst._results.depth import depth_notes
 from fst._search.constraints import Constraints, lists_by_name
 from fst._search.options import SearchOptions, given_for_search
 from fst._search.previous import Previous
-from fst._util.checks import as_weights
+from fst._util.checks import as_weights, by_label
 from fst._util.messages import option
 from fst._util.threads import meanwhile, thread_count
 from fst._workflow.options import ModelOptions, filled, is_naive_bayes
@@ -85,7 +86,9 @@ def prepare(
 ) -> Prepared:
     """`selects` says whether a search will follow. `validation` is that of `train`."""
     source = with_ranks_limited(source, options)
-    options = filled(options, ranks=source.vocabulary.ranks, max_ranks=source.vocabulary.max_ranks)
+    options = filled(
+        options, ranks=source.vocabulary.layout.ranks, max_ranks=source.vocabulary.layout.max_ranks
+    )
     options = replace(options, terms=chosen_terms(source, options))
     options = replace(options, min_df=chosen_min_df(source, options))
 
@@ -110,6 +113,8 @@ def prepare(
         previous.require_classes(data.counts)
     if options.class_weight is not None:
         class_factors(options.class_weight, data.counts)  # This refuses an unknown label.
+    if isinstance(options.precision, Mapping):  # A slip in a label must not cost a long fit.
+        by_label(options.precision, data.counts.classes, option("precision"), default=0.0)
     options = replace(options, **lists_by_name(options, data.vocabulary))
 
     kept, is_cut_short = _frequent(data.counts, counted.min_df, source, options)
@@ -166,14 +171,14 @@ def as_for_training(data: TrainingData, options: Options) -> tuple[TrainingData,
 def with_ranks_limited(source: TrainingSource, options: ModelOptions) -> TrainingSource:
     """The source with its lineages cut to `max_ranks`. It remembers that, for later labels."""
     most = options.max_ranks
-    if most is None or most == source.vocabulary.max_ranks:
+    if most is None or most == source.vocabulary.layout.max_ranks:
         return source
-    ranks = options.ranks or source.vocabulary.ranks
+    ranks = options.ranks or source.vocabulary.layout.ranks
     if ranks is None or has_several_labels(source, options):
         raise ValueError(f"{option('max_ranks')} has no use without {option('ranks')}")
     if not isinstance(source, Dataset):
         raise ValueError(f"{option('max_ranks')} needs rows; give it when you count them")
-    vocabulary = replace(source.vocabulary, ranks=ranks, max_ranks=most)
+    vocabulary = source.vocabulary.with_layout(ranks=ranks, max_ranks=most)
     return replace(source, y=with_first_ranks(source.y, ranks, most), vocabulary=vocabulary)
 
 
@@ -256,6 +261,10 @@ def _with_labels_read(
 ) -> TrainingData:
     data = data.with_labels_read(options.label_separator, options.ranks)
     if options.ranks and data.rows and texts and as_terms(options.terms).is_dna:
+        if data.vocabulary.layout.features:
+            raise ValueError(
+                f"{option('feature')} has no use with the {option('ranks')} of sequences"
+            )
         # The calibration of a taxonomy simulates reads from the sequences.
         sequences = np.array(list(map(without_gaps, texts)), object)
         data = replace(data, rows=replace(data.rows, texts=sequences))

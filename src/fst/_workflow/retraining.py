@@ -8,7 +8,7 @@ import numpy as np
 
 from fst._data.counts import ClassCounts
 from fst._data.dataset import Dataset
-from fst._data.inputs import aligned
+from fst._data.inputs import aligned, rows_for
 from fst._data.lineages import key_of
 from fst._data.subset import Subset
 from fst._fitting.corpus import Corpus
@@ -107,14 +107,13 @@ def _label_sets(model: Model, rows: Dataset, n_jobs: int | None) -> list[set[str
     for _, block in model.blocks(_input_of(model, rows)):
         for answer in model.decision.labels(model.predict(block, n_jobs)):
             labels = answer if isinstance(answer, list) else [answer]
-            sets.append({key_of(label, model.vocabulary.ranks) for label in labels})
+            sets.append({key_of(label, model.vocabulary.layout.ranks) for label in labels})
     return sets
 
 
 def _input_of(model: Model, rows: Dataset) -> Any:
     """The texts, or the counts of the model's features: by name, or else by position."""
-    texts = rows.texts
-    if texts and model.vocabulary.terms:
+    if texts := rows_for(model.vocabulary, rows):
         return texts
     kept = model.columns.kept
     lacks_names = model.vocabulary.keys is None or rows.vocabulary.keys is None

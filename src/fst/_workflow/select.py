@@ -138,7 +138,9 @@ def select(
     if test is not None:
         evidence = partial(score, data.counts, "chi2", n_jobs=search.n_jobs)
         test = as_test_data(test, data.vocabulary, evidence)
-        decision = plain_decision(data.counts.classes, data.multilabels, data.vocabulary.ranks)
+        decision = plain_decision(
+            data.counts.classes, data.multilabels, data.vocabulary.layout.ranks
+        )
         start_test(decision, test)  # Bad test data is refused now, not after the search.
 
     searched, search = as_for_training(data, search)
@@ -195,7 +197,7 @@ def _tested_by_naive_bayes(found: Selection, data: TrainingData, test: Dataset) 
     counts = damped(replace(data, rows=None).take(needed), scaling).counts
     X = take_columns(test.X, needed)
     rule = data.with_priors(Multinomial())
-    decision = plain_decision(counts.classes, None, data.vocabulary.ranks)
+    decision = plain_decision(counts.classes, None, data.vocabulary.layout.ranks)
     _, truth, weights = start_test(decision, test)
 
     def fitted(features: Ints) -> tuple[Model, Dataset]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fst import _defaults
+from fst._data.field_survey import FieldSurvey
 from fst._data.survey import Survey
 from fst._data.terms import Terms
 from fst._data.tokenising import no_terms
@@ -60,12 +61,16 @@ class Storer:
     def vocabulary(self, rule: TermRule) -> tuple[Vocabulary, bool]:
         """The terms of the texts, and whether the rule's `most` has left any out."""
         starts = self._blocks.then(partial(_starts_of_texts, rule.most_characters))
-        survey = starts.summed(partial(Survey.of, rule.terms, rule.most), Survey.merged)
+        terms = rule.terms
+        if columns := self._census.vocabulary.layout.features:
+            fields = starts.summed(partial(FieldSurvey.of, columns), FieldSurvey.merged)
+            terms = fields.terms(terms, rule.min_df)
+        survey = starts.summed(partial(Survey.of, terms, rule.most), Survey.merged)
         names, is_cut_short = survey.names(rule.min_df, rule.listed)
         if not len(names):
             raise no_terms(rule.terms, rule.min_df)
         known = self._census.vocabulary
-        return replace(known, size=len(names), keys=names, terms=rule.terms), is_cut_short
+        return replace(known, size=len(names), keys=names, terms=terms), is_cut_short
 
     def sampled(
         self,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fst._data.inputs import as_test_data, is_dataset, texts_of
+from fst._data.inputs import as_test_data, is_dataset, rows_for
 from fst._data.terms import without_gaps
 from fst._fitting.copies import among_rows, among_texts, marked
 from fst._fitting.training_data import Rows, TrainingData, group_codes
@@ -49,7 +49,7 @@ def as_validation(
     else:
         rows = Rows(X, truth.astype(np.int32), weights, groups=groups)
 
-    texts = texts_of(given if is_dataset(given) else given[0])
+    texts = rows_for(data.vocabulary, given if is_dataset(given) else given[0])
     find = partial(among_texts, n_jobs=data.n_jobs, is_taxonomy=is_taxonomy)
     if groups is None:
         rows, _ = marked(rows, find(texts) if texts else among_rows(X))

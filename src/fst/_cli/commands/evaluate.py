@@ -13,7 +13,6 @@ from fst._cli.output import (
     Output,
     Result,
     as_table_or_file,
-    label_cell,
     records,
     suffix,
     table,
@@ -32,6 +31,7 @@ from fst._cli.selections import term_table
 from fst._results.chance import is_guessing_note
 from fst._util.messages import spelled
 from fst._workflow.evaluation import MEASURES, main_measure, side_by_side
+from fst._write.writers import label_cell
 
 _MOST_GROUPS = 10
 _JSON_FIELDS = (
@@ -151,7 +151,7 @@ def command(
     output.write(Result(lines, fields, side_by_side(result)))
 
     if predictions:
-        _write_predictions(result, read.training.vocabulary.label_separator, predictions)
+        _write_predictions(result, read.training.vocabulary.layout.label_separator, predictions)
     draw(result.plot, plot)
     reporting.draw(result.report)
 
@@ -215,7 +215,7 @@ def _conclusions(result: "fst.Evaluation", *, details: bool) -> list[str]:
     ]
     if result.auc is not None:
         lines.append(f"At that size, the AUC is {result.auc:.3f}.")
-    if result.report.threshold is not None:
+    if result.report.threshold is not None or not result.report.ranks:
         lines += threshold_lines(result.report)
     folds = result.terms["folds"]
     size = (

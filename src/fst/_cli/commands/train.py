@@ -149,7 +149,7 @@ def _read_rows(
     min_df = inputs.min_df or 1
     job = training_job(inputs.options, n_jobs, previous)
     if learning.lists_features:
-        job = replace(job, purpose="read")
+        job = replace(job, tokenises_later=False)
     if scheduler:
         from fst._cluster import read_on_cluster  # This imports Dask.
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, count
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from fst._read.formats.arff_header import ArffHeader, read_header, unquote
 from fst._read.formats.scanning import ScannedBlock, scan_blocks
 from fst._read.sheet import SAMPLE_ROWS, Chunk, FormatRequest, Metadata, Sheet, first_group
 from fst._read.source import BLOCK, Source, TextBlock
-from fst._util.messages import shown, spelled
+from fst._util.messages import listed, shown, spelled
 from fst._util.sparse import csr
 from fst._util.types import Ints, Sparse
 from fstcore.scanner import Fault, scan_arff
@@ -56,7 +57,7 @@ def sheet(source: Source, request: FormatRequest) -> Sheet:
 
     return Sheet(
         chunks,
-        metadata=_metadata(header, first_rows),
+        metadata=_metadata(header, first_rows, _mulan_labels(source, header)),
         header=header.names,
         sample=_sample(header, first_rows),
     )
@@ -67,8 +68,8 @@ def _size_in_sample(block: TextBlock) -> int:
     return len(block.text) + 4 * BLOCK // SAMPLE_ROWS * block.text.count(b"\n")
 
 
-def _metadata(header: ArffHeader, first_rows: bytes) -> Metadata:
-    """The roles of the attributes, by the conventions of Weka and MEKA."""
+def _metadata(header: ArffHeader, first_rows: bytes, mulan_labels: list[str]) -> Metadata:
+    """The roles of the attributes, by the conventions of Weka, MEKA and Mulan."""
     names = header.names
     nominal = list(header.nominal)
     last = len(names) - 1
@@ -93,7 +94,7 @@ def _metadata(header: ArffHeader, first_rows: bytes) -> Metadata:
         not_labels.discard(last)
 
     return Metadata(
-        labels=tuple(_declared_labels(header)),
+        labels=tuple(mulan_labels or _declared_labels(header)),
         likely_labels=tuple([names[i] for i in group] for group in likely_labels),
         texts=tuple(names[i] for i in header.strings),
         first_features={names[i]: f"{names[i]}={header.nominal[i][0]}" for i in nominal},
@@ -101,6 +102,28 @@ def _metadata(header: ArffHeader, first_rows: bytes) -> Metadata:
         is_typed=True,
         column_noun="attribute",
     )
+
+
+def _mulan_labels(source: Source, header: ArffHeader) -> list[str]:
+    """Mulan lists the labels of name.arff, or of name-train.arff, in name.xml beside it."""
+    if source.path is None or not source.path.is_file():
+        return []
+    name = source.path.name.lower()
+    files = [file for file in source.path.parent.glob("*.[xX][mM][lL]") if file.is_file()]
+    files = [file for file in files if name.startswith(file.stem.lower())]
+    for file in sorted(files, key=lambda file: -len(file.name)):
+        content = file.read_bytes()
+        if b"mulan" not in content:
+            continue
+        try:
+            elements = ElementTree.fromstring(content).findall(".//{*}label")
+        except ElementTree.ParseError as error:
+            raise source.error(f"its labels in {file.name} cannot be read ({error})") from None
+        labels = [element.get("name", "") for element in elements]
+        if lacking := set(labels).difference(header.names):
+            raise source.error(f"{file.name} has labels that are no attributes: {listed(lacking)}")
+        return labels
+    return []
 
 
 def _declared_labels(header: ArffHeader) -> list[str]:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from functools import partial
+from itertools import chain, dropwhile, islice
+from operator import add, itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -10,23 +12,29 @@ import numpy as np
 from fst._read.formats.delimited_header import (
     find_header_row,
     has_row_names,
+    is_repeat_of_header,
     orange_metadata,
     program_metadata,
 )
 from fst._read.formats.delimited_rows import (
+    SEPARATORS,
     TOP_ROWS,
     NumberedRow,
+    advice_on_quotes,
+    dialect_of,
     find_separator,
-    split_leniently,
+    split_plain_block,
     split_rows,
 )
 from fst._read.formats.numbers import NumberParser
 from fst._read.formats.scanning import in_parallel
 from fst._read.labels import clean, unquote
 from fst._read.options import ReadOptions
+from fst._read.records import CellRecords
 from fst._read.sheet import (
     CHUNK_CELLS,
     CHUNK_CHARACTERS,
+    SAMPLE_ROWS,
     Chunk,
     FormatRequest,
     Metadata,
@@ -36,7 +44,7 @@ from fst._read.sheet import (
     named_width,
     sample_size,
 )
-from fst._read.source import BLOCK, NumberedLine, Source, TextBlock, lines_of, note_gap
+from fst._read.source import BLOCK, FileError, NumberedLine, Source, TextBlock, lines_of, note_gap
 from fst._util.messages import note, option, shown
 from fst._util.sparse import csr
 from fst._util.types import Sparse
@@ -57,17 +65,24 @@ def sheet(source: Source, request: FormatRequest) -> Sheet | None:
     options = request.options
     likely_headings = set() if options.no_header else set(request.likely_headings)
     blocks = _RewindableBlocks(source.blocks())
-    separator, lines = _separator_and_lines(lines_of(blocks), likely_headings, source, options)
-    rows = split_rows(lines, separator, options.quotes, source)
+    lines = lines_of(blocks)
+    separator, top_lines = _separator_and_top_lines(lines, likely_headings, source, options)
+    padded_lines = {line for line, text in top_lines if f"{separator} " in text}
+    # Spaces before a cell are copied with it, unless the first line shows them to be padding.
+    keeps_spaces = request.keeps_records and padded_lines.isdisjoint(dict(top_lines[:1]))
+    rows = split_rows(
+        chain(top_lines, lines), separator, options, source, keeps_spaces=keeps_spaces
+    )
     top_rows = _top_rows(rows)
     if not top_rows:
         return None
     if options.no_header:
         header = _numbered_header(top_rows)
     else:
-        header, top_rows = _written_header(top_rows, separator, request)
+        header, top_rows = _written_header(top_rows, padded_lines, separator, source, request)
 
-    table = _TableBody(header, separator, source, request)
+    top_rows += first_group(rows, lambda row: BLOCK // SAMPLE_ROWS + len(row[1]), BLOCK // 2)
+    table = _TableBody(header, [cells for _, cells in top_rows], separator, source, request)
     data_rows = table.data_rows(chain(top_rows, rows))
     sample_rows = first_group(data_rows, lambda row: bool(row[1]), sample_size(header.names))
     sample = list(zip(*(cells for _, cells in sample_rows if cells), strict=True))
@@ -77,8 +92,12 @@ def sheet(source: Source, request: FormatRequest) -> Sheet | None:
     def chunks(count_columns: list[int]) -> Iterator[Chunk]:
         first_line, _ = sample_rows[0]
         data_blocks = blocks.again_from(first_line)
+        if source.on_bad_line:  # Reading the sample again would count its bad lines twice.
+            return table.parsed_chunks(chain(sample_rows, data_rows), count_columns)
         if count_columns and table.suits_kernel:
             return table.scanned_chunks(data_blocks, count_columns)
+        if not count_columns and table.has_several_columns:
+            return table.split_chunks(data_blocks, keeps_spaces=keeps_spaces)
         return table.parsed_chunks(chain(sample_rows, data_rows), count_columns)
 
     return Sheet(
@@ -94,20 +113,28 @@ def _size_at_top(item: NumberedLine | NumberedRow) -> int:
     return max(len(item[1]), BLOCK // TOP_ROWS)
 
 
-def _separator_and_lines(
+def _separator_and_top_lines(
     lines: Iterator[NumberedLine], likely_headings: set[str], source: Source, options: ReadOptions
-) -> tuple[str, Iterator[NumberedLine]]:
-    """The separator of cells, and the file's lines without one that only declares it."""
+) -> tuple[str, list[NumberedLine]]:
+    """The separator of cells, and the first lines without one that only declares it."""
+    lines = dropwhile(lambda numbered: numbered[0] < (options.header_line or 1), lines)
     top_lines = first_group(lines, _size_at_top, 4 * BLOCK)
     separator = options.separator
     declared = _SEPARATOR_LINE.fullmatch(top_lines[0][1]) if top_lines else None
-    if declared:
+    # Where the first line may be data, the next must bear the separator out.
+    if (
+        declared
+        and options.no_header
+        and not any(declared[1] in text for _, text in top_lines[1:2])
+    ):
+        declared = None
+    if declared and options.header_line is None:
         separator = separator or declared[1]
         del top_lines[0]
     if not separator:
         texts = [text for _, text in top_lines if text.strip()]
         separator = _guess_separator(texts, likely_headings, source, options)
-    return separator, chain(top_lines, lines)
+    return separator, top_lines
 
 
 def _guess_separator(
@@ -117,7 +144,10 @@ def _guess_separator(
         return "\t"
     usual = "\t" if source.plain_name.endswith((".tsv", ".tab")) else ","
     is_single_column = not lines or unquote(lines[0]).strip().lower() in likely_headings
-    return usual if is_single_column else find_separator(lines, likely_headings, usual)
+    lacks_separators = not any(mark in line for line in lines[:1] for mark in SEPARATORS)
+    if is_single_column or (lacks_separators and (options.header_line or options.no_header)):
+        return usual
+    return find_separator(lines, likely_headings, usual, **dialect_of(options))
 
 
 def _top_rows(rows: Iterator[NumberedRow]) -> list[NumberedRow]:
@@ -144,11 +174,18 @@ def _numbered_header(top_rows: list[NumberedRow]) -> _TableHeader:
 
 
 def _written_header(
-    top_rows: list[NumberedRow], separator: str, request: FormatRequest
+    top_rows: list[NumberedRow],
+    padded_lines: set[int],
+    separator: str,
+    source: Source,
+    request: FormatRequest,
 ) -> tuple[_TableHeader, list[NumberedRow]]:
     """The header among the first rows, and the rows under it."""
-    likely_headings = set() if request.options.transpose else set(request.likely_headings)
-    position = find_header_row([cells for _, cells in top_rows], likely_headings)
+    position = 0
+    if request.options.header_line is None:
+        position = find_header_row(top_rows, padded_lines, request)
+    elif not _is_filled(top_rows[0][1]):
+        raise ValueError(f"{option('header_line')} names an empty line")
     line, as_written = top_rows[position]
     if any(_is_filled(cells) for _, cells in top_rows[:position]):
         note(f"The header is line {line}; what is above it was left out.")
@@ -156,7 +193,8 @@ def _written_header(
     names = [clean(name) for name in as_written]
     metadata = program_metadata(names)
     if separator == "\t":
-        orange = orange_metadata(names, [cells for _, cells in below[:2]])
+        is_tab = source.plain_name.endswith(".tab")
+        orange = orange_metadata(names, [cells for _, cells in below[:2]], is_tab=is_tab)
         if orange is not None:
             metadata = orange
             below = below[2:]
@@ -164,34 +202,6 @@ def _written_header(
     if has_row_names(names, filled_rows, is_likely=request.has_loose_rows):
         names.insert(0, "")
     return _TableHeader(names, as_written, metadata), below
-
-
-def has_header(head: str, wanted: set[str], other_headings: frozenset[str]) -> bool:
-    """Whether the start of a file is plainly that of a table, as when it has a `wanted` heading.
-
-    `other_headings` only help to find the separator. All headings are in lower case.
-    """
-    lines = [line for line in head.split("\n")[:TOP_ROWS] if line.strip()]
-    if not lines:
-        return False
-    if unquote(lines[0]).strip().lower() in wanted:
-        return True
-    separator = find_separator(lines, wanted | other_headings, usual="")
-    if not separator:
-        return False
-    rows = [[cell.strip().lower() for cell in cells] for cells in split_leniently(lines, separator)]
-    position = find_header_row(rows, wanted)
-    header, *body = rows[position:]
-    if len(header) < 2:
-        return False
-    if not wanted.isdisjoint(header):
-        return not body or len(body[0]) > 1
-    whole_rows = body[:-1] or body  # The head may end in the midst of its last row.
-    return (
-        position == 0
-        and all(len(cells) == len(header) for cells in whole_rows)
-        and all(re.fullmatch(r"[\w.-]*", cell) for cell in header)
-    )
 
 
 def _is_filled(cells: list[str]) -> bool:
@@ -226,9 +236,15 @@ class _TableBody:
     """Turns the rows under a header into chunks."""
 
     def __init__(
-        self, header: _TableHeader, separator: str, source: Source, request: FormatRequest
+        self,
+        header: _TableHeader,
+        first_rows: list[list[str]],
+        separator: str,
+        source: Source,
+        request: FormatRequest,
     ) -> None:
         self._header = header
+        self._first_rows = first_rows
         self._separator = separator
         self._source = source
         self._request = request
@@ -236,9 +252,19 @@ class _TableBody:
         self._n_named = named_width(header.names)
 
     @property
+    def has_several_columns(self) -> bool:
+        return self._n_named > 1
+
+    @property
     def suits_kernel(self) -> bool:
         """Whether there are several columns, with one byte between them that no number holds."""
-        return self._n_named > 1 and self._separator.isascii() and self._separator not in " .+-eE"
+        if dialect_of(self._request.options) or self._request.keeps_records:
+            return False
+        return (
+            self.has_several_columns
+            and self._separator.isascii()
+            and self._separator not in " .+-eE"
+        )
 
     def data_rows(self, rows: Iterator[NumberedRow]) -> Iterator[NumberedRow]:
         """The rows, each as long as the header. A row without a filled cell has no cells."""
@@ -259,23 +285,39 @@ class _TableBody:
                     note_gap(blank_lines.start)
                 blank_lines = None
             has_rows = True
-            if not is_single_column and cells == header_cells:  # Files were concatenated.
+            if not is_single_column and cells == header_cells and self._repeats_header(line):
                 note_gap(line)
             elif not is_single_column and not _is_filled(cells):
                 yield line, []
             elif len(cells) == width:
                 yield line, cells
             elif len(cells) < fewest_cells or _is_filled(cells[width:]):
-                raise self._wrong_width(line, len(cells))
+                self._source.refuse_or_skip(self._wrong_width(line, cells))
             else:
                 yield line, (cells + [""] * width)[:width]
 
-    def _wrong_width(self, line: int, n_cells: int) -> ValueError:
+    def _repeats_header(self, line: int) -> bool:
+        """Whether a row that equals the header is there because files were concatenated."""
+        is_repeat = self._request.options.repeated_header
+        if is_repeat is None:
+            is_repeat = self._source.is_concatenated or is_repeat_of_header(
+                self._header.as_written or [], self._first_rows
+            )
+        if is_repeat is None:
+            raise self._source.error(
+                f"the row equals the header; set {option('repeated_header')} to leave it out, or "
+                "to False (--no-repeated-header) if it is data",
+                line,
+            )
+        return is_repeat
+
+    def _wrong_width(self, line: int, cells: list[str]) -> FileError:
+        advice = advice_on_quotes(cells) or advice_on_quotes(self._first_rows[0])
         expected = "the header names" if self._header.as_written else "the first has"
         return self._source.error(
-            f"the row has {n_cells} cells, but {expected} {self._n_named}; a cell that holds "
+            f"the row has {len(cells)} cells, but {expected} {self._n_named}; a cell that holds "
             f"{shown(self._separator)} or a line break must be in double quotes, and "
-            f"another separator needs {option('separator')}",
+            f"another separator needs {option('separator')}{advice}",
             line,
         )
 
@@ -295,7 +337,39 @@ class _TableBody:
             table = np.array([cells or empty_row for _, cells in group], object)
             lines = np.array([line for line, _ in group])
             chunk = self._numbers.chunk(table, lines, self._header.names, count_columns)
+            if self._request.keeps_records:
+                names = self._header.names[: self._n_named]
+                cells = [cells[: self._n_named] or [""] * self._n_named for _, cells in group]
+                chunk = chunk._replace(records=CellRecords(names, cells, self._separator))
             yield chunk._replace(is_empty=np.array([not cells for _, cells in group]))
+
+    def split_chunks(self, blocks: Iterator[TextBlock], *, keeps_spaces: bool) -> Iterator[Chunk]:
+        """Chunks without counts. Blocks in which each line is a plain row are split in one go.
+
+        From the first other block on, `parsed_chunks` reads the rest.
+        """
+        options = self._request.options
+        for block in blocks:
+            rows = split_plain_block(block.text, self._separator, options, keeps_spaces)
+            if rows is None or not self._are_plain(rows):
+                lines = lines_of(chain([block], blocks))
+                rest = split_rows(
+                    lines, self._separator, options, self._source, keeps_spaces=keeps_spaces
+                )
+                yield from self.parsed_chunks(self.data_rows(rest), [])
+                return
+            yield Chunk(
+                n_rows=len(rows),
+                line_of=partial(add, block.first_line),
+                cells=partial(_column, rows),
+                records=CellRecords(self._header.names[: self._n_named], rows, self._separator),
+            )
+
+    def _are_plain(self, rows: list[list[str]]) -> bool:
+        """Whether `data_rows` would leave them as they are."""
+        if set(map(len, rows)) != {len(self._header.names)} or self._header.as_written in rows:
+            return False
+        return all(map(str.strip, map("".join, rows)))
 
     def scanned_chunks(
         self, blocks: Iterator[TextBlock], count_columns: list[int]
@@ -304,8 +378,8 @@ class _TableBody:
 
         A block that the kernel does not find plain goes to `parsed_chunks`.
         """
-        quotes = self._request.options.quotes
-        has_quotes = quotes is not False
+        options = self._request.options
+        has_quotes = options.quotes is not False
         feature_of_column = np.full(len(self._header.names), -1, np.int32)
         feature_of_column[count_columns] = np.arange(len(count_columns))
         other_columns = np.flatnonzero(feature_of_column < 0).tolist()
@@ -327,8 +401,12 @@ class _TableBody:
             if has_quotes and block.text.count(b'"') % 2:
                 # A quoted cell may go on in the next block, so Python reads all the rest.
                 unscanned = chain(unscanned, (later_block for later_block, _ in results))
-            rows = split_rows(lines_of(unscanned), self._separator, quotes, self._source)
+            rows = split_rows(lines_of(unscanned), self._separator, options, self._source)
             yield from self.parsed_chunks(self.data_rows(rows), count_columns)
+
+
+def _column(rows: list[list[str]], position: int) -> list[str]:
+    return list(map(itemgetter(position), rows))
 
 
 def _scanned_chunk(

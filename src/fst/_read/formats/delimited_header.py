@@ -4,45 +4,84 @@ import re
 from collections import Counter
 from itertools import zip_longest
 
-from fst._read.sheet import Metadata
+from fst._read.formats.delimited_rows import NumberedRow, is_number
+from fst._read.sheet import FormatRequest, Metadata, named_width
+from fst._util.messages import listed, option
 
-_SURE_HEADINGS = frozenset(["label", "labels", "category", "text"])
-"""Usual headings that are seldom a cell's value."""
-_NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?")
 _ORANGE_TYPE = re.compile(r"c(ontinuous)?|d(iscrete)?|s(tring)?|t(ime)?|text|")
 _ORANGE_FLAG = re.compile(r"c(lass)?|m(eta)?|i(gnore)?|w(eight)?|\S+=\S*")
 
 
-def find_header_row(rows: list[list[str]], likely_headings: set[str]) -> int:
-    """The first row that is more than half full, or a later one that plainly is the header.
+def find_header_row(
+    top_rows: list[NumberedRow], padded_lines: set[int], request: FormatRequest
+) -> int:
+    """The first row that is no title. A later one takes its place only if there is no doubt.
 
-    `likely_headings` are in lower case.
+    In the `padded_lines`, a space follows a separator, as it does in a title that holds a comma.
     """
-    rows = [[cell.strip().lower() for cell in cells] for cells in rows]
+    lines, written = zip(*top_rows, strict=True)
+    rows = [[cell.strip().lower() for cell in cells] for cells in written]
     n_filled = [sum(map(bool, cells)) for cells in rows]
     usual_width = Counter(filter(None, reversed(n_filled))).most_common(1)[0][0]
     first = next(
         i
         for i, cells in enumerate(rows)
-        if 2 * n_filled[i] > usual_width or _heads_index_and_column(cells, usual_width)
+        if 2 * n_filled[i] > usual_width or _heads_index_and_columns(cells, usual_width)
     )
-    if likely_headings.intersection(rows[first]):
+    named = request.named_headings
+    if request.options.transpose or (named and named.issubset(rows[first])):
         return first
+    if not named and request.likely_headings.intersection(rows[first]):
+        return first
+
+    # Export details, such as a date and an author, can fill a row as a header does.
     for i in range(first + 1, len(rows)):
-        headings = likely_headings.intersection(rows[i])
-        # Titles and export details can look like rows. Most end with an empty or a narrower row.
-        is_after_gap = n_filled[i - 1] < min(n_filled[i], usual_width / 2 + 1)
-        if headings and (is_after_gap or len(headings) > 1 or headings & _SURE_HEADINGS):
-            above = [cells for cells in rows[first:i] if any(cells)]
-            below = [cells for cells in rows[i + 1 :] if any(cells)]
-            if not _is_data(rows[i], headings, above, below):
-                return i
+        headings = set(request.likely_headings.intersection(rows[i]))
+        above = [cells for cells in rows[first:i] if any(cells)]
+        below = [cells for cells in rows[i + 1 :] if any(cells)]
+        if not headings or not named <= headings or _is_data(rows[i], headings, above, below):
+            continue
+        is_set_off = n_filled[i - 1] == 0 and 0 not in n_filled[i + 1 : i + 2]
+        is_under_prose = i == first + 1 and padded_lines & {lines[first], lines[i]} == {
+            lines[first]
+        }
+        is_plain = len(headings) > 1 and (is_set_off or is_under_prose)
+        if named or is_plain or _is_no_table(above, below):
+            return i
+        if is_set_off or len(headings) > 1:
+            raise ValueError(
+                f"the header could be line {lines[first]} ({listed(written[first])}) or line "
+                f"{lines[i]} ({listed(written[i])}); say which with {option('header_line')}"
+            )
     return first
 
 
-def _heads_index_and_column(cells: list[str], usual_width: int) -> bool:
-    """Whether this row heads one column, beside an index without a heading."""
-    return usual_width == len(cells) == 2 and not cells[0] and bool(cells[1])
+def _heads_index_and_columns(cells: list[str], usual_width: int) -> bool:
+    """Whether this row heads the last columns, after an index without headings."""
+    return len(cells) == usual_width and not cells[0] and bool(cells[-1])
+
+
+def _is_no_table(above: list[list[str]], below: list[list[str]]) -> bool:
+    """Whether the rows above cannot be the header and the first rows of those below."""
+    if has_row_names(above[0], above[1:] + below, is_likely=False):
+        return False
+    usual_reach = Counter(map(named_width, below)).most_common(1)[0][0]
+    return named_width(above[0]) < usual_reach or any(len(cells) < usual_reach for cells in above)
+
+
+def is_repeat_of_header(header: list[str], rows: list[list[str]]) -> bool | None:
+    """Whether a row that equals the header repeats it, by the other rows. None if they do not tell.
+
+    A heading cannot be a value among numbers. It is one if another row has it in that column.
+    """
+    columns = zip_longest(*(cells for cells in rows if cells != header), fillvalue="")
+    is_a_value = False
+    for heading, cells in zip(header, columns, strict=False):
+        values = [cell.strip().lower() for cell in cells if cell.strip()]
+        if values and all(_are_numbers(values)) and not is_number(heading):
+            return True
+        is_a_value = is_a_value or (bool(heading) and heading in cells)
+    return False if is_a_value else None
 
 
 def _is_data(
@@ -64,7 +103,7 @@ def _is_data(
 
 
 def _are_numbers(cells: list[str]) -> list[bool]:
-    return [bool(_NUMBER.fullmatch(cell)) for cell in cells]
+    return list(map(is_number, cells))
 
 
 def has_row_names(header: list[str], rows: list[list[str]], *, is_likely: bool) -> bool:
@@ -79,8 +118,11 @@ def has_row_names(header: list[str], rows: list[list[str]], *, is_likely: bool) 
     return is_likely or is_plain
 
 
-def orange_metadata(header: list[str], rows: list[list[str]]) -> Metadata | None:
-    """What the two rows under the header say, if they are Orange's types and flags."""
+def orange_metadata(header: list[str], rows: list[list[str]], *, is_tab: bool) -> Metadata | None:
+    """What the two rows under the header say, if they are Orange's types and flags.
+
+    Unless the file has Orange's own suffix, it must spell out a type, since a letter may be data.
+    """
     if len(rows) < 2:
         return None
     # A cell of several words lists a column's values, in place of its type.
@@ -90,6 +132,8 @@ def orange_metadata(header: list[str], rows: list[list[str]]) -> Metadata | None
     if not any(types) or not all(map(_ORANGE_TYPE.fullmatch, types)):
         return None
     if not all(map(_ORANGE_FLAG.fullmatch, flags)):
+        return None
+    if not is_tab and {"continuous", "discrete", "string"}.isdisjoint(types):
         return None
     if all(flags_by_column) and all(len(word) <= 1 for word in types + flags):
         return None  # Two full rows of single letters may well be data.

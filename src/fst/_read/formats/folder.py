@@ -2,19 +2,25 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
+from fst._read.formats import mail
 from fst._read.labels import clean
+from fst._read.options import ReadOptions
 from fst._read.sheet import CHUNK_CHARACTERS, Chunk, FormatRequest, Metadata, Sheet, in_groups
-from fst._read.source import Source, opened
+from fst._read.source import Source, opened, plain_name
+from fst._util.files import SUFFIXES
 from fst._util.messages import listed, note, option, shown
 
 _NOT_DATA = re.compile(r"\..*|~\$.*|thumbs\.db|desktop\.ini|__macosx", re.IGNORECASE)
 _TRAIN_SPLIT = re.compile(r"(?<![a-z])train(ing)?(set)?(?![a-z])")
-_TEST_SPLIT = re.compile(r"(?<![a-z])test(ing)?(set)?(?![a-z])")
+_TEST_SPLIT = re.compile(r"(?<![a-z])(test(ing)?|val(id(ation)?)?|dev)(set)?(?![a-z])")
+_JSON_LINES = re.compile(r'(\{\s*".*\}[ \t]*\n\s*){2}')
+RUN_FOLDER = ".fst"
+"""Where `fst predict` marks which shards of its output are done."""
 
 
 def sheet(source: Source, request: FormatRequest) -> Sheet:
@@ -24,16 +30,20 @@ def sheet(source: Source, request: FormatRequest) -> Sheet:
     entries = [entry for entry in entries_of(root) if entry.name not in options.ignore]
     class_folders = [entry for entry in entries if entry.is_dir()]
     loose_files = [entry.name for entry in entries if not entry.is_dir()]
-    refuse_splits(entry.name for entry in class_folders)
+    if options.format is None:
+        refuse_splits(entry.name for entry in class_folders)
+    note_hidden(root, options.ignore)
     if class_folders and loose_files:
         note(f"Files outside the class folders were left out: {listed(loose_files)}.")
 
     def documents() -> Iterator[tuple[str, str, str]]:
-        """The label, the text and the name of each file."""
+        """The label, the text and the name of each file, or of each message in it."""
         for entry in class_folders or entries:
             label = clean(entry.name)
             for file in files_in(entry):
-                yield label, _read_text(file, options.encoding), file.relative_to(root).as_posix()
+                name = file.relative_to(root).as_posix()
+                for number, text in enumerate(_texts_of(file, options), 1):
+                    yield label, text, name if number == 1 else f"{name}:{number}"
 
     def chunks(_count_columns: list[int]) -> Iterator[Chunk]:
         for group in in_groups(documents(), lambda row: len(row[1]) + 100, CHUNK_CHARACTERS):
@@ -58,9 +68,16 @@ def refuse_splits(names: Iterable[str]) -> None:
     test = next((name for name in names if _TEST_SPLIT.search(name.lower())), None)
     if train and test and train != test:
         raise ValueError(
-            f"the folder holds both {shown(train)} and {shown(test)}, so test rows would be "
+            f"the folder holds both {shown(train)} and {shown(test)}, so held-out rows would be "
             f"taken for training; give one of them, or leave one out with {option('ignore')}"
         )
+
+
+def note_hidden(root: Path, ignore: Collection[str]) -> None:
+    """Tell of the hidden folders that `entries_of` leaves out. One may be a class, such as .net."""
+    names = [name for name in sorted(os.listdir(root)) if name not in (*ignore, RUN_FOLDER)]
+    if hidden := [name for name in names if name.startswith(".") and (root / name).is_dir()]:
+        note(f"Hidden folders were left out: {listed(hidden)}.")
 
 
 def entries_of(folder: Path) -> list[Path]:
@@ -81,6 +98,15 @@ def files_in(path: Path) -> Iterator[Path]:
             yield from files_in(entry)
 
 
-def _read_text(file: Path, encoding: str) -> str:
-    with opened(file.absolute(), encoding) as source:
-        return b"".join(block.text for block in source.blocks()).decode()
+def _texts_of(file: Path, options: ReadOptions) -> list[str]:
+    """A file is one text, unless it holds several messages."""
+    with opened(file.absolute(), options.encoding) as source:
+        is_mail = options.format == "mail" or plain_name(file.name).endswith(SUFFIXES["mail"])
+        if is_mail or mail.needs_decoding(source):
+            return [text for _, text in mail.messages(source)]
+        if options.format is None and _JSON_LINES.match(source.head_text):
+            raise source.error(
+                f"this holds JSON Lines; set {option('format')} to jsonl if the folder's files are "
+                "parts of a table, or to folder if each is one text"
+            )
+        return [b"".join(block.text for block in source.blocks()).decode()]

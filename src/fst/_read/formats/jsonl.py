@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from fst._read.formats.numbers import NumberParser
+from fst._read.records import JsonRecords
 from fst._read.sheet import (
     ABSENT,
     CHUNK_CHARACTERS,
@@ -21,12 +22,12 @@ from fst._read.sheet import (
     first_group,
     in_groups,
 )
-from fst._read.source import MAX_LINE, Source
+from fst._read.source import MAX_LINE, Source, lines_of
 from fst._util.sparse import csr
 from fst._util.types import Sparse
 
-_JsonRow: TypeAlias = tuple[int, dict[str, Any], int]
-"""The line in which an object begins, the object, and its length in characters."""
+_JsonRow: TypeAlias = tuple[int, dict[str, Any], str]
+"""The line in which an object begins, the object, and its text."""
 
 # Labels stay as they are written, and NaN is a missing value.
 _DECODER = json.JSONDecoder(
@@ -42,11 +43,18 @@ def sheet(source: Source, request: FormatRequest) -> Sheet | None:
     if not first_rows:
         return None
     sample = _sample_by_key(first_rows)
+    nested = _nested_samples(first_rows, request.columns - sample.keys())
+    keys = list(sample)
+    sample |= nested
+    label = request.options.label
+    may_come_later = request.options.labels is None and len(first_rows) == SAMPLE_ROWS
+    if label and may_come_later and label.casefold() not in map(str.casefold, sample):
+        sample[label] = [None] * SAMPLE_ROWS
     header = sorted(sample)
 
     def size(row: _JsonRow) -> float:
-        line, _, length = row
-        return source.size_in_chunk(line, length + 30)
+        line, _, text = row
+        return source.size_in_chunk(line, len(text) + 30)
 
     def chunks(count_columns: list[int]) -> Iterator[Chunk]:
         # A key that the first rows lack is a count too, so it is the others that are listed.
@@ -58,6 +66,9 @@ def sheet(source: Source, request: FormatRequest) -> Sheet | None:
             chunk = Chunk(
                 len(group), line_of=lines.__getitem__, cells=partial(_cells, records, header)
             )
+            if request.keeps_records:
+                texts = [text for _, _, text in group]
+                chunk = chunk._replace(records=JsonRecords(keys, texts, records, is_array))
             if count_columns:
                 names = sorted(set(chain.from_iterable(records)) - other_keys)
                 chunk = chunk._replace(
@@ -66,7 +77,7 @@ def sheet(source: Source, request: FormatRequest) -> Sheet | None:
                 )
             yield chunk
 
-    lacks_keys = any(len(record) < len(header) for _, record, _ in first_rows)
+    lacks_keys = any(len(record) < len(header) - len(nested) for _, record, _ in first_rows)
     is_too_early_to_tell = source.is_live and len(first_rows) == 1
     return Sheet(
         chunks,
@@ -89,8 +100,29 @@ def _sample_by_key(rows: list[_JsonRow]) -> dict[str, list[object]]:
 
 def _cells(records: list[dict[str, Any]], header: list[str], position: int) -> list[Any]:
     key = header[position]
-    cells = (record.get(key, ABSENT) for record in records)
-    return [json.dumps(cell) if isinstance(cell, bool) else cell for cell in cells]
+    if "." in key:
+        cells = [_nested_cell(record, key) for record in records]
+    else:
+        cells = [record.get(key, ABSENT) for record in records]
+    return [str(cell) if isinstance(cell, bool) else cell for cell in cells]
+
+
+def _nested_samples(rows: list[_JsonRow], names: frozenset[str]) -> dict[str, list[object]]:
+    """The cells of those dotted names that some row has."""
+    samples = {name: [_nested_cell(record, name) for _, record, _ in rows] for name in names}
+    return {name: cells for name, cells in samples.items() if any(c is not ABSENT for c in cells)}
+
+
+def _nested_cell(record: object, name: str) -> object:
+    """The value of a name such as "meta.topic". A key may itself hold a dot."""
+    if not isinstance(record, dict):
+        return ABSENT
+    if name in record:
+        return record[name]
+    for dot in (at for at, character in enumerate(name) if character == "."):
+        if name[:dot] in record:
+            return _nested_cell(record[name[:dot]], name[dot + 1 :])
+    return ABSENT
 
 
 def _counts(
@@ -115,8 +147,8 @@ def _counts(
 
 
 def _rows_of_lines(source: Source) -> Iterator[_JsonRow]:
-    for line, text in source.lines():
-        if not text.strip():
+    for line, text in lines_of(source.blocks(has_a_row_a_line=True)):
+        if not text or text.isspace():
             continue
         try:
             record = _DECODER.decode(text)
@@ -125,10 +157,13 @@ def _rows_of_lines(source: Source) -> Iterator[_JsonRow]:
                 f"each line must be one JSON object ({_reason(error)}), "
                 "or the file one array of them"
             )
-            raise source.error(cause, line) from None
-        if not isinstance(record, dict):
-            raise source.error("each line must be one JSON object, not a list or a value", line)
-        yield line, record, len(text)
+            source.refuse_or_skip(source.error(cause, line))
+            continue
+        if isinstance(record, dict):
+            yield line, record, text
+        else:
+            cause = "each line must be one JSON object, not a list or a value"
+            source.refuse_or_skip(source.error(cause, line))
 
 
 def _reason(error: Exception) -> object:
@@ -178,7 +213,7 @@ class _JsonArrayReader:
                 if len(self._text) - self._offset > MAX_LINE or not self._read_more():
                     cause = f"the object is unsound or cut short ({_reason(error)})"
                     raise self._source.error(cause, self._line) from None
-        row = (self._line, record, end - self._offset)
+        row = (self._line, record, self._text[self._offset : end].replace("\n", " "))
         self._line += self._text.count("\n", self._offset, end)
         self._offset = end
         return row

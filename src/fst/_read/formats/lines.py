@@ -1,7 +1,8 @@
 """One text a line: plain, or with its labels as fastText has it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from fst._read.sheet import CHUNK_CHARACTERS, Chunk, FormatRequest, Metadata, Sh
 from fst._read.source import NumberedLine, Source
 
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S*?),?(?!\S)")
+_TWO_LABELS = re.compile(rb"__label__(\S++).*[ \t]__label__(?!\1(?!\S))")
 
 
 def sheet(source: Source, request: FormatRequest) -> Sheet:
@@ -30,7 +32,19 @@ def sheet(source: Source, request: FormatRequest) -> Sheet:
 
 
 def fasttext_sheet(source: Source, request: FormatRequest) -> Sheet:
-    return Sheet(lambda _count_columns: map(_fasttext_chunk, _line_groups(source)))
+    """A line without a label is missing one, unless some line has several. Then it has none."""
+
+    def chunks(_count_columns: list[int]) -> Iterator[Chunk]:
+        has_several_anywhere = cache(partial(source.has_anywhere, _TWO_LABELS))
+        is_multilabel = False
+        for group in _line_groups(source):
+            labels = [tuple(dict.fromkeys(_FASTTEXT_LABEL.findall(text))) for _, text in group]
+            is_multilabel = is_multilabel or any(len(of_row) > 1 for of_row in labels)
+            if not is_multilabel and () in labels:
+                is_multilabel = has_several_anywhere()
+            yield _fasttext_chunk(group, labels if is_multilabel else list(map("".join, labels)))
+
+    return Sheet(chunks)
 
 
 def _line_groups(source: Source) -> Iterator[list[NumberedLine]]:
@@ -42,16 +56,11 @@ def _line_groups(source: Source) -> Iterator[list[NumberedLine]]:
     return in_groups(lines, size, CHUNK_CHARACTERS)
 
 
-def _fasttext_chunk(group: list[NumberedLine]) -> Chunk:
-    labels_by_row = [tuple(dict.fromkeys(_FASTTEXT_LABEL.findall(text))) for _, text in group]
-    if any(len(labels) > 1 for labels in labels_by_row):
-        y = clean_labels(labels_by_row)
-    else:
-        y = clean_labels([labels[0] if labels else "" for labels in labels_by_row])
+def _fasttext_chunk(group: list[NumberedLine], labels: Sequence[object]) -> Chunk:
     return Chunk(
         n_rows=len(group),
         line_of=lambda row: group[row][0],
-        y=y,
+        y=clean_labels(labels),
         texts=[_FASTTEXT_LABEL.sub("", text) for _, text in group],
         is_empty=np.array([not text.strip() for _, text in group]),
     )

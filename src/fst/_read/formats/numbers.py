@@ -111,6 +111,22 @@ class NumberParser:
             note(f"The point in {shown(fractions[0])} was read as a decimal one.")
 
 
+class DecimalCommas:
+    """Rewrites the decimal commas among one file's cells, which may be numbers or words."""
+
+    def __init__(self) -> None:
+        self._has_any = False
+
+    def as_points(self, cells: list[str]) -> list[str]:
+        """A comma that could separate thousands stays, until another has shown what it is."""
+        with_comma = [cell for cell in set(cells) if "," in cell and _DECIMAL.fullmatch(cell)]
+        self._has_any = self._has_any or any(map(_decimal_mark_of, with_comma))
+        if not self._has_any:
+            return cells
+        rewritten = {cell: cell.replace(",", ".") for cell in with_comma}
+        return list(map(rewritten.get, cells, cells))
+
+
 def _cause(cell: object, value: float, where: str) -> str:
     """Why a cell is no count."""
     text = "" if cell is None else str(cell).strip()

@@ -10,6 +10,7 @@ import numpy as np
 
 from fst._read.formats.numbers import NumberParser
 from fst._read.options import ReadOptions
+from fst._read.records import ArrowRecords, nested_column
 from fst._read.sheet import CHUNK_CELLS, Chunk, FormatRequest, Metadata, Sheet, sample_size
 from fst._read.source import Source
 from fst._util import sparse
@@ -17,7 +18,9 @@ from fst._util.messages import option, shown
 from fst._util.sparse import tidy
 from fst._util.types import Sparse
 
-_LIST_OF_LABELS = re.compile(r"\w*list<\w+: (dictionary<values=)?(u?int|\w*string|null)")
+_LIST_OF_LABELS = re.compile(
+    r"\w*list<\w+: (dictionary<values=)?(u?int|\w*string|null|bool|float|double)"
+)
 
 
 def sheet(source: Source, request: FormatRequest) -> Sheet | None:
@@ -30,22 +33,27 @@ def sheet(source: Source, request: FormatRequest) -> Sheet | None:
         header = file.schema_arrow.names
     if not header:
         raise source.error("the Parquet file has no columns")
-    record_batches = _record_batches(file, len(header), source)
+    index = _range_index(file)
+    n_own_columns = len(header) + len(index)
+    record_batches = _widened(_record_batches(file, len(header), source), index, request.columns)
     first_batch = next(record_batches, None)
     if first_batch is None:
         return None
+    header = first_batch.schema.names
+    not_counts = _pandas_index(file).union(index, _times(first_batch.schema))
 
     def chunks(count_columns: list[int]) -> Iterator[Chunk]:
         numbers = NumberParser(source, unit="row")
         first_row = 1
         for records in chain([first_batch], record_batches):
-            yield _chunk(records, first_row, count_columns, numbers, options)
+            chunk = _chunk(records, first_row, count_columns, numbers, options)
+            yield chunk._replace(records=ArrowRecords(records.select(range(n_own_columns))))
             first_row += records.num_rows
 
     first_records = first_batch.slice(0, sample_size(header))
     return Sheet(
         chunks,
-        metadata=Metadata(may_have_totals=True, not_counts=_pandas_index(file)),
+        metadata=Metadata(may_have_totals=True, not_counts=not_counts),
         header=header,
         sample={i: _cells(first_records, i, options) for i in range(len(header))},
         unit="row",
@@ -59,6 +67,50 @@ def _pandas_index(file: Any) -> frozenset[str]:
         return frozenset(column for column in columns if isinstance(column, str))
     except (ValueError, LookupError, TypeError):
         return frozenset()
+
+
+def _range_index(file: Any) -> dict[str, range]:
+    """An index that pandas has saved only as a range, unless it merely counts the rows from 0."""
+    try:
+        [index] = file.schema_arrow.pandas_metadata["index_columns"]
+        numbers = range(index["start"], index["stop"], index["step"])
+        name = "__index_level_0__" if index["name"] is None else str(index["name"])
+    except (ValueError, LookupError, TypeError):
+        return {}
+    is_plain = index["name"] is None and numbers == range(len(numbers))
+    fits = len(numbers) == file.metadata.num_rows and name not in file.schema_arrow.names
+    return {name: numbers} if fits and not is_plain else {}
+
+
+def _times(schema: Any) -> list[str]:
+    """The columns of dates, durations and pandas' periods, which are stored as numbers."""
+    import pyarrow
+
+    def is_time(field: Any) -> bool:
+        extension = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
+        is_period = "pandas.period" in extension + str(field.type)
+        return is_period or pyarrow.types.is_temporal(field.type)
+
+    return [field.name for field in schema if is_time(field)]
+
+
+def _widened(
+    record_batches: Iterator[Any], index: dict[str, range], wanted: frozenset[str]
+) -> Iterator[Any]:
+    """The rows with their index, and with the `wanted` fields of structs under dotted names."""
+    import pyarrow
+
+    first_row = 0
+    for records in record_batches:
+        for name, numbers in index.items():
+            some = numbers[first_row : first_row + records.num_rows]
+            records = records.append_column(name, pyarrow.array(some, pyarrow.int64()))
+        first_row += records.num_rows
+        for name in sorted(wanted.difference(records.schema.names)):
+            column = nested_column(records.schema.names, records.columns, name)
+            if column is not None:
+                records = records.append_column(name, column)
+        yield records
 
 
 def _record_batches(file: Any, width: int, source: Source) -> Iterator[Any]:
@@ -112,7 +164,7 @@ def _numeric_counts(records: Any, count_columns: list[int]) -> Sparse | None:
 def _cells(records: Any, position: int, options: ReadOptions) -> list[Any]:
     """A column as numbers, strings, lists of labels and None.
 
-    Any other cell, such as an image or a hash, stands as an empty record.
+    A struct stands as a record of its keys, and any other cell, such as an image, as an empty one.
     """
     import pyarrow
 
@@ -121,6 +173,10 @@ def _cells(records: Any, position: int, options: ReadOptions) -> list[Any]:
         column = column.dictionary_decode()
     if pyarrow.types.is_integer(column.type) or pyarrow.types.is_floating(column.type):
         return column.to_pylist()
+    if pyarrow.types.is_boolean(column.type):  # They are spelled as in a CSV file from pandas.
+        return [None if cell is None else str(cell) for cell in column.to_pylist()]
+    if pyarrow.types.is_struct(column.type):
+        return [dict.fromkeys(field.name for field in column.type)] * len(column)
     try:
         if _LIST_OF_LABELS.match(str(column.type)):
             return column.cast(pyarrow.large_list(pyarrow.large_string())).to_pylist()

@@ -13,7 +13,8 @@ from fst._read.labels import clean_labels
 from fst._read.options import ReadOptions
 from fst._read.sheet import CHUNK_CHARACTERS, Chunk, FormatRequest, Metadata, Sheet, in_groups
 from fst._read.source import Source
-from fst._util.messages import shown
+from fst._util.messages import note, option, shown
+from fst._util.types import Array
 
 _SequenceRecord: TypeAlias = tuple[str, str]
 """A header, without its > or @, and a sequence."""
@@ -21,6 +22,9 @@ _SequenceRecord: TypeAlias = tuple[str, str]
 SEQUENCE_COLUMN = "sequence"
 """What a model of sequences remembers as its column of text."""
 _SINTAX_LINEAGE = re.compile(r"(?:^|[;\s])tax=([^;]*)")
+_RDP_LINEAGE = re.compile(r"\sLineage=(?:Root;rootrank;)?(.*)")
+_PR2_LINEAGE = re.compile(r"[^|]*\|\d+S_rRNA\|[^|]*\|[^|]*\|(.*\S)")
+_ANNOTATIONS = re.compile(r" \[\w+=.*")
 _NOT_A_BASE = re.compile("[^ACGTUN]", re.IGNORECASE)
 
 
@@ -41,6 +45,8 @@ def _sheet(records: Iterator[_SequenceRecord], options: ReadOptions) -> Sheet | 
     first = next(chunks, None)
     if first is None:
         return None
+    if rank_separator and first.y is not None:
+        _check_lineages(first.y, rank_separator)
     metadata = Metadata(
         texts=(SEQUENCE_COLUMN,),
         unlabelled_kind=None if rank_separator else "a file of sequences",
@@ -75,26 +81,36 @@ def _id_and_description(header: str) -> list[str]:
 
 
 def _lineage(header: str, separator: str) -> str:
-    """The lineage in a header.
-
-    It follows "tax=" as in SINTAX, the id as in SILVA, or the last bar as in UNITE. Or else it is
-    all of the header, as in DADA2.
-    """
+    """The lineage in a header. docs/files.md has an example of each form."""
     if sintax := _SINTAX_LINEAGE.search(header):
         return sintax[1].replace(",", separator)
-    first_word, *description = _id_and_description(header)
-    lineage = header
-    if description and separator not in first_word:
+    if rdp := _RDP_LINEAGE.search(header):  # Each name is followed by its rank.
+        return separator.join(name.strip('"') for name in rdp[1].split(";")[::2] if name)
+    if separator == "|" and (pr2 := _PR2_LINEAGE.match(header)):
+        return pr2[1]
+    lineage = max(reversed(header.split("\t")), key=lambda field: field.count(separator))
+    lineage = _ANNOTATIONS.sub("", lineage)
+    first_word, *description = _id_and_description(lineage)
+    if description and separator not in first_word and "\t" not in header:
         lineage = description[0]
     elif separator != "|":
-        last_bar = header.partition(separator)[0].rfind("|")
-        lineage = header[last_bar + 1 :]
+        lineage = max(reversed(lineage.split("|")), key=lambda field: field.count(separator))
     return lineage.strip().removesuffix(separator)
+
+
+def _check_lineages(y: Array, separator: str) -> None:
+    """Show the first lineage, and refuse lineages that begin with each sequence's own number."""
+    roots = [label.partition(separator)[0] for label in y.tolist() if separator in label]
+    if len(set(roots)) == len(y) > 2 and all(re.search(r"\d", root) for root in roots):
+        raise ValueError(
+            f"each lineage would begin with an id, as in {shown(y[0])}; give a table of ids and "
+            f"lineages as {option('labels')}"
+        )
+    note(f"Labels are from the headers, and the first is {y[0][:200]!r}.", "first lineage")
 
 
 def _fasta_records(source: Source) -> Iterator[_SequenceRecord]:
     header = None
-    header_line = 0
     parts: list[str] = []
     for line, text in source.lines():
         text = text.strip()
@@ -102,7 +118,6 @@ def _fasta_records(source: Source) -> Iterator[_SequenceRecord]:
             if header is not None:
                 yield header, "".join(parts)
             header = text[1:]
-            header_line = line
             parts = []
         elif text and not text.startswith(";"):
             if header is None:
@@ -110,11 +125,8 @@ def _fasta_records(source: Source) -> Iterator[_SequenceRecord]:
             if ">" in text:
                 raise source.error("a header begins in the midst of a sequence's line", line)
             parts.append(text)
-    if header is None:
-        return
-    if not parts:
-        raise source.error("the last header has no sequence; the file is cut short", header_line)
-    yield header, "".join(parts)
+    if header is not None:
+        yield header, "".join(parts)
 
 
 def _fastq_records(source: Source) -> Iterator[_SequenceRecord]:

@@ -1,4 +1,4 @@
-"""`assign_roles`: which columns hold the labels, the text, the counts, the groups and the ids.
+"""`infer`: the `Layout` of a sheet. All that is guessed about its columns is guessed here.
 
 An option decides first, then an earlier file or the training data, then what the file declares.
 The remaining roles are guessed from the headings and the first cells.
@@ -9,37 +9,44 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fst._read.job import Choices, Job
-from fst._read.roles import checks
-from fst._read.roles.column import ColumnSample, columns_named, find_column, listed_names
-from fst._read.roles.label_column import given_label, guess_label, indicator_columns, layout_advice
-from fst._read.roles.labels_file import LabelsFile
+from fst._data.vocabulary import Layout
+from fst._read.job import Job
+from fst._read.layout import checks
+from fst._read.layout.column import ColumnSample, columns_named, find_column, listed_names
+from fst._read.layout.label_column import given_label, guess_label, indicator_columns, layout_advice
+from fst._read.layout.labels_file import LabelsFile
 from fst._read.sheet import Sheet, named_width
 from fst._util.messages import listed, note, option, shown
 
 
+def infer(sheet: Sheet, job: Job, labels_file: LabelsFile | None) -> Layout:
+    options = job.options
+    if sheet.header or sheet.metadata.is_annotation:
+        layout = _Inference(sheet, job).layout(labels_file)
+    else:
+        layout = Layout(text=sheet.metadata.texts)
+    if lacking := [name for name in job.known.features if not columns_named(name, layout.features)]:
+        raise ValueError(f"the model needs the columns {listed(lacking)}, which are not here")
+    return layout._replace(
+        label_separator=options.label_separator, ranks=options.ranks, max_ranks=options.max_ranks
+    )
+
+
 @dataclass
-class Roles:
-    """The positions of the columns in each role. Only a typed sheet has both text and counts."""
+class _Roles:
+    """The positions of the columns whose roles are settled so far."""
 
     label: int | None = None
     indicators: Sequence[int] = ()
-    """Columns of 0 and 1 in the place of `label`, one for each of several labels."""
     text: Sequence[int] = ()
+    features: Sequence[int] = ()
     counts: Sequence[int] = ()
     groups: int | None = None
     id: int | None = None
 
 
-def assign_roles(sheet: Sheet, job: Job, labels_file: LabelsFile | None) -> tuple[Roles, Choices]:
-    """The columns' roles by position, and the same by heading, for later files to follow."""
-    if not sheet.header and not sheet.metadata.is_annotation:
-        return Roles(), Choices(text=sheet.metadata.texts)
-    return _RoleAssigner(sheet, job).assign(labels_file)
-
-
-class _RoleAssigner:
-    """Fills in the `Roles` of one sheet, a step at a time."""
+class _Inference:
+    """Settles the roles of one sheet's columns, a step at a time."""
 
     def __init__(self, sheet: Sheet, job: Job) -> None:
         self.job = job
@@ -51,15 +58,15 @@ class _RoleAssigner:
             for position, cells in sheet.sample.items()
             if position < len(self.header)
         }
-        self.roles = Roles()
+        self.roles = _Roles()
         self.excluded: set[int] = set()
         """The columns that are to be ignored, and those of further labels."""
 
-    def assign(self, labels_file: LabelsFile | None) -> tuple[Roles, Choices]:
+    def layout(self, labels_file: LabelsFile | None) -> Layout:
         roles = self.roles
         self._assign_named()
         is_text_named = bool(roles.text)
-        taken = {roles.label, roles.groups, roles.id, *roles.text, *self.excluded}
+        taken = {roles.label, roles.groups, roles.id, *roles.text, *roles.features, *self.excluded}
         free = [column for i, column in sorted(self.columns.items()) if i not in taken]
         is_id_open = roles.id is None and self.options.id is None
         if labels_file and is_id_open and not self.metadata.is_annotation:
@@ -67,9 +74,9 @@ class _RoleAssigner:
             free = [column for column in free if column.position != roles.id]
         named_id = roles.id
         ids = self._assign_typed(free) if self.metadata.is_typed else self._assign_by_cells(free)
-        choices = self._choices(ids, is_text_named=is_text_named)
-        self._note_roles(choices, named_id)
-        return roles, choices
+        layout = self._by_heading(ids, is_text_named=is_text_named)
+        self._note_roles(layout, named_id)
+        return layout
 
     # The roles that are named
 
@@ -88,7 +95,7 @@ class _RoleAssigner:
 
         def applies(name: str) -> bool:
             """Whether to look for a column. New data may lack those that only training needs."""
-            return job.learns or bool(columns_named(name, header))
+            return job.sets_features or bool(columns_named(name, header))
 
         for name in filter(applies, options.ignore):
             position = find_column(name, header, "ignore")
@@ -100,12 +107,16 @@ class _RoleAssigner:
         roles.text = [find_column(name, header, "text") for name in options.text]
         for position in roles.text:
             claim(position, "text")
+        roles.features = self._named_features()
+        for position in roles.features:
+            if position != roles.groups:
+                claim(position, "feature")
         roles.id = self._named_id()
         if roles.id is not None:  # The ids may also be the groups, or be ignored.
             option_of_column.setdefault(roles.id, "id")
 
         # Numbers for headings mean the same only in a table that is laid out the same.
-        earlier_texts = job.remembered.text
+        earlier_texts = job.known.text
         recalls = not options.no_header or all(columns_named(n, header) for n in earlier_texts)
         if options.labels is None:
             roles.indicators = indicator_columns(header, self.metadata, job)
@@ -123,13 +134,32 @@ class _RoleAssigner:
                 for name in earlier_texts
             ]
             roles.text = [positions.pop() for positions in matches if len(positions) == 1]
+            if 0 < len(roles.text) < len(earlier_texts):
+                raise ValueError(
+                    f"the training text was the columns {listed(earlier_texts)}, and only some of "
+                    f"them are here; name those to use with {option('text')}: {listed(header)}"
+                )
         self._exclude_other_labels()
+
+    def _named_features(self) -> list[int]:
+        """A model has its own, in its own order."""
+        job = self.job
+        names = self.options.feature
+        if not job.sets_features:
+            if unknown := [name for name in names if not columns_named(name, job.known.features)]:
+                raise ValueError(
+                    f"{option('feature')} is {listed(unknown)}, but the model has none"
+                )
+            names = ()
+        if not names:
+            names = tuple(name for name in job.known.features if columns_named(name, self.header))
+        return [find_column(name, self.header, "feature") for name in names]
 
     def _named_id(self) -> int | None:
         name = self.metadata.id if self.options.id is None else self.options.id
         if name is None:
             return None
-        may_be_absent = name == "none" or self.job.tests
+        may_be_absent = name == "none" or "id" in self.job.borrowed
         if may_be_absent and not columns_named(name, self.header):
             return None
         return find_column(name, self.header, "id")
@@ -155,7 +185,7 @@ class _RoleAssigner:
         metadata = self.metadata
         header = self.header
         roles = self.roles
-        if not job.learns and not metadata.is_annotation:
+        if not job.sets_features and not metadata.is_annotation:
             free = self._without_training_features(free)
         if self.options.text and not {header[i] for i in roles.text} <= set(metadata.texts):
             raise ValueError(f"{option('text')} must name a string {metadata.column_noun}")
@@ -191,12 +221,15 @@ class _RoleAssigner:
         job = self.job
         roles = self.roles
         named_texts = [self.columns[i] for i in roles.text]
-        checks.refuse_nested_text(named_texts or [c for c in free if c.name.lower() == "text"])
+        checks.refuse_nested(
+            named_texts or [c for c in free if c.name.lower() == "text"], "one text"
+        )
+        checks.refuse_nested([self.columns[i] for i in roles.features], "one value")
         nested = [column for column in free if column.is_nested]
         free = [column for column in free if not column.is_nested]
 
         # Where the training data was a table too, only its features are counts, and none is an id.
-        follows_table = not job.learns and not job.trained.terms
+        follows_table = not job.sets_features and not job.trained.terms
         if follows_table:
             is_trained = job.trained.find(list(self.header)) >= 0
             features = {c for c in free if is_trained[c.position] and c.is_numeric}
@@ -210,14 +243,14 @@ class _RoleAssigner:
         guessed_text = None if roles.text else self._guess_text(free, counts)
         if guessed_text:
             roles.text = [guessed_text.position]
-        if roles.text:
+        if roles.text or roles.features:
             counts = []
         if self._needs_label():
             taken = set(roles.text)
-            if not job.learns:
+            if not job.sets_features:
                 taken.update(column.position for column in counts)
             candidates = [column for column in free if column.position not in taken] + nested
-            has_text = bool(roles.text)
+            has_text = bool(roles.text or roles.features)
             roles.label = guess_label(
                 candidates, self.header, self.metadata, job, has_text=has_text
             )
@@ -233,12 +266,13 @@ class _RoleAssigner:
         """The columns that name or number the rows. An option or an earlier file may settle it."""
         if self.options.id is not None:
             return []
-        earlier = self.job.earlier or Choices()
+        earlier = self.job.earlier or Layout()
+        earlier_counts = set(earlier.counts)
         return [
             column
             for column in columns
             if column.name in earlier.left_out
-            or (column.name not in earlier.counts and column.is_id)
+            or (column.name not in earlier_counts and column.is_id)
         ]
 
     def _guess_text(
@@ -249,10 +283,12 @@ class _RoleAssigner:
         options = self.options
         free = [column for column in free if column.name not in self.metadata.not_labels]
         words = [c for c in free if not c.is_numeric and not c.has_label_heading]
-        if not words:
+        if self.roles.features:  # Then there need be no text.
+            words = [column for column in words if column.has_text_heading or column.is_prose]
+        if not words or (job.known.features and not job.known.text):
             return None
-        wants_text = job.trained.terms is not None or options.terms is not None
-        if not job.learns and not wants_text and counts:
+        wants_text = bool(job.trained.terms or options.terms or self.roles.features)
+        if not job.sets_features and not wants_text and counts:
             # Beside a text, a column such as "year" may happen to be called like a training term.
             has_many_features = len(counts) >= min(job.trained.size / 2, 10)
             if has_many_features or not any(column.is_prose for column in words):
@@ -301,15 +337,17 @@ class _RoleAssigner:
     ) -> None:
         """Refuse a table in which the roles that were found make no sense."""
         roles = self.roles
-        if not self.options.no_header:
-            label = None if roles.label is None else self.columns[roles.label]
+        label = None if roles.label is None else self.columns[roles.label]
+        if label:
+            checks.refuse_record_of_labels(label)
+        if not self.options.no_header and self.options.header_line is None:
             checks.check_header(label, guessed_text, counts, self.options)
         if not roles.text and follows_table:
             self.job.trained.check_letter_case(self.header)
-        if not roles.text and not counts:
-            wanted = "counts" if self.job.learns else "a feature of the training data"
+        if not (roles.text or roles.features or counts):
+            wanted = "counts" if self.job.sets_features else "a feature of the training data"
             raise ValueError(f"no column holds text or {wanted}: {listed(self.header)}")
-        if self.job.learns and counts:
+        if self.job.sets_features and counts:
             spare = [c for c in self._spare_columns() if c.name not in self.metadata.not_counts]
             ids_and_groups = [
                 self.columns[i] for i in (roles.id, roles.groups) if i in self.columns
@@ -340,7 +378,8 @@ class _RoleAssigner:
     def _unused_columns(self, id_column: int | None) -> list[ColumnSample]:
         """The columns that have a heading or a value, but no role."""
         roles = self.roles
-        used = {roles.label, roles.groups, id_column, *roles.text, *roles.counts, *roles.indicators}
+        used = {roles.label, roles.groups, id_column, *roles.indicators}
+        used.update(roles.text, roles.features, roles.counts)
         return [
             column
             for position, column in self.columns.items()
@@ -349,48 +388,65 @@ class _RoleAssigner:
 
     # The outcome
 
-    def _choices(self, ids: list[ColumnSample], *, is_text_named: bool) -> Choices:
+    def _by_heading(self, ids: list[ColumnSample], *, is_text_named: bool) -> Layout:
         roles = self.roles
         header = self.header
         is_typed = self.metadata.is_typed
         # An id is worth remembering only if it could have been taken for a count.
         if is_typed:
             left_out = tuple(column.name for column in ids if column.name)
-        elif roles.text:
+        elif roles.text or roles.features:
             left_out = ()
         else:
             left_out = tuple(column.name for column in ids if column.name and column.is_numeric)
         # Several string attributes that nobody named are tokenised apart, and not joined.
         are_texts_joined = not is_typed or is_text_named or len(roles.text) == 1
-        return Choices(
+        texts = tuple(header[i] for i in roles.text)
+        singles = [i for i in (roles.label, roles.groups, roles.id) if i is not None]
+        checks.refuse_shared_headings(
+            [*singles, *roles.indicators, *roles.text, *roles.features], header
+        )
+        return Layout(
             label=None if roles.label is None else header[roles.label],
-            text=tuple(header[i] for i in roles.text) if are_texts_joined else (),
-            layer=self.metadata.layer,
-            left_out=left_out,
-            counts=frozenset(map(header.__getitem__, roles.counts)),
             label_columns=tuple(header[i] for i in roles.indicators),
+            text=texts if are_texts_joined else (),
+            features=tuple(header[i] for i in roles.features),
+            left_out=left_out,
+            layer=self.metadata.layer,
+            counts=tuple(map(header.__getitem__, roles.counts)),
+            separate_texts=() if are_texts_joined else texts,
+            groups=None if roles.groups is None else header[roles.groups],
+            id=None if roles.id is None else header[roles.id],
         )
 
-    def _note_roles(self, choices: Choices, named_id: int | None) -> None:
+    def _note_roles(self, layout: Layout, named_id: int | None) -> None:
         noun = self.metadata.column_noun
-        if choices.label is not None:
-            note(f"Labels are the {noun} {shown(choices.label)}.")
-        if choices.label_columns:
-            note(f"Each of these {noun}s is a label: {listed(choices.label_columns)}.")
-        if texts := [self.header[i] for i in self.roles.text]:
+        if layout.label is not None:
+            note(f"Labels are the {noun} {shown(layout.label)}.")
+        if layout.label_columns:
+            note(f"Each of these {noun}s is a label: {listed(layout.label_columns)}.")
+        if texts := layout.text + layout.separate_texts:
             nouns = noun if len(texts) == 1 else f"{noun}s"
             note(f"Text is the {nouns} {listed(texts)}.")
-        if choices.left_out and self.job.learns:
+        if layout.features:
+            note(f"Further features are from {listed(layout.features)}.")
+        if layout.left_out and self.job.sets_features:
             note(
-                f"Taken for row ids: {listed(choices.left_out)}. "
+                f"Taken for row ids: {listed(layout.left_out)}. "
                 f"If not so, set {option('id')} to none."
             )
         if self.metadata.is_typed:
             return
         if unused := self._unused_columns(named_id):
-            note(f"Columns left out: {listed_names(unused)}.")
-        if self.job.learns:
-            checks.note_doubtful_counts([self.columns[i] for i in self.roles.counts], choices.label)
+            sentence = f"Columns left out: {listed_names(unused)}."
+            could_serve = any(c.position not in (*self.excluded, self.roles.id) for c in unused)
+            if could_serve and self.job.sets_features and not layout.counts:
+                sentence += (
+                    f" To learn from one, name it with {option('feature')} or {option('text')}."
+                )
+            note(sentence)
+        if self.job.sets_features:
+            checks.note_doubtful_counts([self.columns[i] for i in self.roles.counts], layout.label)
 
 
 def _has_sentences(column: ColumnSample) -> bool:

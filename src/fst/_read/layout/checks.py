@@ -1,21 +1,67 @@
 """Checks on the roles that a table's columns were given, which catch a table of another layout."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 
+from fst._data.vocabulary import Layout
+from fst._read.job import Job
+from fst._read.layout.column import ColumnSample, columns_named, listed_names, refuse_unnamed
 from fst._read.options import ReadOptions
-from fst._read.roles.column import ColumnSample, listed_names, refuse_unnamed
-from fst._util.messages import note, option, shown
+from fst._util.messages import listed, note, option, shown
+
+_IF_NO_PART = f"If it is no part of the table, leave it out with {option('ignore')}"
 
 
-def refuse_nested_text(texts: Iterable[ColumnSample]) -> None:
-    for column in texts:
+def refuse_nested(columns: Iterable[ColumnSample], wanted: str) -> None:
+    for column in columns:
         if column.is_nested:
+            advice = (
+                f"; name a field of it, such as {listed(column.fields)}" if column.fields else ""
+            )
             raise ValueError(
                 f"the column {shown(column.name)} holds several values in a row, but must hold "
-                "one text"
+                f"{wanted}{advice}"
             )
+
+
+def refuse_record_of_labels(label: ColumnSample) -> None:
+    if label.fields:
+        raise ValueError(
+            f"the column {shown(label.name)} holds a list or a record, but must hold labels; name "
+            f"one of its fields with {option('label')}, or those of 0 and 1 with "
+            f"{option('label_columns')}: {listed(label.fields)}"
+        )
+
+
+def refuse_shared_headings(positions: Iterable[int], header: Sequence[str]) -> None:
+    """Refuse a column with a role that could not be found again by its heading."""
+    for position in positions:
+        name = header[position]
+        if header.index(name) != position or (name and header.count(name) > 1):
+            raise ValueError(f"several columns have the name {shown(name)}; rename all but one")
+
+
+def require_columns(shared: Layout, header: Sequence[str], job: Job) -> None:
+    """Refuse a part of a folder that lacks a column of the other parts."""
+    wanted = dict.fromkeys(shared.text, "the text") | dict.fromkeys(shared.features, "a feature")
+    if job.needs_labels and job.options.labels is None:
+        wanted |= dict.fromkeys(filter(None, [shared.label, *shared.label_columns]), "the labels")
+    for name, role in wanted.items():
+        if not columns_named(name, header):
+            raise ValueError(
+                f"this part lacks the column {shown(name)}, in which the others have {role}; it "
+                f"has {listed(header)}. {_IF_NO_PART}"
+            )
+
+
+def require_same_counts(shared: Layout, layout: Layout) -> None:
+    for name in sorted(set(shared.counts).symmetric_difference(layout.counts)):
+        has, lacks = ("this part", "another") if name in layout.counts else ("another part", "this")
+        raise ValueError(
+            f"{has} has counts in the column {shown(name)}, and {lacks} has not; to count them as "
+            f"0 there, give the files to count one by one. {_IF_NO_PART}"
+        )
 
 
 def check_header(

@@ -70,6 +70,12 @@ class ColumnSample:
         return not {list, dict}.isdisjoint(map(type, self.cells))
 
     @property
+    def fields(self) -> list[str]:
+        """The dotted names of the fields of its first record, if it holds any."""
+        record = next((cell for cell in self.cells if isinstance(cell, dict) and cell), {})
+        return [f"{self.name}.{key}" for key in record]
+
+    @property
     def has_lists(self) -> bool:
         """Whether its cells are lists, and none is a record."""
         return self.is_nested and dict not in set(map(type, self.cells))

@@ -17,9 +17,9 @@ from fst._read.labels import (
     split_cells,
     unquote,
 )
+from fst._read.layout.column import ColumnSample, columns_named, find_column
+from fst._read.layout.label_column import given_label, guess_label, indicator_columns
 from fst._read.options import ReadOptions
-from fst._read.roles.column import ColumnSample, columns_named, find_column
-from fst._read.roles.label_column import given_label, guess_label, indicator_columns
 from fst._read.sheet import FormatRequest, Metadata
 from fst._read.source import FileError, Source, opened
 from fst._util import cached_property
@@ -56,6 +56,8 @@ class LabelsFile:
         """The file taken as a table. Each column begins with its heading, or what may be one."""
         self._table_error: FileError | None = None
         self._is_plainly_a_table = True
+        self._key: int | None = None
+        """The column by which rows are joined, once `join_column` has found it."""
         encoding = job.options.labels_encoding or job.options.encoding
         with opened(job.options.labels, encoding, "labels_encoding") as file, listening(Notes()):
             self._name = file.name
@@ -76,7 +78,9 @@ class LabelsFile:
             self._is_plainly_a_table = False
             return
         try:
-            self._columns = self._read_table(file, "csv", ReadOptions(separator=separator))
+            self._columns = self._read_table(
+                file, "csv", ReadOptions(separator=separator, repeated_header=False)
+            )
         except FileError as error:  # It may yet be a list, whose labels hold separators.
             self._table_error = error
             rows = split_leniently(lines, separator)
@@ -91,7 +95,14 @@ class LabelsFile:
         label = self._job.options.label
         if label and not label.isdecimal():
             headings |= {label.lower()}
-        request = FormatRequest(options, likely_headings=headings, has_loose_rows=True)
+        named = frozenset([label] if label else [])
+        request = FormatRequest(
+            options,
+            likely_headings=headings,
+            named_headings=headings - LABEL_HEADINGS,
+            columns=named,
+            has_loose_rows=True,
+        )
         sheet = FORMATS[format_name].sheet(file, request)
         if sheet is None:  # The file has at most one row, which was taken for a header.
             rows = split_leniently(self._lines[-1:], options.separator or ",")
@@ -117,40 +128,79 @@ class LabelsFile:
         return any(name in names for names in self._key_columns.values())
 
     def join_column(self, free: Sequence[ColumnSample]) -> int | None:
-        """The column of the data by which its rows are to be joined, if any could name them."""
-        if not self._columns:
+        """The column of the data by which its rows are to be joined, if any could name them.
+
+        That is one with the heading of a key of ours, or else one that holds our names.
+        """
+        usable = [c for c in free if c.values and not (c.is_nested or c.has_text_heading)]
+        pairs = [(column, key) for column in usable for key in self._key_columns]
+        by_heading = [
+            (column, key)
+            for column, key in pairs
+            if column.name and column.name.casefold() == self._columns[key][0].casefold()
+        ]
+        by_names = [(column, key) for column, key in pairs if self._holds_names(column, key)]
+        joins = by_heading or by_names
+        if not joins:
             return None
-        key_headings = {self._columns[position][0].casefold() for position in self._key_columns}
-        best = None
-        best_merit = 0.0
-        for column in free:
-            if column.is_nested or column.has_text_heading or not column.values:
-                continue
-            if column.is_numeric and column.repeats and column.name.casefold() not in key_headings:
-                continue
-            merit = self._join_merit(column, key_headings)
-            if merit > best_merit:
-                best = column.position
-                best_merit = merit
+        entries = [self._entries(column, key) for column, key in joins]
+        for other, (column, _) in zip(entries, joins, strict=True):
+            if ((other != entries[0]) & (other >= 0) & (entries[0] >= 0)).any():
+                raise ValueError(
+                    f"the rows could be joined to {self._name} by {shown(joins[0][0].name)} or by "
+                    f"{shown(column.name)}, with different labels; name one with {option('id')}"
+                )
+        column, self._key = joins[int(np.argmax([(found >= 0).sum() for found in entries]))]
+        return column.position
+
+    def _holds_names(self, column: ColumnSample, key: int) -> bool:
+        names = self._key_columns[key]
+        if not column.is_numeric:
+            return not names.isdisjoint(column.values)
+        if column.repeats:
+            return False
+        # Counts may be like names by chance, so numbers must be an id, or come first and all fit.
+        if column.is_id:
+            return not names.isdisjoint(column.values)
+        return column.position == 0 and names.issuperset(column.values)
+
+    def _entries(self, column: ColumnSample, key: int) -> Array:
+        """The entry that a key gives each of a column's first rows, or -1."""
+        entry_of = {name: entry for entry, name in enumerate(self._columns[key].tolist()) if name}
+        return np.array([entry_of.get(clean(cell), -1) for cell in column.cells])
+
+    def _key_for(self, data_names: set[str]) -> int:
+        """Our column that holds the most of these names."""
+        if self._key is not None:
+            return self._key
+        n_found = {key: len(data_names & names) for key, names in self._key_columns.items()}
+        best, *rivals = (key for key, n in n_found.items() if n == max(n_found.values()))
+        if self._job.options.id:
+            headings = [self._columns[key][0] for key in (best, *rivals)]
+            for place in columns_named(self._job.options.id, headings):
+                return (best, *rivals)[place]
+        for rival in rivals if n_found[best] > 1 else ():
+            if not np.array_equal(self._columns[best][1:], self._columns[rival][1:]):
+                raise ValueError(
+                    f"the columns {best + 1} and {rival + 1} could both name the rows, with "
+                    "different labels; remove one"
+                )
         return best
 
-    def _join_merit(self, column: ColumnSample, key_headings: set[str]) -> float:
-        """How likely a column of the data is to hold this file's row names. 0 means not at all."""
-        values = set(column.values)
-        share_found = max(len(values & names) for names in self._key_columns.values()) / len(values)
-        has_key_heading = bool(column.name) and column.name.casefold() in key_headings
-        if column.is_numeric and not has_key_heading:  # Counts may be like ids by chance.
-            is_index = column.position == 0 and share_found > 0.5
-            is_all_found = share_found == 1 and len(values) > 1
-            return share_found if not column.repeats and (is_index or is_all_found) else 0
-        merit = 2 * share_found
-        if has_key_heading:
-            merit += 1
-        if self._is_plainly_a_table and not column.repeats and not column.is_prose:
-            merit += 0.001
-        return merit
+    def _refuse_by_position(self, names: list[str], *, has_columns: bool) -> None:
+        """Refuse to ignore names that are numbers, as a column or an index might hold them."""
+        if self._job.options.id == "none" or len(set(names)) < len(names):
+            return
+        numberings = [list(map(str, range(first, first + len(names)))) for first in (0, 1)]
+        is_shuffled = any(set(names) == set(numbers) for numbers in numberings)
+        if names not in numberings and (is_shuffled or (has_columns and names[-1].isdecimal())):
+            raise ValueError(
+                f"this table names its rows, as {shown(names[-1])}, but no column of the data "
+                f"plainly has those names; name that column with {option('id')}, or set it to none "
+                "to go by position"
+            )
 
-    def labels(self, row_names: Array | None) -> ListedLabels:
+    def labels(self, row_names: Array | None, *, has_columns: bool = False) -> ListedLabels:
         """The file's entries, given the names of the data's first rows, if they have any."""
         data_names = set() if row_names is None else set(row_names.tolist())
         is_table = self._is_plainly_a_table or any(
@@ -161,7 +211,10 @@ class LabelsFile:
                 return self._as_list()
             if self._table_error:
                 raise self._table_error
-            return self._as_table(data_names)
+            listed = self._as_table(data_names)
+            if not data_names:
+                self._refuse_by_position(listed.row_names.tolist(), has_columns=has_columns)
+            return listed
         except FileError:
             raise
         except ValueError as error:
@@ -172,7 +225,7 @@ class LabelsFile:
         labels = [clean(unquote(text)) for text in self._lines]
         if options.label is not None and columns_named(options.label, labels[:1]):
             labels = labels[1:]
-        elif self._job.learns:
+        elif self._job.sets_features:
             for name in ("label", "label_columns", "groups"):
                 if getattr(options, name):
                     raise ValueError(f"this is a plain list, with no column for {option(name)}")
@@ -182,7 +235,7 @@ class LabelsFile:
     def _as_table(self, data_names: set[str]) -> ListedLabels:
         options = self._job.options
         columns = self._columns
-        key = max(self._key_columns, key=lambda i: len(data_names & self._key_columns[i]))
+        key = self._key_for(data_names)
         header = [column[0] for column in columns]
         label_name = str(options.label)
         is_label_numbered = label_name.isdecimal() and not columns_named(label_name, header)
@@ -191,7 +244,7 @@ class LabelsFile:
             header = [str(number) for number in range(1, len(header) + 1)]
 
         groups = None
-        if options.groups and (self._job.learns or columns_named(options.groups, header)):
+        if options.groups and (self._job.sets_features or columns_named(options.groups, header)):
             groups = find_column(options.groups, header, "groups")
         free = [
             ColumnSample(position, name, cells=())
@@ -241,7 +294,7 @@ class LabelsFile:
     ) -> tuple[int, list[int]]:
         """The column of labels, and the columns of 0 and 1, of which it is then the first."""
         job = self._job
-        if job.tests and len(free) == 1:  # The option may be for the training data alone.
+        if "label" in job.borrowed and len(free) == 1:
             job = replace(job, options=replace(job.options, label=None))
         metadata = Metadata(likely_labels=([column.name for column in free],), is_typed=True)
         if indicators := indicator_columns(header, metadata, job):

@@ -56,33 +56,49 @@ def columns_without_total(X: Sparse, headings: Array, column_noun: str) -> Ints:
 class TotalRowFinder:
     """Finds the rows of totals in one table, a chunk at a time.
 
-    A row that adds up and is called a total is left out. If only one is true, it gets a note.
+    Among counts, a row that adds up and is called a total is left out. If only one is true, it gets
+    a note. Texts do not add up, so there a row that may be a total is refused. `is_asked` says that
+    the user wants all such rows left out.
     """
 
-    def __init__(self, unit: str, *, keeps_all_rows: bool) -> None:
+    def __init__(self, unit: str, *, keeps_all_rows: bool, is_asked: bool) -> None:
         self._unit = unit
         self._keeps_all_rows = keeps_all_rows
+        self._is_asked = is_asked
         self._column_sums: Any = 0.0
         self._n_rows_summed = 0
         self._noted_doubts: set[str] = set()
+        self._labels_of_data: set[object] = set()
+        self._suspects: dict[object, int] = {}
+        """The label and the line of each row of texts that may be a total."""
 
-    def among_texts(
-        self,
-        texts: list[str],
-        other_columns: Callable[[], list[Sequence[Any]]],
-        line_of: Callable[[int], int],
-    ) -> Array:
-        """For each of the next rows of a table of texts, whether to leave it out."""
-        is_left_out = np.zeros(len(texts), bool)
-        for row, text in enumerate(texts):
-            if not text:
-                cells = [column[row] for column in other_columns()]
-                # Texts have no average, so that word is a rating.
-                if _says_total(cell for cell in cells if clean(cell).lower() != "average"):
-                    is_left_out[row] = self._leave_out(line_of(row))
-            elif len(text) < 13 and text.lower().rstrip(":") in ("total", "grand total"):
-                self._note_doubt(line_of(row), "is called a total")
-        return is_left_out
+    def among_texts(self, texts: list[str], y: Array, line_of: Callable[[int], int]) -> Array:
+        """For each of the next rows of a table of labelled texts, whether to leave it out."""
+        is_suspect = np.zeros(len(texts), bool)
+        for row in [row for row, text in enumerate(texts) if len(text) < 13]:
+            text = texts[row].strip()
+            label = str(y[row])
+            if text:
+                is_suspect[row] = _says_total([text]) and label.replace(".", "").isdecimal()
+            else:  # Texts have no average, so that word is a rating.
+                is_suspect[row] = _says_total([label]) and label.lower() != "average"
+        self._labels_of_data.update(y[~is_suspect].tolist())
+        for row in np.flatnonzero(is_suspect).tolist():
+            if self._is_asked:
+                is_suspect[row] = self._leave_out(line_of(row))
+            else:
+                self._suspects.setdefault(y[row], line_of(row))
+        return is_suspect & self._is_asked
+
+    def finish(self) -> None:
+        """Refuse a row that is called a total, if no other has its label."""
+        for label, line in self._suspects.items():
+            if label not in self._labels_of_data and not self._keeps_all_rows:
+                raise ValueError(
+                    f"{self._unit} {line} may be a total, as no other row has its label "
+                    f"{shown(label)}; set {option('totals')} to leave it out, or to False "
+                    "(--no-totals) if it is data"
+                )
 
     def among_counts(
         self, X: Sparse, other_columns: list[Sequence[Any]], line_of: Callable[[int], int]
@@ -97,9 +113,12 @@ class TotalRowFinder:
             n_above = self._n_rows_summed + row
             if n_above < 2:
                 continue
-            if may_add_up[row] and self._is_sum_of_rows_above(X, row):
-                cells = (clean(column[row]) for column in other_columns)
-                if is_called_total[row] or any(map(_TOTAL_IF_IT_ADDS_UP.fullmatch, cells)):
+            if self._is_asked and is_called_total[row]:
+                is_left_out[row] = self._leave_out(line_of(row))
+            elif may_add_up[row] and self._is_sum_of_rows_above(X, row):
+                # A word that other rows have too is a class, which may add up by chance.
+                cells = [clean(c[row]) for c in other_columns if list(c).count(c[row]) == 1]
+                if _says_total(cells) or any(map(_TOTAL_IF_IT_ADDS_UP.fullmatch, cells)):
                     is_left_out[row] = self._leave_out(line_of(row))
                 elif n_above > 2:
                     self._note_doubt(line_of(row), "is the sum of those above")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from fst._read.job import Job
+from fst._read.layout.column import FEATURE_HEADING, ColumnSample, columns_named, find_column
 from fst._read.options import ReadOptions
-from fst._read.roles.column import FEATURE_HEADING, ColumnSample, columns_named, find_column
 from fst._read.sheet import Metadata
 from fst._util.messages import listed, option, shown, spelled
 
@@ -22,8 +22,8 @@ def given_label(
     """
     if job.options.label is not None:
         return find_column(job.options.label, header, "label")
-    if recalls and job.remembered.label is not None:
-        found = set(columns_named(job.remembered.label, header)) - taken
+    if recalls and job.known.label is not None:
+        found = set(columns_named(job.known.label, header)) - taken
         if len(found) == 1:
             return found.pop()
     return header.index(metadata.labels[0]) if len(metadata.labels) == 1 else None
@@ -35,7 +35,7 @@ def indicator_columns(header: Sequence[str], metadata: Metadata, job: Job) -> li
     They are the option's, or else the training data's if all are here, or else the file's own.
     """
     options = job.options
-    remembered = job.remembered
+    remembered = job.known
     if options.label_columns:
         found = [i for spec in options.label_columns for i in _columns_of(spec, header)]
         return list(dict.fromkeys(found))
@@ -74,8 +74,9 @@ def guess_label(
         [column for column in free if column.name in names]
         for names in map(set, metadata.likely_labels)
     ]
-    if len(usual) == 1 and usual[0].is_nested and (job.learns or usual[0].has_lists):
+    if len(usual) == 1 and usual[0].is_nested and (job.sets_features or usual[0].has_lists):
         return usual[0].position
+    fields = [name for column in free for name in column.fields]
     free = [column for column in free if not column.is_nested]
     usual = [column for column in usual if not column.is_nested]
 
@@ -92,9 +93,13 @@ def guess_label(
                 _check_guessed_label(label, header, has_text=has_text)
             return label.position
 
-    if not job.learns:
+    if not job.sets_features:
         return None
     advice = _advice_without_label(free, header, metadata, job.options, has_text=has_text)
+    if fields:
+        advice = (
+            f", or those of 0 and 1 with {option('label_columns')}; nested are {listed(fields)}"
+        )
     raise ValueError(
         f"no {metadata.column_noun} is plainly the label; name one with {option('label')}{advice}. "
         f"The {metadata.column_noun}s are: {listed(header) or 'none'}"
@@ -117,22 +122,23 @@ def _candidates_by_cells(
     if named := [column for column in usual if has_text or not column.is_numeric]:
         return named
     words = [column for column in free if not column.is_numeric]
-    repeating = [column for column in words if column.repeats]
-    categorical = list(dict.fromkeys(repeating + likely))
-    if job.learns:
-        if usual or categorical:
-            return usual + categorical
-        return free if has_text and not words else words
-    if job.tests or (job.trained.label is None and not job.predicts):
-        return usual + [column for column in categorical if len(column.values) == len(column.cells)]
-    if usual or job.trained.label is not None:
+    # Beside a text, numbers may be labels as well as words may.
+    eligible = free if has_text else words
+    categorical = list(dict.fromkeys([column for column in eligible if column.repeats] + likely))
+    if job.sets_features:
+        return list(dict.fromkeys(usual + categorical)) or (words or eligible)
+    if usual or (job.known.label is not None and not job.needs_labels):
         return usual
     classes = set(map(spelled, getattr(job.like, "classes", ())))
-    return [
+    with_classes = [
         column
-        for column in (free if has_text else words)
+        for column in eligible
         if 2 * sum(value in classes for value in column.values) > len(column.cells)
     ]
+    if with_classes or job.keeps_every_row:
+        return with_classes
+    filled = [column for column in categorical if len(column.values) == len(column.cells)]
+    return filled if job.needs_labels else [column for column in filled if column in words]
 
 
 def _check_guessed_label(label: ColumnSample, header: Sequence[str], *, has_text: bool) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from fst._data.annotated import make_unique
 from fst._read.job import Job
 from fst._read.labels import clean
-from fst._read.roles.column import (
+from fst._read.layout.column import (
     FEATURE_HEADING,
     ID_HEADING,
     ColumnSample,
@@ -19,7 +19,7 @@ from fst._read.roles.column import (
     listed_names,
     refuse_unnamed,
 )
-from fst._read.roles.labels_file import LabelsFile
+from fst._read.layout.labels_file import LabelsFile
 from fst._read.sheet import Chunk, Metadata, Sheet
 from fst._read.source import Source
 from fst._util import sparse
@@ -34,8 +34,8 @@ def transposed(
     """The sheet whose columns are this one's lines, and the job less the options used up here."""
     options = job.options
     header = sheet.header
-    for name in ("text", "terms"):
-        if getattr(options, name) and not job.tests:
+    for name in ("text", "feature", "terms"):
+        if getattr(options, name) and name not in job.borrowed:
             raise ValueError(f"{option(name)} has no use with {option('transpose')}")
     ignored = {position for name in options.ignore for position in columns_named(name, header)}
     columns = [
@@ -45,7 +45,7 @@ def transposed(
     ]
     key = _feature_name_column(columns, sheet, job, labels_file)
     samples = _sample_columns([c for c in columns if c.position != key], sheet.metadata)
-    label_names = [name for name in (options.label, job.remembered.label) if name]
+    label_names = [name for name in (options.label, job.known.label) if name]
     is_header_labels = any(columns_named(name, [header[key]]) for name in label_names)
     X, line_names, word_lines = _read_lines(sheet, source, key, samples, is_header_labels)
 
@@ -84,7 +84,9 @@ def transposed(
     ignored_lines = tuple(name for name in options.ignore if not columns_named(name, header))
     return (
         Sheet(chunks, metadata=metadata, header=line_names, sample=sample, unit="column"),
-        replace(job, options=replace(options, id="none", ignore=ignored_lines, text=())),
+        replace(
+            job, options=replace(options, id="none", ignore=ignored_lines, text=(), feature=())
+        ),
     )
 
 
