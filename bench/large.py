@@ -75,7 +75,7 @@ def accuracy_of(model: fst.Classifier, name: str) -> float:
     return model.score(test.X.tolist(), test.y)
 
 
-def _for_fasttext(rows: Rows, file: Path) -> Path:
+def for_fasttext(rows: Rows, file: Path) -> Path:
     """Shuffled, in lower case and with punctuation set apart, as its tutorial advises."""
     with file.open("w") as lines:
         for i in np.random.default_rng(0).permutation(len(rows.y)):
@@ -90,7 +90,7 @@ def beside_fasttext(work: Path) -> None:
     model = work / "model.fst"
     for name, targets in TARGETS.items():
         data = shards(name, work)
-        train, test = map(_for_fasttext, SOURCES[name](), (work / "train.txt", work / "test.txt"))
+        train, test = map(for_fasttext, SOURCES[name](), (work / "train.txt", work / "test.txt"))
         turns = [(*trained(data, model), *measured(FASTTEXT, train)[1:]) for _ in range(TURNS)]
         seconds, peak, their_seconds, their_peak = map(statistics.median, zip(*turns, strict=True))
         ours = accuracy_of(fst.load(model), name)

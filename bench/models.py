@@ -28,10 +28,13 @@ FASTTEXT = [
 ]
 
 
-def svm(texts: list[str], labels: Any, min_df: int = 2) -> Any:
+def tfidf_terms(min_df: int = 2) -> Any:
     tfidf = partial(TfidfVectorizer, sublinear_tf=True, min_df=min_df)
-    terms = make_union(tfidf(ngram_range=(1, 2)), tfidf(analyzer="char_wb", ngram_range=(1, 5)))
-    return make_pipeline(terms, LinearSVC(C=0.5)).fit(texts, labels)
+    return make_union(tfidf(ngram_range=(1, 2)), tfidf(analyzer="char_wb", ngram_range=(1, 5)))
+
+
+def svm(texts: list[str], labels: Any, min_df: int = 2) -> Any:
+    return make_pipeline(tfidf_terms(min_df), LinearSVC(C=0.5)).fit(texts, labels)
 
 
 def lines_of(texts: list[str]) -> list[str]:

@@ -14,6 +14,7 @@ import numpy as np
 
 cdef enum:
     MOST_KINDS = 64
+    FEW = 32  # counts whose damped values are kept
     BRIEF = 4096  # bytes of text that take less time than handing the GIL to another thread may
 
 
@@ -39,6 +40,7 @@ cdef class TextScorer:
     cdef double unit, padding, value_power, scale, score_power
     cdef double usual, growth, fewest, least
     cdef int64_t blank, n_classes
+    cdef double[FEW] damped_counts
     cdef int32_t[::1] indices
     cdef int64_t[::1] counts
     cdef double[::1] values
@@ -59,6 +61,8 @@ cdef class TextScorer:
         self.is_binary, self.is_log, self.unit, self.padding = is_binary, is_log, unit, padding
         self.value_power, self.scale, self.score_power = value_power, scale, score_power
         self.usual, self.growth, self.fewest, self.least = trust
+        for count in range(FEW):
+            self.damped_counts[count] = self.damped(count, 1)
         self.blank, self.n_classes = blank, model.n_classes
         self.indices = np.empty(model.n_features + 1, np.int32)
         self.counts = np.empty(model.n_features + 1, np.int64)
@@ -108,15 +112,17 @@ cdef class TextScorer:
 
     cdef int32_t score(self, int64_t size, ScoreKind output, double* out) noexcept nogil:
         cdef double* values = &self.values[0]
-        cdef double x, factor, length = 0.0
+        cdef double factor, length = 0.0
         cdef int64_t j, rarest = self.counts[0] if self.by_rarest and size else 1
         for j in range(size):
             if rarest == 1:
                 break
             rarest = min(rarest, self.counts[j])
         for j in range(size):
-            x = self.counts[j] / (rarest * self.unit)
-            values[j] = 1.0 if self.is_binary else log2(1.0 + x) if self.is_log and x != 1 else x
+            if rarest == 1 and self.counts[j] < FEW:
+                values[j] = self.damped_counts[self.counts[j]]
+            else:
+                values[j] = self.damped(self.counts[j], rarest)
             length += values[j]
         length += self.padding
         if self.value_power:
@@ -126,6 +132,10 @@ cdef class TextScorer:
         self.job.add_row(&self.indices[0], values, size)
         factor = self.scale * pow(length, self.score_power) * self.trust(size) if out else 1.0
         return self.job.conclude(output, factor, 0, out)
+
+    cdef double damped(self, int64_t count, int64_t rarest) noexcept nogil:
+        cdef double x = count / (rarest * self.unit)
+        return 1.0 if self.is_binary else log2(1.0 + x) if self.is_log else x
 
     cdef double trust(self, int64_t size) noexcept nogil:
         cdef double ratio, types = 0.0, tokens = 0.0

@@ -33,6 +33,7 @@ cdef class WeightTable:
     cdef const uint8_t[::1] active
     cdef int32_t[::1] line_of  # each feature's line in `table`, or -1
     cdef double[::1] table
+    cdef bint is_whole  # whether every feature has a line
     cdef int64_t n_classes, n_features, width
 
     cdef void write_out(self, int64_t f, double* line) noexcept nogil

@@ -14,6 +14,7 @@ cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
+from fstcore.hints cimport prefetch
 from fstcore.interrupt cimport poll
 from fstcore.types cimport index_t, value_t
 from fstcore.vecmath cimport vexp, vlog, vsum
@@ -53,6 +54,7 @@ cdef class WeightTable:
                 full = small or SPREAD * (indptr[f + 1] - indptr[f]) >= self.width
                 self.line_of[f] = <int32_t>((n_lines + 1) * full - 1)
                 n_lines += full
+        self.is_whole = n_lines == self.n_features
         room = np.empty(n_lines * self.width + 8)
         self.table = room[-room.ctypes.data % 64 // 8:]  # vector loads stay in one cache line
         with nogil:
@@ -208,13 +210,13 @@ cdef class ScoringJob:
     cdef void add_row(self, const int32_t* features, const double* x, int64_t n) noexcept nogil:
         """Add checked entries to the sums."""
         cdef int64_t j, start = 0, n_lines, n_features
+        cdef int32_t line
         while start < n:
             n_lines = n_features = 0
             for j in range(start, min(start + BATCH, n)):
-                put(
-                    &self.batch, &n_lines, &n_features, features[j],
-                    self.model.line_of[features[j]], x[j],
-                )
+                line = features[j] if self.model.is_whole else self.model.line_of[features[j]]
+                prefetch(&self.model.table[0] + max(line, 0) * self.model.width)
+                put(&self.batch, &n_lines, &n_features, features[j], line, x[j])
             self.model.add(&self.batch, n_lines, n_features, &self.sums[0])
             start += BATCH
 

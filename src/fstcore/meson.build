@@ -1,6 +1,6 @@
 kernels = [
   'answers', 'cells', 'copying', 'counting', 'cpu', 'hashing', 'lexicon',
-  'multinomial', 'scanner', 'scores', 'subsets', 'texts', 'tokenising',
+  'multinomial', 'phrases', 'scanner', 'scores', 'subsets', 'texts', 'tokenising',
 ]
 vector_kernels = [
   'bhattacharyya', 'likelihood', 'estimates', 'linear', 'minhash', 'pruning', 'refinement',

@@ -4,6 +4,7 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from fstcore.lexicon cimport Lexicon, Buffer, text_t
+from fstcore.phrases cimport Phrases
 from fstcore.texts cimport Texts
 
 cdef enum:
@@ -32,6 +33,8 @@ cdef class Tokeniser:
     cdef TermKind kind
     cdef int64_t shortest, longest, done
     cdef Lexicon terms
+    cdef Phrases phrases  # or None; `terms` are then its words
+    cdef int32_t[LONGEST] open_phrases  # by their length: those that end with the last word
     cdef bint surveys
     cdef const int32_t* columns  # of each term, or -1; NULL while terms stand for themselves
     cdef object column_owner
@@ -65,4 +68,6 @@ cdef class Tokeniser:
     cdef void seek(self, uint64_t key, text_t text, int64_t size) noexcept nogil
     cdef int32_t column_of(self, Sought term) except -2 nogil
     cdef int look_up(self) except -1 nogil
+    cdef int look_up_phrases(self) except -1 nogil
+    cdef int note_phrases(self, int64_t length, int64_t n) except -1 nogil
     cdef int note(self, const int32_t* terms, int64_t n) except -1 nogil

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fstcore.lexicon import Lexicon
+from fstcore.phrases import Phrases
 from fstcore.texts import Texts
 
 WORDS: int
@@ -16,7 +17,7 @@ CANONICAL_DNA: int
 @final
 class Tokeniser:
     def __init__(
-        self, kind: int, shortest: int, longest: int, terms: Lexicon, surveys: bool
+        self, kind: int, shortest: int, longest: int, terms: Lexicon | Phrases, surveys: bool
     ) -> None: ...
     def survey(self, texts: Texts, first: int, last: int) -> NDArray[np.uint32]: ...
     def adopt(self, columns: NDArray[np.int32], width: int) -> None: ...

@@ -3,18 +3,20 @@
 Learning terms takes two passes. `survey` adds what it meets to the tokeniser's own lexicon, and
 counts the rows that hold each term. Once `adopt` has given the terms their columns, `count` writes
 the rows. With known terms there is only `count`, on a lexicon that all threads share.
+For runs of words, `Phrases` take its place.
 """
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from fstcore.hints cimport lowest_bit, prefetch, unlikely
+from fstcore.hints cimport likely, lowest_bit, prefetch, unlikely
 from fstcore.interrupt cimport poll
 from fstcore.lexicon cimport (
     Lexicon, Buffer, Bucket, base_code, home, key_of, kmer_key, probe, reserve, text_t
 )
-from fstcore.texts cimport JOINER, LETTER, MARK, SPACE, Texts, skip, width_of
+from fstcore.phrases cimport Link, Phrases, link_home, link_key, link_of
+from fstcore.texts cimport JOINER, LETTER, MARK, SPACE, Texts, code_point, skip, width_of
 
 import numpy as np
 
@@ -47,11 +49,18 @@ for _byte in range(256):
 cdef class Tokeniser:
     """One thread's state. Terms are `shortest` to `longest` long, which is at most 31."""
 
-    def __init__(self, int kind, int shortest, int longest, Lexicon terms not None, bint surveys):
+    def __init__(self, int kind, int shortest, int longest, terms not None, bint surveys):
         if not 1 <= shortest <= longest < LONGEST:
             raise ValueError("the lengths are out of range")
         self.kind, self.shortest, self.longest = <TermKind>kind, shortest, longest
-        self.terms, self.surveys = terms, surveys
+        self.surveys = surveys
+        if isinstance(terms, Phrases):
+            if surveys or kind >= substrings:
+                raise ValueError("phrases are known runs of words")
+            self.phrases = terms
+            self.terms = self.phrases.words
+        else:
+            self.terms = terms
         self.scratch, self.seen = Buffer(), Buffer()
         self.word_ends, self.word_terms = Buffer(), Buffer()
         self.words = Lexicon(MEMORY + 1)
@@ -141,35 +150,39 @@ cdef class Tokeniser:
         return poll(&self.done, 64 + 4 * (end - p))
 
     cdef int cut_words(self, text_t p, text_t end, const uint8_t* sorts) except -1 nogil:
-        """For runs of words, the words are first copied with one space between them."""
+        """A word has at least two characters."""
         cdef int within = (
             LETTER | MARK * (self.kind < split_words) | JOINER * (self.kind == whole_words)
         )
+        cdef text_t[2 * BATCH + 1] edges
         cdef text_t word
         cdef text_t[LONGEST] starts
-        cdef int64_t n, n_words = 0
-        if self.longest > 1:
+        cdef int64_t i, n, size, n_edges, n_words = 0
+        cdef bint spells_runs = self.longest > 1 and self.phrases is None
+        if spells_runs:  # The words are then copied, with one space between them.
             reserve(self.scratch, end - p + 1)
         cdef uint8_t* out = <uint8_t*>self.scratch.data
-        while True:
-            word = skip(p, end, sorts, ~LETTER)
-            if word == end:
-                return self.look_up()
-            p = skip(word, end, sorts, within)
-            if p - word == width_of(word[0]):
-                continue
-            if self.longest == 1:
-                self.seek(key_of(word, p - word), word, p - word)
-            else:
-                memcpy(out, word, p - word)
-                starts[n_words % LONGEST], n_words = out, n_words + 1
-                out += p - word
-                for n in range(self.shortest, min(self.longest, n_words) + 1):
-                    word = starts[(n_words - n) % LONGEST]
-                    self.seek(key_of(word, out - word), word, out - word)
-                out[0], out = b" ", out + 1
-            if self.n_sought >= BATCH:
-                self.look_up()
+        for n in range(self.longest):
+            self.open_phrases[n] = -1
+        while p < end:
+            n_edges = find_edges(&p, end, sorts, within, edges)
+            for i in range(0, n_edges, 2):
+                word, size = edges[i], edges[i + 1] - edges[i]
+                if not spells_runs:
+                    self.seek(key_of(word, size), word, size)
+                    self.n_sought -= size == width_of(word[0])
+                elif size > width_of(word[0]):
+                    memcpy(out, word, size)
+                    starts[n_words % LONGEST], n_words = out, n_words + 1
+                    out += size
+                    for n in range(self.shortest, min(self.longest, n_words) + 1):
+                        word = starts[(n_words - n) % LONGEST]
+                        self.seek(key_of(word, out - word), word, out - word)
+                    out[0], out = b" ", out + 1
+                    if self.n_sought >= BATCH:
+                        self.look_up()
+            self.look_up()
+        return 0
 
     cdef int cut_substrings(self, text_t p, text_t end, const uint8_t* sorts) except -1 nogil:
         cdef text_t word
@@ -281,6 +294,8 @@ cdef class Tokeniser:
         cdef int32_t* found = self.found
         if self.terms.size > CACHED_TERMS:
             self.done += ask_for_names(self.terms, self.sought, size)
+        if self.phrases is not None:
+            return self.look_up_phrases()
         for i in range(size):
             found[n] = self.column_of(self.sought[i])
             n += found[n] >= 0
@@ -291,6 +306,52 @@ cdef class Tokeniser:
             self.n_remembered += n
         self.note(found, n)
         return poll(&self.done, 16 * size)
+
+    cdef int look_up_phrases(self) except -1 nogil:
+        """Note the phrases that end with the words that wait, a length at a time."""
+        cdef const int32_t* word_terms = <int32_t*>self.phrases.word_terms.data
+        cdef int32_t[BATCH] words
+        cdef int32_t[BATCH + 1] phrases  # of one length: that before each word, and the last
+        cdef uint64_t[BATCH] keys
+        cdef int64_t i, length, size = self.n_sought
+        cdef Bucket* slot
+        cdef Link* link
+        self.n_sought = 0
+        for i in range(size):
+            slot = probe(self.terms, self.sought[i].key, self.sought[i].text, self.sought[i].size)
+            words[i] = <int32_t>slot.term if slot.key else -1
+            phrases[i + 1] = 2 * words[i] if slot.key else -1
+            self.found[i] = word_terms[slot.term] - 1 if slot.key else -1
+        for length in range(1, self.longest):
+            phrases[0] = self.open_phrases[length]
+            self.open_phrases[length] = phrases[size]
+            for i in range(size):
+                keys[i] = link_key(phrases[i], words[i])
+                prefetch(link_home(self.phrases, keys[i]))
+            self.note_phrases(length, size)  # while the links arrive
+            for i in range(size):
+                link = link_of(self.phrases, keys[i])
+                phrases[i + 1], self.found[i] = link.phrase - 1, link.term - 1
+        self.note_phrases(self.longest, size)
+        return poll(&self.done, 8 * size * self.longest)
+
+    cdef inline int note_phrases(self, int64_t length, int64_t n) except -1 nogil:
+        """Note those of the phrases in `found` that are terms."""
+        cdef int32_t* found = self.found
+        cdef int64_t i, n_terms = 0
+        if length < self.shortest:
+            return 0
+        for i in range(n):
+            found[n_terms] = found[i]
+            n_terms += found[i] >= 0
+        if self.columns:
+            n, n_terms = n_terms, 0
+            for i in range(n):
+                found[n_terms] = self.columns[found[i]]
+                n_terms += found[n_terms] >= 0
+        for i in range(n_terms):
+            prefetch(&self.tally[found[i]])
+        return self.note(found, n_terms)
 
     cdef inline int note(self, const int32_t* terms, int64_t n) except -1 nogil:
         """Add occurrences to the row."""
@@ -314,6 +375,30 @@ cdef class Tokeniser:
                 tally[term] += 1
             self.n_touched = n_touched
         return 0
+
+
+cdef inline int64_t find_edges(
+    text_t* at, text_t end, const uint8_t* sorts, int within, text_t* edges
+) noexcept nogil:
+    """Write where the next BATCH words begin and end, and give the number of those places.
+
+    A word begins with a letter, and goes on with the sorts `within`. No branch depends on that, as
+    it would be mispredicted twice a word.
+    """
+    cdef text_t p = at[0]
+    cdef int64_t n = 0, is_inside, was_inside = 0
+    while p < end and n < 2 * BATCH:
+        edges[n] = p
+        if likely(p[0] < 0x80):
+            is_inside = sorts[p[0]] == LETTER
+            p += 1
+        else:
+            is_inside = (sorts[code_point(p)] & (within if was_inside else <int>LETTER)) != 0
+            p += width_of(p[0])
+        n += is_inside ^ was_inside
+        was_inside = is_inside
+    at[0] = edges[n] = p
+    return n + was_inside
 
 
 cdef int64_t ask_for_names(Lexicon lexicon, const Sought* sought, int64_t n) noexcept nogil:

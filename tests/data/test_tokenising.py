@@ -17,7 +17,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 import fst
 from fst._data import tokenising
-from fst._data.terms import Terms
+from fst._data.terms import Terms, as_terms
 from fst._data.terms import one_spelling_in_any_case as one_spelling
 
 pytestmark = pytest.mark.kernel
@@ -170,6 +170,23 @@ def test_kmers_equal_a_plain_twin(train, test, sizes, canonical, min_df):
     assert_same(
         terms, CountVectorizer(analyzer=lambda text: list(kmers(text))), train, test + train, min_df
     )
+
+
+@pytest.mark.parametrize("sizes", [(1, 2), (2, 2), (1, 4), (3, 5)])
+@pytest.mark.parametrize("share", [1, 0.3, 0])
+def test_some_runs_of_words_are_found_in_long_texts(sizes, share):
+    """A run may be known when its words are not, and may span two batches of the kernel."""
+    rng = np.random.default_rng(0)
+    words = ["a", "é", "of", "the", "naïve", "extraordinarily", "extraordinary"]
+    texts = [", ".join(rng.choice(words, n)) for n in (0, 1, 511, 512, 513, 1024, 3000, 2)]
+    peer = CountVectorizer(ngram_range=sizes)
+    expected = peer.fit_transform(texts)
+    kept = np.flatnonzero(rng.random(expected.shape[1]) < share)
+    names = [*peer.get_feature_names_out()[kept], "of\nthe", "of  the", " of", ""]
+    finder = tokenising.TermFinder(as_terms("words:{}-{}".format(*sizes)), names)
+    found = finder.count(texts, 1, np.int64)
+    assert (found[:, : len(kept)] != expected[:, kept]).nnz == 0
+    assert found[:, len(kept) :].nnz == 0
 
 
 @pytest.mark.parametrize("terms", ["words:1-2", "chars", "dna:3"])

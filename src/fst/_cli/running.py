@@ -1,5 +1,6 @@
 """How a run ends: signals, one-line errors and the exit status."""
 
+import gc
 import io
 import os
 import signal
@@ -14,6 +15,8 @@ from fst._util.messages import say
 
 _GRACE = 2.0
 """Seconds in which further signals are ignored, so that the best subset so far gets written."""
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+"""Rows come and go by the thousand, and hold no cycles."""
 
 
 def run(arguments: Sequence[str] | None) -> NoReturn:
@@ -23,6 +26,7 @@ def run(arguments: Sequence[str] | None) -> NoReturn:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     status = _status(arguments)
     if status == 128 + signal.SIGINT and os.name == "posix":
         with suppress(OSError):

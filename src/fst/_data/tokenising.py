@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -15,7 +15,10 @@ from fst._util.threads import ranges, run, shared_pool, thread_count
 from fst._util.types import Array, Ints, Sparse
 from fstcore import tokenising
 from fstcore.lexicon import Full, Lexicon
+from fstcore.phrases import Phrases
 from fstcore.texts import Texts
+
+KnownTerms: TypeAlias = Lexicon | Phrases
 
 MAX_TERMS = 2**25
 """Distinct terms before `min_df`, at up to 280 bytes each. Single words may be `MAX_FEATURES`."""
@@ -173,15 +176,16 @@ class TermFinder:
     def __init__(self, terms: Terms, names: list[str]) -> None:
         self._terms = terms
         self._width = len(names)
-        self._lexicons: list[Lexicon] = []
+        self._lexicons: list[KnownTerms] = []
         self._columns: list[Array] = []
         for kind in terms.kinds:
             columns = terms.columns(kind, names)
-            prefix_length = len(terms.prefix(kind))
-            lexicon = Lexicon(len(columns))
-            lexicon.extend([names[i][prefix_length:] for i in columns], kind.is_dna)
-            self._lexicons.append(lexicon)
+            own = names if len(columns) == len(names) else [names[i] for i in columns]
+            if prefix := terms.prefix(kind):
+                own = [name.removeprefix(prefix) for name in own]
+            self._lexicons.append(_known(kind, own))
             self._columns.append(np.array(columns, np.int32))
+        self._has_others = len(terms.kinds) > 1 or bool(terms.fields)
         column_of = {name: column for column, name in enumerate(names)} if terms.fields else {}
         field_terms = (term for field in terms.fields for term in field.terms)
         self._field_columns = np.array([column_of.get(term, -1) for term in field_terms], np.int32)
@@ -195,8 +199,7 @@ class TermFinder:
 
     def count_texts(self, texts: Iterable[str], n_jobs: int | None, dtype: type) -> Sparse:
         """As `count`, for texts without the cells of any fields."""
-        has_others = len(self._lexicons) > 1 or self._terms.fields
-        places = np.concatenate(self._columns) if has_others else None
+        places = np.concatenate(self._columns) if self._has_others else None
         return _find(self._terms, self._lexicons, places, self._width, texts, n_jobs, dtype)
 
     def tokenisers(self) -> Iterator[tokenising.Tokeniser]:
@@ -204,13 +207,22 @@ class TermFinder:
         kinds = zip(self._terms.kinds, self._lexicons, self._columns, strict=True)
         for kind, lexicon, columns in kinds:
             tokeniser = _tokeniser(self._terms, kind, lexicon, surveys=False)
-            tokeniser.adopt(columns, self._width)
+            if self._has_others:
+                tokeniser.adopt(columns, self._width)
             yield tokeniser
+
+
+def _known(kind: Kind, names: list[str]) -> KnownTerms:
+    if kind.name == "words" and kind.longest > 1:
+        return Phrases(names)
+    lexicon = Lexicon(len(names))
+    lexicon.extend(names, kind.is_dna)
+    return lexicon
 
 
 def _find(
     terms: Terms,
-    lexicons: list[Lexicon],
+    lexicons: list[KnownTerms],
     columns: Ints | None,
     width: int,
     texts: Iterable[str],
@@ -225,7 +237,12 @@ def _find(
 
 
 def _find_kind(
-    copy: Texts, terms: Terms, kind: Kind, lexicon: Lexicon, n_jobs: int | None, dtype: type
+    copy: Texts,
+    terms: Terms,
+    kind: Kind,
+    lexicon: KnownTerms,
+    n_jobs: int | None,
+    dtype: type,
 ) -> Sparse:
     spans = _shared_out(copy, n_jobs)
     indptr = np.zeros(copy.size + 1, np.int64)
@@ -251,7 +268,7 @@ def _find_kind(
 
 
 def _tokeniser(
-    terms: Terms, kind: Kind, lexicon: Lexicon, *, surveys: bool
+    terms: Terms, kind: Kind, lexicon: KnownTerms, *, surveys: bool
 ) -> tokenising.Tokeniser:
     kernel = _KERNELS[kind.name]
     if kind.name == "words" and not terms.normalizes:

@@ -19,8 +19,8 @@ from fst._util.threads import run, thread_count
 from fst._util.types import Array, Floats, Sparse
 from fstcore import refinement
 
-CATEGORY_EMPHASIS = 2.0
-NUMBER_EMPHASIS = 1.0
+CATEGORY_EMPHASIS = 4.0
+"""A category is one term beside a text's many. From 2 to 8, this gains 0.2 to 0.3 points."""
 SUBSTRING_EMPHASIS = 0.125
 """A word has emphasis 1. It has many substrings, which would otherwise outvote it."""
 _USUAL_PASSES = 20
@@ -133,8 +133,9 @@ class Refiner:
             initials = np.asarray(counts.feature_names, "U1")
             emphasis[initials == PREFIX] *= SUBSTRING_EMPHASIS
         for field in terms.fields if terms else ():
-            columns = counts.vocabulary.find(field.terms)
-            emphasis[columns[columns >= 0]] *= NUMBER_EMPHASIS if field.cuts else CATEGORY_EMPHASIS
+            if not field.cuts:
+                columns = counts.vocabulary.find(field.terms)
+                emphasis[columns[columns >= 0]] *= CATEGORY_EMPHASIS
         return emphasis
 
     def _log_length_ratios(self) -> Floats:

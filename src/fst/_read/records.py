@@ -13,6 +13,7 @@ from typing import Any, Self
 from fst._util.types import Ints
 
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str)
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 _PUNCTUATION = re.compile(r"[\s:,]*")
 
 
@@ -137,6 +138,8 @@ def nested_column(names: list[str], columns: list[Any], wanted: str) -> Any:
 
 def as_json(value: Any) -> str:
     """Strict JSON, in which a number that is not finite is null, and bytes are base64."""
+    if isinstance(value, str):
+        return _ENCODER.encode(value)
     if isinstance(value, float):
         return repr(value) if math.isfinite(value) else "null"
     if isinstance(value, dict):
@@ -148,7 +151,7 @@ def as_json(value: Any) -> str:
         return str(value)
     if isinstance(value, bytes):
         value = base64.b64encode(value).decode()
-    return json.dumps(value, ensure_ascii=False, default=str)
+    return _ENCODER.encode(value)
 
 
 class Verbatim:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import operator
 import os
 import struct
 import tokenize
@@ -9,6 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,7 +80,8 @@ class Record:
         """A list of distinct strings."""
         strings = self.get(key, list)
         require(set(map(type, strings)) <= {str}, f"{key} are not all text")
-        require(len(set(strings)) == len(strings), f"{key} are repeated")
+        ascend = all(map(operator.lt, strings, islice(strings, 1, None)))  # This is quick to see.
+        require(ascend or len(set(strings)) == len(strings), f"{key} are repeated")
         return strings
 
     def array(self, key: str, dtype: type | None = None, size: int | None = None) -> Array:

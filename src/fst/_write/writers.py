@@ -159,30 +159,35 @@ class JsonLinesWriter(Writer):
         taken = set(names)
         if isinstance(records, JsonRecords) and ALL in self._copy:
             starts = [text.strip()[1:-1].strip() for text in records.texts]
-            keys_by_row: Iterable[Any] = records.parsed
+            keys_by_row: Sequence[Any] = records.parsed
         else:
             starts = _members_by_row(records, names) if names else [""] * len(block.rows)
             keys_by_row = [()] * len(block.rows)
 
-        objects = []
-        for start, keys, row in zip(starts, keys_by_row, block.rows, strict=True):
-            members = [start] if start else []
-            for key, value in row.items():
-                name = free_name(free_name(self._headings.get(key, key), taken), keys)
-                members.append(f"{as_json(name)}: {as_json(self._shaped(key, value))}")
-            objects.append("{" + ", ".join(members) + "}")
-        if not objects:
+        if not block.rows:
             return
+        columns = [self._members(key, block.rows, taken, keys_by_row) for key in block.rows[0]]
+        openings = [f"{{{start}, " if start else "{" for start in starts]
+        answers = map(", ".join, zip(*columns, strict=True))
+        objects = [f"{opening}{rest}}}" for opening, rest in zip(openings, answers, strict=True)]
         if self._is_array:
             self._write((",\n" if self._has_rows else "[\n") + ",\n".join(objects))
         else:
             self._write("\n".join(objects) + "\n")
         self._has_rows = True
 
-    def _shaped(self, key: str, value: Any) -> Any:
+    def _members(
+        self, key: str, rows: list[Any], taken: set[str], keys_by_row: Sequence[Any]
+    ) -> list[str]:
+        """One field of the answers as each row's object has it, under a name that the row lacks."""
+        values = [row[key] for row in rows]
         if key == "probabilities":
-            return dict(zip(map(spelled, self.predictions.classes), value, strict=True))
-        return value
+            classes = list(map(spelled, self.predictions.classes))
+            values = [dict(zip(classes, value, strict=True)) for value in values]
+        name = free_name(self._headings.get(key, key), taken)
+        usual = as_json(name)
+        names = (as_json(free_name(name, keys)) if name in keys else usual for keys in keys_by_row)
+        return [f"{name}: {as_json(value)}" for name, value in zip(names, values, strict=True)]
 
     def finish(self) -> None:
         if self._is_array:

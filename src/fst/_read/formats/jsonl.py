@@ -151,7 +151,7 @@ def _rows_of_lines(source: Source) -> Iterator[_JsonRow]:
         if not text or text.isspace():
             continue
         try:
-            record = _DECODER.decode(text)
+            record = _decoded(text)
         except (ValueError, RecursionError) as error:
             cause = (
                 f"each line must be one JSON object ({_reason(error)}), "
@@ -164,6 +164,15 @@ def _rows_of_lines(source: Source) -> Iterator[_JsonRow]:
         else:
             cause = "each line must be one JSON object, not a list or a value"
             source.refuse_or_skip(source.error(cause, line))
+
+
+def _decoded(text: str) -> Any:
+    """What `decode` gives, without its search for blanks where a line plainly has none."""
+    if text[0] == "{":
+        record, end = _DECODER.raw_decode(text)
+        if end == len(text):
+            return record
+    return _DECODER.decode(text)
 
 
 def _reason(error: Exception) -> object:

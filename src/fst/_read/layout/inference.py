@@ -435,7 +435,7 @@ class _Inference:
                 f"Taken for row ids: {listed(layout.left_out)}. "
                 f"If not so, set {option('id')} to none."
             )
-        if self.metadata.is_typed:
+        if self.metadata.is_typed or self.job.keeps_records:
             return
         if unused := self._unused_columns(named_id):
             sentence = f"Columns left out: {listed_names(unused)}."
