@@ -2,8 +2,9 @@
 
 A row is a set of (feature, value) pairs, and each feature has a weight. Two rows are alike if they
 share more than half of the longer one's pairs, and if their weighted Jaccard index is all but 1. A
-lower index, down to a threshold, will do if the weight that they share is more than chance gives. One
-row lies within another by chance far more seldom, so then half will do, and a third of that weight.
+lower index, down to a threshold, will do if the weight that they share is more than chance gives.
+One row lies within another by chance far more seldom, so then half will do, and a third of that
+weight.
 
 Candidates come from MinHash with bands (Broder, 1997): under each of some hash functions, the pair
 of a row with the least hash over its weight stands for the row. Rows that agree in both hashes of a
