@@ -117,6 +117,8 @@ def test_selecting_from_numbers_imports_no_heavy_library():
 def test_ctrl_c_ends_a_shell_s_loop():
     loop = f"for n in 1 2; do {shlex.join(COMMAND)} select {LONG}; echo went on; done"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    # A job in the background would otherwise pass on that it ignores the signal.
+    pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(["bash", "-c", loop], start_new_session=True, **pipes) as shell:
         assert any(": size 5" in line for line in shell.stderr)
         os.killpg(shell.pid, signal.SIGINT)

@@ -3,7 +3,6 @@
 import bz2
 import gzip
 import lzma
-import resource
 import struct
 import subprocess
 import sys
@@ -32,7 +31,12 @@ def cells(**more):
 
 def limited(line, kind, amount):
     """The one line with which a run fails under a limit of the operating system."""
-    process = start(f"{line} -q -j 1", preexec_fn=lambda: resource.setrlimit(kind, (amount,) * 2))
+    if sys.platform != "linux":
+        pytest.skip("only Linux enforces these limits")
+    import resource
+
+    limit = getattr(resource, kind), (amount, amount)
+    process = start(f"{line} -q -j 1", preexec_fn=lambda: resource.setrlimit(*limit))
     [message] = process.communicate()[1].splitlines()
     assert process.returncode == 1
     return message
@@ -158,7 +162,7 @@ def test_a_compressed_hdf5_file_is_read_unless_the_temporary_folder_is_full():
     for name in ("a.h5", "b.h5ad"):
         compressed = write(f"{name}.gz", gzip.compress(Path(name).read_bytes()))
         assert fst.read(compressed, labels="y").X.toarray().tolist() == X.tolist()
-        assert "TMPDIR" in limited(f"score {compressed} --labels y", resource.RLIMIT_FSIZE, 1000)
+        assert "TMPDIR" in limited(f"score {compressed} --labels y", "RLIMIT_FSIZE", 1000)
 
 
 @pytest.mark.parametrize("number", [32001, 32015])  # Blosc and Zstandard
@@ -244,7 +248,7 @@ def test_cells_in_a_dask_array(kind):
 def test_declared_rows_are_refused_before_they_take_memory(shape, more):
     write("a.mtx", f"%%MatrixMarket matrix coordinate integer general\n{shape} 1\n1 1 1\n")
     write("y", "a\nb\n")
-    assert "2 labels" in limited(f"score a.mtx --labels y {more}", resource.RLIMIT_DATA, 2**30)
+    assert "2 labels" in limited(f"score a.mtx --labels y {more}", "RLIMIT_DATA", 2**30)
 
 
 @pytest.mark.parametrize("line", ["score a.fa --terms dna:21", "count a.fa --terms dna:31 -o c"])
@@ -252,7 +256,7 @@ def test_too_many_terms_for_the_memory(line):
     bases = np.random.default_rng(0).choice(np.frombuffer(b"ACGT", np.uint8), 2 * 10**7).tobytes()
     write("a.fa", b">a\n" + bases + b"\n>b\nACGT\n")
     write("y", "a\nb\n")
-    message = limited(f"{line} --labels y", resource.RLIMIT_DATA, 2**29)
+    message = limited(f"{line} --labels y", "RLIMIT_DATA", 2**29)
     assert "memory" in message
     assert "--terms" in message
 
