@@ -11,8 +11,11 @@ from fst._data.fields import Field, key_of, split_rows
 from fst._data.terms import Terms
 from fst._util.messages import spelled
 
-MOST_RANGES = 32
-"""The narrowest ranges of a column of numbers. They hold about equally many rows."""
+MOST_RANGES = 16
+"""The narrowest ranges of a column of numbers. They hold about equally many rows.
+
+8 and 32 are a tenth of a point less accurate.
+"""
 _FEWEST_ROWS_OF_A_RANGE = 10
 _MOST_VALUES = 100_000
 """Of a column. Beyond that, the rarest categories are forgotten and the numbers are thinned."""
