@@ -16,7 +16,7 @@ from bench.corpora import Part
 from bench.models import tfidf_terms
 from bench.report import row, table, verdict
 
-CORPORA = "banking77", "trec", "sst2", "reuters52"
+CORPORA = [*corpora.RAW, *corpora.MORE_RAW]
 CHANNELS = ["web", "mail", "phone", "chat", "app", "shop"]
 
 

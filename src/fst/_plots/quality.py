@@ -147,8 +147,10 @@ def _draw_curve(
         if math.dist(place, last_marked) > 0.07:
             point = coverage[at], precision[at]
             axes.plot(*point, "o", color=BLUE, markersize=4, clip_on=False)
-            below = {"textcoords": "offset points", "ha": "right", "va": "top", "color": GREY}
-            axes.annotate(f"{thresholds[at]:g}", point, (-5, -5), **below)
+            side, offset = ("right", -7) if coverage[at] > 0.1 else ("left", 3)
+            below = {"textcoords": "offset points", "ha": side, "va": "top", "color": GREY}
+            backing = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 0}
+            axes.annotate(f"{thresholds[at]:g}", point, (offset, -5), bbox=backing, **below)
             last_marked = place
     if operating_point:
         _draw_operating_point(axes, measure, *operating_point)
@@ -162,4 +164,4 @@ def _draw_operating_point(
     name = "each label's own threshold" if threshold is None else f"threshold {threshold:g}"
     label = f"{name}: {measure} {coverage:.3f}, precision {precision:.3f}"
     axes.plot(coverage, precision, "D", color="black", markersize=6, label=label, clip_on=False)
-    axes.legend(frameon=False, loc="lower left")
+    axes.legend(loc="lower left")  # Its frame keeps its marker from passing for a point.

@@ -238,4 +238,7 @@ def _changes(changes: dict[str, Any]) -> list[str]:
 def _as_flag(name: str, value: Any) -> str:
     if isinstance(value, bool):
         return f"--{name}" if value else f"--no-{name}"
+    if isinstance(value, dict):
+        pairs = (f"{spelled(key)}={spelled(item)}" for key, item in value.items())
+        return " ".join(_as_flag(name, pair) for pair in pairs)
     return f"{flag_of(name)} {shlex.quote(spelled(value))}"
