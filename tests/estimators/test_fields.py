@@ -118,11 +118,24 @@ def test_a_model_names_the_columns_that_it_lacks(model):
         model.predict(fst.read("c.csv", text="body", feature=["amount", "channel"]))
 
 
-@pytest.mark.parametrize("cell", ["$12", "1,200", "1,200.50", "1.200,50", "1 200", "12 €"])
+@pytest.mark.parametrize(
+    "cell", ["$12", "1,200", "1,200.50", "1.200,50", "1 200", "12 €", "(3)", "3.5-"]
+)
 def test_a_formatted_number_does_not_pass_for_a_category(cell):
     path = write("a.tsv", f"text\tamount\tlabel\nred wine\t5\tx\nblue sky\t{cell}\ty\n")
     with pytest.raises(ValueError, match="line 3: the column 'amount' holds"):
         fst.read(path, feature="amount")
+
+
+def test_a_point_between_semicolons_is_decimal_only_if_another_shows_it():
+    def terms(*cells):
+        rows = "".join(f"red wine;{cell};{'xy'[i % 2]}\n" for i, cell in enumerate(cells))
+        return fst.read(write("a.csv", "text;n;label\n" + rows), feature="n").feature_names.tolist()
+
+    for other in "7", "12,5":
+        with pytest.raises(ValueError, match=r"line 2: the column 'n' holds '1\.200'"):
+            terms("1.200", other)
+    assert terms("1.200", "-0.5") == terms("1,2", "-0,5") == terms("1.2", "\N{MINUS SIGN}.5")
 
 
 def test_counts_with_a_stray_column_are_not_taken_for_texts():

@@ -44,6 +44,9 @@ NEW_TEXTS = [  # spellings on which releases differ
     "कहानी बहुत अच्छी 😍",
     "",
 ]
+TICKETS = pd.DataFrame(
+    {"body": [text for text, _ in TEXTS], "channel": [*"wwmmwm"], "amount": [1, 2, None, 8, -3, 9]}
+)
 SEQUENCES = ["ACGTACGGTCAGT", "ACGTACGGTGAGU", "TTGACCATTTGAC", "ttgaccNtttgacc"] * 2
 COMMANDS = [
     "select texts.csv -k 3 --criterion bhattacharyya --test texts.csv",
@@ -188,6 +191,8 @@ def saved_objects():
         "reads-ranks": fst.train(reads[0], [f"x;{y}" for y in reads[1]], ranks=";", terms="dna:3"),
         "matrix-several": fst.train(X, pd.get_dummies(Y).iloc[:, ::-1]),
         "frame-stable": fst.FeatureSelector(2, stable=True).fit(FRAME, Y),
+        "texts-one-class": fst.train(texts * 9, labels * 9, precision={"garden": 0.5}),
+        "tickets-fields": fst.train(TICKETS, labels),
         "tested-selection": fst.select(FRAME, Y, 2, test=(FRAME, Y)),
     }
 
@@ -220,6 +225,7 @@ def _saved_facts(name, thing):
         cut = fst.read("marks.csv", like=thing).X.toarray()
         return [_facts(name, thing), thing.n_sampled, value, cut]
     inputs = {"texts": NEW_TEXTS, "reads": ["ACTGACCGTACGT", "GACCAT"], "matrix": X, "frame": FRAME}
+    inputs["tickets"] = TICKETS.assign(channel=[*"wxmWmw"], amount=[0, 1.5, 99, None, -7, 8])
     data = inputs[name.partition("-")[0]]
     if hasattr(thing, "transform"):
         rows = thing.transform(data)

@@ -77,7 +77,9 @@ def test_the_commands_take_a_class(tmp_path):
         texts, labels = made_up(3000, seed)
         pd.DataFrame({"text": texts, "label": labels}).to_csv(f"{name}.csv", index=False)
     line = "train train.csv --test test.csv --terms words -o a.fst --precision"
-    assert "spam has a precision of 0.9" in ok(line, "spam=0.93", "--plot-coverage", "a.svg").out
+    printed = ok(line, "spam=0.93", "--plot-coverage", "a.svg").out
+    assert "spam has a precision of 0.9" in printed
+    assert " --precision spam=0.93\n" in printed
     ok("predict a.fst test.csv --class ham --plot-coverage b.svg")
     assert "no classes: 'Spam'" in refusal(line, "Spam=0.9")
     assert "for 'spam': the most" in refusal(line, "spam=0.9999")

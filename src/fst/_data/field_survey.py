@@ -11,10 +11,10 @@ from fst._data.fields import Field, key_of, split_rows
 from fst._data.terms import Terms
 from fst._util.messages import spelled
 
-MOST_RANGES = 16
+MOST_RANGES = 32
 """The narrowest ranges of a column of numbers. They hold about equally many rows.
 
-8 and 32 are a tenth of a point less accurate.
+16 do as well where the classes' odds change smoothly, but worse where a sharp limit parts them.
 """
 _FEWEST_ROWS_OF_A_RANGE = 10
 _MOST_VALUES = 100_000

@@ -24,6 +24,7 @@ LONGEST_CELL = 100
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _FORMATTED_NUMBER = re.compile(
     r"[-+]?(\d+([.,' ]\d{3})*[.,]\d+|\d{1,3}([' ]\d{3})+|[$€£¥] ?-?\d[\d.,' ]*|\d[\d.,' ]*[$€£¥])"
+    r"|\(\d[\d.,]*\)|\d[\d.,]*-"
 )
 
 
@@ -34,7 +35,7 @@ class FormattedNumber(ValueError):
         self.row = row
         self.cause = (
             f"the column {shown(name)} holds {shown(cell)}; write numbers without a currency or "
-            "thousands separators, and with a decimal point"
+            "thousands separators, with a decimal point, and with any minus sign first"
         )
         super().__init__(f"in row {row}, {self.cause}")
 
@@ -113,6 +114,7 @@ def _clean_cells(name: str, cells: Sequence[str]) -> list[str]:
     cleaned = {}
     for cell in dict.fromkeys(cells):
         plain = " ".join(unicodedata.normalize("NFKC", cell).split())[:LONGEST_CELL]
+        plain = plain.replace("\N{MINUS SIGN}", "-")
         if _FORMATTED_NUMBER.fullmatch(plain) and not _NUMBER.fullmatch(plain):
             raise FormattedNumber(name, cell, cells.index(cell))
         cleaned[cell] = plain

@@ -48,7 +48,7 @@ class Batcher:
         self._count_columns = [i for i, name in enumerate(header) if is_count(name)]
         self._other_columns = [i for i, name in enumerate(header) if not is_count(name)]
         self._text_columns = layout.text + layout.separate_texts if header else ()
-        self._decimal_commas = DecimalCommas()
+        self._decimal_commas = DecimalCommas(sheet.metadata.separator)
 
         # The first chunk settles these, unless the sheet has.
         self._feature_names: Array | None = None
@@ -149,11 +149,11 @@ class Batcher:
 
     def _with_fields(self, texts: list[str], chunk: Chunk) -> list[str]:
         """The texts, each with its row's categories and numbers."""
-        columns = {
-            name: self._decimal_commas.as_points(self._as_texts(chunk, name))
-            for name in self._layout.features
-        }
         try:
+            columns = {
+                name: self._decimal_commas.as_points(name, self._as_texts(chunk, name))
+                for name in self._layout.features
+            }
             return joined_rows(texts, columns)
         except FormattedNumber as fault:
             line = chunk.line_of(fault.row)

@@ -59,6 +59,7 @@ class Metadata(NamedTuple):
     is_annotation: bool = False
     """Whether the columns only describe the rows of a matrix."""
     may_have_totals: bool = False
+    separator: str = ","
     has_sparse_names: bool = False
     """Whether each row names just the features that it holds."""
     unlabelled_kind: str | None = None

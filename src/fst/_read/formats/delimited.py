@@ -102,7 +102,7 @@ def sheet(source: Source, request: FormatRequest) -> Sheet | None:
 
     return Sheet(
         chunks,
-        metadata=header.metadata._replace(may_have_totals=True),
+        metadata=header.metadata._replace(may_have_totals=True, separator=separator),
         header=header.names,
         sample=dict(enumerate(sample)),
     )

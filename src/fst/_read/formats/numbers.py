@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from fst._data.fields import FormattedNumber
 from fst._read.sheet import Chunk
 from fst._read.source import Source
 from fst._util.messages import note, shown
@@ -114,16 +115,21 @@ class NumberParser:
 class DecimalCommas:
     """Rewrites the decimal commas among one file's cells, which may be numbers or words."""
 
-    def __init__(self) -> None:
-        self._has_any = False
+    def __init__(self, separator: str) -> None:
+        self._separator = separator
+        self._marks: set[str | None] = set()
 
-    def as_points(self, cells: list[str]) -> list[str]:
-        """A comma that could separate thousands stays, until another has shown what it is."""
-        with_comma = [cell for cell in set(cells) if "," in cell and _DECIMAL.fullmatch(cell)]
-        self._has_any = self._has_any or any(map(_decimal_mark_of, with_comma))
-        if not self._has_any:
+    def as_points(self, name: str, cells: list[str]) -> list[str]:
+        """A mark that could separate thousands is a fault, unless another has shown what it is."""
+        fractions = [cell for cell in dict.fromkeys(cells) if _DECIMAL.fullmatch(cell)]
+        self._marks.update(map(_decimal_mark_of, fractions))
+        if "." not in self._marks and ("," in self._marks or self._separator == ";"):
+            for cell in filter(_AMBIGUOUS.fullmatch, fractions):
+                if "." in cell:
+                    raise FormattedNumber(name, cell, cells.index(cell))
+        if "," not in self._marks:
             return cells
-        rewritten = {cell: cell.replace(",", ".") for cell in with_comma}
+        rewritten = {cell: cell.replace(",", ".") for cell in fractions}
         return list(map(rewritten.get, cells, cells))
 
 
