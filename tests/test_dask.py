@@ -25,7 +25,7 @@ from cli_support import (
     write_texts,
 )
 from fst import _cluster, count
-from fst._fitting.training_data import Rows
+from fst._fitting.rows import Rows
 from made_up import sentences
 
 sample = pytest.fixture(in_sample_folder, autouse=True, name="sample")

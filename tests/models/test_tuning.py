@@ -16,8 +16,8 @@ import fst
 from fst._fitting import screened
 from fst._fitting import smoothing_folds as tuner
 from fst._fitting.golden_section import BOUNDS, minimise
+from fst._fitting.rows import Rows
 from fst._fitting.splits import splits
-from fst._fitting.training_data import Rows
 from fst._models.naive_bayes import Multinomial
 from support import corpus, tables
 

@@ -10,8 +10,8 @@ from sklearn.model_selection import GroupKFold, KFold
 import bayes_twins
 import fst
 from fst._fitting import smoothing
+from fst._fitting.rows import Rows
 from fst._fitting.splits import splits
-from fst._fitting.training_data import Rows
 from support import corpus
 
 X, y = corpus()

@@ -10,7 +10,8 @@ from fst import _defaults
 from fst._data.terms import Terms, are_sequences, as_terms, have_few_spaces
 from fst._data.tokenising import count_all, learn_terms
 from fst._data.vocabulary import Vocabulary
-from fst._fitting.training_data import Rows, TrainingData
+from fst._fitting.rows import Rows
+from fst._fitting.training_data import TrainingData
 from fst._util import sparse
 from fst._util.messages import counted
 from fst._util.sparse import renumbered, tidy, without_empty_columns

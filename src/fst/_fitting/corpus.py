@@ -15,7 +15,8 @@ from fst._data.labels import MultiLabels, as_multilabels, is_multilabel, separat
 from fst._data.names import are_same
 from fst._data.vocabulary import Vocabulary, merged
 from fst._fitting.blocks import Blocks, LocalBlocks
-from fst._fitting.training_data import Rows, group_codes
+from fst._fitting.rows import Rows
+from fst._fitting.training_data import group_codes
 from fst._util import sparse
 from fst._util.checks import MAX_CLASSES, as_labels, as_weights, check_entries, check_limit
 from fst._util.sparse import csr, in_use, renumbered, tidy

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fst._data.counts import ClassCounts
+from fst._fitting.rows import Rows
 from fst._fitting.smoothing_folds import CountFold, SmoothingFolds
-from fst._fitting.training_data import Rows
 from fst._models.naive_bayes import CountTable, Multinomial, Rule
 from fst._models.weights import Weights
 from fst._util import sparse

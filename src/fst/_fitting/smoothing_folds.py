@@ -10,7 +10,7 @@ import numpy as np
 from fst._data.cells import less
 from fst._data.counts import ClassCounts
 from fst._fitting.golden_section import Cost, minimise
-from fst._fitting.training_data import Rows
+from fst._fitting.rows import Rows
 from fst._models.naive_bayes import CountTable, Rule
 from fst._util import sparse
 from fst._util.threads import run, shared_pool, thread_count

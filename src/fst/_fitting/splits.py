@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fst._fitting.training_data import Rows, TrainingData
+from fst._fitting.rows import Rows
+from fst._fitting.training_data import TrainingData
 from fst._util import sparse
 from fst._util.checks import whole_number
 from fst._util.messages import counted, listed, option, spelled, warn

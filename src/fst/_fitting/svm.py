@@ -16,7 +16,7 @@ import numpy as np
 
 from fst import _defaults
 from fst._fitting.blocks import Blocks
-from fst._fitting.training_data import Rows
+from fst._fitting.rows import Rows
 from fst._models.naive_bayes import CountTable
 from fst._models.scaling import PADDING
 from fst._util.sparse import tidy

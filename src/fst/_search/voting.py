@@ -9,8 +9,9 @@ import numpy as np
 from fst import _defaults
 from fst._data.counts import ClassCounts
 from fst._data.subset import Subset
+from fst._fitting.rows import Rows
 from fst._fitting.splits import splits
-from fst._fitting.training_data import Rows, TrainingData
+from fst._fitting.training_data import TrainingData
 from fst._models.decision import Decision
 from fst._models.model import Model
 from fst._models.naive_bayes import Multinomial

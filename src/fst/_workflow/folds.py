@@ -13,8 +13,9 @@ import numpy as np
 from fst import _defaults
 from fst._fitting.calibration import Margins
 from fst._fitting.multilabel import LabelScores
+from fst._fitting.rows import Rows
 from fst._fitting.splits import check_groups, splits
-from fst._fitting.training_data import Rows, TrainingData, class_factors
+from fst._fitting.training_data import TrainingData, class_factors
 from fst._models.decision import Decision, Prediction
 from fst._models.model import Model
 from fst._models.report import Report

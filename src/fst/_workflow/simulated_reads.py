@@ -6,7 +6,7 @@ import numpy as np
 
 from fst._data.vocabulary import Vocabulary
 from fst._fitting.calibration import fit_rank_confidence
-from fst._fitting.training_data import Rows
+from fst._fitting.rows import Rows
 from fst._models.decision import LineageDecision, RankConfidence
 from fst._workflow.folds import CrossValidation, Fold
 from fstcore import linear

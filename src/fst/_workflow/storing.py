@@ -18,7 +18,8 @@ from fst._data.vocabulary import Vocabulary
 from fst._fitting.blocks import Blocks
 from fst._fitting.copies import CopyFinder, Resemblance, marked
 from fst._fitting.corpus import Corpus, scattered
-from fst._fitting.training_data import Rows, TrainingData, class_sizes, group_codes, stored_counts
+from fst._fitting.rows import Rows
+from fst._fitting.training_data import TrainingData, class_sizes, group_codes, stored_counts
 from fst._util.sparse import csr
 from fst._util.types import Array, Floats, Ints, Sparse
 

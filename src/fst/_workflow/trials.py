@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fst._fitting.calibration import losses
-from fst._fitting.training_data import Rows
+from fst._fitting.rows import Rows
 from fst._models.model import Model
 from fst._search.options import holds_rows
 from fst._util.threads import thread_count

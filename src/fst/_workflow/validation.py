@@ -9,7 +9,8 @@ import numpy as np
 from fst._data.inputs import as_test_data, is_dataset, rows_for
 from fst._data.terms import without_gaps
 from fst._fitting.copies import among_rows, among_texts, marked
-from fst._fitting.training_data import Rows, TrainingData, group_codes
+from fst._fitting.rows import Rows
+from fst._fitting.training_data import TrainingData, group_codes
 from fst._results.tally import plain_decision, start_test
 from fst._util import sparse
 from fst._util.checks import check_entries
