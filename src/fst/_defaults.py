@@ -17,7 +17,7 @@ PLAIN_SEQUENCE_TERMS = "dna-canonical:8"
 
 
 def text_terms(*, usual_words: float, n_characters: int) -> str:
-    """Substrings gain 5 points on short texts and 2 on a few long ones, but none on many."""
+    """Substrings gain 7 points on short texts and 2 on a few long ones, but none on many."""
     is_ample = usual_words >= 40 and n_characters >= 5_000_000
     return "words:1-2" if is_ample else "chars:1-5+words:1-2"
 
@@ -33,7 +33,7 @@ def is_taxonomy(*, has_ranks: bool, n_rows: int, n_classes: int) -> bool:
 
 
 def min_df(*, n_characters: int) -> int:
-    """For texts. The terms of a single one gain a point in a small corpus, and none in a large."""
+    """For texts. The terms of a single one gain 2 points in a small corpus, and none in a large."""
     return 1 if n_characters < 100_000 else 2
 
 
@@ -118,7 +118,7 @@ def penalty(*, n_classes: int) -> float:
 
 
 def blend(*, selects: bool, are_texts: bool) -> float:
-    """The weight of Naive Bayes. With all features, even 0.01 costs a small table 3 points."""
+    """The weight of Naive Bayes. With all features, even 0.01 costs a tiny table 2 points."""
     if selects:
         return 0.1
     return 0.01 if are_texts else 0.0
@@ -148,7 +148,7 @@ def criterion(*, has_rows: bool) -> Literal["likelihood", "bhattacharyya"]:
 
 
 def is_stable(*, n_rows: int, n_features: int) -> bool:
-    """Whether a table's features are chosen by votes. They gain 2 points on small, wide ones."""
+    """Whether a table's features are chosen by votes. They gain 3 points on small, wide ones."""
     return 20 <= n_rows <= min(1000, n_features)
 
 
