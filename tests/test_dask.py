@@ -291,7 +291,7 @@ def test_shards_on_the_cluster_give_the_bytes_that_one_machine_does(client, tmp_
     assert (tmp_path / "there/2.jsonl").read_text().count("\n") == 5
 
 
-def test_a_series_or_a_bag_of_texts_is_predicted_lazily():
+def test_a_series_or_a_bag_of_texts_is_predicted_lazily(tmp_path):
     import dask.bag
     import dask.dataframe
     import pandas as pd
@@ -302,7 +302,8 @@ def test_a_series_or_a_bag_of_texts_is_predicted_lazily():
     bag = dask.bag.from_sequence(texts.tolist(), npartitions=2)
     labels = fst.dask.predict(model, series[series != "sky"]).compute()
     assert labels.to_dict() == {3: "x", 8: "x", 9: "y"}
-    assert fst.dask.predict(model, bag).compute() == list("xyxy")
+    fst.save(model, path := tmp_path / "model.fst")
+    assert fst.dask.predict(path, bag).compute() == list("xyxy")
     for lazy in series, bag:
         found = fst.dask.predict_proba(model, lazy).compute()
         np.testing.assert_allclose(found, model.predict_proba(texts), rtol=1e-12)

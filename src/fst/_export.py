@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from fst._data.fields import Field, key_of
+from fst._data.fields import Field
 from fst._data.terms import INVISIBLE, Kind, Terms, plain_class
 from fst._models.decision import REACH, SILENCE, LineageDecision, MultiLabelDecision
 from fst._models.model import Model
@@ -143,7 +143,7 @@ def _field_settings(field: Field) -> dict[str, Any]:
     categories = {}
     bounds = []
     for value, term in zip(field.categories, field.terms, strict=False):
-        key = key_of(value)
+        key = field.key_of(value)
         if isinstance(key, float):
             bounds.append((key, math.nextafter(key, math.inf), term))
         else:

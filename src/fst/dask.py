@@ -29,6 +29,7 @@ from fst._read.options import ReadOptions
 from fst._read.source import NoRows
 from fst._read.train import train_on_files
 from fst._search.search import Progress
+from fst._store import is_path, load
 from fst._store.estimator import saved_form
 from fst._util import require
 from fst._util.files import PathLike
@@ -200,8 +201,8 @@ def predict(model: Any, X: Any) -> Any:
 
     Parameters
     ----------
-    model : classifier
-        A fitted classifier. It is copied now, so fitting it again does not change the result.
+    model : classifier or path
+        A fitted classifier, or its file. It is copied now, so a later fit changes no result.
     X : Dask array, Series, DataFrame or bag
         An array has the columns of the training data, in their order. A Series or a bag holds
         texts. A DataFrame, or a bag of dicts, has the model's columns by name.
@@ -213,6 +214,7 @@ def predict(model: Any, X: Any) -> Any:
     >>> fst.dask.predict(model, dask.array.from_array([[0, 1], [1, 0]])).compute().tolist()
     ['b', 'a']
     """
+    model = load(model) if is_path(model) else model
     if _is_partitioned(X):
         return _by_partition(model, "predict", X)
     saved = saved_form(model)
@@ -238,6 +240,7 @@ def predict_proba(model: Any, X: Any) -> Any:
     >>> fst.dask.predict_proba(model, dask.array.from_array([[1, 0]])).compute()
     array([[0.8, 0.2]])
     """
+    model = load(model) if is_path(model) else model
     if _is_partitioned(X):
         return _by_partition(model, "predict_proba", X)
     return _by_block(model, "predict_proba", X, np.empty((0, len(model.classes_))))

@@ -148,7 +148,7 @@ def test_fields_of_json_get_the_types_that_all_rows_fit(model, monkeypatch):
         "prediction": "good",
     }
     assert rows[-1] == late | {
-        "c": '"one"',
+        "c": "one",
         "d": "0.5",
         "m": {"x": None, "y": "z"},
         "prediction": "bad",
@@ -427,3 +427,55 @@ def test_workers_that_fork_from_a_loaded_model_share_its_memory():
         fst.train(texts, np.arange(60) % 2, terms="words", classifier="multinomial"), "wide.fst"
     )
     assert float(subprocess.check_output([sys.executable, "-c", FORK])) < 10
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_line_breaks_within_a_cell_are_copied_as_they_are(model, end):
+    texts = ["good\r\nfilm", "bad\rfilm", "fine", "so\nso"]
+    Path("a.csv").write_bytes(end.join(["n,text", *(f'1,"{text}"' for text in texts), ""]).encode())
+    lines = ok("predict model.fst a.csv --copy all --jsonl").out.splitlines()
+    assert [json.loads(line)["text"] for line in lines] == texts
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_the_values_of_folders_are_copied_and_never_replaced(model, suffix):
+    part = pd.DataFrame({"n": [1], "text": ["good film"]})
+    for value in "AB":
+        Path(f"in/prediction={value}").mkdir(parents=True)
+        path = f"in/prediction={value}/0.{suffix}"
+        if suffix == "jsonl":
+            part.to_json(path, orient="records", lines=True)
+        else:
+            getattr(part, f"to_{suffix}")(path, index=False)
+    ok("predict model.fst in --copy all -o one.parquet")
+    assert pd.read_parquet("one.parquet")["prediction"].tolist() == ["A", "B"]
+    ok("predict model.fst in --copy all -o out/")
+    ok("predict model.fst out --copy all -o again.csv")
+    names = ["n", "text", "fst_prediction", "prediction", "fst_fst_prediction"]
+    assert pd.read_csv("again.csv").columns.tolist() == names
+
+
+def test_a_first_shard_without_the_text_does_not_choose_the_column(model):
+    write("in/a.jsonl", '{"title": "good film"}\n')
+    write("in/b.jsonl", '{"title": "good film", "text": "bad film"}\n')
+    assert "a.jsonl" in run("predict model.fst in -o out/").err.splitlines()[-1]
+    assert [path.name for path in Path("out").glob("*.jsonl")] == ["b.jsonl"]
+
+
+def test_skipping_is_advised_only_where_it_helps(model):
+    write("in/a.csv", 'n,text\n1,good\n2,"open\n3,bad\n')
+    error = run("predict model.fst in -o out/").err.splitlines()[-1]
+    assert "a.csv, line 3" in error
+    assert "--skip-bad-lines" not in error
+
+
+def test_strings_among_numbers_gain_no_quotes_in_parquet(model):
+    write("a.jsonl", '{"id": 1, "text": "good"}\n{"id": "doc-2", "text": "bad"}\n')
+    ok("predict model.fst a.jsonl --copy id -o a.parquet")
+    assert pd.read_parquet("a.parquet")["id"].tolist() == ["1", "doc-2"]
+
+
+def test_our_own_answers_are_not_taken_for_true_labels(model):
+    write("a.csv", "n,text\n1,good film\n")
+    ok("predict model.fst a.csv --copy all -o b.csv")
+    assert "accuracy" not in ok("predict model.fst b.csv").err

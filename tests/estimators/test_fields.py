@@ -221,3 +221,40 @@ def test_ranges_hold_equally_many_rows_however_many_numbers_there_are(monkeypatc
     sizes = Counter(np.searchsorted(field.cuts, numbers).tolist())
     assert len(sizes) == field_survey.MOST_RANGES
     assert max(sizes.values()) < 1.6 * min(sizes.values())
+
+
+def with_one_column(cells):
+    return pd.DataFrame({"body": [f"help me with card {i // 2}" for i in range(60)], "c": cells})
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1.1", "1.10"] * 30,
+        ["007", "7"] * 30,
+        ["123456789012345678", "123456789012345679"] * 30,
+        pd.cut([1, 9] * 30, 2),
+    ],
+)
+def test_categories_stay_apart_though_they_look_like_numbers(cells):
+    frame, y = with_one_column(cells), ["a", "b"] * 30
+    fst.save(fst.train(frame, y), "model.fst")
+    frame.to_csv("a.csv", index=False)
+    assert fst.load("model.fst").predict(frame).tolist() == y
+    assert [row["label"] for row in fst.predict("model.fst", "a.csv")] == y
+
+
+def test_a_frame_s_formatted_numbers_do_not_pass_for_texts():
+    with pytest.raises(ValueError, match="without a currency"):
+        fst.train(with_one_column([f"{1000 + 137.5 * i:,.2f}" for i in range(60)]), [0, 1] * 30)
+
+
+def test_a_frame_may_have_numbered_or_nested_columns():
+    frame, y = with_one_column(["web", "mail"] * 30), ["a", "b"] * 30
+    numbered = frame.set_axis([0, 1], axis=1)
+    assert fst.train(numbered, y).predict(numbered).tolist() == y
+    records = [{"body": body, "meta": {"c": c}} for body, c in frame.to_numpy()]
+    model = fst.train(records, y, text="body", feature="meta.c")
+    assert model.predict(pd.DataFrame(records)).tolist() == y
+    with pytest.raises(ValueError, match="has no field 'c'"):
+        model.predict([{"body": "help", "meta": {"d": 1}}])

@@ -433,3 +433,30 @@ def test_two_columns_that_could_be_the_label_are_named():
     rows = "".join(f"some words {i},{i % 3},{'ab'[i % 2]}\n" for i in range(12))
     with pytest.raises(ValueError, match=r"plainly the label.*'stars', 'country'"):
         fst.read(write("a.csv", "review,stars,country\n" + rows))
+
+
+@pytest.mark.parametrize(
+    ("top", "row", "line"),
+    [
+        ("Exported by,Anna\nid,text\n", "{i},red wine", 2),
+        ("Exported on,May\n\nutterance,intent\n", "red wine {i},drink", 3),
+    ],
+)
+def test_a_title_as_wide_as_the_table_is_not_its_header(top, row, line):
+    model = fst.train(["red wine", "blue sky"], ["x", "y"], terms="words")
+    path = write("a.csv", top + "".join(row.format(i=i) + "\n" for i in range(4)))
+    with pytest.raises(ValueError, match="header_line"):
+        list(fst.predict(model, path))
+    assert len(list(fst.predict(model, path, header_line=line))) == 4
+
+
+def test_lines_that_hold_a_usual_heading_are_not_taken_for_a_table():
+    model = fst.train(["red wine", "blue sky"], ["x", "y"], terms="words")
+    with pytest.raises(ValueError, match="format"):
+        list(fst.predict(model, write("a.txt", "ok,message\nyes,thanks\n")))
+
+
+def test_whole_labels_match_though_a_gap_has_made_them_fractions():
+    model = fst.train(write("a.csv", "text,label\nred wine,1.0\nblue sky,2.0\nwhat,\n"))
+    test = fst.read(write("b.csv", "text,label\nwine,1\nsky,2\n"), like=model)
+    assert model.report(test).accuracy == 1

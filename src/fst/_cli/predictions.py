@@ -199,7 +199,7 @@ def write_to_folder(
         update = stack.enter_context(progress("Predicting"))
         for n_done, outcome in enumerate(outcomes, 1):
             if outcome.error:
-                errors.append(outcome.error)
+                errors.append((outcome.error, outcome.can_be_skipped))
             else:
                 counts.append(outcome.rows)
             for sentence in outcome.notes:
@@ -215,10 +215,9 @@ def write_to_folder(
     summary = _summary(counts, len(shards) - len(waiting), len(errors), destination.path)
     Output(json=destination.json).write(summary)
     if errors:
-        first, *others = sorted(errors)
-        for error in others[: _MOST_ERRORS - 1]:
+        (first, can_skip), *others = sorted(errors)
+        for error, _ in others[: _MOST_ERRORS - 1]:
             say(error)
-        can_skip = ", line " in first and not task.skips_bad_lines
         advice = "; --skip-bad-lines leaves out such lines" if can_skip else ""
         raise ValueError(f"{counted(len(errors), 'shard')} gave no output: {first}{advice}")
 

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from fst._data.fields import Field, key_of, split_rows
+from fst._data.fields import Field, are_codes, key_of, split_rows
 from fst._data.terms import Terms
 from fst._util.messages import spelled
 
@@ -33,6 +33,8 @@ class FieldSurvey:
         self._names = names
         self._words: list[Counter[str]] = [Counter() for _ in names]
         self._numbers: list[Counter[float]] = [Counter() for _ in names]
+        self._spellings: list[Counter[str]] = [Counter() for _ in names]
+        """Those of the numbers, for as long as they are few."""
         self._is_thinned = [False] * len(names)
 
     @classmethod
@@ -44,6 +46,7 @@ class FieldSurvey:
                     key = key_of(cell)
                     if isinstance(key, float):
                         survey._numbers[i][key] += n_rows
+                        survey._spellings[i][cell.lower().removesuffix(".0")] += n_rows
                     else:
                         survey._words[i][cell] += n_rows
             survey._shrink()
@@ -57,6 +60,7 @@ class FieldSurvey:
             for i, is_thinned in enumerate(part._is_thinned):
                 whole._words[i].update(part._words[i])
                 whole._numbers[i].update(part._numbers[i])
+                whole._spellings[i].update(part._spellings[i])
                 whole._is_thinned[i] |= is_thinned
             whole._shrink()
         assert whole
@@ -69,6 +73,9 @@ class FieldSurvey:
     def _field(self, i: int, min_df: int) -> Field:
         words = self._words[i]
         numbers = self._numbers[i]
+        codes = self._codes(i, min_df)
+        if codes:
+            numbers = Counter()
         cuts = _cuts(numbers) if len(numbers) > len(words.keys() - {""}) else ()
         rows_by_key: Counter[str | float] = Counter()
         spellings: dict[str | float, str] = {}
@@ -78,12 +85,20 @@ class FieldSurvey:
             spellings.setdefault(key, word if key else "")
 
         # Whole numbers that recur may be codes, such as those of shops, and so are categories too.
-        are_codes = 2 * len(numbers) <= numbers.total() and all(map(float.is_integer, numbers))
-        if not cuts or (are_codes and len(numbers) > len(cuts) + 1 and not self._is_thinned[i]):
+        may_be_codes = 2 * len(numbers) <= numbers.total() and all(map(float.is_integer, numbers))
+        if not cuts or (may_be_codes and len(numbers) > len(cuts) + 1 and not self._is_thinned[i]):
             rows_by_key.update(numbers)
             spellings |= {number: spelled(number) for number in numbers}
         categories = [spellings[key] for key, n_rows in rows_by_key.items() if n_rows >= min_df]
-        return Field(self._names[i], tuple(sorted(categories)), cuts)
+        return Field(self._names[i], tuple(sorted(categories + codes)), cuts)
+
+    def _codes(self, i: int, min_df: int) -> list[str]:
+        """A column's numbers as they are spelled, if they recur and only that tells some apart."""
+        spellings = self._spellings[i]
+        if self._is_thinned[i] or 2 * len(spellings) > spellings.total():
+            return []
+        common = [cell for cell, n_rows in spellings.items() if n_rows >= min_df]
+        return common if are_codes(common) else []
 
     def _shrink(self) -> None:
         for i, numbers in enumerate(self._numbers):
@@ -92,6 +107,8 @@ class FieldSurvey:
             if len(numbers) > _MOST_VALUES:
                 self._numbers[i] = _thinned(numbers, _MOST_VALUES // 10)
                 self._is_thinned[i] = True
+            if self._is_thinned[i] or len(self._spellings[i]) > 2 * _MOST_VALUES:
+                self._spellings[i].clear()
 
 
 def _thinned(numbers: Counter[float], size: int) -> Counter[float]:

@@ -61,12 +61,19 @@ class Field:
 
     def places_of(self, cell: str) -> list[int]:
         """The places among the `terms` of those that a cell gives. A new category gives none."""
-        key = key_of(cell, among_numbers=bool(self.cuts))
+        key = self.key_of(cell)
         place = self._place_of_key.get(key)
         places = [] if place is None else [place]
         if isinstance(key, float):
             return places + self._places_by_interval[bisect_right(self.cuts, key)]
         return places
+
+    def key_of(self, cell: str) -> str | float:
+        return cell.lower() if self._has_codes else key_of(cell, among_numbers=bool(self.cuts))
+
+    @cached_property
+    def _has_codes(self) -> bool:
+        return are_codes(self.categories)
 
     def _name_of_range(self, low: float, high: float) -> str:
         if low == -math.inf:
@@ -77,7 +84,7 @@ class Field:
 
     @cached_property
     def _place_of_key(self) -> dict[str | float, int]:
-        return {key_of(value): place for place, value in enumerate(self.categories)}
+        return {self.key_of(value): place for place, value in enumerate(self.categories)}
 
     @cached_property
     def _places_by_interval(self) -> list[list[int]]:
@@ -103,6 +110,15 @@ def key_of(cell: str, *, among_numbers: bool = False) -> str | float:
     return cell.lower()
 
 
+def are_codes(values: Sequence[str]) -> bool:
+    """Whether some of these distinct values would be one number, as the versions 1.1 and 1.10."""
+    return len(set(map(key_of, values))) < len(values)
+
+
+def is_formatted_number(cell: str) -> bool:
+    return bool(_FORMATTED_NUMBER.fullmatch(cell)) and not _NUMBER.fullmatch(cell)
+
+
 def joined_rows(texts: Sequence[str], columns: Mapping[str, Sequence[str]]) -> list[str]:
     """Each text with its cells."""
     cleaned = [_clean_cells(name, cells) for name, cells in columns.items()]
@@ -115,7 +131,7 @@ def _clean_cells(name: str, cells: Sequence[str]) -> list[str]:
     for cell in dict.fromkeys(cells):
         plain = " ".join(unicodedata.normalize("NFKC", cell).split())[:LONGEST_CELL]
         plain = plain.replace("\N{MINUS SIGN}", "-")
-        if _FORMATTED_NUMBER.fullmatch(plain) and not _NUMBER.fullmatch(plain):
+        if is_formatted_number(plain):
             raise FormattedNumber(name, cell, cells.index(cell))
         cleaned[cell] = plain
     return list(map(cleaned.__getitem__, cells))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from fst._data.dataset import Dataset, of_texts
-from fst._data.fields import joined_rows
+from fst._data.fields import is_formatted_number, joined_rows
 from fst._data.terms import have_few_spaces
 from fst._data.vocabulary import Layout
 from fst._util.checks import COLLECTIONS, column_names, is_missing
@@ -19,8 +19,8 @@ def is_table_of_texts(X: Any) -> bool:
     """Whether X is a list of dicts, or a frame of several columns of which one holds words."""
     if _are_records(X):
         return True
-    names = column_names(X)
-    if names is None or len(names) < 2:
+    names = _names(X)
+    if len(names) < 2:
         return False
     types = X.schema.types if hasattr(X, "column_names") else X.dtypes
     columns = (
@@ -55,7 +55,7 @@ def rows_of_table(X: Any, layout: Layout) -> list[str]:
         raise ValueError(f"X has the columns {listed(names)}; pass the column of texts")
     by_folded = {name.casefold(): name for name in names}
     found = {
-        name: name if name in names else by_folded.get(name.casefold())
+        name: name if _has(names, name) else by_folded.get(name.casefold())
         for name in (*text, *layout.features)
     }
     if lacking := [name for name, its in found.items() if its is None]:
@@ -74,7 +74,7 @@ def _inferred_roles(X: Any, *, needs_text: bool = True) -> tuple[list[str], list
     strings = {}
     for name in names:
         values = [value for value in _values(X, name) if isinstance(value, str) and value.strip()]
-        if any(map(_is_word, values)):
+        if any(_is_word(value) and not is_formatted_number(value) for value in values):
             strings[name] = values
     text = [name for name, values in strings.items() if not _are_categories(values)]
     has_prose = any(_is_prose(strings[name]) for name in text)
@@ -117,6 +117,8 @@ def _cells(X: Any, name: str) -> list[str]:
             cells.append("")
         elif hasattr(value, "__float__") and not isinstance(value, COLLECTIONS):
             cells.append(spelled(value))
+        elif hasattr(value, "closed_left"):  # an interval, from pandas.cut
+            cells.append(str(value))
         else:
             raise ValueError(
                 f"the column {shown(name)} holds a {type(value).__name__} in row {row}, but must "
@@ -132,13 +134,26 @@ def _are_records(X: Any) -> bool:
 def _names(X: Any) -> list[str]:
     if _are_records(X):
         return list(dict.fromkeys(key for row in X for key in row if isinstance(key, str)))
-    return column_names(X) or []
+    return column_names(X) or list(map(str, getattr(X, "columns", ())))
+
+
+def _has(names: list[str], name: str) -> bool:
+    """Whether there is such a column, or one that a dotted name could lead into."""
+    return any(name == other or name.startswith(f"{other}.") for other in names)
 
 
 def _values(X: Any, name: str) -> list[Any]:
+    names = _names(X)
+    if name not in names:
+        outer = next(other for other in names if _has([other], name))
+        records = [cell if isinstance(cell, Mapping) else {} for cell in _values(X, outer)]
+        inner = name[len(outer) + 1 :]
+        if not _has(_names(records), inner):
+            raise ValueError(f"the column {shown(outer)} of X has no field {shown(inner)}")
+        return _values(records, inner)
     if _are_records(X):
         return [row.get(name) for row in X]
-    column = X[name]
+    column = X[name if column_names(X) else X.columns[names.index(name)]]
     if hasattr(column, "columns"):
         raise ValueError(f"several columns of X have the name {shown(name)}")
     return column.to_pylist() if hasattr(column, "to_pylist") else column.to_list()

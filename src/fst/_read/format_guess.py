@@ -47,8 +47,8 @@ def guess_format(source: Source, job: Job) -> str:
     return format_name
 
 
-def advice_on_guessed_csv(source: Source, job: Job) -> str | None:
-    """What may help if a file that was only guessed to be CSV cannot be read as such."""
+def advice_on_guessed_table(source: Source, job: Job) -> str | None:
+    """What may help if a file that was only guessed to be a table cannot be read as such."""
     if _may_be_lines(job):
         return f"If each line is one text, set {option('format')} to lines"
     words = source.head_text.partition("\n")[0].split(" ")
@@ -102,8 +102,12 @@ def _is_table(source: Source, job: Job) -> bool:
         rows = split_leniently(lines, separator, skipinitialspace=False)
         if len(rows) > 2 and (len(lines) == TOP_ROWS or not source.head_text.endswith("\n")):
             rows.pop()  # The head may end in the midst of a row.
-        if any(_is_header(rows, i, headings) for i in range(len(rows))):
-            return True
+        for i, cells in enumerate(rows):
+            if _is_header(rows, i, headings):
+                names = {cell.strip().lower() for cell in cells}
+                if not job.sets_features and names.isdisjoint(own_headings | LABEL_HEADINGS):
+                    raise _doubt(f"the header {listed(cells)}")
+                return True
         is_even = len(rows) > 1 and len(rows[0]) > 1 and len(set(map(len, rows))) == 1
         if is_even and all(map(_BARE_NAME.fullmatch, rows[0])):
             doubtful_header = rows[0]

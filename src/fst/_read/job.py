@@ -31,6 +31,8 @@ class Job:
     """Whether texts can stay as they are, as their terms are yet to be chosen."""
     allows_missing: bool = False
     """Whether a model may label the rows even if they lack half of its evidence."""
+    keeps_folders: bool = False
+    """Whether an output has the input's folders, whose values its rows then need not hold."""
     keeps_records: bool = False
     """Whether each batch is to have its rows as the file has them, so that they can be copied."""
     on_bad_line: Callable[[ValueError], object] | None = None

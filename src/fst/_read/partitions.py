@@ -153,13 +153,17 @@ def _natural_key(name: str) -> list[Any]:
     return [int(piece) if i % 2 else piece for i, piece in enumerate(pieces)]
 
 
-def with_constant_columns(sheet: Sheet, columns: dict[str, str]) -> Sheet:
-    """The table with further columns, each of one value, after its last named one."""
+def with_constant_columns(sheet: Sheet, columns: dict[str, str], *, in_records: bool) -> Sheet:
+    """The table with further columns, each of one value, after its last named one.
+
+    If they are to be `in_records` too, that holds for those which the folders name.
+    """
     added = {name: value for name, value in columns.items() if name not in sheet.header}
     if not added or sheet.metadata.is_typed or not sheet.header:
         return sheet
     values = list(added.values())
     start = named_width(sheet.header)
+    named = {name: value for name, value in added.items() if name != _FOLDER_COLUMN}
 
     def cells(
         file_cells: Callable[[int], Sequence[Any]], n_rows: int, position: int
@@ -172,7 +176,10 @@ def with_constant_columns(sheet: Sheet, columns: dict[str, str]) -> Sheet:
 
     def chunks(count_columns: list[int]) -> Iterator[Chunk]:
         for chunk in sheet.chunks(count_columns):
-            yield chunk._replace(cells=partial(cells, chunk.cells, chunk.n_rows))
+            records = chunk.records
+            if records and in_records and named:
+                records = records.with_constants(named)
+            yield chunk._replace(cells=partial(cells, chunk.cells, chunk.n_rows), records=records)
 
     header = [*sheet.header[:start], *added, *sheet.header[start:]]
     n_sampled = max(map(len, sheet.sample.values()))

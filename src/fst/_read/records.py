@@ -5,7 +5,7 @@ import json
 import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, Self
@@ -28,6 +28,10 @@ class Records(ABC):
     @abstractmethod
     def values(self, name: str) -> list[Any]:
         """A column as Python's values."""
+
+    @abstractmethod
+    def with_constants(self, columns: Mapping[str, str]) -> Self:
+        """The rows with further fields, each of one value."""
 
     def has(self, name: str) -> bool:
         return name in self.names
@@ -56,6 +60,10 @@ class CellRecords(Records):
     def take(self, rows: Ints) -> Self:
         return replace(self, rows=[self.rows[row] for row in rows.tolist()])
 
+    def with_constants(self, columns: Mapping[str, str]) -> Self:
+        rows = [[*cells[: len(self.names)], *columns.values()] for cells in self.rows]
+        return replace(self, names=[*self.names, *columns], rows=rows)
+
     def values(self, name: str) -> list[Any]:
         if name not in self.names:  # It is that of another file.
             return [None] * len(self.rows)
@@ -77,6 +85,15 @@ class JsonRecords(Records):
         places = rows.tolist()
         texts = [self.texts[row] for row in places]
         return replace(self, texts=texts, parsed=[self.parsed[row] for row in places])
+
+    def with_constants(self, columns: Mapping[str, str]) -> Self:
+        texts = []
+        for text, record in zip(self.texts, self.parsed, strict=True):
+            added = {name: value for name, value in columns.items() if name not in record}
+            members = text.strip()[1:-1].strip(), as_json(added)[1:-1]
+            texts.append("{" + ", ".join(filter(None, members)) + "}")
+        parsed = [{**columns, **record} for record in self.parsed]
+        return replace(self, names=[*self.names, *columns], texts=texts, parsed=parsed)
 
     def has(self, name: str) -> bool:
         """Of a dotted name only the start is checked, as rows may differ in their fields."""
@@ -105,6 +122,14 @@ class ArrowRecords(Records):
 
     def take(self, rows: Ints) -> Self:
         return replace(self, batch=self.batch.take(rows))
+
+    def with_constants(self, columns: Mapping[str, str]) -> Self:
+        import pyarrow
+
+        batch = self.batch
+        for name, value in columns.items():
+            batch = batch.append_column(name, pyarrow.repeat(value, batch.num_rows))
+        return replace(self, batch=batch)
 
     def has(self, name: str) -> bool:
         return self.column(name) is not None

@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import starmap
@@ -32,6 +33,10 @@ NumberedLine: TypeAlias = tuple[int, str]
 
 class FileError(ValueError):
     """An error whose message already says where in which file it is."""
+
+
+class BadLine(FileError):
+    """The error for a line that could have been skipped."""
 
 
 class NoRows(FileError):
@@ -75,6 +80,8 @@ class Source:
         """If set, a line that cannot be a row is skipped, and this is called with its error."""
         self._encoding_option = encoding_option
         self._is_plain_file = False
+        self._line_ends: deque[tuple[int, list[str]]] = deque(maxlen=16)
+        """For the latest blocks that had carriage returns, the first line and each line's end."""
         self._last_arrived_line = math.inf
         """In a live source, the last line with text that has arrived. A batch must end there."""
 
@@ -117,24 +124,27 @@ class Source:
     def refuse_or_skip(self, error: FileError) -> None:
         """Raise the error of a bad line, unless such lines are to be skipped."""
         if self.on_bad_line is None:
-            raise error from None
+            raise BadLine(str(error)) from None
         self.on_bad_line(error)
 
     def blocks(
-        self, *, is_prose: bool = False, has_a_row_a_line: bool = False
+        self, *, is_prose: bool = False, has_a_row_a_line: bool = False, keeps_ends: bool = False
     ) -> Iterator[TextBlock]:
         """The text in blocks, whatever its encoding and line ends.
 
         With `is_prose`, a carriage return ends no line of a file that has line feeds. If it
-        `has_a_row_a_line`, a line that is no text can be skipped, and becomes a blank one.
+        `has_a_row_a_line`, a line that is no text can be skipped, and becomes a blank one. If it
+        `keeps_ends`, `end_of` tells how a recent line ended.
         """
-        newline = None
+        newline = "" if keeps_ends else None
         if is_prose and "\n" in self.head.decode(self.encoding, "replace"):
             newline = "\n"
         line = 1
         for text in self._arriving_texts() if self.is_live else self._buffered_texts(newline):
             self._check_line_length(text, line)
-            if self.is_live and newline is None:
+            if keeps_ends and "\r" in text:
+                self._line_ends.appendleft((line, re.findall("\r\n?|\n", text)))
+            if keeps_ends or (self.is_live and newline is None):
                 text = _with_line_feeds(text)
             # Each of several files that were concatenated may begin with a byte-order mark.
             if "\ufeff" in text:
@@ -153,6 +163,13 @@ class Source:
                 trailing_line_feeds = text.count("\n", len(text.rstrip()))
                 self._last_arrived_line = line - max(trailing_line_feeds, 1)
             yield block
+
+    def end_of(self, line: int) -> str:
+        """The characters that ended a line, which matter within a quoted cell."""
+        for first_line, ends in self._line_ends:
+            if 0 <= line - first_line < len(ends):
+                return ends[line - first_line]
+        return "\n"
 
     def _encoded_or_blank(self, line: int, text: str) -> bytes:
         try:

@@ -14,7 +14,7 @@ from pathlib import Path
 from fst._data.vocabulary import Layout
 from fst._read.batch import Batch
 from fst._read.batching import Batcher
-from fst._read.format_guess import advice_on_guessed_csv, guess_format, is_prose_vocabulary
+from fst._read.format_guess import advice_on_guessed_table, guess_format, is_prose_vocabulary
 from fst._read.formats.choice import FORMATS, evident_format
 from fst._read.formats.folder import entries_of
 from fst._read.job import Job
@@ -95,7 +95,7 @@ def for_parts(folder: Path, job: Job) -> Job:
 
 def layout_of_model(parts: list[PartitionFile], job: Job) -> Layout | None:
     """If the last part has a model's columns of text, all must have them, whichever comes first."""
-    wanted = job.trained.layout.text
+    wanted = job.trained.layout.text or (("text",) if job.trained.terms else ())
     if len(parts) < 2 or not wanted or job.options.text or job.options.labels:
         return None
     with suppress(FileError), listening(Notes()):
@@ -131,7 +131,8 @@ def _file_batches(
             return
         if job.options.transpose and sheet.header:
             sheet, job = transposed(sheet, source, job, labeller.labels_file)
-        sheet = with_constant_columns(sheet, part.columns if part else {})
+        if part:
+            sheet = with_constant_columns(sheet, part.columns, in_records=not job.keeps_folders)
         sheet = without_total_in_sample(sheet)
         labeller.begin(sheet)
 
@@ -147,8 +148,8 @@ def _file_batches(
             if labelled is not None:
                 yield labelled
     except ValueError as error:
-        was_guessed_csv = known_format is None and format_name in ("csv", "tsv")
-        advice = advice_on_guessed_csv(source, job) if was_guessed_csv else None
+        is_guessed_table = known_format is None and format_name in ("csv", "tsv", "jsonl")
+        advice = advice_on_guessed_table(source, job) if is_guessed_table else None
         if part and source.plain_name.endswith(".json") and not job.options.format:
             advice = f"If each file is one text, set {option('format')} to folder"
         if advice and not isinstance(error, UnicodeError):

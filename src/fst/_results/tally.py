@@ -1,5 +1,6 @@
 """Adding up predictions against true labels, batch by batch, into a `Report`."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -47,6 +48,7 @@ class Tally:
         self._places = {
             key_of(label, self._rank_separator): place for place, label in enumerate(self.labels)
         }
+        self._known_spellings = {_plainly_spelled(key): key for key in self._places}
         self._n_rows_with_unknown = 0
         self._n_rows_with_known = 0
         self._pairs: dict[int, float] = defaultdict(float)
@@ -82,8 +84,8 @@ class Tally:
         places = []
         for label in labels.tolist():
             key = key_of(label, self._rank_separator)
-            if key not in self._places and key.lower() in ("true", "false"):
-                key = next((known for known in self._places if known.lower() == key.lower()), key)
+            if key not in self._places:
+                key = self._known_spellings.get(_plainly_spelled(key), key)
             if key not in self._places:
                 self._places[key] = len(self.labels)
                 self.labels.append(label)
@@ -340,6 +342,13 @@ def start_test(decision: Decision, test: Dataset, role: str = "test") -> tuple[T
     if tally.unknown_labels and not tally.knows_a_label:
         raise ValueError(f"no label of the {role} data is a training class: {tally.unknown_labels}")
     return tally, truth, weights
+
+
+def _plainly_spelled(key: str) -> str:
+    """Programs differ in how they write a boolean, and a whole number in a column with gaps."""
+    if key.lower() in ("true", "false"):
+        return key.lower()
+    return key.removesuffix(".0") if re.fullmatch(r"-?\d+\.0", key) else key
 
 
 def report_on(model: Model, test: Dataset | Iterable[Dataset], n_jobs: int | None) -> Report:

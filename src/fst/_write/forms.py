@@ -15,6 +15,8 @@ class Form(NamedTuple):
     separator: str = ","
     copy: tuple[str, ...] = ()
     layout: str | None = None
+    reserved: tuple[str, ...] = ()
+    """Names that no new field may have, as the folders of the output have them."""
 
     def like(self, records: Records) -> "Form":
         """The same, in the format that these records are from."""
@@ -34,11 +36,15 @@ class Form(NamedTuple):
         return TableWriter(predictions, self.copy, write, self.separator, is_plain=is_plain)
 
     def writer(self, predictions: Predictions, stream: IO[bytes]) -> Writer:
-        if self.style != "parquet":
-            return self.text_writer(predictions, in_utf8(stream))
-        from fst._write.parquet import ParquetWriter  # This imports pyarrow.
+        writer: Writer
+        if self.style == "parquet":
+            from fst._write.parquet import ParquetWriter  # This imports pyarrow.
 
-        return ParquetWriter(predictions, self.copy, stream)
+            writer = ParquetWriter(predictions, self.copy, stream)
+        else:
+            writer = self.text_writer(predictions, in_utf8(stream))
+        writer.reserved = self.reserved
+        return writer
 
 
 def in_utf8(stream: IO[bytes]) -> Write:

@@ -21,7 +21,7 @@ class ParquetWriter(Writer):
     """Columns that are copied from Parquet keep their types.
 
     The type of any other is known only after its last row, so such rows wait in a temporary file.
-    A field of JSON for which Arrow has no type, such as a number beyond 64 bits, stays JSON text.
+    A field of JSON for which Arrow has no type, such as numbers among strings, becomes text.
     """
 
     def __init__(self, predictions: Predictions, copy: Sequence[str], stream: IO[bytes]) -> None:
@@ -81,7 +81,7 @@ class ParquetWriter(Writer):
         return arrays
 
     def _append(self, copied: dict[str, Any], answers: Columns, original: Any = None) -> None:
-        table = pyarrow.table(copied | dict(with_free_names(answers, copied)))
+        table = pyarrow.table(copied | dict(with_free_names(answers, [*copied, *self.reserved])))
         if self._file is None:
             fields = [
                 original.field(field.name) if original and field.name in original.names else field
@@ -138,8 +138,13 @@ def _checked(records: Records, name: str, kind: Any) -> Any:
     return kind
 
 
+def _text_of(cell: Any) -> str:
+    """Half of a surrogate pair, which JSON may hold, becomes its escape."""
+    return str(cell).encode("utf-8", "backslashreplace").decode()
+
+
 def _array(records: Records, name: str, kind: Any) -> Any:
     if kind is None:
-        texts = records.json_values(name)
-        return pyarrow.array([None if text == "null" else text for text in texts], pyarrow.string())
+        cells = records.cells(name)
+        return pyarrow.array([cell if cell is None else _text_of(cell) for cell in cells], "string")
     return pyarrow.array(records.values(name), kind)

@@ -19,7 +19,7 @@ from fst._read.partitions import PartitionFile, partitions_of
 from fst._read.predict import PredictionTask
 from fst._read.reading import datasets_of, with_their_notes
 from fst._read.records import Records
-from fst._read.source import FileError, naming
+from fst._read.source import BadLine, FileError, naming
 from fst._read.stages import for_parts, layout_of_model, part_batches
 from fst._results.predictions import AnsweredRows
 from fst._util.files import identity
@@ -46,6 +46,7 @@ class Outcome(NamedTuple):
     notes: tuple[str, ...] = ()
     error: str | None = None
     """Why the shard has no output."""
+    can_be_skipped: bool = False
 
 
 class GivenUp(Exception):
@@ -88,7 +89,7 @@ class ShardRun:
                 write_all(self.form.writer(predictions, stream), blocks(), self.no_records)
                 self.ledger.require_claim()
         except FileError as error:
-            return Outcome(shard, RowCounts(), error=str(error))
+            return Outcome(shard, RowCounts(), (), str(error), isinstance(error, BadLine))
         rows = RowCounts(predictions.n_rows, predictions.n_kept, predictions.n_skipped)
         self.ledger.mark(shard.name, input_stamp, rows)
         return Outcome(shard, rows, tuple(notes))
@@ -102,7 +103,7 @@ def plan(
     folder = folder.absolute()
     if source.is_dir() and _overlap(source, folder):
         raise ValueError(f"the output {folder} must lie apart from the input {source}")
-    job = task.job
+    job = replace(task.job, keeps_folders=True)
     if job.options.labels is not None:
         raise ValueError(f"{option('labels')} has no use with a folder as the output")
     parts = _parts_of(source, job)
@@ -128,7 +129,9 @@ def plan(
     if not suffix:
         form = form.like(no_records) if no_records else _by_suffix(form, parts[0].format)
 
-    ledger = Ledger(folder, run | {"input": os.path.realpath(source)})
+    form = form._replace(reserved=tuple(parts[0].columns))
+    read = {"input": os.path.realpath(source), "text column": str(first and first.layout.text)}
+    ledger = Ledger(folder, run | read)
     ledger.open({shard.name for shard in shards})
     no_records = no_records if form.copy else None
     return ShardRun(

@@ -22,6 +22,7 @@ class Writer(ABC):
 
     def __init__(self, predictions: Predictions, copy: Sequence[str]) -> None:
         self.predictions = predictions
+        self.reserved: Sequence[str] = ()
         self._copy = copy
         self._names: list[str] | None = None
 
@@ -45,7 +46,7 @@ class Writer(ABC):
             if further:
                 raise ValueError(
                     f"a later row has the field {shown(further[0])}, which the first rows lack; "
-                    f"name the fields with {option('copy')}, or write JSON Lines"
+                    f"name those of the first rows with {option('copy')}, or write JSON Lines"
                 )
 
 
@@ -112,8 +113,8 @@ class TableWriter(Writer):
         if self.predictions.model.is_multilabel:
             labels_at = [name for name, _ in answers].index("prediction")
             answers[labels_at][1][:] = [label_cell(row["label"], separator) for row in block.rows]
-        if names:
-            answers = with_free_names(answers, names)
+        if taken := [*names, *self.reserved]:
+            answers = with_free_names(answers, taken)
 
         columns = [guarded(block.records.cells(name), disarmed) for name in names]
         columns += [guarded(cells) for _, cells in answers]
@@ -156,7 +157,7 @@ class JsonLinesWriter(Writer):
         names = self._copied_names(records)
         if ALL in self._copy and records is not None:
             names = list(dict.fromkeys([*records.names, *names]))
-        taken = set(names)
+        taken = {*names, *self.reserved}
         if isinstance(records, JsonRecords) and ALL in self._copy:
             starts = [text.strip()[1:-1].strip() for text in records.texts]
             keys_by_row: Sequence[Any] = records.parsed

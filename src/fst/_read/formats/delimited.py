@@ -64,7 +64,7 @@ class _TableHeader(NamedTuple):
 def sheet(source: Source, request: FormatRequest) -> Sheet | None:
     options = request.options
     likely_headings = set() if options.no_header else set(request.likely_headings)
-    blocks = _RewindableBlocks(source.blocks())
+    blocks = _RewindableBlocks(source.blocks(keeps_ends=request.keeps_records))
     lines = lines_of(blocks)
     separator, top_lines = _separator_and_top_lines(lines, likely_headings, source, options)
     padded_lines = {line for line, text in top_lines if f"{separator} " in text}
@@ -295,6 +295,8 @@ class _TableBody:
                 self._source.refuse_or_skip(self._wrong_width(line, cells))
             else:
                 yield line, (cells + [""] * width)[:width]
+        if blank_lines and is_single_column:  # Some programs write a missing value so.
+            note_gap(blank_lines.start)
 
     def _repeats_header(self, line: int) -> bool:
         """Whether a row that equals the header is there because files were concatenated."""

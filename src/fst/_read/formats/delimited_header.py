@@ -39,21 +39,37 @@ def find_header_row(
         headings = set(request.likely_headings.intersection(rows[i]))
         above = [cells for cells in rows[first:i] if any(cells)]
         below = [cells for cells in rows[i + 1 :] if any(cells)]
-        if not headings or not named <= headings or _is_data(rows[i], headings, above, below):
-            continue
         is_set_off = n_filled[i - 1] == 0 and 0 not in n_filled[i + 1 : i + 2]
+        may_be_header = n_filled[i] >= usual_width and bool(headings or is_set_off)
+        starts_columns = may_be_header and _starts_a_column(rows[i], above, below)
+        if not named <= headings or _is_data(rows[i], headings, above, below):
+            continue
+        if not headings and not starts_columns:
+            continue
         is_under_prose = i == first + 1 and padded_lines & {lines[first], lines[i]} == {
             lines[first]
         }
         is_plain = len(headings) > 1 and (is_set_off or is_under_prose)
-        if named or is_plain or _is_no_table(above, below):
+        if headings and (named or is_plain or _is_no_table(above, below)):
             return i
-        if is_set_off or len(headings) > 1:
+        if is_set_off or starts_columns or len(headings) > 1:
             raise ValueError(
                 f"the header could be line {lines[first]} ({listed(written[first])}) or line "
                 f"{lines[i]} ({listed(written[i])}); say which with {option('header_line')}"
             )
     return first
+
+
+def _starts_a_column(cells: list[str], above: list[list[str]], below: list[list[str]]) -> bool:
+    """Whether some column holds only numbers, or only values that recur, from below this row on."""
+    for at, column in enumerate(zip(*below, strict=False)):
+        earlier = [row[at] for row in (*above[1:], cells) if at < len(row)]
+        if all(_are_numbers(list(column))):
+            if len(column) > 1 and all(earlier) and not any(_are_numbers(earlier)):
+                return True
+        elif min(Counter(column).values()) > 1 and set(column).isdisjoint(earlier):
+            return True
+    return False
 
 
 def _heads_index_and_columns(cells: list[str], usual_width: int) -> bool:

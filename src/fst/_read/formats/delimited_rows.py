@@ -217,7 +217,7 @@ def _quoted_rows(
         nonlocal first_line, last_line, last_text
         for last_line, last_text in lines:
             first_line = first_line or last_line
-            yield last_text + "\n"
+            yield last_text + source.end_of(last_line)
 
     reader = _csv().reader(texts(), delimiter=separator, strict=True, **dialect)
     while True:

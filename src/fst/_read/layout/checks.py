@@ -19,6 +19,8 @@ def refuse_nested(columns: Iterable[ColumnSample], wanted: str) -> None:
             advice = (
                 f"; name a field of it, such as {listed(column.fields)}" if column.fields else ""
             )
+            if f"{column.name}.0" in column.fields:
+                advice = '; if pandas wrote this JSON, give to_json orient="records"'
             raise ValueError(
                 f"the column {shown(column.name)} holds several values in a row, but must hold "
                 f"{wanted}{advice}"

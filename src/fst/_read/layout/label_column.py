@@ -133,7 +133,8 @@ def _candidates_by_cells(
     with_classes = [
         column
         for column in eligible
-        if 2 * sum(value in classes for value in column.values) > len(column.cells)
+        if not column.name.endswith("prediction")  # That of `fst predict` is no true label.
+        and 2 * sum(value in classes for value in column.values) > len(column.cells)
     ]
     if with_classes or job.keeps_every_row:
         return with_classes
