@@ -1,6 +1,6 @@
 project(
   'fst-select', 'c', 'cython',
-  version: '1.3.0.dev0',
+  version: '1.3.0',
   meson_version: '>=1.3',
   default_options: ['buildtype=release', 'c_std=c11'],
 )

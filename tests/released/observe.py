@@ -1,6 +1,6 @@
 """What a program can see of a release. Run under a release, this pins it in a folder:
 
-    python tests/released/observe.py tests/released/v3
+    python tests/released/observe.py tests/released/v4
 
 It uses public names alone. A folder that a release has written is never written again.
 """
@@ -186,12 +186,12 @@ def saved_objects():
         "sampled-counts": fst.count("marks.csv", sample=4),
         "texts-small": fst.train(texts * 2, labels * 2, 6, previous=fst.train(texts, labels, 6)),
         "texts-several": fst.train(texts, [[y, *["rice"] * ("ri" in x)] for x, y in TEXTS]),
-        "texts-unsure": fst.train(texts, labels, precision=0.6),
+        "texts-unsure": fst.train(texts, labels, precision=0.5),
         "texts-ranks": fst.train(texts, [f"home;{y}" for y in labels], ranks=";"),
         "reads-ranks": fst.train(reads[0], [f"x;{y}" for y in reads[1]], ranks=";", terms="dna:3"),
         "matrix-several": fst.train(X, pd.get_dummies(Y).iloc[:, ::-1]),
         "frame-stable": fst.FeatureSelector(2, stable=True).fit(FRAME, Y),
-        "texts-one-class": fst.train(texts * 9, labels * 9, precision={"garden": 0.5}),
+        "texts-one-class": fst.train(texts, labels, precision={"garden": 0.25}),
         "tickets-fields": fst.train(TICKETS, labels),
         "tested-selection": fst.select(FRAME, Y, 2, test=(FRAME, Y)),
     }
@@ -276,6 +276,19 @@ def _facts(name, thing):
     return [fitted.predict(data), fitted.predict_proba(data), thing.fit(data, Y).predict(data)]
 
 
+def programs(page):
+    """A page's examples in Python. Those of commands count if they write a folder."""
+    found = []
+    blocks = re.findall(r"(?ms)^```(python|sh)\n(.*?)^```\n(\n```output)?", page.read_text("utf-8"))
+    for language, code, has_output in blocks:
+        if language == "python":
+            found.append(code)
+        elif has_output and "/ " in code:
+            line = code.removeprefix("fst ").strip()
+            found.append(f"from released import observe\nassert observe.command({line!r})\n")
+    return found
+
+
 def pin(folder, manual):
     write_inputs()
     command("train marks.csv -o text-model.fst")
@@ -292,11 +305,7 @@ def pin(folder, manual):
         "outputs": outputs(COMMANDS),
         "flags": flags(),
         "signatures": signatures(),
-        "manual": {
-            page.name: code
-            for page in pages
-            if (code := re.findall(r"(?ms)^```python\n(.*?)^```", page.read_text("utf-8")))
-        },
+        "manual": {page.name: programs(page) for page in pages if programs(page)},
     }
     lines = (
         f"{json.dumps(part)}: {{\n"

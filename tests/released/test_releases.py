@@ -1,7 +1,7 @@
 """What a release stored gives the answers that it gave, and programs written for it still run.
 
-Release 1.0 wrote all that is in v1/, and release 1.1 all that is in v2/. Defaults, and the numbers
-of anything that is computed anew, are free to change.
+Releases 1.0 to 1.3 wrote all that is in v1/ to v4/, one folder each. Defaults, and the numbers of
+anything that is computed anew, are free to change.
 """
 
 import json
@@ -17,7 +17,7 @@ from released import observe
 
 HERE = Path(__file__).parent
 PINNED = {
-    name: json.loads((HERE / name / "pinned.json").read_text()) for name in ("v1", "v2", "v3")
+    name: json.loads((HERE / name / "pinned.json").read_text()) for name in ("v1", "v2", "v3", "v4")
 }
 REMOVED = ["fst.Classifier.partial_fit"]  # The changelog gives the step for each.
 
@@ -112,7 +112,9 @@ def test_calls_keep_their_meaning(release):
 def test_the_manual_s_programs_run(release, page):
     namespace = {"__name__": "example"}
     for example in PINNED[release]["manual"][page]:
-        if 'open("weights.json"' in example:  # the changelog gives the new recipe
+        if (
+            'open("weights.json"' in example and release < "v4"
+        ):  # the changelog gives the new recipe
             with pytest.raises((KeyError, TypeError)):
                 exec(example, namespace)
         else:
