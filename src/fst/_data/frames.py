@@ -19,13 +19,13 @@ def is_table_of_texts(X: Any) -> bool:
     """Whether X is a list of dicts, or a frame of several columns of which one holds words."""
     if _are_records(X):
         return True
-    names = _names(X)
-    if len(names) < 2:
+    table = _Table(X)
+    if len(table.names) < 2:
         return False
     types = X.schema.types if hasattr(X, "column_names") else X.dtypes
     columns = (
-        _values(X, name)
-        for name, kind in zip(names, types, strict=True)
+        table.values(name)
+        for name, kind in zip(table.names, types, strict=True)
         if str(kind).lower().startswith(_STRING_TYPES)
     )
     return any(_is_word(value) for values in columns for value in values[:1000])
@@ -49,18 +49,19 @@ def dataset_of_table(X: Any, text: Sequence[str] = (), features: Sequence[str] =
 
 def rows_of_table(X: Any, layout: Layout) -> list[str]:
     """Each row as one string. The columns are found by name, and others may hold anything."""
-    names = _names(X)
+    table = _Table(X)
+    names = table.names
     text = layout.text
     if not (text or layout.features):
         raise ValueError(f"X has the columns {listed(names)}; pass the column of texts")
     by_folded = {name.casefold(): name for name in names}
     found = {
-        name: name if _has(names, name) else by_folded.get(name.casefold())
+        name: name if table.has(name) else by_folded.get(name.casefold())
         for name in (*text, *layout.features)
     }
     if lacking := [name for name, its in found.items() if its is None]:
         raise ValueError(f"X lacks the columns {listed(lacking)}; it has {listed(names)}")
-    cells = {name: _cells(X, str(its)) for name, its in found.items()}
+    cells = {name: _cells(table, str(its)) for name, its in found.items()}
     n_rows = len(next(iter(cells.values())))
     texts = list(map("\n".join, zip(*map(cells.__getitem__, text), strict=True))) or [""] * n_rows
     if not layout.features:
@@ -70,10 +71,11 @@ def rows_of_table(X: Any, layout: Layout) -> list[str]:
 
 def _inferred_roles(X: Any, *, needs_text: bool = True) -> tuple[list[str], list[str]]:
     """The columns of texts, and the others. Strings are categories if they are words that recur."""
-    names = _names(X)
+    table = _Table(X)
+    names = table.names
     strings = {}
     for name in names:
-        values = [value for value in _values(X, name) if isinstance(value, str) and value.strip()]
+        values = [value for value in table.values(name) if isinstance(value, str) and value.strip()]
         if any(_is_word(value) and not is_formatted_number(value) for value in values):
             strings[name] = values
     text = [name for name, values in strings.items() if not _are_categories(values)]
@@ -108,9 +110,9 @@ def _is_word(value: object) -> bool:
     return False
 
 
-def _cells(X: Any, name: str) -> list[str]:
+def _cells(table: "_Table", name: str) -> list[str]:
     cells = []
-    for row, value in enumerate(_values(X, name)):
+    for row, value in enumerate(table.values(name)):
         if isinstance(value, str):
             cells.append(value)
         elif not isinstance(value, COLLECTIONS) and is_missing(value):
@@ -131,29 +133,41 @@ def _are_records(X: Any) -> bool:
     return isinstance(X, list | tuple) and bool(X) and all(isinstance(row, Mapping) for row in X)
 
 
-def _names(X: Any) -> list[str]:
-    if _are_records(X):
-        return list(dict.fromkeys(key for row in X for key in row if isinstance(key, str)))
-    return column_names(X) or list(map(str, getattr(X, "columns", ())))
+class _Table:
+    """The columns of a frame or of a list of dicts, by name. Numbered ones go by their digits."""
 
+    def __init__(self, X: Any) -> None:
+        self._X = X
+        self._are_records = _are_records(X)
+        if self._are_records:
+            keys = list(dict.fromkeys(key for row in X for key in row if isinstance(key, str)))
+        else:
+            keys = column_names(X) or list(getattr(X, "columns", ()))
+        self.names = list(map(str, keys))
+        self._key_of = {str(key): key for key in reversed(keys)}
 
-def _has(names: list[str], name: str) -> bool:
-    """Whether there is such a column, or one that a dotted name could lead into."""
-    return any(name == other or name.startswith(f"{other}.") for other in names)
+    def has(self, name: str) -> bool:
+        """Whether there is such a column, or one that a dotted name could lead into."""
+        return name in self._key_of or self._outer(name) is not None
 
+    def values(self, name: str) -> list[Any]:
+        if name not in self._key_of:
+            return self._nested_values(name)
+        if self._are_records:
+            return [row.get(name) for row in self._X]
+        column = self._X[self._key_of[name]]
+        if hasattr(column, "columns"):
+            raise ValueError(f"several columns of X have the name {shown(name)}")
+        return column.to_pylist() if hasattr(column, "to_pylist") else column.to_list()
 
-def _values(X: Any, name: str) -> list[Any]:
-    names = _names(X)
-    if name not in names:
-        outer = next(other for other in names if _has([other], name))
-        records = [cell if isinstance(cell, Mapping) else {} for cell in _values(X, outer)]
+    def _outer(self, name: str) -> str | None:
+        return next((other for other in self.names if name.startswith(f"{other}.")), None)
+
+    def _nested_values(self, name: str) -> list[Any]:
+        outer = self._outer(name)
+        assert outer is not None
+        records = _Table([cell if isinstance(cell, Mapping) else {} for cell in self.values(outer)])
         inner = name[len(outer) + 1 :]
-        if not _has(_names(records), inner):
+        if not records.has(inner):
             raise ValueError(f"the column {shown(outer)} of X has no field {shown(inner)}")
-        return _values(records, inner)
-    if _are_records(X):
-        return [row.get(name) for row in X]
-    column = X[name if column_names(X) else X.columns[names.index(name)]]
-    if hasattr(column, "columns"):
-        raise ValueError(f"several columns of X have the name {shown(name)}")
-    return column.to_pylist() if hasattr(column, "to_pylist") else column.to_list()
+        return records.values(inner)
