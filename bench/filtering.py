@@ -4,24 +4,19 @@ import json
 import os
 import shutil
 import statistics
+import sys
 import tempfile
 from pathlib import Path
 
 import fst
 from bench import corpora
 from bench.cases import SOURCES
-from bench.large import FST, for_fasttext
+from bench.large import FST, PROGRAM, TRAIN_FASTTEXT, for_fasttext
 from bench.memory import measured
 from bench.report import figure, row, table, verdict
 from fst._read.compression import zstd
 
-TRAIN_FASTTEXT = """
-import fasttext, sys
-model = fasttext.train_supervised(
-    sys.argv[1], wordNgrams=2, dim=32, lr=0.5, epoch=10, thread=2, verbose=0
-)
-model.save_model(sys.argv[2])
-"""
+SAVE_FASTTEXT = TRAIN_FASTTEXT + "model.save_model(sys.argv[2])"
 LOOP = f"""
 import fasttext, json, pathlib, sys
 import {zstd.__name__} as zstd
@@ -36,11 +31,6 @@ for shard in sorted(pathlib.Path(sys.argv[2]).iterdir()):
             if chances["__label__pos"] >= 0.8:
                 record["p_pos"] = chances["__label__pos"]
                 kept.write(json.dumps(record) + "\\n")
-"""
-IN_PROCESSES = """
-import resource, subprocess, sys
-subprocess.run([sys.executable, "-c", *sys.argv[1:]], check=True, capture_output=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6)
 """
 TURNS = 3
 N_SHARDS = 16
@@ -60,24 +50,25 @@ def _shards(folder: Path, n_shards: int, n_rows: int) -> Path:
 
 
 def _filtered(model: Path, shards: Path, out: Path, n_cores: int) -> tuple[float, float]:
-    """The seconds, and the megabytes of the largest process."""
     shutil.rmtree(out, ignore_errors=True)
     options = "--copy", "all", "--class", "pos", "--at-least", 0.8, "--threads", n_cores
-    peak, seconds, _ = measured(
-        IN_PROCESSES, FST, "predict", model, shards, *options, "-o", f"{out}{os.sep}"
-    )
-    return seconds, float(peak)
+    return _cost(FST, "predict", model, shards, *options, "-o", f"{out}{os.sep}")
 
 
 def _looped(model: Path, shards: Path, out: Path) -> tuple[float, float]:
     shutil.rmtree(out, ignore_errors=True)
-    peak, seconds, _ = measured(IN_PROCESSES, LOOP, model, shards, out)
+    return _cost(LOOP, model, shards, out)
+
+
+def _cost(code: str, *arguments: object) -> tuple[float, float]:
+    """The seconds, and the megabytes of the largest process."""
+    peak, seconds, _ = measured(PROGRAM, sys.executable, "-c", code, *arguments)
     return seconds, float(peak)
 
 
 def beside_fasttext(work: Path, model: Path) -> None:
     theirs = work / "fasttext.bin"
-    measured(TRAIN_FASTTEXT, for_fasttext(SOURCES["imdb"]()[0], work / "train.txt"), theirs)
+    measured(SAVE_FASTTEXT, for_fasttext(SOURCES["imdb"]()[0], work / "train.txt"), theirs)
     shards = _shards(work / "shards", N_SHARDS, ROWS_A_SHARD)
     out = work / "kept"
     turns = []

@@ -21,11 +21,13 @@ from bench.memory import measured
 from bench.report import figure, row, table, verdict
 
 FST = "from fst._cli import main; main()"
-FASTTEXT = """
+TRAIN_FASTTEXT = """
 import fasttext, sys
 model = fasttext.train_supervised(
     sys.argv[1], wordNgrams=2, dim=32, lr=0.5, epoch=10, thread=2, verbose=0
 )
+"""
+FASTTEXT = f"""{TRAIN_FASTTEXT}
 if sys.argv[2:]:
     print(model.test(sys.argv[2])[1])
 """
