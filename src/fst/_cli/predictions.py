@@ -56,7 +56,7 @@ class Destination:
     layout: str | None = None
 
     def __post_init__(self) -> None:
-        asked = [name for name in ("json", "jsonl", "csv") if getattr(self, name)]
+        asked = self._styles_asked
         if len(asked) > 1:
             raise click.UsageError(f"give --{asked[0]} or --{asked[1]}, not both")
         if self.layout and self.copy:
@@ -85,10 +85,14 @@ class Destination:
     @property
     def form(self) -> Form:
         """The style "json" is one object, with the classes and the scores around the rows."""
-        asked = next((name for name in ("json", "jsonl", "csv") if getattr(self, name)), None)
+        asked = next(iter(self._styles_asked), None)
         style = "csv" if self.is_folder else asked or _STYLE_OF_SUFFIX.get(self._suffix, "text")
         has_tabs = self._suffix == "tsv" or (self.layout and self._suffix != "csv" and not self.csv)
         return Form(style, "\t" if has_tabs else ",", self.copy, self.layout)
+
+    @property
+    def _styles_asked(self) -> list[str]:
+        return [name for name in ("json", "jsonl", "csv") if getattr(self, name)]
 
     @property
     def _suffix(self) -> str:

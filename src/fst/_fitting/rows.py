@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fst._data.labels import (
-    MultiLabels,
-)
+from fst._data.labels import MultiLabels
 from fst._util import sparse
 from fst._util.types import Array, Codes, Floats, Ints, Matrix
 

@@ -93,10 +93,13 @@ def prepare(
     options = replace(options, min_df=chosen_min_df(source, options))
 
     is_a_taxonomy = is_taxonomy(source, options)
+    has_folds = validation is None
     if isinstance(source, Corpus):
-        counted = _stored(source, options, selects=selects, has_folds=validation is None)
+        counted = _stored(
+            source, options, selects=selects, has_folds=has_folds, is_taxonomy=is_a_taxonomy
+        )
     else:
-        counted = _in_memory(source, options, has_folds=validation is None)
+        counted = _in_memory(source, options, has_folds=has_folds, is_taxonomy=is_a_taxonomy)
     data = _with_labels_read(counted.data, counted.texts, options)
     held_out = (
         None
@@ -193,7 +196,7 @@ def with_plain_terms(corpus: Dataset | Corpus, min_df: int, n_jobs: int | None) 
 
 
 def _in_memory(
-    source: Dataset | ClassCounts, options: ModelOptions, *, has_folds: bool
+    source: Dataset | ClassCounts, options: ModelOptions, *, has_folds: bool, is_taxonomy: bool
 ) -> _Counted:
     texts = texts_in(source)
 
@@ -202,7 +205,7 @@ def _in_memory(
         has_groups = isinstance(source, Dataset) and source.groups is not None
         if not texts or has_groups or not has_folds:
             return None
-        return among_texts(texts, options.n_jobs, is_taxonomy=is_taxonomy(source, options))
+        return among_texts(texts, options.n_jobs, is_taxonomy=is_taxonomy)
 
     # The search for near-copies fills the time in which tokenising can use only one thread.
     with meanwhile(find_copies, thread_count(options.n_jobs, sum(map(len, texts or ())))):
@@ -229,7 +232,9 @@ def _tokenised(source: Dataset | ClassCounts, options: ModelOptions) -> Dataset 
     return with_texts(replace(learned, X=learned.vocabulary.count(texts, options.n_jobs)), texts)
 
 
-def _stored(corpus: Corpus, options: ModelOptions, *, selects: bool, has_folds: bool) -> _Counted:
+def _stored(
+    corpus: Corpus, options: ModelOptions, *, selects: bool, has_folds: bool, is_taxonomy: bool
+) -> _Counted:
     rule = term_rule(corpus, options)
     vocabulary = corpus.vocabulary
     terms = rule.terms if rule else vocabulary.terms
@@ -243,7 +248,7 @@ def _stored(corpus: Corpus, options: ModelOptions, *, selects: bool, has_folds: 
             selects=selects,
             has_relative_weights=not is_naive_bayes(options),
             has_folds=has_folds,
-            is_taxonomy=is_taxonomy(corpus, options),
+            is_taxonomy=is_taxonomy,
         )
     learned, is_cut_short = learn_terms()
     texts = sampled.sample.texts

@@ -42,13 +42,12 @@ def find_header_row(
         is_set_off = n_filled[i - 1] == 0 and 0 not in n_filled[i + 1 : i + 2]
         may_be_header = n_filled[i] >= usual_width and bool(headings or is_set_off)
         starts_columns = may_be_header and _starts_a_column(rows[i], above, below)
-        if not named <= headings or _is_data(rows[i], headings, above, below):
+        if not (headings or starts_columns) or not named <= headings:
             continue
-        if not headings and not starts_columns:
+        if _is_data(rows[i], headings, above, below):
             continue
-        is_under_prose = i == first + 1 and padded_lines & {lines[first], lines[i]} == {
-            lines[first]
-        }
+        is_only_first_padded = lines[first] in padded_lines and lines[i] not in padded_lines
+        is_under_prose = i == first + 1 and is_only_first_padded
         is_plain = len(headings) > 1 and (is_set_off or is_under_prose)
         if headings and (named or is_plain or _is_no_table(above, below)):
             return i
